@@ -1,0 +1,67 @@
+/** Every code is described in docs/errors.md. */
+export type ErrorCode =
+  | 'INVALID_ARGUMENT'
+  | 'NOT_ENCODABLE'
+  | 'BAD_JOB'
+  | 'NESTED_JOB'
+  | 'JOB_STUCK'
+  | 'DRIVER_CLOSED'
+  | 'ABORTED'
+  | 'TIMEOUT'
+  | 'DEADLOCK'
+  | 'TASK_FAILED'
+  | 'TASK_CLOSED'
+  | 'DUPLICATE_TASK'
+  | 'CALL_PENDING'
+  | 'EVALUATOR_BUSY'
+  | 'EVALUATOR_FAILED'
+  | 'UNPLACEABLE'
+  | 'GROUP_FULL'
+  | 'ROOT_MISSING'
+  | 'NOT_ROOT'
+  | 'OPERATOR_MISMATCH'
+  | 'GROUP_AMBIGUOUS'
+  | 'SHAPE_MISMATCH'
+  | 'REDUCER_FAILED'
+  | 'MEMBER_FAILED'
+  | 'MEMBER_FINISHED'
+  | 'GROUP_BROKEN'
+  | 'GROUP_ENDED'
+  | 'STALE_GROUP'
+  | 'UNREACHABLE'
+  | 'UNAUTHORIZED'
+  | 'BAD_FRAME'
+  | 'BAD_DATA'
+  | 'STORE_FAILED'
+  | 'LIMIT_EXCEEDED';
+
+/** Where a failure happened, as far as it is known. */
+export interface ErrorFacts {
+  readonly group?: string;
+  readonly operator?: string;
+  readonly round?: number;
+  /** The task at fault, which need not be the one that sees the error. */
+  readonly taskId?: string;
+  readonly cause?: unknown;
+}
+
+export class ShoalError extends Error {
+  readonly code: ErrorCode;
+  declare readonly group?: string;
+  declare readonly operator?: string;
+  declare readonly round?: number;
+  declare readonly taskId?: string;
+
+  constructor(code: ErrorCode, message: string, { cause, ...facts }: ErrorFacts = {}) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    for (const [name, fact] of Object.entries(facts)) {
+      if (fact !== undefined) Object.assign(this, { [name]: fact });
+    }
+  }
+}
+ShoalError.prototype.name = 'ShoalError';
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
