@@ -1,0 +1,1 @@
+export { matchesLocation, normalizeLocation } from './location.ts';
