@@ -20,6 +20,12 @@ importers:
       p-queue:
         specifier: 9.3.5
         version: 9.3.5
+      papaparse:
+        specifier: 5.7.2
+        version: 5.7.2
+      tinyglobby:
+        specifier: 0.2.17
+        version: 0.2.17
       ws:
         specifier: 8.23.4
         version: 8.23.4
@@ -33,6 +39,9 @@ importers:
       '@types/node':
         specifier: 20.19.43
         version: 20.19.43
+      '@types/papaparse':
+        specifier: 5.5.3
+        version: 5.5.3
       '@types/ws':
         specifier: 8.18.2
         version: 8.18.2
@@ -93,6 +102,12 @@ importers:
       p-queue:
         specifier: 9.3.5
         version: 9.3.5
+      papaparse:
+        specifier: 5.7.2
+        version: 5.7.2
+      tinyglobby:
+        specifier: 0.2.17
+        version: 0.2.17
 
   packages/task:
     dependencies:
@@ -618,6 +633,9 @@ packages:
   '@types/node@20.19.43':
     resolution: {integrity: sha512-6oYBAi5ikg4Pl+kGsoYtawUMBT2zZMCvPNF7pVLnHZfd1zf38DRiWn/gT01RYCdUqkv7Fhr+C9ot4/tb+2sVvA==}
 
+  '@types/papaparse@5.5.3':
+    resolution: {integrity: sha512-sIPjMQNgLRk4ZaZHRDv89N9h3017DEVqSLqwjbkvh5Jdv+hgotdaT2U/wRSDbNCqWKOFm8pPWYPBJe3UaxV2mQ==}
+
   '@types/ws@8.18.2':
     resolution: {integrity: sha512-67MQl+fpWKVTT1NYdnmo3U4sc/xPo/zQBncVnI74qmQa0z/b+1g6iYqNmGCPbxO+zz2aklb08a0oHfegiVd0/w==}
 
@@ -948,6 +966,9 @@ packages:
 
   package-manager-detector@1.11.0:
     resolution: {integrity: sha512-HiGyGKQTLCkHDhTaAMMoxs72r4UeUPJrglRSTrj8QBCFcIQFJVU2jaEt2dMnZbiDFtg/ADjTjQRoXlX2uCrLEg==}
+
+  papaparse@5.7.2:
+    resolution: {integrity: sha512-yRPSoKeuvndaxIyK7YYBQ0ZA9OvF7DkDIH4PYB5Ro7lUi3nB8hQhqELHlJ1DwyrTa25jORyhyiG0OsN1RbBdhA==}
 
   pathe@2.0.3:
     resolution: {integrity: sha512-WUjGcAqP1gQacoQe+OBJsFA7Ld4DyXuUIjZ5cc75cLHvJ7dtNsTugphxIADwspS+AraAUePCKrSVtPLFj/F88w==}
@@ -1416,6 +1437,10 @@ snapshots:
     dependencies:
       undici-types: 6.21.0
 
+  '@types/papaparse@5.5.3':
+    dependencies:
+      '@types/node': 20.19.43
+
   '@types/ws@8.18.2':
     dependencies:
       '@types/node': 20.19.43
@@ -1675,6 +1700,8 @@ snapshots:
   p-timeout@7.0.2: {}
 
   package-manager-detector@1.11.0: {}
+
+  papaparse@5.7.2: {}
 
   pathe@2.0.3: {}
 
