@@ -1,0 +1,165 @@
+import { CodecError, malformed } from '../codec-error.ts';
+import { overLimit } from '../limits.ts';
+import { adoptBytes, copyBytes } from '../values/binary.ts';
+import { Reading } from '../values/reading.ts';
+import { fromParts } from '../values/tagged.ts';
+import type { Settings } from '../values/walk.ts';
+import * as Op from './format.ts';
+import { type Header, readHeader } from './header.ts';
+import type { Shape, ValueSource } from './shapes.ts';
+
+class TapeReader extends Reading implements ValueSource {
+  private readonly tape: DataView;
+  private readonly shapes: Shape[];
+  private readonly texts: string[];
+  private textsUsed = 0;
+  private text = '';
+  private textPosition = 0;
+  private readonly segments: Uint8Array[];
+  private segmentsUsed = 0;
+
+  constructor({ shapes, texts, tape }: Header, segments: Uint8Array[], settings: Settings) {
+    super(tape, settings);
+    this.tape = new DataView(tape.buffer, tape.byteOffset, tape.length);
+    this.shapes = shapes;
+    this.texts = texts;
+    this.segments = segments;
+  }
+
+  read(): unknown {
+    const value = this.value(0);
+    if (this.position < this.end || this.textsUsed < this.texts.length || this.textPosition < this.text.length) {
+      throw malformed('the header goes on after the value');
+    }
+    if (this.segmentsUsed < this.segments.length) throw malformed('the frame has more segments than its header uses');
+    return value;
+  }
+
+  value(depth: number): unknown {
+    const opcode = this.uint8();
+    if (opcode < Op.SHORT_STRING) return opcode;
+    if (opcode < Op.SHORT_ARRAY) return this.string(opcode - Op.SHORT_STRING);
+    if (opcode < Op.NULL) return this.list(opcode - Op.SHORT_ARRAY, depth);
+    switch (opcode) {
+      case Op.NULL:
+        return null;
+      case Op.UNDEFINED:
+        return undefined;
+      case Op.FALSE:
+        return false;
+      case Op.TRUE:
+        return true;
+      case Op.INT32:
+        return this.tape.getInt32(this.take(4), true);
+      case Op.FLOAT64:
+        return this.float64();
+      case Op.OBJECT:
+        return this.object(depth);
+      default:
+        return this.rarerValue(opcode, depth);
+    }
+  }
+
+  private rarerValue(opcode: number, depth: number): unknown {
+    switch (opcode) {
+      case Op.STRING:
+        return this.string(this.uint32());
+      case Op.ARRAY:
+        return this.list(this.uint32(), depth);
+      case Op.FLOAT64_LIST:
+        return this.float64List(this.uint32(), depth);
+      case Op.INT32_LIST:
+        return this.int32List(this.uint32(), depth);
+      case Op.TAGGED: {
+        const count = this.uint32();
+        return fromParts(this.uint8(), this.list(count, depth), this.classes);
+      }
+      case Op.BINARY: {
+        const size = this.uint32();
+        const type = this.uint8();
+        return adoptBytes(copyBytes(this.bytes, this.take(size), this.position), type);
+      }
+      case Op.SEGMENT:
+        return adoptBytes(this.segment(this.float64()), this.uint8());
+      case Op.DATE:
+        return new Date(this.float64());
+      default:
+        throw malformed(`unknown opcode 0x${opcode.toString(16)}`);
+    }
+  }
+
+  private uint8(): number {
+    return this.tape.getUint8(this.take(1));
+  }
+
+  private uint32(): number {
+    return this.tape.getUint32(this.take(4), true);
+  }
+
+  private float64(): number {
+    return this.tape.getFloat64(this.take(8), true);
+  }
+
+  private string(length: number): string {
+    if (this.textPosition + length > this.text.length) this.openText(length);
+    const start = this.textPosition;
+    this.textPosition = start + length;
+    return this.text.slice(start, start + length);
+  }
+
+  private openText(needed: number): void {
+    const next = this.texts[this.textsUsed++];
+    if (this.textPosition < this.text.length || next === undefined || next.length < needed) {
+      throw malformed('a string runs past the end of its text');
+    }
+    this.text = next;
+    this.textPosition = 0;
+  }
+
+  private object(depth: number): object {
+    const shape = this.shapes[this.uint32()];
+    if (shape === undefined) throw malformed('an object has a shape that the header does not list');
+    this.enter(shape.size, depth);
+    return shape.build(this, depth + 1);
+  }
+
+  private list(length: number, depth: number): unknown[] {
+    this.enter(length, depth);
+    const list = new Array(length);
+    for (let i = 0; i < length; i++) list[i] = this.value(depth + 1);
+    return list;
+  }
+
+  // Each kind of list has its own loop, so that the engine keeps its numbers unboxed.
+  private float64List(length: number, depth: number): number[] {
+    this.enter(length, depth);
+    const at = this.take(8 * length);
+    const list = new Array(length);
+    for (let i = 0; i < length; i++) list[i] = this.tape.getFloat64(at + 8 * i, true);
+    return list;
+  }
+
+  private int32List(length: number, depth: number): number[] {
+    this.enter(length, depth);
+    const at = this.take(4 * length);
+    const list = new Array(length);
+    for (let i = 0; i < length; i++) list[i] = this.tape.getInt32(at + 4 * i, true);
+    return list;
+  }
+
+  private segment(size: number): Uint8Array {
+    const index = this.segmentsUsed++;
+    const segment = this.segments[index];
+    if (segment === undefined) throw new CodecError('TRUNCATED', `segment ${index} is missing`);
+    if (segment.length === size) return segment;
+    const code = segment.length < size ? 'TRUNCATED' : 'MALFORMED';
+    throw new CodecError(code, `expected segment ${index} to have ${size} bytes, got ${segment.length}`);
+  }
+}
+
+export function readFrame({ header, segments }: Op.Frame, settings: Settings): unknown {
+  const { limits } = settings;
+  const segmentBytes = segments.reduce((sum, segment) => sum + segment.length, 0);
+  if (segmentBytes > limits.maxSegmentBytes) throw overLimit(limits, 'maxSegmentBytes');
+  return new TapeReader(readHeader(header, limits), segments, settings).read();
+}

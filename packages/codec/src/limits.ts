@@ -1,0 +1,51 @@
+import { CodecError } from './codec-error.ts';
+
+export interface Limits {
+  /** Levels of nesting. Default 1,000, which is also the most the call stack safely allows. */
+  maxDepth: number;
+  /** Array elements, properties and collection entries in one value. Default 33,554,432. */
+  maxValues: number;
+  /** Bytes of one MessagePack message or frame header. Default 1 GiB, which is also the most. */
+  maxBytes: number;
+  /** Bytes of all the raw segments of one frame. Default 64 GiB. */
+  maxSegmentBytes: number;
+}
+
+export const DEFAULT_LIMITS: Readonly<Limits> = Object.freeze({
+  maxDepth: 1000,
+  maxValues: 2 ** 25,
+  maxBytes: 2 ** 30,
+  maxSegmentBytes: 2 ** 36,
+});
+
+const CEILINGS: Limits = { ...DEFAULT_LIMITS, maxValues: 2 ** 26, maxSegmentBytes: Number.MAX_SAFE_INTEGER };
+
+export function resolveLimits(chosen: Partial<Limits> = {}): Limits {
+  const limits = { ...DEFAULT_LIMITS };
+  for (const [name, value] of Object.entries(chosen) as [keyof Limits, number | undefined][]) {
+    if (!Object.hasOwn(CEILINGS, name)) {
+      throw new CodecError('BAD_ARGUMENT', `expected a limit among ${Object.keys(CEILINGS).join(', ')}, got ${name}`);
+    }
+    if (value === undefined) continue;
+    if (!Number.isInteger(value) || value < 0 || value > CEILINGS[name]) {
+      throw new CodecError(
+        'BAD_ARGUMENT',
+        `expected ${name} to be an integer from 0 to ${CEILINGS[name]}, got ${value}`,
+      );
+    }
+    limits[name] = value;
+  }
+  return limits;
+}
+
+const UNITS: Record<keyof Limits, string> = {
+  maxDepth: 'levels of nesting',
+  maxValues: 'values',
+  maxBytes: 'bytes of MessagePack',
+  maxSegmentBytes: 'bytes of segments',
+};
+
+export function overLimit(limits: Limits, name: keyof Limits): CodecError {
+  const reason = `over the limit of ${limits[name]} ${UNITS[name]} (${name})`;
+  return new CodecError(name === 'maxDepth' ? 'TOO_DEEP' : 'TOO_LARGE', reason);
+}

@@ -1,0 +1,78 @@
+import { CodecError, malformed } from '../codec-error.ts';
+
+export type Binary = ArrayBuffer | ArrayBufferView;
+
+interface ViewClass {
+  readonly BYTES_PER_ELEMENT: number;
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): ArrayBufferView;
+}
+
+/** A type's position in this list is its number on the wire. */
+export const BINARY_TYPES: readonly string[] = [
+  'Uint8Array',
+  'Buffer',
+  'ArrayBuffer',
+  'Int8Array',
+  'Uint8ClampedArray',
+  'Int16Array',
+  'Uint16Array',
+  'Int32Array',
+  'Uint32Array',
+  'Float32Array',
+  'Float64Array',
+  'BigInt64Array',
+  'BigUint64Array',
+  'Float16Array',
+];
+export const UINT8_ARRAY = 0;
+const BUFFER = 1;
+const ARRAY_BUFFER = 2;
+
+const VIEW_CLASSES = BINARY_TYPES.map((name) => Reflect.get(globalThis, name) as ViewClass | undefined);
+
+/** True for Buffers too, and for arrays made in another realm. */
+export function isBytes(value: unknown): value is Uint8Array {
+  return (
+    value instanceof Uint8Array ||
+    (ArrayBuffer.isView(value) && Reflect.get(value, Symbol.toStringTag) === 'Uint8Array')
+  );
+}
+
+/** The value's own memory, not a copy. */
+export function bytesOf(value: Binary, type: number): Uint8Array {
+  // Asking a small array for its buffer moves it off the heap, which costs more than encoding it.
+  if (type === UINT8_ARRAY && value.byteLength > 0) return value as Uint8Array;
+  try {
+    return ArrayBuffer.isView(value)
+      ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
+      : new Uint8Array(value);
+  } catch (cause) {
+    if (value.byteLength === 0) throw new CodecError('UNSUPPORTED', 'cannot encode a detached buffer', { cause });
+    throw new CodecError('TOO_LARGE', `${value.byteLength} bytes are more than one Uint8Array can hold`, { cause });
+  }
+}
+
+/** Builds a value on `bytes`, which the caller gives up. Copies only where the type cannot sit on them. */
+export function adoptBytes(bytes: Uint8Array, type: unknown): Binary {
+  if (type === UINT8_ARRAY && bytes.constructor === Uint8Array) return bytes;
+  const { buffer, byteOffset, byteLength } = bytes;
+  if (type === ARRAY_BUFFER) {
+    return buffer instanceof ArrayBuffer && buffer.byteLength === byteLength ? buffer : new Uint8Array(bytes).buffer;
+  }
+  if (type === BUFFER) return globalThis.Buffer?.from(buffer, byteOffset, byteLength) ?? bytes;
+  if (typeof type !== 'number' || !BINARY_TYPES[type]) throw malformed('unknown binary type');
+  const View = VIEW_CLASSES[type];
+  if (!View) throw new CodecError('UNKNOWN_CLASS', `this runtime has no ${BINARY_TYPES[type]}`);
+  const width = View.BYTES_PER_ELEMENT;
+  if (byteLength % width !== 0) throw malformed(`${byteLength} bytes do not make a ${BINARY_TYPES[type]}`);
+  if (byteOffset % width === 0) return new View(buffer, byteOffset, byteLength / width);
+  return new View(new Uint8Array(bytes).buffer, 0, byteLength / width);
+}
+
+/** Always a plain Uint8Array with memory of its own, which `Buffer.prototype.slice` would not give. */
+export function copyBytes(source: Uint8Array, start: number, end: number): Uint8Array {
+  if (end - start > 64) return new Uint8Array(source.subarray(start, end));
+  const copy = new Uint8Array(end - start);
+  for (let i = start; i < end; i++) copy[i - start] = source[i];
+  return copy;
+}
