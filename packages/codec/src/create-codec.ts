@@ -25,7 +25,8 @@ export interface FrameCodec<T> extends Codec<T> {
 export interface CodecOptions {
   /** Default: 'shoal', followed by the sorted names of the classes. */
   id?: string;
-  classes?: readonly ClassEntry[];
+  // biome-ignore lint/suspicious/noExplicitAny: each entry has types of its own, which one array type cannot state.
+  classes?: readonly ClassEntry<any, any>[];
   limits?: Partial<Limits>;
 }
 

@@ -15,6 +15,12 @@ export const MIN_SEGMENT_BYTES = 4096;
 /** In UTF-16 units. A decoded string may keep its whole text alive, so texts stay short. */
 export const TEXT_UNITS = 16384;
 
+/** An object with more keys, or longer ones, is a dictionary: its keys are data and unlikely to come again. */
+export const MAX_SHAPE_KEYS = 128;
+export const MAX_SHAPE_KEY_UNITS = 256;
+/** Objects of further shapes are written as dictionaries too, which bounds what a header can make a reader hold. */
+export const MAX_FRAME_SHAPES = 8192;
+
 // Three ranges of 64 opcodes carry their operand in the low six bits.
 export const INLINE_OPERANDS = 0x40;
 export const SMALL_INTEGER = 0x00;

@@ -1,20 +1,20 @@
 import { malformed } from '../codec-error.ts';
 import { setOwn } from '../values/properties.ts';
+import { MAX_SHAPE_KEY_UNITS, MAX_SHAPE_KEYS } from './format.ts';
+import {
+  type Builder,
+  compileBuilder,
+  compileWriter,
+  type FieldSink,
+  type FieldSource,
+  type Writer,
+} from './shape-compiler.ts';
 
-export interface ValueSource {
-  value(depth: number): unknown;
-}
-type Builder = (source: ValueSource, depth: number) => object;
-
-/** An object with more keys, or longer ones, is a dictionary: its keys are data and unlikely to come again. */
-export const MAX_SHAPE_KEYS = 128;
-export const MAX_SHAPE_KEY_UNITS = 256;
 const MAX_KNOWN_SHAPES = 16384;
-/** Compiling costs about as much as building this many objects key by key. */
-const BUILDS_BEFORE_COMPILING = 200;
+/** Compiling costs about as much as handling this many objects key by key. */
+const USES_BEFORE_COMPILING = 200;
 
 let knownShapes = 0;
-let compiledShapes = 0;
 
 /** An ordered list of keys, as a node in a tree of all the lists met lately. It holds keys only, never values. */
 export class Shape {
@@ -27,6 +27,8 @@ export class Shape {
   private recentChild: Shape | undefined = undefined;
   private children: Map<string, Shape> | undefined = undefined;
   private keyList: string[] | undefined = undefined;
+  private writes = 0;
+  private writer: Writer | undefined = undefined;
   private builds = 0;
   private builder: Builder | undefined = undefined;
 
@@ -36,13 +38,14 @@ export class Shape {
     this.size = parent ? parent.size + 1 : 0;
   }
 
-  /** This shape followed by `key`. */
-  with(key: string): Shape {
+  /** This shape followed by `key`, unless that makes it a dictionary. */
+  with(key: string): Shape | undefined {
     const recent = this.recentChild;
     return recent !== undefined && recent.key === key ? recent : this.findChild(key);
   }
 
-  private findChild(key: string): Shape {
+  private findChild(key: string): Shape | undefined {
+    if (this.size === MAX_SHAPE_KEYS || key.length > MAX_SHAPE_KEY_UNITS) return undefined;
     let child = this.children?.get(key);
     if (!child) {
       child = new Shape(this, key);
@@ -65,37 +68,29 @@ export class Shape {
     return keys;
   }
 
+  /** Writes the value of each key. */
+  write(sink: FieldSink, object: Record<string, unknown>, depth: number): void {
+    if (this.writer === undefined) this.writeByKey(sink, object, depth);
+    else this.writer(sink, object, depth);
+  }
+
+  private writeByKey(sink: FieldSink, object: Record<string, unknown>, depth: number): void {
+    const { keys } = this;
+    if (++this.writes === USES_BEFORE_COMPILING) this.writer = compileWriter(keys);
+    for (const key of keys) sink.field(object, key, object[key], depth);
+  }
+
   /** Reads one value for each key. */
-  build(source: ValueSource, depth: number): object {
+  build(source: FieldSource, depth: number): object {
     return this.builder === undefined ? this.buildByKey(source, depth) : this.builder(source, depth);
   }
 
-  private buildByKey(source: ValueSource, depth: number): object {
+  private buildByKey(source: FieldSource, depth: number): object {
     const { keys } = this;
-    if (++this.builds === BUILDS_BEFORE_COMPILING) this.builder = compileBuilder(keys);
+    if (++this.builds === USES_BEFORE_COMPILING) this.builder = compileBuilder(keys);
     const object = {};
-    for (const key of keys) setOwn(object, key, source.value(depth));
+    for (const key of keys) setOwn(object, key, source.valueAfter(source.opcode(), depth));
     return object;
-  }
-}
-
-/**
- * An object literal of its own lets the engine allocate a shape's objects in one step. The source is made of counters
- * alone: the keys, which are untrusted, arrive as arguments. The serial number keeps the engine from sharing one
- * function, and its type feedback, among all shapes of a size.
- */
-function compileBuilder(keys: string[]): Builder | undefined {
-  const names = keys.map((_, i) => `k${i}`);
-  const properties = names.map((name) => `[${name}]: source.value(depth)`);
-  try {
-    return new Function(
-      ...names,
-      `return function shape${compiledShapes++}(source, depth) { return { ${properties} }; }`,
-    )(...keys);
-  } catch (error) {
-    // Where a content security policy forbids compiling, objects are still built key by key.
-    if (error instanceof EvalError) return undefined;
-    throw error;
   }
 }
 
@@ -108,4 +103,22 @@ export function emptyShape(): Shape {
     knownShapes = 0;
   }
   return root;
+}
+
+/** An object's shape or, for a dictionary, its keys. */
+export function shapeOf(object: object): Shape | string[] {
+  let shape = emptyShape();
+  let keys: string[] | undefined;
+  for (const key in object) {
+    // biome-ignore lint/suspicious/noPrototypeBuiltins: inside for-in, V8 compiles this spelling away, and not Object.hasOwn.
+    if (!Object.prototype.hasOwnProperty.call(object, key)) continue;
+    if (keys === undefined) {
+      const longer = shape.with(key);
+      if (longer === undefined) keys = [...shape.keys, key];
+      else shape = longer;
+    } else {
+      keys.push(key);
+    }
+  }
+  return keys ?? shape;
 }

@@ -3,7 +3,7 @@
 import { CodecError, malformed } from '../codec-error.ts';
 import { overLimit } from '../limits.ts';
 import { isBytes } from '../values/binary.ts';
-import type { Settings } from '../values/walk.ts';
+import type { Settings } from '../values/settings.ts';
 import { type Frame, MIN_SEGMENT_BYTES } from './format.ts';
 import { readFrame } from './tape-reader.ts';
 

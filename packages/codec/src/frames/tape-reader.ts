@@ -1,14 +1,17 @@
 import { CodecError, malformed } from '../codec-error.ts';
+import { keepLayout } from '../keep-layout.ts';
 import { overLimit } from '../limits.ts';
-import { adoptBytes, copyBytes } from '../values/binary.ts';
+import { adoptBytes, copyBinary } from '../values/binary.ts';
+import { addOwn } from '../values/properties.ts';
 import { Reading } from '../values/reading.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../values/settings.ts';
 import { fromParts } from '../values/tagged.ts';
-import type { Settings } from '../values/walk.ts';
 import * as Op from './format.ts';
 import { type Header, readHeader } from './header.ts';
-import type { Shape, ValueSource } from './shapes.ts';
+import type { FieldSource } from './shape-compiler.ts';
+import type { Shape } from './shapes.ts';
 
-class TapeReader extends Reading implements ValueSource {
+class TapeReader extends Reading implements FieldSource {
   private readonly tape: DataView;
   private readonly shapes: Shape[];
   private readonly texts: string[];
@@ -35,8 +38,11 @@ class TapeReader extends Reading implements ValueSource {
     return value;
   }
 
-  value(depth: number): unknown {
-    const opcode = this.uint8();
+  private value(depth: number): unknown {
+    return this.valueAfter(this.opcode(), depth);
+  }
+
+  valueAfter(opcode: number, depth: number): unknown {
     if (opcode < Op.SHORT_STRING) return opcode;
     if (opcode < Op.SHORT_ARRAY) return this.string(opcode - Op.SHORT_STRING);
     if (opcode < Op.NULL) return this.list(opcode - Op.SHORT_ARRAY, depth);
@@ -50,7 +56,7 @@ class TapeReader extends Reading implements ValueSource {
       case Op.TRUE:
         return true;
       case Op.INT32:
-        return this.tape.getInt32(this.take(4), true);
+        return this.int32();
       case Op.FLOAT64:
         return this.float64();
       case Op.OBJECT:
@@ -70,17 +76,19 @@ class TapeReader extends Reading implements ValueSource {
         return this.float64List(this.uint32(), depth);
       case Op.INT32_LIST:
         return this.int32List(this.uint32(), depth);
+      case Op.DICTIONARY:
+        return this.dictionary(this.uint32(), depth);
       case Op.TAGGED: {
         const count = this.uint32();
-        return fromParts(this.uint8(), this.list(count, depth), this.classes);
+        return fromParts(this.opcode(), this.list(count, depth), this.classes);
       }
       case Op.BINARY: {
         const size = this.uint32();
-        const type = this.uint8();
-        return adoptBytes(copyBytes(this.bytes, this.take(size), this.position), type);
+        const type = this.opcode();
+        return copyBinary(this.bytes, this.take(size), this.position, type);
       }
       case Op.SEGMENT:
-        return adoptBytes(this.segment(this.float64()), this.uint8());
+        return adoptBytes(this.segment(this.float64()), this.opcode());
       case Op.DATE:
         return new Date(this.float64());
       default:
@@ -88,7 +96,7 @@ class TapeReader extends Reading implements ValueSource {
     }
   }
 
-  private uint8(): number {
+  opcode(): number {
     return this.tape.getUint8(this.take(1));
   }
 
@@ -96,11 +104,15 @@ class TapeReader extends Reading implements ValueSource {
     return this.tape.getUint32(this.take(4), true);
   }
 
-  private float64(): number {
+  int32(): number {
+    return this.tape.getInt32(this.take(4), true);
+  }
+
+  float64(): number {
     return this.tape.getFloat64(this.take(8), true);
   }
 
-  private string(length: number): string {
+  string(length: number): string {
     if (this.textPosition + length > this.text.length) this.openText(length);
     const start = this.textPosition;
     this.textPosition = start + length;
@@ -121,6 +133,18 @@ class TapeReader extends Reading implements ValueSource {
     if (shape === undefined) throw malformed('an object has a shape that the header does not list');
     this.enter(shape.size, depth);
     return shape.build(this, depth + 1);
+  }
+
+  private dictionary(size: number, depth: number): object {
+    this.enter(size, depth);
+    // Without a prototype, a large one is a hash table from the start and skips a layout for each key.
+    const object = size > Op.MAX_SHAPE_KEYS ? Object.create(null) : {};
+    for (let i = 0; i < size; i++) {
+      const key = this.value(depth + 1);
+      if (typeof key !== 'string') throw malformed('an object has a key that is not a string');
+      addOwn(object, key, this.value(depth + 1));
+    }
+    return Object.setPrototypeOf(object, Object.prototype);
   }
 
   private list(length: number, depth: number): unknown[] {
@@ -156,6 +180,8 @@ class TapeReader extends Reading implements ValueSource {
     throw new CodecError(code, `expected segment ${index} to have ${size} bytes, got ${segment.length}`);
   }
 }
+
+keepLayout(new TapeReader({ shapes: [], texts: [], tape: new Uint8Array(0) }, [], DEFAULT_SETTINGS));
 
 export function readFrame({ header, segments }: Op.Frame, settings: Settings): unknown {
   const { limits } = settings;

@@ -1,24 +1,37 @@
+import { keepLayout } from '../keep-layout.ts';
 import { overLimit } from '../limits.ts';
 import { lowerString } from '../messagepack/lowering.ts';
 import { bin, pack } from '../messagepack/packer.ts';
 import type { Extension } from '../values/extension.ts';
 import { refuseHole, refuseNamedProperties, refuseSymbolKeys } from '../values/properties.ts';
 import { keyStep, partStep, within, withPath } from '../values/refusal.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../values/settings.ts';
 import { Tag } from '../values/tagged.ts';
-import { type Settings, Walk } from '../values/walk.ts';
+import { Walk } from '../values/walk.ts';
 import * as Op from './format.ts';
-import { FRAME_VERSION, type Frame, MIN_SEGMENT_BYTES, TEXT_UNITS } from './format.ts';
-import { emptyShape, type Shape } from './shapes.ts';
+import type { FieldSink } from './shape-compiler.ts';
+import { type Shape, shapeOf } from './shapes.ts';
+
+interface Tape {
+  bytes: Uint8Array;
+  view: DataView;
+}
+
+function allocateTape(size: number): Tape {
+  const bytes = new Uint8Array(size);
+  return { bytes, view: new DataView(bytes.buffer) };
+}
 
 const KEPT_TAPE_BYTES = 2 ** 22;
 /** The tape of the last frame. A writer takes it, so a frame encoded from inside another gets its own. */
-let spareTape: DataView | undefined;
+let spareTape: Tape | undefined;
 let frames = 0;
 
-class TapeWriter extends Walk<void> {
+class TapeWriter extends Walk<void> implements FieldSink {
   private readonly frame = ++frames;
-  private tape = spareTape ?? new DataView(new ArrayBuffer(8192));
-  private capacity = this.tape.byteLength;
+  private memory = spareTape ?? allocateTape(8192);
+  private tape = this.memory.view;
+  private capacity = this.memory.bytes.length;
   private position = 0;
   private readonly shapes: unknown[] = [];
   private readonly texts: unknown[] = [];
@@ -27,20 +40,20 @@ class TapeWriter extends Walk<void> {
   private readonly segments: Uint8Array[] = [];
   private segmentBytes = 0;
 
-  write(value: unknown): Frame {
+  write(value: unknown): Op.Frame {
     spareTape = undefined;
     this.value(value, 0);
     this.closeText();
-    const tape = new Uint8Array(this.tape.buffer, 0, this.position);
-    const header = pack([FRAME_VERSION, this.shapes, this.texts, bin(tape)], this.limits);
-    if (this.capacity <= KEPT_TAPE_BYTES) spareTape = this.tape;
+    const tape = this.memory.bytes.subarray(0, this.position);
+    const header = pack([Op.FRAME_VERSION, this.shapes, this.texts, bin(tape)], this.limits);
+    if (this.capacity <= KEPT_TAPE_BYTES) spareTape = this.memory;
     return { header, segments: this.segments };
   }
 
   private value(value: unknown, depth: number): void {
     if (typeof value === 'number') this.number(value);
     else if (typeof value === 'string') this.string(value);
-    else if (typeof value === 'boolean') this.opcode(value ? Op.TRUE : Op.FALSE);
+    else if (typeof value === 'boolean') this.boolean(value);
     else if (value === null) this.opcode(Op.NULL);
     else if (value === undefined) this.opcode(Op.UNDEFINED);
     else if (typeof value === 'bigint') this.tagged(value, Tag.bigint, [value.toString(16)], depth);
@@ -57,10 +70,11 @@ class TapeWriter extends Walk<void> {
 
   private grow(needed: number): void {
     if (needed > this.limits.maxBytes) throw overLimit(this.limits, 'maxBytes');
-    const larger = new Uint8Array(Math.min(needed * 2, this.limits.maxBytes));
-    larger.set(new Uint8Array(this.tape.buffer, 0, this.position));
-    this.tape = new DataView(larger.buffer);
-    this.capacity = larger.length;
+    const larger = allocateTape(Math.min(needed * 2, this.limits.maxBytes));
+    larger.bytes.set(this.memory.bytes.subarray(0, this.position));
+    this.memory = larger;
+    this.tape = larger.view;
+    this.capacity = larger.bytes.length;
   }
 
   private opcode(opcode: number): void {
@@ -80,17 +94,21 @@ class TapeWriter extends Walk<void> {
     this.tape.setFloat64(at + 1, operand, true);
   }
 
-  private number(value: number): void {
+  boolean(value: boolean): void {
+    this.opcode(value ? Op.TRUE : Op.FALSE);
+  }
+
+  number(value: number): void {
     if (!isInt32(value)) this.withFloat(Op.FLOAT64, value);
     else if (value >>> 0 < Op.INLINE_OPERANDS) this.opcode(Op.SMALL_INTEGER + value);
     else this.withInteger(Op.INT32, value);
   }
 
-  private string(value: string): void {
+  string(value: string): void {
     const { length } = value;
     if (length < Op.INLINE_OPERANDS) this.opcode(Op.SHORT_STRING + length);
     else this.withInteger(Op.STRING, length);
-    if (this.text.length + length > TEXT_UNITS) this.closeText();
+    if (this.text.length + length > Op.TEXT_UNITS) this.closeText();
     this.text += value;
   }
 
@@ -145,41 +163,50 @@ class TapeWriter extends Walk<void> {
     return true;
   }
 
-  /** Finds the shape while it writes the values, then fills the shape's index in. */
   protected object(object: Record<string, unknown>, depth: number): void {
     this.enter(object, depth);
     refuseSymbolKeys(object);
-    this.withInteger(Op.OBJECT, 0);
-    const operand = this.position - 4;
-    let shape = emptyShape();
-    let current = '';
-    try {
-      for (const key in object) {
-        // biome-ignore lint/suspicious/noPrototypeBuiltins: inside for-in, V8 compiles this spelling away, and not Object.hasOwn.
-        if (!Object.prototype.hasOwnProperty.call(object, key)) continue;
-        current = key;
-        shape = shape.with(key);
-        this.value(object[key], depth + 1);
-      }
-    } catch (thrown) {
-      throw within(thrown, object, keyStep(current));
+    const shape = shapeOf(object);
+    if (Array.isArray(shape) || (shape.frame !== this.frame && !this.list(shape))) {
+      this.dictionary(object, Array.isArray(shape) ? shape : shape.keys, depth);
+      return;
     }
     this.spend(shape.size);
-    if (shape.frame !== this.frame) this.list(shape);
-    this.tape.setUint32(operand, shape.index, true);
+    this.withInteger(Op.OBJECT, shape.index);
+    shape.write(this, object, depth + 1);
   }
 
-  private list(shape: Shape): void {
+  private dictionary(object: Record<string, unknown>, keys: string[], depth: number): void {
+    this.spend(keys.length);
+    this.withInteger(Op.DICTIONARY, keys.length);
+    for (const key of keys) {
+      this.string(key);
+      this.field(object, key, object[key], depth + 1);
+    }
+  }
+
+  field(object: object, key: string, value: unknown, depth: number): void {
+    try {
+      this.value(value, depth);
+    } catch (thrown) {
+      throw within(thrown, object, keyStep(key));
+    }
+  }
+
+  /** Adds a shape to the header, if there is room. */
+  private list(shape: Shape): boolean {
+    if (this.shapes.length === Op.MAX_FRAME_SHAPES) return false;
     shape.frame = this.frame;
     shape.index = this.shapes.push(shape.keys.map((key) => this.weighed(key))) - 1;
+    return true;
   }
 
   protected binary(bytes: Uint8Array, type: number): void {
-    if (bytes.length < MIN_SEGMENT_BYTES) {
+    if (bytes.length < Op.MIN_SEGMENT_BYTES) {
       this.withInteger(Op.BINARY, bytes.length);
       this.opcode(type);
       const at = this.reserve(bytes.length);
-      new Uint8Array(this.tape.buffer).set(bytes, at);
+      this.memory.bytes.set(bytes, at);
       return;
     }
     this.segmentBytes += bytes.length;
@@ -211,11 +238,13 @@ class TapeWriter extends Walk<void> {
   }
 }
 
+keepLayout(new TapeWriter(DEFAULT_SETTINGS));
+
 function isInt32(value: number): boolean {
   return (value | 0) === value && !Object.is(value, -0);
 }
 
-export function writeFrame(value: unknown, settings: Settings): Frame {
+export function writeFrame(value: unknown, settings: Settings): Op.Frame {
   try {
     return new TapeWriter(settings).write(value);
   } catch (thrown) {

@@ -1,10 +1,12 @@
+import { keepLayout } from '../keep-layout.ts';
 import { overLimit } from '../limits.ts';
 import { UINT8_ARRAY } from '../values/binary.ts';
 import { type Extension, TAG_TYPE, TIMESTAMP_TYPE, UNDEFINED_TYPE } from '../values/extension.ts';
 import { refuseHole, refuseNamedProperties, refuseSymbolKeys, setOwn } from '../values/properties.ts';
 import { keyStep, partStep, within, withPath } from '../values/refusal.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../values/settings.ts';
 import { pairsToParts, Tag } from '../values/tagged.ts';
-import { type Settings, Walk } from '../values/walk.ts';
+import { Walk } from '../values/walk.ts';
 import { bin, ext, pack, Verbatim } from './packer.ts';
 import { timestampFromDate } from './timestamp.ts';
 
@@ -122,6 +124,8 @@ class Lowering extends Walk<unknown> {
     return copy;
   }
 }
+
+keepLayout(new Lowering(DEFAULT_SETTINGS));
 
 export function writeMessage(value: unknown, settings: Settings): Uint8Array {
   try {

@@ -2,10 +2,12 @@
 // and duplicate keys, has no depth limit, consults a global registry and compiles incoming records. Guarding it would
 // take a full parse of its own, so this is that parse.
 import { malformed } from '../codec-error.ts';
+import { keepLayout } from '../keep-layout.ts';
 import { copyBytes } from '../values/binary.ts';
 import { Extension, TAG_TYPE, TIMESTAMP_TYPE, UNDEFINED_TYPE } from '../values/extension.ts';
-import { setOwn } from '../values/properties.ts';
+import { addOwn } from '../values/properties.ts';
 import { Reading } from '../values/reading.ts';
+import { DEFAULT_SETTINGS } from '../values/settings.ts';
 import { fromParts, mapFromParts, pairsToParts } from '../values/tagged.ts';
 import { readShortText, readText, SHORT_TEXT_BYTES } from './text.ts';
 import { dateFromTimestamp, uint32At } from './timestamp.ts';
@@ -131,8 +133,7 @@ export class MessageReader extends Reading {
         const parts = pairsToParts(Object.entries(object));
         return mapFromParts(parts.concat([key], this.list(2 * (size - i) - 1, depth)));
       }
-      if (Object.hasOwn(object, key)) throw malformed(`the key ${JSON.stringify(key.slice(0, 100))} appears twice`);
-      setOwn(object, key, this.value(depth + 1));
+      addOwn(object, key, this.value(depth + 1));
     }
     return object;
   }
@@ -145,6 +146,8 @@ export class MessageReader extends Reading {
     return (type === TIMESTAMP_TYPE && dateFromTimestamp(data)) || new Extension(type, data);
   }
 }
+
+keepLayout(new MessageReader(new Uint8Array(0), DEFAULT_SETTINGS));
 
 function narrow(integer: bigint): number | bigint {
   const number = Number(integer);

@@ -28,6 +28,9 @@ export const UINT8_ARRAY = 0;
 const BUFFER = 1;
 const ARRAY_BUFFER = 2;
 
+/** V8 keeps typed arrays up to this size on its heap, where they are many times cheaper to make. */
+const ON_HEAP_BYTES = 64;
+
 const VIEW_CLASSES = BINARY_TYPES.map((name) => Reflect.get(globalThis, name) as ViewClass | undefined);
 
 /** True for Buffers too, and for arrays made in another realm. */
@@ -71,8 +74,23 @@ export function adoptBytes(bytes: Uint8Array, type: unknown): Binary {
 
 /** Always a plain Uint8Array with memory of its own, which `Buffer.prototype.slice` would not give. */
 export function copyBytes(source: Uint8Array, start: number, end: number): Uint8Array {
-  if (end - start > 64) return new Uint8Array(source.subarray(start, end));
+  if (end - start > ON_HEAP_BYTES) return new Uint8Array(source.subarray(start, end));
   const copy = new Uint8Array(end - start);
   for (let i = start; i < end; i++) copy[i - start] = source[i];
   return copy;
+}
+
+const staging = new Uint8Array(ON_HEAP_BYTES);
+const stagingViews = BINARY_TYPES.map((_, type) =>
+  type > ARRAY_BUFFER && VIEW_CLASSES[type] ? (adoptBytes(staging, type) as Float64Array) : undefined,
+);
+
+/** A value with memory of its own. A small one is sliced from a staging area, which keeps it on the heap. */
+export function copyBinary(source: Uint8Array, start: number, end: number, type: number): Binary {
+  const view = stagingViews[type];
+  const size = end - start;
+  if (!view || size > ON_HEAP_BYTES || size % view.BYTES_PER_ELEMENT !== 0)
+    return adoptBytes(copyBytes(source, start, end), type);
+  for (let i = 0; i < size; i++) staging[i] = source[start + i];
+  return view.slice(0, size / view.BYTES_PER_ELEMENT);
 }

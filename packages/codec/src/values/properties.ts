@@ -1,4 +1,4 @@
-import { CodecError } from '../codec-error.ts';
+import { CodecError, malformed } from '../codec-error.ts';
 
 export function defineOwn(object: object, key: string, value: unknown, enumerable = true): void {
   Object.defineProperty(object, key, { value, enumerable, writable: true, configurable: true });
@@ -10,11 +10,21 @@ export function setOwn(object: Record<string, unknown>, key: string, value: unkn
   else object[key] = value;
 }
 
+/** For keys from the wire, where a second value for a key would silently replace the first. */
+export function addOwn(object: Record<string, unknown>, key: string, value: unknown): void {
+  if (Object.hasOwn(object, key)) throw malformed(`the key ${JSON.stringify(key.slice(0, 100))} appears twice`);
+  setOwn(object, key, value);
+}
+
 export function refuseSymbolKeys(object: object): void {
   const symbols = Object.getOwnPropertySymbols(object);
-  for (let i = 0; i < symbols.length; i++) {
-    if (Object.prototype.propertyIsEnumerable.call(object, symbols[i])) {
-      throw new CodecError('UNSUPPORTED', `cannot encode the symbol key ${String(symbols[i])}`);
+  if (symbols.length > 0) refuseEnumerable(object, symbols);
+}
+
+function refuseEnumerable(object: object, symbols: symbol[]): void {
+  for (const symbol of symbols) {
+    if (Object.prototype.propertyIsEnumerable.call(object, symbol)) {
+      throw new CodecError('UNSUPPORTED', `cannot encode the symbol key ${String(symbol)}`);
     }
   }
 }

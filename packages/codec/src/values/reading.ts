@@ -1,7 +1,7 @@
 import { truncated } from '../codec-error.ts';
 import { type Limits, overLimit } from '../limits.ts';
 import type { ClassRegistry } from './classes.ts';
-import type { Settings } from './walk.ts';
+import type { Settings } from './settings.ts';
 
 /** A cursor over untrusted bytes, which holds the limits. Subclasses know the form. */
 export abstract class Reading {

@@ -6,12 +6,8 @@ import { errorToParts, isError } from './errors.ts';
 import { Extension } from './extension.ts';
 import { refuseNamedProperties, refuseSymbolKeys } from './properties.ts';
 import { cycleError } from './refusal.ts';
+import type { Settings } from './settings.ts';
 import { isExtensionType, pairsToParts, Tag } from './tagged.ts';
-
-export interface Settings {
-  readonly limits: Limits;
-  readonly classes: ClassRegistry;
-}
 
 const BUILT_INS = ['Object', 'Array', 'Map', 'Set', 'Date', ...BINARY_TYPES];
 const LOCAL_NAMES = new Map<unknown, string>(BUILT_INS.map((name) => [Reflect.get(globalThis, name)?.prototype, name]));

@@ -1,0 +1,66 @@
+// A shape that is used often gets a writer and a builder of its own. The engine then learns each field's type, reads
+// it at a fixed offset, keeps its numbers unboxed and allocates the object in one step.
+//
+// The source text is made of constants and counters alone. The keys, which are untrusted, arrive as arguments.
+import * as Op from './format.ts';
+
+export interface FieldSink {
+  number(value: number): void;
+  string(value: string): void;
+  boolean(value: boolean): void;
+  field(object: object, key: string, value: unknown, depth: number): void;
+}
+
+export interface FieldSource {
+  opcode(): number;
+  int32(): number;
+  float64(): number;
+  string(length: number): string;
+  valueAfter(opcode: number, depth: number): unknown;
+}
+
+export type Writer = (sink: FieldSink, object: object, depth: number) => void;
+export type Builder = (source: FieldSource, depth: number) => object;
+
+let serial = 0;
+
+function compile<Compiled>(
+  keys: string[],
+  parameters: string,
+  body: (names: string[]) => string,
+): Compiled | undefined {
+  const names = keys.map((_, i) => `k${i}`);
+  // The serial number keeps the engine from sharing one function, and its type feedback, among all shapes of a size.
+  const source = `'use strict'; return function shape${serial++}(${parameters}) { ${body(names)} };`;
+  // A string that has been a property key is interned, and only such a string makes a fast computed key.
+  const interned = keys.map((key) => Object.keys({ [key]: 0 })[0]);
+  try {
+    return new Function(...names, source)(...interned);
+  } catch (error) {
+    // Where a content security policy forbids compiling, every shape keeps going key by key.
+    if (error instanceof EvalError) return undefined;
+    throw error;
+  }
+}
+
+export function compileWriter(keys: string[]): Writer | undefined {
+  const write = (name: string): string => `{
+    const value = object[${name}];
+    if (typeof value === 'number') sink.number(value);
+    else if (typeof value === 'string') sink.string(value);
+    else if (typeof value === 'boolean') sink.boolean(value);
+    else sink.field(object, ${name}, value, depth);
+  }`;
+  return compile(keys, 'sink, object, depth', (names) => names.map(write).join(''));
+}
+
+export function compileBuilder(keys: string[]): Builder | undefined {
+  const read = (name: string): string => `[${name}]:
+    (opcode = source.opcode()) < ${Op.SHORT_STRING} ? opcode
+    : opcode < ${Op.SHORT_ARRAY} ? source.string(opcode - ${Op.SHORT_STRING})
+    : opcode === ${Op.INT32} ? source.int32()
+    : opcode === ${Op.FLOAT64} ? source.float64()
+    : opcode === ${Op.TRUE} || opcode === ${Op.FALSE} ? opcode === ${Op.TRUE}
+    : source.valueAfter(opcode, depth)`;
+  return compile(keys, 'source, depth', (names) => `let opcode; return { ${names.map(read).join(',')} };`);
+}
