@@ -10,8 +10,9 @@ export interface CodecTiming {
 }
 
 const WARM_UP_MS = 150;
-const SAMPLE_MS = 4;
-const SAMPLES = 21;
+/** Long enough for each side to pay for collecting its own garbage, not the other's. */
+const SAMPLE_MS = 40;
+const SAMPLES = 7;
 
 function times<T>(length: number, make: (i: number) => T): T[] {
   return Array.from({ length }, (_, i) => make(i));

@@ -3,7 +3,7 @@ import type { Frame } from './frames/format.ts';
 import { StreamDecoder } from './frames/stream.ts';
 import { readFrame } from './frames/tape-reader.ts';
 import { writeFrame } from './frames/tape-writer.ts';
-import { type Limits, resolveLimits } from './limits.ts';
+import { type Limits, resolveLimits, withinStack } from './limits.ts';
 import { writeMessage } from './messagepack/lowering.ts';
 import { MessageReader } from './messagepack/reader.ts';
 import { isBytes } from './values/binary.ts';
@@ -37,18 +37,18 @@ export function createCodec<T = unknown>(options: CodecOptions = {}): FrameCodec
   if (typeof id !== 'string') throw new CodecError('BAD_ARGUMENT', `expected id to be a string, got ${typeof id}`);
   return {
     id,
-    encode: (value: T): Uint8Array => writeMessage(value, settings),
-    decode(bytes: Uint8Array): T {
+    encode: withinStack((value: T): Uint8Array => writeMessage(value, settings)),
+    decode: withinStack((bytes: Uint8Array): T => {
       if (!isBytes(bytes)) throw new CodecError('BAD_ARGUMENT', `expected a Uint8Array, got ${typeof bytes}`);
       return new MessageReader(bytes, settings).read() as T;
-    },
-    encodeFrame: (value: T): Frame => writeFrame(value, settings),
-    decodeFrame(frame: Frame): T {
+    }),
+    encodeFrame: withinStack((value: T): Frame => writeFrame(value, settings)),
+    decodeFrame: withinStack((frame: Frame): T => {
       if (!isBytes(frame?.header) || !Array.isArray(frame.segments) || !frame.segments.every(isBytes)) {
         throw new CodecError('BAD_ARGUMENT', 'expected a frame: { header: Uint8Array, segments: Uint8Array[] }');
       }
       return readFrame(frame, settings) as T;
-    },
+    }),
     createStreamDecoder: (): StreamDecoder<T> => new StreamDecoder(settings),
   };
 }

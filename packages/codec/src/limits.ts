@@ -1,7 +1,7 @@
 import { CodecError } from './codec-error.ts';
 
 export interface Limits {
-  /** Levels of nesting. Default 1,000, which is also the most the call stack safely allows. */
+  /** Levels of nesting. Default 512, which leaves half of Node's call stack to the caller. */
   maxDepth: number;
   /** Array elements, properties and collection entries in one value. Default 33,554,432. */
   maxValues: number;
@@ -12,13 +12,18 @@ export interface Limits {
 }
 
 export const DEFAULT_LIMITS: Readonly<Limits> = Object.freeze({
-  maxDepth: 1000,
+  maxDepth: 512,
   maxValues: 2 ** 25,
   maxBytes: 2 ** 30,
   maxSegmentBytes: 2 ** 36,
 });
 
-const CEILINGS: Limits = { ...DEFAULT_LIMITS, maxValues: 2 ** 26, maxSegmentBytes: Number.MAX_SAFE_INTEGER };
+const CEILINGS: Limits = {
+  ...DEFAULT_LIMITS,
+  maxDepth: 1000,
+  maxValues: 2 ** 26,
+  maxSegmentBytes: Number.MAX_SAFE_INTEGER,
+};
 
 export function resolveLimits(chosen: Partial<Limits> = {}): Limits {
   const limits = { ...DEFAULT_LIMITS };
@@ -48,4 +53,16 @@ const UNITS: Record<keyof Limits, string> = {
 export function overLimit(limits: Limits, name: keyof Limits): CodecError {
   const reason = `over the limit of ${limits[name]} ${UNITS[name]} (${name})`;
   return new CodecError(name === 'maxDepth' ? 'TOO_DEEP' : 'TOO_LARGE', reason);
+}
+
+/** A caller that is itself deep in the stack can run out of it before `maxDepth` is reached. */
+export function withinStack<Input, Output>(run: (input: Input) => Output): (input: Input) => Output {
+  return (input: Input): Output => {
+    try {
+      return run(input);
+    } catch (cause) {
+      if (!(cause instanceof RangeError && cause.message.includes('call stack'))) throw cause;
+      throw new CodecError('TOO_DEEP', 'the value is nested too deeply for what is left of the call stack', { cause });
+    }
+  };
 }

@@ -93,8 +93,8 @@ describe.each(FORMS)('as a $name', ({ send }) => {
     const classes = [POINT];
     const receive = send(nest(wrap, DEFAULT_LIMITS.maxDepth), { classes });
     expect(receive({ classes })).toBeInstanceOf(wrap(0).constructor);
-    expect(failureOf(() => receive({ classes, limits: { maxDepth: 999 } })).code).toBe('TOO_DEEP');
-    const error = refusal(nest(wrap, 1001), { classes });
+    expect(failureOf(() => receive({ classes, limits: { maxDepth: 511 } })).code).toBe('TOO_DEEP');
+    const error = refusal(nest(wrap, 513), { classes });
     expect(error.code).toBe('TOO_DEEP');
     expect(error.message.length).toBeLessThan(300);
   });
@@ -108,6 +108,26 @@ describe.each(FORMS)('as a $name', ({ send }) => {
     expect(refusal(exceeds, { limits }).code).toBe('TOO_LARGE');
     const receive = send(exceeds);
     expect(failureOf(() => receive({ limits })).code).toBe('TOO_LARGE');
+  });
+
+  test('running out of stack is too deep, and leaves the codec working', () => {
+    const value = nest(WRAPPERS.objects, 500);
+    const receive = send(value);
+    // Calls `action` with about 500 small frames' worth of stack left.
+    const nearTheEnd = (action) => {
+      let spare = 500;
+      const descend = () => {
+        try {
+          return descend();
+        } catch (error) {
+          if (spare-- !== 0) throw error;
+          return failureOf(action);
+        }
+      };
+      return descend();
+    };
+    expect(nearTheEnd(() => send(value)).code).toBe('TOO_DEEP');
+    expect(receive()).toEqual(send(value)());
   });
 
   test('a huge empty array is refused before it is walked', () => {

@@ -70,6 +70,18 @@ test('the header is MessagePack of its own, and names the keys of rows once', ()
   expect(header.length).toBeLessThan(encode(value).length * 0.6);
 });
 
+test("a class's functions may use frames themselves", () => {
+  const entry = {
+    name: 'U',
+    class: URL,
+    encode: (url) => encodeFrame(url.href).header,
+    decode: (header) => new URL(decodeFrame({ header, segments: [] })),
+  };
+  const codec = createCodec({ classes: [entry] });
+  const [url, after] = codec.decodeFrame(codec.encodeFrame([new URL('a:bcdefghijklmnopq'), 1000]));
+  expect([url.href, after]).toEqual(['a:bcdefghijklmnopq', 1000]);
+});
+
 test('no key reaches compiled source', () => {
   const sources = [];
   vi.stubGlobal(

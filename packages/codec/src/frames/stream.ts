@@ -1,7 +1,7 @@
 // On a byte stream, a frame is: the magic number, the header's size (uint32), the number of segments (uint32), each
 // segment's size (uint64), the header, and the segments. All big-endian.
 import { CodecError, malformed } from '../codec-error.ts';
-import { overLimit } from '../limits.ts';
+import { overLimit, withinStack } from '../limits.ts';
 import { isBytes } from '../values/binary.ts';
 import type { Settings } from '../values/settings.ts';
 import { type Frame, MIN_SEGMENT_BYTES } from './format.ts';
@@ -39,7 +39,7 @@ function* parseFrame(settings: Settings): Generator<Uint8Array, unknown> {
   const header = yield* receive(headerSize);
   const segments: Uint8Array[] = [];
   for (const size of sizes) segments.push(yield* receive(size));
-  return readFrame({ header, segments }, settings);
+  return withinStack((frame: Frame) => readFrame(frame, settings))({ header, segments });
 }
 
 function* receive(size: number): Generator<Uint8Array, Uint8Array> {

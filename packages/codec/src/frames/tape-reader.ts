@@ -1,7 +1,7 @@
 import { CodecError, malformed } from '../codec-error.ts';
 import { keepLayout } from '../keep-layout.ts';
 import { overLimit } from '../limits.ts';
-import { adoptBytes, copyBinary } from '../values/binary.ts';
+import { adoptBytes, copyBinary, ON_HEAP_BYTES } from '../values/binary.ts';
 import { addOwn } from '../values/properties.ts';
 import { Reading } from '../values/reading.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../values/settings.ts';
@@ -183,9 +183,19 @@ class TapeReader extends Reading implements FieldSource {
 
 keepLayout(new TapeReader({ shapes: [], texts: [], tape: new Uint8Array(0) }, [], DEFAULT_SETTINGS));
 
+/** Taken while in use, since a class's decode function may decode a frame of its own. */
+let spareStaging: Uint8Array | undefined;
+
 export function readFrame({ header, segments }: Op.Frame, settings: Settings): unknown {
   const { limits } = settings;
   const segmentBytes = segments.reduce((sum, segment) => sum + segment.length, 0);
   if (segmentBytes > limits.maxSegmentBytes) throw overLimit(limits, 'maxSegmentBytes');
-  return new TapeReader(readHeader(header, limits), segments, settings).read();
+  if (header.length > ON_HEAP_BYTES) return new TapeReader(readHeader(header, limits), segments, settings).read();
+  // Making a view of a tiny header would move it off the heap, which costs more than decoding it.
+  const staging = spareStaging ?? new Uint8Array(ON_HEAP_BYTES);
+  spareStaging = undefined;
+  staging.set(header);
+  const value = new TapeReader(readHeader(staging.subarray(0, header.length), limits), segments, settings).read();
+  spareStaging = staging;
+  return value;
 }

@@ -29,7 +29,7 @@ const BUFFER = 1;
 const ARRAY_BUFFER = 2;
 
 /** V8 keeps typed arrays up to this size on its heap, where they are many times cheaper to make. */
-const ON_HEAP_BYTES = 64;
+export const ON_HEAP_BYTES = 64;
 
 const VIEW_CLASSES = BINARY_TYPES.map((name) => Reflect.get(globalThis, name) as ViewClass | undefined);
 
