@@ -1,1 +1,17 @@
-export {};
+export * from './arguments.ts';
+export * from './deferred.ts';
+export { entryUrl } from './entries/entry-url.ts';
+export type { ThreadCommand, ThreadExit } from './entries/thread-host.ts';
+export { defineTasks, refuseNestedJob, type Task, type TaskAddress, type TaskDefinition } from './evaluator/definitions.ts';
+export type * from './evaluator/protocol.ts';
+export { defineService, type Service } from './evaluator/services.ts';
+export type * from './groups/messages.ts';
+export * from './interruption.ts';
+export * from './operators/declare.ts';
+export { hasRoot, type OperatorSignature, signaturesOf } from './operators/signature.ts';
+export type * from './operators/types.ts';
+export type { Topology } from './topology/layout.ts';
+export * from './tuning.ts';
+export { importModule } from './typescript/import-module.ts';
+export type { NamedReducer, NumericArray } from './values/element-types.ts';
+export { encodeValue } from './values/encode-value.ts';

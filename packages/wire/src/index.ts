@@ -1,1 +1,11 @@
+export * from './address.ts';
+export { type DialOptions, dial, dialAny } from './dial.ts';
+export * from './error-record.ts';
 export * from './errors.ts';
+export * from './link.ts';
+export { type Listener, listen } from './listen.ts';
+export { linkedPair } from './memory-link.ts';
+export { type RedialOptions, redial } from './redial.ts';
+export * from './session.ts';
+export { createToken } from './token.ts';
+export { Watchdog } from './watchdog.ts';

@@ -1,0 +1,143 @@
+/**
+ * Every named reduction starts by passing shapes up one tree, so that no member picks an algorithm from a length
+ * that the others do not share. Small values ride along and are combined on the way, children in a fixed order.
+ */
+import { decode, encode } from '@shoal/codec';
+import type { Accept, Lane, Sink, Steps } from '../lanes/lane.ts';
+import type { Tree } from '../topology/tree.ts';
+import { allocate, allocateOwn } from '../values/allocate.ts';
+import type { NamedReducer } from '../values/element-types.ts';
+import { BIGINT, combineBigints, combinerOf, describeShape, isArrayType, type Operand, part } from '../values/operand.ts';
+
+/** Set on a type when the message holds only the length. */
+const ANNOUNCED = 0x40;
+/** The message lists the ranks of each shape. */
+const MIXED = 0x80;
+
+type RanksByShape = Map<string, number[]>;
+
+export class ShapeMismatch extends Error {
+  constructor(readonly shapes: RanksByShape) {
+    super('members passed different shapes');
+  }
+}
+
+/** The combined value of a subtree, or what is known of it. */
+export class Subtotal {
+  /** -1 until there is a contribution. */
+  type = -1;
+  byteLength = 0;
+  /** Undefined when the value is too large to ride along. */
+  bytes: Uint8Array | undefined;
+  private readonly hasOwn: boolean;
+  private readonly agreeing: number[] = [];
+  private readonly others: [string, readonly number[]][] = [];
+
+  /** `place` gives the memory to combine in, which may be the member's own input. */
+  constructor(
+    private readonly lane: Lane,
+    private readonly tree: Tree,
+    private readonly reducer: NamedReducer,
+    own: Operand | undefined,
+    announceFrom: number,
+    private place: Uint8Array | ((type: number, byteLength: number) => Uint8Array) | undefined,
+  ) {
+    this.hasOwn = own !== undefined;
+    if (!own) return;
+    this.type = own.type;
+    this.byteLength = own.bytes.length;
+    if (!isArrayType(own.type) || this.byteLength < announceFrom) this.bytes = own.bytes;
+  }
+
+  /** Combines the children's values and passes the result on. At the root, throws unless all shapes agree. */
+  *climb(): Steps<void> {
+    const { lane, tree } = this;
+    for (const child of tree.children) {
+      lane.receive(child, this.acceptFrom(child, false));
+      yield;
+    }
+    if (tree.parent >= 0) this.sendTo(tree.parent);
+    else this.check();
+  }
+
+  /** For two members: both send, and both combine in rank order, which takes one hop instead of two. */
+  *swap(): Steps<void> {
+    const { lane } = this;
+    const peer = 1 - lane.rank;
+    this.sendTo(peer);
+    if (!lane.flushed) this.place = undefined;
+    lane.receive(peer, this.acceptFrom(peer, peer < lane.rank));
+    yield;
+    this.check();
+  }
+
+  private sendTo(to: number): void {
+    if (this.others.length > 0) this.lane.send(to, MIXED, encode(this.shapes()));
+    else if (this.bytes) this.lane.send(to, this.type, this.bytes);
+    else this.lane.send(to, this.type | ANNOUNCED, encode(this.byteLength));
+  }
+
+  private check(): void {
+    if (this.others.length > 0) throw new ShapeMismatch(this.shapes());
+  }
+
+  private acceptFrom(from: number, onLeft: boolean): Accept {
+    return (tag, total) => {
+      if (tag === MIXED) return whole(total, (bytes) => this.others.push(...(decode(bytes) as RanksByShape)));
+      if (tag & ANNOUNCED) return whole(total, (bytes) => this.agrees(from, tag & ~ANNOUNCED, decode(bytes) as number));
+      const left = this.bytes;
+      if (!this.agrees(from, tag, total)) return {};
+      if (tag === BIGINT) {
+        return whole(total, (right) => {
+          this.bytes = left ? combineBigints(this.reducer, left, right) : right;
+        });
+      }
+      const out = this.placeFor(tag, total);
+      this.bytes = out;
+      if (!left) return { target: out };
+      const combine = combinerOf(this.reducer, tag);
+      return {
+        segment(bytes, start): void {
+          const end = start + bytes.length;
+          if (onLeft) combine(part(out, start, end), bytes, part(left, start, end));
+          else combine(part(out, start, end), part(left, start, end), bytes);
+        },
+      };
+    };
+  }
+
+  private placeFor(type: number, byteLength: number): Uint8Array {
+    const { place } = this;
+    this.place = typeof place === 'function' ? place(type, byteLength) : (place ?? allocateOwn(byteLength));
+    return this.place;
+  }
+
+  private agrees(from: number, type: number, byteLength: number): boolean {
+    if (this.type < 0) {
+      this.type = type;
+      this.byteLength = byteLength;
+    }
+    const agrees = type === this.type && (type === BIGINT || byteLength === this.byteLength);
+    if (agrees) this.agreeing.push(from);
+    else this.others.push([describeShape(type, byteLength), this.ranksBehind(from)]);
+    return agrees;
+  }
+
+  private ranksBehind(from: number): readonly number[] {
+    return from === this.tree.parent ? [from] : this.tree.subtree(from);
+  }
+
+  private shapes(): RanksByShape {
+    const shapes: RanksByShape = new Map();
+    const agreeing = this.agreeing.flatMap((from) => this.ranksBehind(from));
+    if (this.hasOwn) agreeing.push(this.lane.rank);
+    if (agreeing.length > 0) shapes.set(describeShape(this.type, this.byteLength), agreeing);
+    for (const [shape, ranks] of this.others) shapes.set(shape, [...(shapes.get(shape) ?? []), ...ranks]);
+    return shapes;
+  }
+}
+
+function whole(total: number, use: (bytes: Uint8Array) => void): Sink {
+  const target = allocate(total);
+  return { target, end: () => use(target) };
+}

@@ -1,0 +1,81 @@
+/**
+ * The agreement combines small values, and the root's result comes back down the tree, so all get the same bits.
+ * Large arrays go twice round a ring. Where hosts have several members, each host first combines its own, and only
+ * one member per host joins the ring.
+ */
+import type { Lane, Steps } from '../lanes/lane.ts';
+import { NO_BYTES } from '../pipes/pipe.ts';
+import type { Routes } from '../topology/routes.ts';
+import { allocate } from '../values/allocate.ts';
+import { elementBytes } from '../values/arrays.ts';
+import { copyBytes } from '../values/copy-bytes.ts';
+import type { NamedReducer } from '../values/element-types.ts';
+import { BIGINT, combinerOf, type Operand } from '../values/operand.ts';
+import { Subtotal } from './agreement.ts';
+import { evenShare, type Reduction, reduceAlong, reduceRound } from './ring.ts';
+import { neighboursIn, relay, spread } from './transfer.ts';
+
+/** Returns the reduced bytes, which are `output` unless they are a bigint's, or undefined if they are too many. */
+export function* agreeAmongAll(
+  lane: Lane,
+  routes: Routes,
+  reducer: NamedReducer,
+  own: Operand,
+  output: Uint8Array | undefined,
+): Steps<Uint8Array | undefined> {
+  const { tree } = routes;
+  const announceFrom = lane.size === 1 ? Number.POSITIVE_INFINITY : routes.pipelineBytes;
+  const subtotal = new Subtotal(lane, tree, reducer, own, announceFrom, output);
+  if (lane.size === 2) {
+    yield* subtotal.swap();
+    // The output may be the input, which must not change while it is still being sent.
+    if (subtotal.bytes && subtotal.bytes !== output) yield* lane.flush();
+  } else {
+    yield* subtotal.climb();
+    if (tree.parent < 0 || !subtotal.bytes) {
+      yield* spread(lane, tree.parent, tree.children, subtotal.bytes ?? NO_BYTES);
+    } else {
+      lane.receive(tree.parent, (_, total) => {
+        subtotal.bytes = output && own.type !== BIGINT ? output : allocate(total);
+        return relay(lane, tree.children, 0, subtotal.bytes);
+      });
+      yield;
+    }
+  }
+  if (!subtotal.bytes || !output || subtotal.bytes === output || own.type === BIGINT) return subtotal.bytes;
+  copyBytes(output, 0, subtotal.bytes);
+  return output;
+}
+
+export function* reduceToAll(
+  lane: Lane,
+  routes: Routes,
+  reducer: NamedReducer,
+  own: Operand,
+  output: Uint8Array,
+): Steps<Operand> {
+  const { type } = own;
+  const small = yield* agreeAmongAll(lane, routes, reducer, own, output);
+  if (small) return { type, bytes: small };
+
+  const reduction = { input: own.bytes, output, combine: combinerOf(reducer, type) };
+  if (!routes.spansHosts) {
+    yield* lapTwice(lane, routes.tour, reduction, type);
+    return { type, bytes: output };
+  }
+  const host = routes.hosts.find((ranks) => ranks.includes(lane.rank)) as readonly number[];
+  yield* reduceAlong(lane, host, reduction);
+  if (host[0] === lane.rank) {
+    const leaders = routes.hosts.map((ranks) => ranks[0]);
+    yield* lapTwice(lane, leaders, host.length > 1 ? { ...reduction, input: output } : reduction, type);
+  }
+  const { previous, next } = neighboursIn(host, lane.rank);
+  yield* spread(lane, previous, next, output);
+  return { type, bytes: output };
+}
+
+function lapTwice(lane: Lane, ring: readonly number[], reduction: Reduction, type: number): Steps<void> {
+  const unit = elementBytes(type);
+  const length = reduction.output.length / unit;
+  return reduceRound(lane, ring, reduction, (position) => evenShare(length, ring.length, position, unit), 2);
+}

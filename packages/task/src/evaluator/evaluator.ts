@@ -1,0 +1,147 @@
+import { type Link, recordError, Session, ShoalError } from '@shoal/wire';
+import type { GroupRequest } from '../groups/messages.ts';
+import { EventLoopPacer } from '../groups/pacer.ts';
+import type { Router } from '../groups/router.ts';
+import type { Network } from '../pipes/network.ts';
+import type { Tuning } from '../tuning.ts';
+import type { EvaluatorBoot, Submission, ToDriver, ToEvaluator } from './protocol.ts';
+import { Services } from './services.ts';
+import { type TaskHost, TaskRun } from './task-run.ts';
+
+/** A task that never looked at its signal cannot wind down. It gets this long for the `finally` blocks of its calls. */
+const UNWATCHED_GRACE_MS = 100;
+/** Below this share of busy time, a task that waits is doing nothing else. */
+const IDLE_UTILIZATION = 0.1;
+
+/** What differs between an evaluator in a process, in a thread and in the driver's own thread. */
+export interface Surroundings {
+  readonly router: Router;
+  readonly network: Network;
+  /** Told of each task that starts, and with no id when it has ended. */
+  taskChanged(taskId: string | undefined): void;
+  linkDropped(): void;
+  exit(code: number): void;
+}
+
+/** Runs the tasks that the driver submits, one at a time. */
+export class Evaluator implements TaskHost {
+  readonly router: Router;
+  readonly network: Network;
+  readonly tuning: Tuning;
+  readonly pacer = new EventLoopPacer();
+  readonly services = new Services();
+  diagnosis: string | undefined;
+  private readonly session: Session<ToEvaluator, ToDriver>;
+  private readonly waitTimer: NodeJS.Timeout;
+  private current: TaskRun | undefined;
+  private reportedWaits = false;
+  private utilization = performance.eventLoopUtilization();
+  private closing = false;
+
+  constructor(
+    private readonly boot: EvaluatorBoot,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.router = surroundings.router;
+    this.network = surroundings.network;
+    this.tuning = boot.tuning;
+    this.session = new Session({
+      message: (message) => this.obey(message),
+      connection: (connected) => {
+        this.current?.driverConnection(connected);
+        if (!connected) surroundings.linkDropped();
+      },
+    });
+    this.waitTimer = setInterval(() => this.reportWaits(), boot.waitReportMs);
+  }
+
+  attach(link: Link): void {
+    this.session.attach(link);
+  }
+
+  send(message: ToDriver): void {
+    this.session.send(message, message.type === 'message');
+  }
+
+  request(request: GroupRequest): void {
+    this.send(request);
+  }
+
+  /** Drops everything at once. */
+  halt(): void {
+    clearInterval(this.waitTimer);
+    this.session.close();
+    this.current?.groups.dispose();
+    this.current?.close('its evaluator has ended', true);
+    this.network.close();
+  }
+
+  private obey(message: ToEvaluator): void {
+    switch (message.type) {
+      case 'submit':
+        return void this.run(message);
+      case 'message':
+        return this.current?.message(message.bytes);
+      case 'closeTask':
+        return this.closeTask(message.reason, message.abandon);
+      case 'close':
+        this.closing = true;
+        return void (this.current ?? this.stop());
+      case 'diagnosis':
+        this.diagnosis = message.text;
+        return;
+      case 'deadlock':
+        return this.current?.groups.fail({ code: 'DEADLOCK', message: message.text });
+      case 'peerGone':
+        return this.network.forget(message.evaluatorId);
+      default:
+        if (this.current) this.current.groups.notice(message);
+        else if (message.type === 'epoch') this.router.open(message.epoch);
+    }
+  }
+
+  private async run(submission: Submission): Promise<void> {
+    const run = new TaskRun(submission, this);
+    this.current = run;
+    this.diagnosis = undefined;
+    this.surroundings.taskChanged(run.id);
+    try {
+      const result = await run.run();
+      this.surroundings.taskChanged(undefined);
+      this.send({ type: 'completed', result });
+    } catch (error) {
+      this.surroundings.taskChanged(undefined);
+      this.send({ type: 'failed', error: recordError(error) });
+    }
+    this.current = undefined;
+    this.reportedWaits = false;
+    if (this.closing) await this.stop();
+  }
+
+  private closeTask(reason: string, abandon: boolean): void {
+    const run = this.current;
+    run?.close(reason, abandon);
+    if (!run || !abandon || run.watchesSignal) return;
+    setTimeout(() => run.interrupt(new ShoalError('TASK_CLOSED', reason)), UNWATCHED_GRACE_MS).unref();
+  }
+
+  private async stop(): Promise<void> {
+    let code = 0;
+    await this.services.stopAll((error) => {
+      code = 1;
+      this.send({ type: 'crashed', error: recordError(error) });
+    });
+    this.surroundings.exit(code);
+  }
+
+  private reportWaits(): void {
+    const previous = this.utilization;
+    this.utilization = performance.eventLoopUtilization();
+    const waits = this.current?.groups.waits(this.boot.waitReportMs) ?? [];
+    if (waits.length === 0) this.diagnosis = undefined;
+    if ((waits.length === 0 && !this.reportedWaits) || !this.session.connected) return;
+    this.reportedWaits = waits.length > 0;
+    const idle = performance.eventLoopUtilization(this.utilization, previous).utilization < IDLE_UTILIZATION;
+    this.send({ type: 'waits', waits, idle });
+  }
+}

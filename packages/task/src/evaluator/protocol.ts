@@ -1,0 +1,61 @@
+import type { ErrorRecord, TcpAddress } from '@shoal/wire';
+import type { Contact, GroupNotice, GroupRequest, GroupSpec, Wait } from '../groups/messages.ts';
+import type { Tuning } from '../tuning.ts';
+import type { TaskAddress } from './definitions.ts';
+
+/** What all the evaluators of a job are started with. It holds the token, so it never goes into argv. */
+export interface JobBoot {
+  readonly token: string;
+  readonly driver: TcpAddress;
+  readonly tuning: Tuning;
+  readonly livenessTimeoutMs: number;
+  /** How long to keep dialling a driver that has gone away. */
+  readonly reconnectTimeoutMs: number;
+  /** How often to report waits. */
+  readonly waitReportMs: number;
+}
+
+export interface EvaluatorBoot extends JobBoot {
+  readonly id: string;
+  readonly host: string;
+  readonly machine: string;
+  readonly location: string;
+}
+
+/** The first message on every control link. */
+export interface EvaluatorGreeting {
+  readonly id: string;
+  readonly host: string;
+  readonly pid: number;
+  readonly contact: Contact;
+}
+
+export interface Submission {
+  readonly taskId: string;
+  readonly address: TaskAddress;
+  readonly input: Uint8Array;
+  readonly groups: readonly GroupSpec[];
+}
+
+/** An evaluator runs one task at a time, and messages keep their order, so none of these has to name its task. */
+export type ToEvaluator =
+  | ({ readonly type: 'submit' } & Submission)
+  | { readonly type: 'message'; readonly bytes: Uint8Array }
+  /** With `abandon` the job is over, and nobody wants the result. */
+  | { readonly type: 'closeTask'; readonly reason: string; readonly abandon: boolean }
+  | { readonly type: 'close' }
+  | { readonly type: 'diagnosis'; readonly text: string | undefined }
+  | { readonly type: 'deadlock'; readonly text: string }
+  | { readonly type: 'peerGone'; readonly evaluatorId: string }
+  | GroupNotice;
+
+export type ToDriver =
+  | { readonly type: 'running' }
+  | { readonly type: 'message'; readonly bytes: Uint8Array }
+  | { readonly type: 'completed'; readonly result: Uint8Array }
+  | { readonly type: 'failed'; readonly error: ErrorRecord }
+  /** The last words before an exit. */
+  | { readonly type: 'crashed'; readonly error: ErrorRecord }
+  | { readonly type: 'waits'; readonly waits: readonly Wait[]; readonly idle: boolean }
+  | { readonly type: 'linkLost'; readonly evaluatorId: string; readonly reason: string }
+  | GroupRequest;

@@ -1,0 +1,125 @@
+import { decode } from '@shoal/codec';
+import { ShoalError } from '@shoal/wire';
+import { invalid } from '../arguments.ts';
+import { deferred } from '../deferred.ts';
+import type { GroupHost } from '../groups/membership.ts';
+import { TaskGroups } from '../groups/task-groups.ts';
+import { encodeValue } from '../values/encode-value.ts';
+import { findLoadedTask, loadTask, type Task } from './definitions.ts';
+import type { Submission, ToDriver } from './protocol.ts';
+import type { Services } from './services.ts';
+
+export interface TaskHost extends GroupHost {
+  readonly services: Services;
+  send(message: ToDriver): void;
+}
+
+/** One task on an evaluator, from its submission to its outcome. */
+export class TaskRun {
+  readonly id: string;
+  readonly groups: TaskGroups;
+  /** Made when the task first asks for its signal. */
+  private closer: AbortController | undefined;
+  private closeReason: ShoalError | undefined;
+  private readonly messageListeners: ((message: unknown) => void)[] = [];
+  private readonly connectionListeners: ((connected: boolean) => void)[] = [];
+  private readonly heldMessages: Uint8Array[] = [];
+  /** Rejected to end the task from outside its function. */
+  private readonly interruption = deferred<never>();
+  private over = false;
+
+  constructor(
+    private readonly submission: Submission,
+    private readonly host: TaskHost,
+  ) {
+    this.id = submission.taskId;
+    this.groups = new TaskGroups(this.id, submission.groups, host);
+  }
+
+  /** Whether the task would notice being closed. */
+  get watchesSignal(): boolean {
+    return this.closer !== undefined;
+  }
+
+  /** Resolves with the encoded result once all that the task sent is delivered. */
+  async run(): Promise<Uint8Array> {
+    const { address, input } = this.submission;
+    try {
+      const run = findLoadedTask(address) ?? (await loadTask(address));
+      this.host.send({ type: 'running' });
+      const value = await Promise.race([run(this.createTask(), decode(input)), this.interruption.promise]);
+      const result = encodeValue(value, 'its result');
+      if (this.submission.groups.length > 0) await this.groups.finish();
+      return result;
+    } finally {
+      this.over = true;
+      this.groups.dispose();
+    }
+  }
+
+  message(bytes: Uint8Array): void {
+    if (this.messageListeners.length === 0 || this.heldMessages.length > 0) this.heldMessages.push(bytes);
+    else this.tell(this.messageListeners, decode(bytes));
+  }
+
+  driverConnection(connected: boolean): void {
+    this.tell(this.connectionListeners, connected);
+  }
+
+  /** Calls go on after a plain close, so that a group can agree on where to stop. */
+  close(reason: string, abandon: boolean): void {
+    const fault = { code: 'TASK_CLOSED', message: reason } as const;
+    if (abandon) this.groups.fail(fault);
+    else this.groups.stopWaiting(fault);
+    this.closeReason ??= new ShoalError(fault.code, reason, { taskId: this.id });
+    this.closer?.abort(this.closeReason);
+  }
+
+  /** Ends the task without waiting for its function. */
+  interrupt(error: unknown): void {
+    this.interruption.reject(error);
+  }
+
+  private tell<T>(listeners: readonly ((value: T) => unknown)[], value: T): void {
+    for (const listener of [...listeners]) {
+      (async () => listener(value))().catch(this.interruption.reject);
+    }
+  }
+
+  private signal(): AbortSignal {
+    this.closer ??= new AbortController();
+    if (this.closeReason) this.closer.abort(this.closeReason);
+    return this.closer.signal;
+  }
+
+  private listen(event: string, listener: (value: never) => void): void {
+    if (event === 'driverConnection') this.connectionListeners.push(listener as (connected: boolean) => void);
+    else if (event !== 'message') throw invalid('the event', "'message' or 'driverConnection'", event);
+    else if (this.messageListeners.push(listener as (message: unknown) => void) === 1) {
+      queueMicrotask(() => {
+        for (const bytes of this.heldMessages.splice(0)) this.tell(this.messageListeners, decode(bytes));
+      });
+    }
+  }
+
+  private createTask(): Task {
+    const signal = (): AbortSignal => this.signal();
+    const task: Task = {
+      id: this.id,
+      get signal(): AbortSignal {
+        return signal();
+      },
+      group: (operators, name, options) => this.groups.group(operators, name, options),
+      service: (service) => this.host.services.get(service),
+      sendToDriver: (message) => {
+        if (this.over) throw new ShoalError('TASK_CLOSED', `${this.id} has ended, so it cannot send`, { taskId: this.id });
+        this.host.send({ type: 'message', bytes: encodeValue(message, 'a message to the driver') });
+      },
+      on: (event: string, listener: (value: never) => void) => {
+        this.listen(event, listener);
+        return task;
+      },
+    };
+    return task;
+  }
+}

@@ -1,0 +1,133 @@
+import { ShoalError } from '@shoal/wire';
+import { type Deferred, deferred } from '../deferred.ts';
+import { checkCallOptions, interruptible } from '../interruption.ts';
+import { createHandles } from '../operators/handles.ts';
+import type { CallOptions, Group, Operators } from '../operators/types.ts';
+import { type GroupHost, Membership } from './membership.ts';
+import type { Fault, GroupNotice, GroupSpec, Wait } from './messages.ts';
+
+const STALE: Fault = { code: 'STALE_GROUP', message: 'this membership is over: use the one that regroup returns' };
+
+/** One task's standing in one group, from before the group starts and across its epochs. */
+export class GroupTicket {
+  /** The latest epoch that this task is in. */
+  membership: Membership | undefined;
+  private next: Deferred<Membership> | undefined;
+  private waitedMs = 0;
+  private ended: Fault | undefined;
+  private joiners = 0;
+  private readonly successors = new WeakMap<Membership, Promise<Membership>>();
+  private readonly groups = new WeakMap<Membership, Group<Operators>>();
+
+  constructor(
+    readonly spec: GroupSpec,
+    private readonly taskId: string,
+    private readonly host: GroupHost,
+  ) {}
+
+  async open(operators: Operators, options: CallOptions = {}): Promise<Group<Operators>> {
+    checkCallOptions(options);
+    return this.groupFor(this.membership ?? (await this.waitFor(this.awaitEpoch(), options, 'start')), operators);
+  }
+
+  notice(notice: GroupNotice): void {
+    const { membership } = this;
+    if (notice.type === 'epoch') {
+      membership?.break(STALE);
+      this.membership = new Membership(this.spec, notice, this.taskId, this.host);
+      this.joiners = 0;
+      this.next?.resolve(this.membership);
+      this.next = undefined;
+    } else if (notice.type === 'joiners') this.joiners = notice.count;
+    else if (notice.type === 'ended') this.end(notice.fault);
+    else if (notice.epoch !== membership?.epoch) return;
+    else if (notice.type === 'departed') membership.departed(notice.departure);
+    else if (notice.type === 'memberFailed') membership.memberFailed(notice.fault);
+    else membership.break(notice.fault);
+  }
+
+  /** There will be no further epoch. */
+  end(fault: Fault): void {
+    this.ended ??= fault;
+    this.next?.reject(this.errorOf(fault));
+    this.next = undefined;
+  }
+
+  /** Tells the others how far this member got, so that only their later rounds fail. */
+  leave(regrouping: boolean): void {
+    const departure = { taskId: this.taskId, regrouping, rounds: this.membership?.rounds() ?? {} };
+    this.host.request({ type: 'leave', group: this.spec.id, epoch: this.membership?.epoch ?? 0, departure });
+  }
+
+  waits(tickMs: number): Wait[] {
+    const calls = this.membership?.waits(tickMs) ?? [];
+    if (!this.next) return calls;
+    this.waitedMs += tickMs;
+    // The first tick may come at once, so it does not count.
+    return this.waitedMs > tickMs ? [...calls, { group: this.spec.id, ms: this.waitedMs - tickMs }] : calls;
+  }
+
+  private groupFor(membership: Membership, operators: Operators): Group<Operators> {
+    const joiners = (): number => this.joiners;
+    const group = this.groups.get(membership) ?? {
+      name: this.spec.name,
+      members: membership.members,
+      rank: membership.rank,
+      root: membership.roster.root,
+      ops: createHandles(membership, operators),
+      get joiners(): number {
+        return joiners();
+      },
+      regroup: async (options: CallOptions = {}) => {
+        checkCallOptions(options);
+        return this.groupFor(await this.waitFor(this.successorOf(membership), options, 'regroup'), operators);
+      },
+    };
+    this.groups.set(membership, group);
+    return group;
+  }
+
+  /** The same for every call, so a regroup that timed out can be awaited again. */
+  private successorOf(membership: Membership): Promise<Membership> {
+    const successor = this.successors.get(membership) ?? this.regroup(membership);
+    this.successors.set(membership, successor);
+    return successor;
+  }
+
+  private async regroup(membership: Membership): Promise<Membership> {
+    if (!this.spec.elastic) {
+      throw this.errorOf({ code: 'INVALID_ARGUMENT', message: 'only a group declared as elastic can regroup' });
+    }
+    this.leave(true);
+    membership.refuseNewCalls(STALE);
+    await membership.drain();
+    return this.awaitEpoch();
+  }
+
+  private awaitEpoch(): Promise<Membership> {
+    if (this.ended) return Promise.reject(this.errorOf(this.ended));
+    if (!this.next) {
+      this.next = deferred();
+      this.waitedMs = 0;
+      this.host.request({ type: 'join', group: this.spec.id, after: this.membership?.epoch ?? 0 });
+    }
+    return this.next.promise;
+  }
+
+  private async waitFor(epoch: Promise<Membership>, options: CallOptions, verb: string): Promise<Membership> {
+    const { signal, timeoutMs = this.spec.timeoutMs } = options;
+    const describeWait = (): string => [`waiting for the group to ${verb}`, this.host.diagnosis].filter(Boolean).join('\n');
+    try {
+      return await interruptible(epoch, { signal, timeoutMs }, describeWait);
+    } catch (error) {
+      // Made again here, for the caller's stack.
+      const { code, message, taskId, cause } = error as ShoalError;
+      const facts = { group: this.spec.name, taskId: taskId ?? this.taskId, cause };
+      throw new ShoalError(code, `${this.spec.name}, in ${this.taskId}: ${message}`, facts);
+    }
+  }
+
+  private errorOf({ code, message, taskId }: Fault): ShoalError {
+    return new ShoalError(code, message, { taskId });
+  }
+}

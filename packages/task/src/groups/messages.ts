@@ -1,0 +1,79 @@
+import type { ErrorCode, TcpAddress } from '@shoal/wire';
+import type { OperatorSignature } from '../operators/signature.ts';
+
+/** How to reach an evaluator. */
+export interface Contact {
+  readonly evaluatorId: string;
+  /** The same for evaluators that share a host. */
+  readonly machine: string;
+  readonly location: string;
+  /** A host of '' stands for the driver's host, which has no single address. */
+  readonly address?: TcpAddress;
+  /** A Unix socket, for peers on the same machine. */
+  readonly socketPath?: string;
+  /** Set for a thread: its number among the threads of its machine. */
+  readonly thread?: number;
+}
+
+export interface GroupSpec {
+  /** Never used twice, unlike the name. */
+  readonly id: number;
+  readonly name: string;
+  readonly operators: readonly OperatorSignature[];
+  readonly elastic: boolean;
+  readonly timeoutMs?: number;
+}
+
+/** Calls made, keyed by operator number, and for channels by `number>peer` (sends) or `number<peer` (receives). */
+export type Rounds = Record<string, number>;
+
+/** A member makes no more calls in this epoch. Rounds that it took part in still finish. */
+export interface Departure {
+  readonly taskId: string;
+  readonly regrouping: boolean;
+  readonly rounds: Rounds;
+}
+
+/** Why calls fail. */
+export interface Fault {
+  readonly code: ErrorCode;
+  readonly message: string;
+  readonly taskId?: string;
+  /** The one call that fails with `code`. All others fail with GROUP_BROKEN. */
+  readonly only?: { readonly operator: number; readonly round: number };
+}
+
+export interface Epoch {
+  readonly group: number;
+  /** Rises across all the groups of a job. */
+  readonly epoch: number;
+  readonly members: readonly { readonly taskId: string; readonly contact: Contact }[];
+  readonly root: string;
+  /** By operator number. */
+  readonly roots: readonly string[];
+  /** Members that returned before the group started. */
+  readonly departures: readonly Departure[];
+}
+
+/** From the registry to a member. */
+export type GroupNotice =
+  | ({ readonly type: 'epoch' } & Epoch)
+  | { readonly type: 'departed'; readonly group: number; readonly epoch: number; readonly departure: Departure }
+  | { readonly type: 'memberFailed'; readonly group: number; readonly epoch: number; readonly fault: Fault }
+  | { readonly type: 'broken'; readonly group: number; readonly epoch: number; readonly fault: Fault }
+  | { readonly type: 'joiners'; readonly group: number; readonly count: number }
+  | { readonly type: 'ended'; readonly group: number; readonly fault: Fault };
+
+/** From a member to the registry. An epoch of 0 means none. */
+export type GroupRequest =
+  | { readonly type: 'join'; readonly group: number; readonly after: number }
+  | { readonly type: 'leave'; readonly group: number; readonly epoch: number; readonly departure: Departure }
+  | { readonly type: 'break'; readonly group: number; readonly epoch: number; readonly fault: Fault };
+
+/** Something that a task has been waiting for without progress. */
+export interface Wait {
+  readonly group: number;
+  /** Absent while waiting for the group to start or to regroup. */
+  readonly call?: { readonly operator: string; readonly round: number; readonly waitingFor: readonly string[] };
+  readonly ms: number;
+}

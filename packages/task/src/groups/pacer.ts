@@ -1,0 +1,40 @@
+/** How long calls that need no waiting may keep timers and sockets from running. */
+const SLICE_MS = 4;
+/** Capturing a stack costs microseconds, so calls earn the right to one with time. */
+const MS_PER_STACK = 0.5;
+const MAX_SAVED_STACKS = 64;
+
+export interface Pacer {
+  /** Marks the start of a call. Returns its stack, unless calls come too fast to afford one. */
+  begin(caller: (...args: never[]) => unknown): { stack?: string } | undefined;
+  /** When a tight loop has used up its slice: a promise for the next turn of the event loop. */
+  readonly pause: Promise<void> | undefined;
+}
+
+export class EventLoopPacer implements Pacer {
+  pause: Promise<void> | undefined;
+  private nextTurn: Promise<void> | undefined;
+  private turnStart = 0;
+  private stacksPaidUntil = Number.NEGATIVE_INFINITY;
+
+  begin(caller: (...args: never[]) => unknown): { stack?: string } | undefined {
+    const now = performance.now();
+    if (!this.nextTurn) this.startTurn(now);
+    else if (now - this.turnStart > SLICE_MS) this.pause = this.nextTurn;
+    if (this.stacksPaidUntil > now) return undefined;
+    this.stacksPaidUntil = Math.max(this.stacksPaidUntil, now - MAX_SAVED_STACKS * MS_PER_STACK) + MS_PER_STACK;
+    const origin = {};
+    Error.captureStackTrace(origin, caller);
+    return origin;
+  }
+
+  private startTurn(now: number): void {
+    this.turnStart = now;
+    this.nextTurn = new Promise((resolve) => {
+      setImmediate(() => {
+        this.nextTurn = this.pause = undefined;
+        resolve();
+      });
+    });
+  }
+}

@@ -1,0 +1,82 @@
+import { checkInteger, invalid } from '../arguments.ts';
+import { NAMED_REDUCERS, type NamedReducer, type NumericArray } from '../values/element-types.ts';
+import type {
+  AllGather,
+  AllReduce,
+  AllToAll,
+  Barrier,
+  Broadcast,
+  Channel,
+  Gather,
+  Operator,
+  OperatorKind,
+  OperatorOptions,
+  Reduce,
+  Reducer,
+  Scatter,
+} from './types.ts';
+
+export function broadcast<T>(options?: OperatorOptions<T>): Operator<Broadcast<T>> {
+  return operatorOf('broadcast', options);
+}
+
+export function reduce<T>(reducer: Reducer<T>, options?: OperatorOptions<T>): Operator<Reduce<T>> {
+  return operatorOf('reduce', options, checkReducer(reducer, options));
+}
+
+export function scatter<T extends readonly unknown[] | NumericArray>(options?: OperatorOptions<T>): Operator<Scatter<T>> {
+  return operatorOf('scatter', options);
+}
+
+export function gather<T>(options?: OperatorOptions<T>): Operator<Gather<T>> {
+  return operatorOf('gather', options);
+}
+
+export function allReduce<T>(reducer: Reducer<T>, options?: OperatorOptions<T>): Operator<AllReduce<T>> {
+  return operatorOf('allReduce', options, checkReducer(reducer, options));
+}
+
+/** Each member gets its even share of the reduced array, by rank, the first shares one element larger. */
+export function reduceScatter<T extends NumericArray>(reducer: NamedReducer): Operator<AllReduce<T>> {
+  if (!NAMED_REDUCERS.includes(reducer)) throw invalid('the reducer', NAMES, reducer);
+  return operatorOf('reduceScatter', undefined, reducer);
+}
+
+export function allGather<T>(options?: OperatorOptions<T>): Operator<AllGather<T>> {
+  return operatorOf('allGather', options);
+}
+
+export function allToAll<T>(options?: OperatorOptions<T>): Operator<AllToAll<T>> {
+  return operatorOf('allToAll', options);
+}
+
+export function channel<T>(options?: OperatorOptions<T>): Operator<Channel<T>> {
+  return operatorOf('channel', options);
+}
+
+export function barrier(): Operator<Barrier> {
+  return operatorOf('barrier', undefined);
+}
+
+const NAMES = "'sum', 'product', 'min' or 'max'";
+
+function checkReducer<T>(reducer: Reducer<T>, options: OperatorOptions<T> | undefined): Operator['reducer'] {
+  if (typeof reducer === 'function') return reducer as Operator['reducer'];
+  if (!NAMED_REDUCERS.includes(reducer)) throw invalid('the reducer', `a function, ${NAMES}`, reducer);
+  if (options?.codec) throw invalid('the reducer', 'a function when there is a codec', reducer);
+  return reducer;
+}
+
+function operatorOf<T, Handle>(
+  kind: OperatorKind,
+  { topology = 'auto', codec }: OperatorOptions<T> = {},
+  reducer?: Operator['reducer'],
+): Operator<Handle> {
+  if (typeof topology === 'object' && topology !== null) checkInteger('fanOut', topology.fanOut, 1);
+  else if (!['auto', 'flat', 'chain'].includes(topology)) {
+    throw invalid('topology', "'auto', 'flat', 'chain' or { fanOut }", topology);
+  }
+  const isCodec = typeof codec?.id === 'string' && typeof codec.encode === 'function' && typeof codec.decode === 'function';
+  if (codec !== undefined && !isCodec) throw invalid('codec', 'an object with an id, encode and decode', codec);
+  return Object.freeze({ kind, topology, codec, reducer }) as Operator<Handle>;
+}

@@ -1,0 +1,101 @@
+import type { Codec } from '@shoal/codec';
+import type { Topology } from '../topology/layout.ts';
+import type { NamedReducer, NumericArray } from '../values/element-types.ts';
+
+/** A function gets whole values and must be associative; it need not be commutative. */
+export type Reducer<T> =
+  | ((left: T, right: T) => T)
+  | ([T] extends [number | bigint | NumericArray] ? NamedReducer : never);
+
+export interface OperatorOptions<T> {
+  /** Default 'auto'. */
+  topology?: Topology;
+  codec?: Codec<T>;
+}
+export interface CallOptions {
+  signal?: AbortSignal;
+  /** Default: the group's, or none. */
+  timeoutMs?: number;
+}
+export interface SendOptions extends CallOptions {
+  /** By default a value is captured at the call. `true` skips that copy: leave it alone until the promise settles. */
+  borrow?: boolean;
+}
+export interface ReceiveOptions<T> extends CallOptions {
+  /** A typed array to fill instead of allocating one, of the result's type and length. It may be the input. */
+  into?: Extract<T, NumericArray>;
+}
+export interface ScatterOptions extends SendOptions {
+  /** The length of each share. Default: even, the first ones one larger. */
+  counts?: readonly number[];
+  /** The task ids that get the shares. Default: the other members, by rank. */
+  order?: readonly string[];
+}
+
+export interface Broadcast<T> {
+  /** Root only. */
+  send(value: T, options?: SendOptions): Promise<void>;
+  receive(options?: ReceiveOptions<T>): Promise<T>;
+}
+export interface Reduce<T> {
+  send(value: T, options?: SendOptions): Promise<void>;
+  /** Root only. The root contributes only what it passes as `own`. */
+  receive(options?: ReceiveOptions<T> & { own?: T; borrow?: boolean }): Promise<T>;
+}
+export interface Scatter<T extends readonly unknown[] | NumericArray> {
+  /** Root only. Sends contiguous shares, and returns the root's: empty unless `order` names it. */
+  send(items: T, options?: ScatterOptions): Promise<T>;
+  receive(options?: ReceiveOptions<T>): Promise<T>;
+}
+export interface Gather<T> {
+  send(value: T, options?: SendOptions): Promise<void>;
+  /** Root only. Keyed by task id, in rank order. */
+  receive(options?: CallOptions & { own?: T }): Promise<Map<string, T>>;
+}
+/** Point to point, addressed by task id. */
+export interface Channel<T> {
+  send(to: string, value: T, options?: SendOptions): Promise<void>;
+  receive(from: string, options?: ReceiveOptions<T>): Promise<T>;
+}
+export type AllReduce<T> = (value: T, options?: SendOptions & ReceiveOptions<T>) => Promise<T>;
+export type AllGather<T> = (value: T, options?: SendOptions) => Promise<T[]>;
+export type AllToAll<T> = (valuesByRank: readonly T[], options?: SendOptions) => Promise<T[]>;
+export type Barrier = (options?: CallOptions) => Promise<void>;
+
+export type OperatorKind =
+  | 'broadcast'
+  | 'reduce'
+  | 'scatter'
+  | 'gather'
+  | 'allReduce'
+  | 'reduceScatter'
+  | 'allGather'
+  | 'allToAll'
+  | 'channel'
+  | 'barrier';
+
+declare const handleType: unique symbol;
+
+/** A declaration, which types both the driver and the tasks. */
+export interface Operator<Handle = unknown> {
+  readonly [handleType]: Handle;
+  readonly kind: OperatorKind;
+  readonly topology: Topology;
+  readonly codec?: Codec<unknown>;
+  readonly reducer?: NamedReducer | ((left: unknown, right: unknown) => unknown);
+}
+export type Operators = Record<string, Operator>;
+export type Handles<O extends Operators> = { [K in keyof O]: O[K][typeof handleType] };
+
+/** One membership of a group. It never changes: `regroup` returns the next one. */
+export interface Group<O extends Operators> {
+  readonly name: string;
+  /** Task ids in rank order: the order in which the driver submitted them. */
+  readonly members: readonly string[];
+  readonly rank: number;
+  readonly root: string;
+  readonly ops: Handles<O>;
+  /** How many tasks are waiting to join an elastic group at the next `regroup`. Reading it costs nothing. */
+  readonly joiners: number;
+  regroup(options?: CallOptions): Promise<Group<O>>;
+}

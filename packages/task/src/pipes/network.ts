@@ -1,0 +1,18 @@
+import type { Contact } from '../groups/messages.ts';
+import type { Pipe } from './pipe.ts';
+
+/** An evaluator's pipes to all the others. */
+export interface Network {
+  /** Opens the pipe if need be. A pipe that has failed is replaced, so ask once per epoch. */
+  pipeTo(contact: Contact): Pipe;
+  sharesMemoryWith(contact: Contact): boolean;
+  /** Reads frames that are ready and need no event, until the call has settled. */
+  poll(call: { readonly settled: boolean }): void;
+  /** A call has started to wait. */
+  awaiting(sharesMemory: boolean): void;
+  /** Calls that have settled so far. */
+  settledCalls: number;
+  /** Drops the pipes to an evaluator that has died. */
+  forget(evaluatorId: string): void;
+  close(): void;
+}

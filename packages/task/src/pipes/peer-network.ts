@@ -1,0 +1,129 @@
+import { randomUUID } from 'node:crypto';
+import { awaitGreeting, dial, greet, isLoopback, type Link, type Listener, listen, type ShoalError, type TcpAddress } from '@shoal/wire';
+import type { Contact } from '../groups/messages.ts';
+import { MemoryPipe } from './memory-pipe.ts';
+import type { Network } from './network.ts';
+import type { FrameSink, Pipe } from './pipe.ts';
+import { SocketPipe } from './socket-pipe.ts';
+import type { Switchboard } from './switchboard.ts';
+import { ThreadExchange } from './thread-exchange.ts';
+
+/** Across a network, small segments keep a chain's links busy sooner. */
+const NETWORK_SEGMENT_BYTES = 64 * 1024;
+
+export interface PeerNetworkOptions {
+  readonly evaluatorId: string;
+  readonly machine: string;
+  readonly token: string;
+  readonly sink: FrameSink;
+  readonly segmentBytes: number;
+  readonly connectTimeoutMs: number;
+  /** The driver as this evaluator reached it. If that took TLS, peers may be on other hosts. */
+  readonly driver: TcpAddress;
+  readonly thread?: { readonly number: number; readonly switchboard: Switchboard };
+  readonly onLinkLost: (evaluatorId: string, reason: ShoalError) => void;
+}
+
+/** Real pipes: rings to the threads of this process, Unix sockets within the host, and TCP beyond. */
+export class PeerNetwork implements Network {
+  settledCalls = 0;
+  /** Two peers that dial each other at once have two links. Each sends on the one that it had first. */
+  private readonly pipes = new Map<string, Pipe[]>();
+  private readonly listeners: Listener[] = [];
+  private readonly dialling = new Map<string, AbortController>();
+  private readonly threads: ThreadExchange | undefined;
+
+  constructor(private readonly options: PeerNetworkOptions) {
+    const { thread, sink, segmentBytes } = options;
+    this.threads = thread && new ThreadExchange(thread.number, thread.switchboard, sink, segmentBytes, this);
+  }
+
+  /** Listens at `localHost`, the address that reached the driver, which is one that peers can reach too. */
+  async listen(localHost: string): Promise<Pick<Contact, 'address' | 'socketPath' | 'thread'>> {
+    const { driver, thread } = this.options;
+    // Abstract sockets have no file to clean up, and only Linux has them.
+    const socketPath = !thread && process.platform === 'linux' ? `\0shoal-${randomUUID()}` : undefined;
+    if (socketPath) await this.accept({ path: socketPath }, true);
+    if (!driver.secure && (socketPath || thread)) return { socketPath, thread: thread?.number };
+    const host = driver.secure && isLoopback(localHost) ? '' : localHost;
+    const address = await this.accept({ host, port: 0, secure: driver.secure }, false);
+    return { address, socketPath, thread: thread?.number };
+  }
+
+  sharesMemoryWith({ machine, thread }: Contact): boolean {
+    return this.threads !== undefined && thread !== undefined && machine === this.options.machine;
+  }
+
+  pipeTo(contact: Contact): Pipe {
+    const { evaluatorId, sink, segmentBytes } = this.options;
+    const known = this.pipes.get(contact.evaluatorId)?.[0];
+    if (known) return known;
+    if (contact.evaluatorId === evaluatorId) return this.add(evaluatorId, new MemoryPipe(sink, segmentBytes, setImmediate));
+    if (this.sharesMemoryWith(contact)) return (this.threads as ThreadExchange).pipeTo(contact.thread as number);
+    return this.dial(contact);
+  }
+
+  poll(call: { readonly settled: boolean }): void {
+    this.threads?.poll(call);
+  }
+
+  awaiting(sharesMemory: boolean): void {
+    if (sharesMemory) this.threads?.hold();
+  }
+
+  forget(evaluatorId: string): void {
+    const pipes = this.pipes.get(evaluatorId) ?? [];
+    this.pipes.delete(evaluatorId);
+    for (const pipe of pipes) pipe.close();
+    this.dialling.get(evaluatorId)?.abort();
+  }
+
+  close(): void {
+    for (const evaluatorId of this.pipes.keys()) this.forget(evaluatorId);
+    for (const listener of this.listeners) listener.close();
+    this.threads?.close();
+  }
+
+  private async accept<A extends TcpAddress | { path: string }>(address: A, sameHost: boolean): Promise<A> {
+    const onLink = (link: Link): void => awaitGreeting(link, ({ id }) => this.newSocketPipe(id, sameHost).attach(link));
+    const listener = await listen(address, this.options.token, onLink);
+    this.listeners.push(listener);
+    return listener.address;
+  }
+
+  private dial({ evaluatorId, machine, socketPath, address }: Contact): Pipe {
+    const { token, driver, connectTimeoutMs } = this.options;
+    const sameHost = machine === this.options.machine && socketPath !== undefined;
+    const target = sameHost ? { path: socketPath } : { ...(address as TcpAddress), host: address?.host || driver.host };
+    const pipe = this.newSocketPipe(evaluatorId, sameHost);
+    const cancel = new AbortController();
+    this.dialling.set(evaluatorId, cancel);
+    dial(target, token, { connectTimeoutMs, signal: cancel.signal })
+      .then((link) => {
+        greet(link, { id: this.options.evaluatorId });
+        pipe.attach(link);
+      })
+      .catch((error: ShoalError) => pipe.lose(error))
+      .finally(() => this.dialling.get(evaluatorId) === cancel && this.dialling.delete(evaluatorId));
+    return pipe;
+  }
+
+  private newSocketPipe(evaluatorId: string, sameHost: boolean): SocketPipe {
+    const { sink, segmentBytes, onLinkLost } = this.options;
+    const pipe = new SocketPipe({
+      sink,
+      segmentBytes: sameHost ? segmentBytes : Math.min(segmentBytes, NETWORK_SEGMENT_BYTES),
+      stagingDirectory: sameHost ? '/dev/shm' : undefined,
+      onLost: (reason) => {
+        this.forget(evaluatorId);
+        onLinkLost(evaluatorId, reason);
+      },
+    });
+    return this.add(evaluatorId, pipe);
+  }
+
+  private add<P extends Pipe>(evaluatorId: string, pipe: P): P {
+    this.pipes.set(evaluatorId, [...(this.pipes.get(evaluatorId) ?? []), pipe]);
+    return pipe;
+  }
+}

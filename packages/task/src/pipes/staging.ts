@@ -1,0 +1,116 @@
+/**
+ * Between processes of one host, large segments go through a file in memory and the socket only announces them:
+ * one copy in and one copy straight into place. The file has no name, so nothing is left if a process is killed.
+ */
+import { randomBytes } from 'node:crypto';
+import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
+import { Fifo } from '../lanes/fifo.ts';
+import { badFrame } from './frame-format.ts';
+import type { DeferredBytes } from './pipe.ts';
+
+export const SLOT_BYTES = 256 * 1024;
+export const SLOT_COUNT = 16;
+/** Each file can grow to 4 MiB. Further peers get their segments through the socket. */
+const MAX_FILES = 16;
+/** Linux's flag for a file without a name, which Node has no constant for. */
+const O_TMPFILE = 0o20000000 | constants.O_DIRECTORY;
+const CHECK_BYTES = 16;
+
+export interface StagingOffer {
+  readonly path: string;
+  /** What the file holds after its slots. A reader in another container could find some other file at `path`. */
+  readonly check: Uint8Array;
+}
+
+export class StagingWriter {
+  private static openFiles = 0;
+  /** For each slot in use, oldest first, the number of the frame that announced it. */
+  private readonly inUse = new Fifo<number>();
+  private nextSlot = 0;
+
+  private constructor(
+    private readonly fd: number,
+    readonly offer: StagingOffer,
+  ) {}
+
+  /** Undefined where there is no such file to be had. */
+  static open(directory: string): StagingWriter | undefined {
+    if (process.platform !== 'linux' || StagingWriter.openFiles >= MAX_FILES) return undefined;
+    let fd: number | undefined;
+    try {
+      fd = openSync(directory, O_TMPFILE | constants.O_RDWR, 0o600);
+      const check = randomBytes(CHECK_BYTES);
+      writeSync(fd, check, 0, CHECK_BYTES, SLOT_COUNT * SLOT_BYTES);
+      StagingWriter.openFiles++;
+      return new StagingWriter(fd, { path: `/proc/${process.pid}/fd/${fd}`, check });
+    } catch {
+      if (fd !== undefined) closeSync(fd);
+      return undefined;
+    }
+  }
+
+  get full(): boolean {
+    return this.inUse.length === SLOT_COUNT;
+  }
+
+  /** Returns the slot, or undefined if the file system has no room. */
+  put(bytes: Uint8Array, frameNumber: number): number | undefined {
+    // Starting over when all is read keeps using the slots that are in cache.
+    const slot = this.inUse.length === 0 ? 0 : this.nextSlot;
+    try {
+      if (writeSync(this.fd, bytes, 0, bytes.length, slot * SLOT_BYTES) < bytes.length) return undefined;
+    } catch {
+      return undefined;
+    }
+    this.nextSlot = (slot + 1) % SLOT_COUNT;
+    this.inUse.push(frameNumber);
+    return slot;
+  }
+
+  release(framesRead: number): void {
+    while (this.inUse.length > 0 && (this.inUse.first as number) <= framesRead) this.inUse.shift();
+  }
+
+  close(): void {
+    StagingWriter.openFiles--;
+    closeSync(this.fd);
+  }
+}
+
+export class StagingReader implements DeferredBytes {
+  length = 0;
+  private position = 0;
+
+  private constructor(private readonly fd: number) {}
+
+  /** Undefined if this process cannot see the writer's file. */
+  static open({ path, check }: StagingOffer): StagingReader | undefined {
+    if (!/^\/proc\/\d+\/fd\/\d+$/.test(path)) return undefined;
+    let fd: number | undefined;
+    try {
+      fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+      const found = Buffer.alloc(CHECK_BYTES);
+      readSync(fd, found, 0, CHECK_BYTES, SLOT_COUNT * SLOT_BYTES);
+      if (found.equals(check)) return new StagingReader(fd);
+    } catch {
+      // The socket carries the segments instead.
+    }
+    if (fd !== undefined) closeSync(fd);
+    return undefined;
+  }
+
+  select(slot: number, length: number): this {
+    if (slot >= SLOT_COUNT || length > SLOT_BYTES) throw badFrame('it names no staging slot');
+    this.position = slot * SLOT_BYTES;
+    this.length = length;
+    return this;
+  }
+
+  readInto(target: Uint8Array): void {
+    if (readSync(this.fd, target, 0, this.length, this.position) < this.length) throw badFrame('its slot is cut short');
+  }
+
+  close(): void {
+    closeSync(this.fd);
+  }
+}

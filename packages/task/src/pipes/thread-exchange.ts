@@ -1,0 +1,157 @@
+import { availableParallelism } from 'node:os';
+import { BroadcastChannel } from 'node:worker_threads';
+import { FrameHead, type FrameSink, type Pipe } from './pipe.ts';
+import { Ring } from './ring.ts';
+import { RingPipe } from './ring-pipe.ts';
+import type { Switchboard } from './switchboard.ts';
+
+/** A thread's first rings are large. One that talks to hundreds of others gets small ones after that. */
+const LARGE_RINGS = 8;
+const LARGE_RING_BYTES = 2 ** 20;
+const SMALL_RING_BYTES = 2 ** 16;
+const SEGMENT_BYTES = 64 * 1024;
+/** How long a waiting call may hold the event loop: spinning at first if cores are to spare, then blocking. */
+const HOLD_MS = 1;
+const SPIN_MS = 0.1;
+const SPINS_PER_CLOCK_READ = 64;
+const NEXT_MICROTASK = Promise.resolve();
+
+interface RingOffer {
+  readonly from: number;
+  readonly memory: SharedArrayBuffer;
+}
+
+/** One thread's rings to and from the other threads of its process, and the ways that it waits for them. */
+export class ThreadExchange {
+  private readonly pipes = new Map<number, RingPipe>();
+  private readonly blocked = new Set<RingPipe>();
+  private incoming: { readonly from: number; readonly ring: Ring }[] = [];
+  private readonly mailbox: BroadcastChannel;
+  private readonly head = new FrameHead();
+  private readonly cores = availableParallelism();
+  private holding = false;
+  private listening = false;
+  private closed = false;
+
+  constructor(
+    private readonly thread: number,
+    private readonly switchboard: Switchboard,
+    private readonly sink: FrameSink,
+    private readonly segmentBytes: number,
+    private readonly counter: { readonly settledCalls: number },
+  ) {
+    this.mailbox = new BroadcastChannel(mailboxOf(thread));
+    this.mailbox.onmessage = (event) => {
+      const { from, memory } = (event as { data: RingOffer }).data;
+      this.incoming.push({ from, ring: new Ring(memory) });
+      this.work();
+    };
+    this.listen();
+  }
+
+  pipeTo(thread: number): Pipe {
+    const known = this.pipes.get(thread);
+    if (known) return known;
+    this.dropDeadThreads();
+    const capacity = this.pipes.size < LARGE_RINGS ? LARGE_RING_BYTES : SMALL_RING_BYTES;
+    const memory = Ring.allocate(capacity);
+    const mailbox = new BroadcastChannel(mailboxOf(thread));
+    mailbox.postMessage({ from: this.thread, memory } satisfies RingOffer);
+    mailbox.close();
+    const segmentBytes = Math.min(this.segmentBytes, SEGMENT_BYTES, capacity / 4);
+    const pipe = new RingPipe(new Ring(memory), segmentBytes, thread, this.switchboard, this.blocked);
+    this.pipes.set(thread, pipe);
+    return pipe;
+  }
+
+  /** Stops as soon as the call has settled: frames that nobody waits for yet would have to be copied out. */
+  poll(call: { readonly settled: boolean }): void {
+    for (let turns = LARGE_RING_BYTES / SEGMENT_BYTES; turns > 0 && !call.settled && this.turn(); turns--);
+  }
+
+  /** Waits for some call to settle, briefly, once the task has made all the calls of its current run. */
+  hold(): void {
+    if (this.holding) return;
+    this.holding = true;
+    NEXT_MICROTASK.then(this.holdNow);
+  }
+
+  close(): void {
+    this.closed = true;
+    this.mailbox.close();
+    for (const pipe of this.pipes.values()) pipe.close();
+  }
+
+  private readonly holdNow = (): void => {
+    this.holding = false;
+    const { counter, switchboard } = this;
+    const settledBefore = counter.settledCalls;
+    const spinMs = switchboard.threadCount <= this.cores ? SPIN_MS : 0;
+    let deadline = 0;
+    let spinUntil = 0;
+    for (let spins = 1; counter.settledCalls === settledBefore; spins++) {
+      const worked = this.turn();
+      if (worked) spinUntil = 0;
+      if ((worked || spinMs > 0) && spins % (worked ? 4 : SPINS_PER_CLOCK_READ) !== 0) continue;
+      const now = performance.now();
+      deadline ||= now + HOLD_MS;
+      spinUntil ||= now + spinMs;
+      if (now >= deadline) return;
+      if (!worked && now >= spinUntil) switchboard.block(this.thread, deadline - now, this.hasWork);
+    }
+  };
+
+  /** Takes one frame from each ring, and retries each blocked pipe that has room. Returns whether there was any. */
+  private turn(): boolean {
+    let worked = false;
+    for (const { from, ring } of this.incoming) {
+      if (!ring.readable) continue;
+      worked = true;
+      if (ring.read(this.head, this.sink)) this.switchboard.wake(from);
+    }
+    if (this.blocked.size === 0) return worked;
+    for (const pipe of [...this.blocked]) {
+      if (!pipe.mayRetry) continue;
+      worked = true;
+      pipe.retry();
+    }
+    return worked;
+  }
+
+  private readonly hasWork = (): boolean =>
+    this.incoming.some(({ ring }) => ring.readable) || [...this.blocked].some((pipe) => pipe.mayRetry);
+
+  /** Works from the event loop, until there is nothing left or a task can go on. */
+  private readonly work = (): void => {
+    const settledBefore = this.counter.settledCalls;
+    const deadline = performance.now() + HOLD_MS;
+    while (this.counter.settledCalls === settledBefore && this.turn() && performance.now() < deadline);
+    setImmediate(this.listen);
+  };
+
+  private readonly listen = (): void => {
+    if (this.closed) return;
+    if (!this.listening) {
+      this.listening = true;
+      this.switchboard.listen(this.thread).then(() => {
+        this.listening = false;
+        this.work();
+      });
+    }
+    if (this.hasWork()) this.work();
+  };
+
+  private dropDeadThreads(): void {
+    const { switchboard } = this;
+    this.incoming = this.incoming.filter(({ from, ring }) => switchboard.isAlive(from) || ring.readable);
+    for (const [thread, pipe] of this.pipes) {
+      if (switchboard.isAlive(thread)) continue;
+      pipe.close();
+      this.pipes.delete(thread);
+    }
+  }
+}
+
+function mailboxOf(thread: number): string {
+  return `shoal thread ${thread}`;
+}

@@ -1,0 +1,25 @@
+import { copyBytes } from './copy-bytes.ts';
+
+/** Memory for Shoal's own use: not cleared, and possibly part of a pool. */
+export function allocate(length: number): Uint8Array {
+  return Buffer.allocUnsafe(length);
+}
+
+/** Memory that becomes a user's value, and so has its buffer to itself. The caller fills all of it. */
+export function allocateOwn(length: number): Uint8Array {
+  return Buffer.allocUnsafeSlow(length);
+}
+
+export function copyOf(bytes: Uint8Array, allocator = allocate): Uint8Array {
+  const copy = allocator(bytes.length);
+  copyBytes(copy, 0, bytes);
+  return copy;
+}
+
+let scratchMemory = new Uint8Array(0);
+
+/** Memory that is valid until the next call. */
+export function scratch(length: number): Uint8Array {
+  if (scratchMemory.length < length) scratchMemory = new Uint8Array(length);
+  return scratchMemory.subarray(0, length);
+}

@@ -1,0 +1,113 @@
+import { connect, type Socket } from 'node:net';
+import type { TLSSocket } from 'node:tls';
+import { type Address, describeAddress, isLoopback } from './address.ts';
+import { messageOf, ShoalError } from './errors.ts';
+import type { Link } from './link.ts';
+import { SocketLink, WEBSOCKET_OPTIONS } from './socket-link.ts';
+import { createToken, isSigned, NONCE_HEADER, PROOF_HEADER, presharedKey, sign, TLS_OPTIONS } from './token.ts';
+import { Watchdog } from './watchdog.ts';
+import { webSockets } from './websocket-library.ts';
+
+export interface DialOptions {
+  /** For the host to answer. Default 10 s. The handshake has no limit, because the listener may be computing. */
+  readonly connectTimeoutMs?: number;
+  readonly signal?: AbortSignal;
+}
+
+export function dial(address: Address, token: string, options: DialOptions = {}): Promise<Link> {
+  const { connectTimeoutMs = 10_000, signal } = options;
+  return new Promise((resolve, reject) => {
+    const where = describeAddress(address);
+    if ('host' in address && !address.secure && !isLoopback(address.host)) {
+      throw new ShoalError('INVALID_ARGUMENT', `a link to ${where} leaves the host, so it must use TLS`);
+    }
+    signal?.throwIfAborted();
+    const socket = open(address, token);
+    const watchdog = new Watchdog(connectTimeoutMs, () => fail(new Error(`no answer within ${connectTimeoutMs} ms`)));
+    const abort = (): void => fail(signal?.reason);
+    const settle = (): void => {
+      watchdog.stop();
+      signal?.removeEventListener('abort', abort);
+    };
+    const fail = (cause: unknown): void => {
+      settle();
+      socket.destroy();
+      reject(
+        isRefusedToken(cause)
+          ? new ShoalError('UNAUTHORIZED', `${where} does not share this token`, { cause })
+          : new ShoalError('UNREACHABLE', `cannot reach ${where}: ${messageOf(cause)}`, { cause }),
+      );
+    };
+    signal?.addEventListener('abort', abort);
+    socket.once('connect', () => {
+      watchdog.stop();
+      socket.setKeepAlive(true, connectTimeoutMs);
+    });
+    socket.once('secureConnect', () => {
+      // A listener that answers with a certificate has proved nothing about the key.
+      if (!(socket as TLSSocket).isSessionReused()) fail(new RefusedToken());
+    });
+
+    const nonce = createToken();
+    const webSocket = new (webSockets().WebSocket)('ws://shoal/', {
+      ...WEBSOCKET_OPTIONS,
+      createConnection: () => socket,
+      headers: { [NONCE_HEADER]: nonce, [PROOF_HEADER]: sign(token, 'knock', nonce) },
+      // Masking guards proxies, and there are none inside TLS or on loopback. A zero mask saves a pass over the data.
+      generateMask: () => {},
+    });
+    webSocket.on('error', fail);
+    webSocket.once('unexpected-response', (_request, { statusCode }) => {
+      fail(statusCode === 401 ? new RefusedToken() : new Error(`it answered with HTTP status ${statusCode}`));
+    });
+    webSocket.once('upgrade', ({ headers }) => {
+      if (!isSigned(token, 'welcome', nonce, headers[PROOF_HEADER])) return fail(new RefusedToken());
+      webSocket.once('open', () => {
+        settle();
+        const link = new SocketLink(webSocket, socket);
+        link.send([Buffer.from(sign(token, 'answer', String(headers[NONCE_HEADER])))]);
+        resolve(link);
+      });
+    });
+  });
+}
+
+/** Dials all the addresses at once and keeps the first that proves the token. */
+export async function dialAny<A extends Address>(
+  addresses: readonly A[],
+  token: string,
+  options: DialOptions = {},
+): Promise<{ link: Link; address: A }> {
+  const losers = new AbortController();
+  const signal = AbortSignal.any(options.signal ? [losers.signal, options.signal] : [losers.signal]);
+  const attempts = addresses.map(async (address) => {
+    const link = await dial(address, token, { ...options, signal });
+    if (losers.signal.aborted) link.destroy();
+    losers.abort();
+    return { link, address };
+  });
+  return Promise.any(attempts).catch(({ errors }: AggregateError) => {
+    throw new ShoalError('UNREACHABLE', errors.map(messageOf).join('; ') || 'there is no address to dial');
+  });
+}
+
+class RefusedToken extends Error {}
+
+function isRefusedToken(cause: unknown): boolean {
+  return cause instanceof RefusedToken || /SSL|certificate/i.test(messageOf(cause));
+}
+
+function open(address: Address, token: string): Socket {
+  if ('path' in address) return connect(address.path);
+  const { host, port, secure } = address;
+  if (!secure) return connect({ host, port });
+  return process.getBuiltinModule('node:tls').connect({
+    ...TLS_OPTIONS,
+    host,
+    port,
+    // An empty list trusts no certificate, and saves loading the system's.
+    ca: [],
+    pskCallback: () => ({ psk: presharedKey(token), identity: 'shoal' }),
+    checkServerIdentity: () => undefined,
+  });
+}

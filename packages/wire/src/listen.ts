@@ -1,0 +1,92 @@
+import type { IncomingMessage } from 'node:http';
+import type { AddressInfo, Socket } from 'node:net';
+import { type Address, describeAddress } from './address.ts';
+import { ShoalError } from './errors.ts';
+import type { Link } from './link.ts';
+import { SocketLink, WEBSOCKET_OPTIONS } from './socket-link.ts';
+import { createToken, isSigned, NONCE_HEADER, PROOF_HEADER, presharedKey, sign, TLS_OPTIONS } from './token.ts';
+import { webSockets } from './websocket-library.ts';
+
+export interface Listener<A extends Address = Address> {
+  /** With the port filled in. */
+  readonly address: A;
+  /** Also destroys every link that it accepted. */
+  close(): void;
+}
+
+/** A dialler may be computing between two steps of its handshake, so strangers are limited by count, not by time. */
+const MAX_UNPROVEN_SOCKETS = 4096;
+const NEVER_MS = 2 ** 31 - 1;
+
+/** Accepts links from holders of `token`. Port 0 picks a free port, and host '' means every interface. */
+export async function listen<A extends Address>(
+  address: A,
+  token: string,
+  onLink: (link: Link) => void,
+): Promise<Listener<A>> {
+  const httpOptions = { headersTimeout: 0, requestTimeout: 0, noDelay: true };
+  const server =
+    'secure' in address && address.secure
+      ? process.getBuiltinModule('node:https').createServer({
+          ...httpOptions,
+          ...TLS_OPTIONS,
+          handshakeTimeout: NEVER_MS,
+          pskCallback: () => presharedKey(token),
+        })
+      : process.getBuiltinModule('node:http').createServer(httpOptions);
+  const upgrader = new (webSockets().WebSocketServer)({ ...WEBSOCKET_OPTIONS, noServer: true, clientTracking: false });
+  const sockets = new Set<Socket>();
+  const unproven = new Map<string | Socket, Socket>();
+  // TLS wraps the accepted socket in another, so the two are matched by the remote end.
+  const keyOf = (socket: Socket): string | Socket =>
+    socket.remotePort ? `${socket.remoteAddress} ${socket.remotePort}` : socket;
+  const challenges = new WeakMap<IncomingMessage, string>();
+
+  server.on('connection', (socket: Socket) => {
+    const key = keyOf(socket);
+    sockets.add(socket);
+    unproven.set(key, socket);
+    socket.once('close', () => {
+      sockets.delete(socket);
+      unproven.delete(key);
+    });
+    if (unproven.size > MAX_UNPROVEN_SOCKETS) unproven.values().next().value?.destroy();
+  });
+  server.on('request', (_request, response) => response.writeHead(426, { connection: 'close' }).end());
+  upgrader.on('headers', (headers, request) => {
+    const welcome = sign(token, 'welcome', String(request.headers[NONCE_HEADER]));
+    headers.push(`${PROOF_HEADER}: ${welcome}`, `${NONCE_HEADER}: ${challenges.get(request)}`);
+  });
+  server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
+    if (!isSigned(token, 'knock', String(request.headers[NONCE_HEADER]), request.headers[PROOF_HEADER])) {
+      socket.on('error', () => socket.destroy());
+      socket.end('HTTP/1.1 401 Unauthorized\r\nConnection: close\r\n\r\n', () => socket.destroy());
+      return;
+    }
+    const challenge = createToken();
+    challenges.set(request, challenge);
+    upgrader.handleUpgrade(request, socket, head, (webSocket) => {
+      webSocket.on('error', () => webSocket.terminate());
+      webSocket.once('message', (answer: Buffer) => {
+        if (!isSigned(token, 'answer', challenge, answer.subarray(0, 128))) return webSocket.terminate();
+        unproven.delete(keyOf(socket));
+        onLink(new SocketLink(webSocket, socket));
+      });
+    });
+  });
+
+  await new Promise<void>((resolve, reject) => {
+    server.on('error', (cause) => {
+      reject(new ShoalError('UNREACHABLE', `cannot listen on ${describeAddress(address)}: ${cause.message}`, { cause }));
+    });
+    const where = 'path' in address ? address : { host: address.host || undefined, port: address.port };
+    server.listen({ ...where, backlog: MAX_UNPROVEN_SOCKETS }, resolve);
+  });
+  return {
+    address: 'path' in address ? address : { ...address, port: (server.address() as AddressInfo).port },
+    close(): void {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+}

@@ -1,0 +1,144 @@
+import { decode, encode } from '@shoal/codec';
+import { messageOf, ShoalError } from './errors.ts';
+import { type Link, MAX_MESSAGE_BYTES } from './link.ts';
+import { Watchdog } from './watchdog.ts';
+
+/** What a session keeps for a peer that is away. */
+export const MAX_BACKLOG_BYTES = 256 * 2 ** 20;
+const ACKNOWLEDGE_AFTER_MS = 20;
+
+export interface SessionHandlers<In> {
+  message(message: In): void;
+  connection?(connected: boolean, reason?: ShoalError): void;
+}
+
+/** A sequence number of 0 marks a bare acknowledgement, which is also the heartbeat. */
+type Envelope<Message> = [sequence: number, acknowledged: number, message?: Message];
+
+/** Delivers each message once and in order, over whichever link is attached. What a lost link dropped is replayed. */
+export class Session<In, Out> {
+  private link: Link | undefined;
+  private unacknowledged: Uint8Array[] = [];
+  private unacknowledgedBytes = 0;
+  private sent = 0;
+  private received = 0;
+  private acknowledgement: NodeJS.Timeout | undefined;
+  private heartbeat: NodeJS.Timeout | undefined;
+  private watchdog: Watchdog | undefined;
+  private closed = false;
+
+  constructor(private readonly handlers: SessionHandlers<In>) {}
+
+  get connected(): boolean {
+    return this.link !== undefined;
+  }
+
+  attach(link: Link): void {
+    if (this.closed) return link.destroy();
+    const replaced = this.link;
+    this.link = link;
+    replaced?.destroy();
+    if (this.unacknowledged.length > 0) link.send(this.unacknowledged);
+    if (!replaced) this.handlers.connection?.(true);
+    link.receive({
+      message: (bytes) => this.arrived(link, bytes),
+      close: (reason) => {
+        if (this.link !== link) return;
+        this.link = undefined;
+        this.handlers.connection?.(false, reason);
+      },
+    });
+  }
+
+  /** `limited` refuses the message when too much is already waiting for an absent peer. */
+  send(message: Out, limited = false): void {
+    if (this.closed) return;
+    const bytes = encode([this.sent + 1, this.received, message]);
+    if (bytes.length > MAX_MESSAGE_BYTES) {
+      throw new ShoalError('LIMIT_EXCEEDED', `a message of ${bytes.length} bytes is over the limit of 1 GiB`);
+    }
+    if (limited && !this.link && this.unacknowledgedBytes + bytes.length > MAX_BACKLOG_BYTES) {
+      throw new ShoalError('LIMIT_EXCEEDED', 'the other side is away, and 256 MiB of messages already wait for it');
+    }
+    this.sent++;
+    this.unacknowledged.push(bytes);
+    this.unacknowledgedBytes += bytes.length;
+    this.link?.send([bytes]);
+  }
+
+  /** Sends heartbeats, and calls `onSilence` if the peer sends nothing for `timeoutMs`. Both sides must call it. */
+  watch(timeoutMs: number, onSilence: () => void): void {
+    this.heartbeat = setInterval(() => this.acknowledge(), Watchdog.beatIntervalMs(timeoutMs));
+    this.watchdog = new Watchdog(timeoutMs, onSilence);
+  }
+
+  close(): void {
+    this.closed = true;
+    clearTimeout(this.acknowledgement);
+    clearInterval(this.heartbeat);
+    this.watchdog?.stop();
+    this.unacknowledged = [];
+    const { link } = this;
+    this.link = undefined;
+    link?.end();
+  }
+
+  private arrived(link: Link, bytes: Uint8Array): void {
+    if (this.link !== link) return;
+    const envelope = decodeOrDrop(link, bytes, isEnvelope<In>);
+    if (!envelope) return;
+    const [sequence, acknowledged, message] = envelope;
+    this.watchdog?.feed();
+    const delivered = acknowledged - (this.sent - this.unacknowledged.length);
+    for (const old of this.unacknowledged.splice(0, delivered)) this.unacknowledgedBytes -= old.length;
+    if (sequence === 0) return;
+    this.acknowledgement ??= setTimeout(() => this.acknowledge(), ACKNOWLEDGE_AFTER_MS).unref();
+    if (sequence <= this.received) return;
+    this.received = sequence;
+    this.handlers.message(message as In);
+  }
+
+  private acknowledge(): void {
+    clearTimeout(this.acknowledgement);
+    this.acknowledgement = undefined;
+    this.link?.send([encode([0, this.received])]);
+  }
+}
+
+function isEnvelope<Message>(value: unknown): value is Envelope<Message> {
+  return Array.isArray(value) && Number.isSafeInteger(value[0]) && Number.isSafeInteger(value[1]);
+}
+
+/** A message that is not what `isExpected` wants costs its sender the link, and nothing else. */
+function decodeOrDrop<T>(link: Link, bytes: Uint8Array, isExpected: (value: unknown) => value is T): T | undefined {
+  let problem = 'it is not part of the protocol';
+  try {
+    const value = decode(bytes);
+    if (isExpected(value)) return value;
+  } catch (error) {
+    problem = messageOf(error);
+  }
+  link.destroy(new ShoalError('BAD_FRAME', `received a bad frame: ${problem}`));
+  return undefined;
+}
+
+/** The first message on a link says who is calling. */
+export function greet(link: Link, greeting: { readonly id: string }): void {
+  link.send([encode(greeting)]);
+}
+
+/** `onGreeting` must take the link over at once, by `receive` or `attach`, or destroy it. */
+export function awaitGreeting<Greeting extends { id: string }>(
+  link: Link,
+  onGreeting: (greeting: Greeting) => void,
+  onClose: (reason: ShoalError) => void = () => {},
+): void {
+  const isGreeting = (value: unknown): value is Greeting => typeof (value as Greeting | null)?.id === 'string';
+  link.receive({
+    message(bytes): void {
+      const greeting = decodeOrDrop(link, bytes, isGreeting);
+      if (greeting) onGreeting(greeting);
+    },
+    close: onClose,
+  });
+}

@@ -1,0 +1,47 @@
+import type { Socket } from 'node:net';
+import type { WebSocket } from 'ws';
+import { ShoalError } from './errors.ts';
+import { type Link, LinkReceiver, MAX_MESSAGE_BYTES } from './link.ts';
+
+export const WEBSOCKET_OPTIONS = { perMessageDeflate: false, maxPayload: MAX_MESSAGE_BYTES + 1024 } as const;
+
+/** The kernel probes an idle link, so a partition shows even while both threads are busy. */
+const KEEP_ALIVE_MS = 2000;
+
+export class SocketLink extends LinkReceiver implements Link {
+  readonly localHost: string | undefined;
+
+  constructor(
+    private readonly webSocket: WebSocket,
+    private readonly socket: Socket,
+  ) {
+    super();
+    this.localHost = socket.localAddress?.replace(/^::ffff:(?=\d+\.)/, '');
+    socket.setKeepAlive(true, KEEP_ALIVE_MS);
+    webSocket.on('message', (bytes: Buffer) => this.arrived(bytes));
+    webSocket.on('error', (error) => this.destroy(new ShoalError('BAD_FRAME', error.message, { cause: error })));
+    webSocket.on('close', () => this.closed(new ShoalError('UNREACHABLE', 'the link closed')));
+  }
+
+  get backlog(): number {
+    return this.socket.writableLength;
+  }
+
+  send(messages: readonly Uint8Array[], written?: () => void): void {
+    const last = messages.length - 1;
+    this.socket.cork();
+    for (let index = 0; index <= last; index++) {
+      this.webSocket.send(messages[index], index === last ? written : undefined);
+    }
+    this.socket.uncork();
+  }
+
+  end(): void {
+    this.socket.destroySoon();
+  }
+
+  destroy(reason = new ShoalError('UNREACHABLE', 'the link was closed')): void {
+    this.webSocket.terminate();
+    this.closed(reason);
+  }
+}

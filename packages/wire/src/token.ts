@@ -1,0 +1,29 @@
+import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+
+export const NONCE_HEADER = 'shoal-nonce';
+export const PROOF_HEADER = 'shoal-proof';
+export const TLS_OPTIONS = { minVersion: 'TLSv1.3', ciphers: 'TLS_AES_128_GCM_SHA256' } as const;
+
+/**
+ * The token never travels. The dialler signs its own nonce to be let in (`knock`), the listener signs that nonce
+ * (`welcome`), and the dialler signs the listener's (`answer`), so that a recorded handshake is worth nothing.
+ */
+type Purpose = 'knock' | 'welcome' | 'answer' | 'tls';
+
+export function createToken(): string {
+  return randomBytes(24).toString('base64url');
+}
+
+export function sign(token: string, purpose: Purpose, nonce: string): string {
+  return createHmac('sha256', token).update(`shoal/1 ${purpose} ${nonce}`).digest('hex');
+}
+
+export function isSigned(token: string, purpose: Purpose, nonce: string, proof: unknown): boolean {
+  const expected = Buffer.from(sign(token, purpose, nonce));
+  const given = Buffer.from(String(proof));
+  return given.length === expected.length && timingSafeEqual(given, expected);
+}
+
+export function presharedKey(token: string): Buffer {
+  return Buffer.from(sign(token, 'tls', ''), 'hex');
+}
