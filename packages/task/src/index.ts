@@ -1,6 +1,6 @@
 export * from './arguments.ts';
 export * from './deferred.ts';
-export { entryUrl } from './entries/entry-url.ts';
+export { entryUrl } from './entry-url.ts';
 export type { ThreadCommand, ThreadExit } from './entries/thread-host.ts';
 export { defineTasks, refuseNestedJob, type Task, type TaskAddress, type TaskDefinition } from './evaluator/definitions.ts';
 export type * from './evaluator/protocol.ts';

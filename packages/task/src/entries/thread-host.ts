@@ -5,7 +5,7 @@ import { Worker } from 'node:worker_threads';
 import { holdLifeline } from '../evaluator/lifeline.ts';
 import type { EvaluatorBoot } from '../evaluator/protocol.ts';
 import { MAX_THREADS, Switchboard } from '../pipes/switchboard.ts';
-import { entryUrl } from './entry-url.ts';
+import { entryUrl } from '../entry-url.ts';
 import type { ThreadData } from './evaluator-thread.ts';
 
 export type ThreadCommand = { readonly start: EvaluatorBoot; readonly memoryMb?: number } | { readonly kill: string };

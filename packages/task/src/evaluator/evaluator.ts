@@ -36,7 +36,6 @@ export class Evaluator implements TaskHost {
   private current: TaskRun | undefined;
   private reportedWaits = false;
   private utilization = performance.eventLoopUtilization();
-  private closing = false;
 
   constructor(
     private readonly boot: EvaluatorBoot,
@@ -85,8 +84,7 @@ export class Evaluator implements TaskHost {
       case 'closeTask':
         return this.closeTask(message.reason, message.abandon);
       case 'close':
-        this.closing = true;
-        return void (this.current ?? this.stop());
+        return void this.stop();
       case 'diagnosis':
         this.diagnosis = message.text;
         return;
@@ -115,7 +113,6 @@ export class Evaluator implements TaskHost {
     }
     this.current = undefined;
     this.reportedWaits = false;
-    if (this.closing) await this.stop();
   }
 
   private closeTask(reason: string, abandon: boolean): void {

@@ -1,5 +1,5 @@
 import { register } from 'node:module';
-import { entryUrl } from '../entries/entry-url.ts';
+import { entryUrl } from '../entry-url.ts';
 
 export const TYPESCRIPT_FILE = /\.(ts|mts|tsx)$/;
 let registered = false;

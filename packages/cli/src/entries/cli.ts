@@ -1,0 +1,22 @@
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError } from 'commander';
+import { EXIT } from '../exit-codes.ts';
+import { addRunCommand } from '../run-command.ts';
+
+const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as { version: string };
+const program = new Command('shoal')
+  .description('Group communication for TypeScript')
+  .version(version)
+  .showHelpAfterError('(add --help for usage)')
+  .exitOverride();
+addRunCommand(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError)) throw error;
+  process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.usage;
+}
+// A job may leave timers or servers behind. Output is flushed first, since a pipe takes it asynchronously.
+await new Promise((done) => process.stderr.write("", done));
+process.exit();

@@ -1,0 +1,23 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Job } from '@shoal/driver';
+import { importModule } from '@shoal/task';
+import { messageOf, ShoalError } from '@shoal/wire';
+
+export function requireJobFile(path: string): void {
+  if (statSync(path, { throwIfNoEntry: false })?.isFile()) return;
+  throw new ShoalError('BAD_JOB', `there is no job file at ${resolve(path)}`);
+}
+
+export async function loadJob(path: string): Promise<Job<unknown>> {
+  let job: Job<unknown> | undefined;
+  try {
+    job = (await importModule(pathToFileURL(path).href)).default as Job<unknown> | undefined;
+  } catch (cause) {
+    if (cause instanceof ShoalError) throw cause;
+    throw new ShoalError('BAD_JOB', `cannot load ${path}: ${messageOf(cause)}`, { cause });
+  }
+  if (typeof job?.main === 'function') return job;
+  throw new ShoalError('BAD_JOB', `${path} exports no job: add \`export default defineJob(async (driver) => { ... })\``);
+}

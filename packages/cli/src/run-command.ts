@@ -1,0 +1,79 @@
+import { hosts, ISOLATIONS, type Isolation } from '@shoal/driver';
+import { runToEnd } from '@shoal/driver/run';
+import { type Command, Option } from 'commander';
+import { EXIT } from './exit-codes.ts';
+import { loadJob, requireJobFile } from './job-file.ts';
+import { formatError, formatResult } from './presentation.ts';
+
+interface RunFlags {
+  readonly isolation?: Isolation;
+  readonly hosts?: string;
+  readonly launcher?: string;
+  readonly address?: string;
+}
+
+export function addRunCommand(program: Command): void {
+  program
+    .command('run')
+    .description("Run a job, and print its result as JSON. Everything else, tasks' output included, goes to stderr.")
+    .argument('<job>', 'a TypeScript or JavaScript file whose default export is a job')
+    .argument('[args...]', 'what the job finds in driver.args; put them after --')
+    .addOption(new Option('--isolation <mode>', 'what an evaluator is (default: process)').choices(ISOLATIONS))
+    .option('--hosts <names>', 'hosts to start evaluators on, such as n1,n2 or n1=/dc1/rack1,n2=/dc1/rack2')
+    .option('--launcher <command>', 'run as COMMAND HOST WORDS... to reach a host (default: ssh)')
+    .option('--address <ip>', 'the address that the driver listens on')
+    .addHelpText('after', '\nExample:\n  shoal run train.ts --hosts n1,n2 -- data.csv')
+    .action(async (path: string, args: string[], flags: RunFlags, command: Command) => {
+      if (flags.launcher !== undefined && flags.hosts === undefined) command.error('error: --launcher needs --hosts');
+      process.exitCode = await run(path, args, flags);
+    });
+}
+
+async function run(path: string, args: string[], flags: RunFlags): Promise<number> {
+  const print = reserveStdout();
+  const interrupter = new AbortController();
+  let exitCode: number = EXIT.usage;
+  let reported = false;
+  const report = (error: unknown): void => {
+    if (!reported) process.stderr.write(`${interrupter.signal.aborted ? 'Interrupted' : formatError(error)}\n`);
+    reported = true;
+  };
+  try {
+    requireJobFile(path);
+    const launcher = flags.launcher?.trim().split(/\s+/);
+    const runtime = flags.hosts === undefined ? undefined : hosts(flags.hosts.split(','), { launcher });
+    exitCode = EXIT.failure;
+    const job = await loadJob(path);
+    onInterrupt((code) => {
+      exitCode = code;
+      interrupter.abort();
+    });
+    const { isolation, address } = flags;
+    const result = await runToEnd(job, { runtime, isolation, address, args, signal: interrupter.signal }, report);
+    await print(`${formatResult(result)}\n`);
+    return EXIT.success;
+  } catch (error) {
+    report(error);
+    return exitCode;
+  }
+}
+
+/** Sends whatever the job prints to stderr, and returns the only way left to stdout. */
+function reserveStdout(): (text: string) => Promise<unknown> {
+  const { stdout, stderr } = process;
+  const write = stdout.write.bind(stdout);
+  stdout.write = stderr.write.bind(stderr);
+  // A reader that has had enough, such as head, is no reason to fail.
+  for (const stream of [stdout, stderr]) stream.on('error', () => {});
+  return (text) => new Promise((done) => write(text, done));
+}
+
+/** The first signal closes the job. A second ends this process at once, and the evaluators with it. */
+function onInterrupt(interrupt: (exitCode: number) => void): void {
+  for (const [signal, exitCode] of [['SIGINT', EXIT.interrupted], ['SIGTERM', EXIT.terminated]] as const) {
+    process.once(signal, () => {
+      process.once(signal, () => process.exit(exitCode));
+      interrupt(exitCode);
+    });
+  }
+}

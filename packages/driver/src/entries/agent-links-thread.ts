@@ -1,0 +1,39 @@
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import type { JobBoot } from '@shoal/task';
+import { awaitGreeting, listen, Session } from '@shoal/wire';
+import type { FromAgent, FromLinkThread, ToAgent, ToLinkThread } from '../runtimes/agent-protocol.ts';
+
+const { token, driver, livenessTimeoutMs } = workerData as JobBoot;
+const port = parentPort as MessagePort;
+const sessions = new Map<string, Session<FromAgent, ToAgent>>();
+const watched = new WeakSet<object>();
+
+function tell(message: FromLinkThread): void {
+  port.postMessage(message);
+}
+
+port.on('message', (command: ToLinkThread) => {
+  const { agent } = command;
+  if (command.type === 'send') return sessions.get(agent)?.send(command.message);
+  if (command.type === 'drop') {
+    sessions.get(agent)?.close();
+    sessions.delete(agent);
+    return;
+  }
+  const session = new Session<FromAgent, ToAgent>({
+    message: (message) => tell({ type: 'message', agent, message }),
+    connection: (connected) => tell({ type: 'connection', agent, connected }),
+  });
+  sessions.set(agent, session);
+});
+
+const listener = await listen({ ...driver, port: 0 }, token, (link) => {
+  awaitGreeting(link, ({ id: agent }) => {
+    const session = sessions.get(agent);
+    if (!session) return link.destroy();
+    if (!watched.has(session)) session.watch(livenessTimeoutMs, () => tell({ type: 'silent', agent }));
+    watched.add(session);
+    session.attach(link);
+  });
+});
+tell({ type: 'listening', port: listener.address.port });

@@ -1,0 +1,57 @@
+import { hostname } from 'node:os';
+import { dial, dialAny, greet, type Link, messageOf, redial, Session, type ShoalError, type TcpAddress } from '@shoal/wire';
+import { Launcher } from '../launch/launcher.ts';
+import type { AgentBoot, FromAgent, ToAgent } from '../runtimes/agent-protocol.ts';
+
+const FIND_DRIVER_MS = 10_000;
+
+/** Starts the evaluators of one job on this host, and ends them when the driver is gone or out of reach. */
+export async function serve(boot: AgentBoot): Promise<void> {
+  const { id, job, isolation, cwd } = boot;
+  const { token, livenessTimeoutMs } = job;
+  process.chdir(cwd);
+  const { link, address } = await findDriver(boot);
+
+  const launcher = new Launcher(isolation, {
+    exit: (evaluatorId, exit) => session.send({ type: 'exit', evaluatorId, exit }),
+    output: (label, line) => session.send({ type: 'output', label, line }),
+  });
+  const quit = async (problem?: string): Promise<void> => {
+    await launcher.close();
+    if (problem) console.error(problem);
+    process.exit(problem ? 1 : 0);
+  };
+  const obey = (message: ToAgent): void => {
+    if (message.type === 'kill') launcher.kill(message.evaluatorId);
+    else if (message.type === 'close') void quit();
+    else launcher.start({ ...job, ...message.site, driver: { ...job.driver, host: address.host } }, message.memoryMb);
+  };
+  const introduce = (fresh: Link): void => {
+    greet(fresh, { id });
+    session.attach(fresh);
+  };
+  const session: Session<ToAgent, FromAgent> = new Session({
+    message: obey,
+    connection(connected): void {
+      if (connected) return;
+      const connect = (): Promise<Link> => dial(address, token, { connectTimeoutMs: livenessTimeoutMs });
+      redial({ connect, giveUpAfterMs: livenessTimeoutMs, isFinal: nobodyListens }).then(introduce, (error) => quit(messageOf(error)));
+    },
+  });
+  session.watch(livenessTimeoutMs, () => void quit(`the driver showed no sign of life for ${livenessTimeoutMs} ms`));
+  introduce(link);
+}
+
+/** The driver cannot know which of its addresses this host can reach. Loopback goes first if it may be the same host. */
+async function findDriver({ hosts, port, driverHostname, job }: AgentBoot): Promise<{ link: Link; address: TcpAddress }> {
+  const tryAll = (candidates: readonly string[]): Promise<{ link: Link; address: TcpAddress }> => {
+    const addresses = candidates.map((host) => ({ host, port, secure: true }));
+    return dialAny(addresses, job.token, { signal: AbortSignal.timeout(FIND_DRIVER_MS) });
+  };
+  if (job.driver.host !== '' || driverHostname !== hostname()) return tryAll(hosts);
+  return tryAll(['127.0.0.1']).catch(() => tryAll(hosts));
+}
+
+function nobodyListens({ code, cause }: ShoalError): boolean {
+  return code === 'UNAUTHORIZED' || (cause as NodeJS.ErrnoException | undefined)?.code === 'ECONNREFUSED';
+}

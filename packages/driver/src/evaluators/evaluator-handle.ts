@@ -1,0 +1,141 @@
+import { type Contact, deferred, type EvaluatorGreeting, type TaskDefinition, type ToDriver, type ToEvaluator } from '@shoal/task';
+import { type Link, messageOf, reviveError, Session, ShoalError } from '@shoal/wire';
+import { DEFAULT_GRACE_MS, type DriverCore } from '../core.ts';
+import type { Exit } from '../runtimes/runtime.ts';
+import type { TaskHandle } from '../tasks/task-handle.ts';
+import type { Evaluator, SubmitOptions, SubmittedTask } from '../types.ts';
+
+/** An evaluator's last messages may still be on their way when its exit is known. */
+const LAST_WORDS_MS = 250;
+
+/** The driver's side of one evaluator, from its launch to its end. */
+export class EvaluatorHandle implements Evaluator {
+  host = '';
+  location = '';
+  pid = 0;
+  contact!: Contact;
+  task: TaskHandle | undefined;
+  /** The job has been given this evaluator, and so hears if it fails. */
+  allocated = false;
+  readonly connected = deferred();
+  readonly gone = deferred();
+  private readonly session: Session<ToDriver, ToEvaluator>;
+  private closing = false;
+  private stopping = false;
+  private killReason: string | undefined;
+  private crash: Error | undefined;
+  private exit: Exit | undefined;
+  private failure: ShoalError | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    readonly id: string,
+    private readonly core: DriverCore,
+  ) {
+    this.session = new Session({
+      message: (message) => this.hear(message),
+      connection: (connected, reason) => {
+        if (reason?.code === 'BAD_FRAME') this.killBecause(`was killed, because the driver ${reason.message}`);
+        if (!connected && this.exit) this.end(this.exit);
+      },
+    });
+  }
+
+  submit<I, R, In, Out>(task: TaskDefinition<I, R, In, Out>, options: SubmitOptions<I, Out>): SubmittedTask<R, In> {
+    return this.core.tasks.submit(this, task, options as SubmitOptions<unknown, unknown>) as SubmittedTask<R, In>;
+  }
+
+  close(): Promise<void> {
+    return this.shutDown('the driver closed its evaluator', DEFAULT_GRACE_MS, false);
+  }
+
+  kill(): void {
+    this.killBecause('was killed by the driver');
+  }
+
+  /** What a log or a JSON result should show of an evaluator. */
+  toJSON(): object {
+    const { id, host, location, pid } = this;
+    return { id, host, location, pid };
+  }
+
+  attach(link: Link, { host, pid, contact }: EvaluatorGreeting): void {
+    Object.assign(this, { host, pid, contact, location: contact.location });
+    this.session.attach(link);
+    this.connected.resolve();
+  }
+
+  tell(message: ToEvaluator): void {
+    this.session.send(message, message.type === 'message');
+  }
+
+  requireAlive(): void {
+    if (this.failure) throw this.failure;
+  }
+
+  requireFree(taskId: string): void {
+    const refuse = (code: ShoalError['code'], problem: string): ShoalError =>
+      new ShoalError(code, `cannot submit ${taskId}: ${problem}`, { taskId });
+    if (this.core.closed) throw refuse('DRIVER_CLOSED', 'the driver is closed');
+    if (this.closing) throw refuse('EVALUATOR_FAILED', `${this.id} is closed`);
+    if (this.failure || this.killReason) throw refuse('EVALUATOR_FAILED', this.failure?.message ?? `${this.id} ${this.killReason}`);
+    if (this.task) throw refuse('EVALUATOR_BUSY', `${this.id} is still running ${this.task.id}`);
+  }
+
+  killBecause(reason: string): void {
+    this.killReason ??= reason;
+    this.core.pool.kill(this.id);
+  }
+
+  /** The task and then the services each get `graceMs`. */
+  shutDown(reason: string, graceMs: number, abandon: boolean): Promise<void> {
+    this.closing = true;
+    const stop = (): void => {
+      if (this.stopping || this.exit) return;
+      this.stopping = true;
+      this.tell({ type: 'close' });
+      this.timer = setTimeout(() => this.killBecause(`did not stop within ${graceMs} ms`), graceMs);
+    };
+    this.task?.stop(reason, graceMs, abandon);
+    if (this.task) this.task.outcome.promise.then(stop, stop);
+    else if (this.contact) stop();
+    else this.killBecause('was no longer needed');
+    return this.gone.promise;
+  }
+
+  exited(exit: Exit): void {
+    if (this.exit) return;
+    this.exit = exit;
+    clearTimeout(this.timer);
+    if (this.session.connected && !exit.silent) this.timer = setTimeout(() => this.end(exit), LAST_WORDS_MS);
+    else this.end(exit);
+  }
+
+  private hear(message: ToDriver): void {
+    try {
+      if (message.type === 'crashed') this.crash ??= reviveError(message.error);
+      else if (this.task) this.core.tasks.hear(this.task, message);
+    } catch (error) {
+      this.killBecause(`was killed, because it sent a bad message: ${messageOf(error)}`);
+    }
+  }
+
+  private end({ reason, clean }: Exit): void {
+    if (this.failure) return;
+    const { core, crash, task } = this;
+    const what = crash ? `crashed: ${crash.message}` : (this.killReason ?? reason);
+    const name = this.host ? `${this.id} (pid ${this.pid} on ${this.host})` : this.id;
+    this.failure = new ShoalError('EVALUATOR_FAILED', `${name} ${what}`, { cause: crash, taskId: task?.id });
+    clearTimeout(this.timer);
+    this.session.close();
+    core.pool.remove(this.id);
+    this.connected.reject(this.failure);
+    // The task ends first, so that a listener can submit it again under its id.
+    if (task) core.tasks.evaluatorLost(task, this.failure);
+    const unexpected = this.allocated && !this.closing;
+    const heard = unexpected && core.events.emit('evaluatorFailed', this, this.failure);
+    const stoppedBadly = this.stopping && !clean;
+    if ((unexpected && !heard && !task) || stoppedBadly) core.settings.logger.warn(this.failure.message);
+    this.gone.resolve();
+  }
+}

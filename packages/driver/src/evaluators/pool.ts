@@ -1,0 +1,119 @@
+import { type CallOptions, checkCallOptions, checkInteger, type EvaluatorGreeting, interruptible, invalid, type JobBoot } from '@shoal/task';
+import { awaitGreeting, createToken, isLoopback, type Link, type Listener, listen, ShoalError, type TcpAddress } from '@shoal/wire';
+import type { DriverCore } from '../core.ts';
+import { waitReportMs } from '../groups/stall-watch.ts';
+import type { Provider } from '../runtimes/runtime.ts';
+import type { EvaluatorRequest } from '../types.ts';
+import { EvaluatorHandle } from './evaluator-handle.ts';
+
+export const MAX_EVALUATORS_PER_REQUEST = 2 ** 16;
+/** Node cannot start with much less. */
+const MIN_MEMORY_MB = 16;
+
+/** The evaluators of a job: asks the runtime for them, and takes their control links. */
+export class EvaluatorPool {
+  /** Allocations under way. */
+  requests = 0;
+  private readonly evaluators = new Map<string, EvaluatorHandle>();
+  private readonly closer = new AbortController();
+  private listener: Listener<TcpAddress> | undefined;
+  private provider: Provider | undefined;
+  private lastNumber = 0;
+
+  constructor(private readonly core: DriverCore) {}
+
+  async open(): Promise<void> {
+    const { runtime, isolation, address, tuning, livenessTimeoutMs, stallMs, logger } = this.core.settings;
+    const token = createToken();
+    const host = address ?? (runtime.exposed ? '' : '127.0.0.1');
+    const wanted = { host, port: 0, secure: runtime.exposed || !isLoopback(host) };
+    if (isolation !== 'inline') this.listener = await listen(wanted, token, (link) => this.accept(link));
+    const boot: JobBoot = {
+      token,
+      driver: this.listener?.address ?? wanted,
+      tuning,
+      livenessTimeoutMs,
+      reconnectTimeoutMs: livenessTimeoutMs,
+      waitReportMs: waitReportMs(stallMs),
+    };
+    this.provider = await runtime.open({
+      boot,
+      isolation,
+      accept: (link) => this.accept(link),
+      exit: (id, exit) => this.evaluators.get(id)?.exited(exit),
+      output: (label, line) => logger.info(`[${label}] ${line}`),
+    });
+  }
+
+  ids(): string[] {
+    return [...this.evaluators.keys()];
+  }
+
+  find(id: string): EvaluatorHandle | undefined {
+    return this.evaluators.get(id);
+  }
+
+  async allocate(options: EvaluatorRequest & CallOptions): Promise<EvaluatorHandle[]> {
+    const request = checkRequest(options);
+    checkCallOptions(options);
+    this.closer.signal.throwIfAborted();
+    const evaluators = Array.from({ length: request.count }, () => new EvaluatorHandle(`evaluator-${++this.lastNumber}`, this.core));
+    for (const evaluator of evaluators) this.evaluators.set(evaluator.id, evaluator);
+    const ids = evaluators.map(({ id }) => id);
+    const describeWait = (): string => `with ${evaluators.filter(({ contact }) => contact).length} of ${ids.length} evaluators started`;
+    this.requests++;
+    try {
+      const launched = (this.provider as Provider).launch(ids, request);
+      await interruptible(Promise.all([launched, ...evaluators.map(({ connected }) => connected.promise)]), options, describeWait);
+      this.closer.signal.throwIfAborted();
+      // One that died while the others were starting would otherwise be handed over dead.
+      for (const evaluator of evaluators) evaluator.requireAlive();
+      for (const evaluator of evaluators) evaluator.allocated = true;
+      for (const evaluator of evaluators) this.core.events.emit('evaluatorAllocated', evaluator);
+      return evaluators;
+    } catch (error) {
+      for (const evaluator of evaluators) evaluator.killBecause('was no longer needed');
+      await Promise.all(evaluators.map(({ gone }) => gone.promise));
+      throw this.closer.signal.reason ?? error;
+    } finally {
+      this.requests--;
+      this.core.changed();
+    }
+  }
+
+  kill(id: string): void {
+    if (this.evaluators.has(id)) this.provider?.kill(id);
+  }
+
+  remove(id: string): void {
+    this.evaluators.delete(id);
+    this.core.changed();
+  }
+
+  async close(reason: string, graceMs: number): Promise<void> {
+    this.closer.abort(new ShoalError('DRIVER_CLOSED', `cannot allocate: ${reason}`));
+    await Promise.all([...this.evaluators.values()].map((evaluator) => evaluator.shutDown(reason, graceMs, true)));
+    await this.provider?.close();
+    this.listener?.close();
+  }
+
+  private accept(link: Link): void {
+    awaitGreeting<EvaluatorGreeting>(link, (greeting) => {
+      const evaluator = this.evaluators.get(greeting.id);
+      if (evaluator && greeting.contact) evaluator.attach(link, greeting);
+      else link.destroy();
+    });
+  }
+}
+
+function checkRequest(request: EvaluatorRequest): EvaluatorRequest {
+  const { count, memoryMb, cpus, locations, hosts } = request ?? {};
+  checkInteger('count', count, 1, MAX_EVALUATORS_PER_REQUEST);
+  if (memoryMb !== undefined) checkInteger('memoryMb', memoryMb, MIN_MEMORY_MB);
+  if (cpus !== undefined && !(Number.isFinite(cpus) && cpus > 0)) throw invalid('cpus', 'a positive number', cpus);
+  for (const [name, list] of Object.entries({ locations, hosts })) {
+    const isList = Array.isArray(list) && list.length > 0 && list.every((item) => typeof item === 'string');
+    if (list !== undefined && !isList) throw invalid(name, 'a non-empty array of strings', list);
+  }
+  return { count, memoryMb, cpus, locations, hosts };
+}

@@ -1,0 +1,103 @@
+import type { Contact, GroupNotice, GroupRequest, GroupSpec, Operators } from '@shoal/task';
+import { ShoalError } from '@shoal/wire';
+import type { GroupOptions } from '../types.ts';
+import { toDeclaration } from './declaration.ts';
+import { isLive, Roster, type Seat } from './roster.ts';
+
+/** All the groups of a job, and which of them each live task is in. Like a roster, it does no I/O. */
+export class Registry {
+  private readonly rosters = new Map<number, Roster>();
+  private readonly names = new Set<string>();
+  private readonly seatsByTask = new Map<string, Map<Roster, Seat>>();
+  private lastGroup = 0;
+  private lastEpoch = 0;
+
+  constructor(private readonly notify: (taskId: string, notice: GroupNotice) => void) {}
+
+  has(name: string): boolean {
+    return this.names.has(name);
+  }
+
+  roster(group: number): Roster | undefined {
+    return this.rosters.get(group);
+  }
+
+  /** Returns the group's number. */
+  declare(name: string, options: GroupOptions<Operators>): number {
+    const declaration = toDeclaration(this.lastGroup + 1, name, options);
+    if (this.has(name)) throw new ShoalError('INVALID_ARGUMENT', `a group named ${name} is declared already`, { group: name });
+    this.names.add(name);
+    this.rosters.set(++this.lastGroup, new Roster(declaration, { notify: this.notify, nextEpoch: () => ++this.lastEpoch }));
+    return this.lastGroup;
+  }
+
+  remove(group: number): void {
+    const roster = this.rosters.get(group);
+    if (!roster) return;
+    const message = 'the driver has removed the group';
+    roster.break({ code: 'GROUP_ENDED', message });
+    roster.end(message);
+    this.rosters.delete(group);
+    this.names.delete(roster.declaration.spec.name);
+  }
+
+  /** Admits a task to all of `groups`, or throws and admits it to none. */
+  admit(taskId: string, contact: Contact, groups: readonly number[]): GroupSpec[] {
+    if (groups.length === 0) return [];
+    const places = [...new Set(groups)].map((group) => {
+      const roster = this.rosters.get(group);
+      if (!roster) throw new ShoalError('GROUP_ENDED', `cannot submit ${taskId} to a group that was removed`, { taskId });
+      return { roster, place: roster.placeFor(taskId) };
+    });
+    this.seatsByTask.set(taskId, new Map(places.map(({ roster, place }) => [roster, roster.admit(taskId, contact, place)])));
+    return places.map(({ roster }) => roster.declaration.spec);
+  }
+
+  running(taskId: string): void {
+    for (const [roster, seat] of this.seatsByTask.get(taskId) ?? []) roster.running(seat);
+  }
+
+  request(taskId: string, request: GroupRequest): void {
+    const roster = this.rosters.get(request.group);
+    const seat = roster && this.seatsByTask.get(taskId)?.get(roster);
+    if (seat) roster.request(seat, request);
+  }
+
+  finished(taskId: string): void {
+    for (const [roster, seat] of this.release(taskId)) roster.finished(seat);
+  }
+
+  /** `message` tells the other members what happened. */
+  lost(taskId: string, message: string): void {
+    for (const [roster, seat] of this.release(taskId)) roster.lost(seat, message);
+  }
+
+  /** The live tasks that share a group with this one. */
+  peersOf(taskId: string): Set<string> {
+    const rosters = [...(this.seatsByTask.get(taskId)?.keys() ?? [])];
+    const peers = new Set(rosters.flatMap(({ members }) => members.filter(isLive).map((seat) => seat.taskId)));
+    peers.delete(taskId);
+    return peers;
+  }
+
+  /** The epochs that two live tasks are both members of, as a function that breaks those that are still current. */
+  sharedEpochs(taskId: string, otherId: string): (reason: string) => void {
+    const shared = [...(this.seatsByTask.get(taskId) ?? [])].flatMap(([roster, seat]) => {
+      const other = this.seatsByTask.get(otherId)?.get(roster);
+      return other && roster.isMember(seat) && roster.isMember(other) ? [{ roster, seats: [seat, other] }] : [];
+    });
+    const epochs = shared.map(({ roster }) => roster.epoch);
+    return (reason) => {
+      const message = `the link between ${taskId} and ${otherId} broke: ${reason}`;
+      for (const [index, { roster, seats }] of shared.entries()) {
+        if (roster.epoch === epochs[index] && seats.every(isLive)) roster.break({ code: 'GROUP_BROKEN', message, taskId: otherId });
+      }
+    };
+  }
+
+  private release(taskId: string): Iterable<[Roster, Seat]> {
+    const seats = this.seatsByTask.get(taskId);
+    this.seatsByTask.delete(taskId);
+    return seats ?? [];
+  }
+}

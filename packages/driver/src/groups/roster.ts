@@ -1,0 +1,234 @@
+import { type Contact, type Departure, type Fault, type GroupNotice, type GroupRequest, hasRoot, listNames, type Rounds } from '@shoal/task';
+import { ShoalError } from '@shoal/wire';
+import type { Declaration } from './declaration.ts';
+
+/** One submission of a task to a group. A task that is submitted again gets a new seat in the same place. */
+export interface Seat {
+  readonly taskId: string;
+  readonly contact: Contact;
+  state: 'submitted' | 'running' | 'finished' | 'lost';
+  /** The latest epoch that it was a member of, or 0. */
+  epoch: number;
+  /** It waits for the next epoch. */
+  joining: boolean;
+  /** It has said that it makes no more calls in its epoch, and whether that was to regroup. */
+  left?: 'returned' | 'regrouping';
+}
+
+export interface RosterPorts {
+  notify(taskId: string, notice: GroupNotice): void;
+  nextEpoch(): number;
+}
+
+/** Who is in one group, and when its epochs begin and end. Messages in, messages out: it has no sockets or clocks. */
+export class Roster {
+  /** In rank order. */
+  seats: Seat[] = [];
+  /** The members of the current epoch, which is 0 until the group starts. */
+  members: Seat[] = [];
+  epoch = 0;
+  ended: Fault | undefined;
+  /** The first member of the first epoch, if an operator needs a root and none was named. */
+  defaultRoot: string | undefined;
+  /** Per operator, the fewest rounds that a departed member made. */
+  fewestRounds: Rounds | undefined;
+  broken = false;
+  joiners = 0;
+
+  constructor(
+    readonly declaration: Declaration,
+    private readonly ports: RosterPorts,
+  ) {}
+
+  /** Where a task would sit. Throws if it cannot be admitted, and changes nothing. */
+  placeFor(taskId: string): number {
+    const { size, spec } = this.declaration;
+    const refuse = (code: ShoalError['code'], problem: string): ShoalError =>
+      new ShoalError(code, `cannot submit ${taskId} to ${spec.name}: ${problem}`, { group: spec.name, taskId });
+    if (this.ended) throw refuse('GROUP_ENDED', this.ended.message);
+    const taken = this.seats.filter((seat) => this.holdsPlace(seat));
+    if (taken.length === size) {
+      const advice = spec.elastic || taken.every(isLive) ? '' : '. Declare a new group, or make it elastic';
+      throw refuse('GROUP_FULL', `it already has its ${size} members, ${listNames(idsOf(taken))}${advice}`);
+    }
+    if (idsOf(taken).includes(taskId)) throw refuse('DUPLICATE_TASK', 'a task of that id is a member already');
+    const missing = this.missingRoots(taken).filter((root) => root !== taskId);
+    if (taken.length + 1 + missing.length > size) {
+      const members = listNames([...idsOf(taken), taskId]);
+      throw refuse('ROOT_MISSING', `that leaves no room for its root ${listNames(missing)} beside ${members}. Is the id mistyped?`);
+    }
+    const own = this.seats.findIndex((seat) => seat.taskId === taskId);
+    if (own >= 0) return own;
+    // After the start a lost task's place is kept for it while there is room.
+    if (this.epoch > 0 && this.seats.length < size) return this.seats.length;
+    const free = this.seats.findIndex((seat) => !this.holdsPlace(seat) && !missing.includes(seat.taskId));
+    return free >= 0 ? free : this.seats.length;
+  }
+
+  admit(taskId: string, contact: Contact, place: number): Seat {
+    const seat: Seat = { taskId, contact, state: 'submitted', epoch: 0, joining: false };
+    this.seats[place] = seat;
+    return seat;
+  }
+
+  running(seat: Seat): void {
+    seat.state = 'running';
+    this.advance();
+  }
+
+  request(seat: Seat, request: GroupRequest): void {
+    if (request.type === 'join') {
+      // A join that crossed with the start of the group is answered already.
+      seat.joining = request.after === seat.epoch;
+      this.advance();
+    } else if (request.type === 'leave') {
+      this.leave(seat, request.epoch === this.epoch ? request.departure : { ...request.departure, rounds: {} });
+    } else if (request.epoch === this.epoch) {
+      this.break(request.fault);
+    }
+  }
+
+  finished(seat: Seat): void {
+    seat.state = 'finished';
+    this.advance();
+  }
+
+  lost(seat: Seat, message: string): void {
+    seat.state = 'lost';
+    const fault: Fault = { code: 'MEMBER_FAILED', message, taskId: seat.taskId };
+    if (this.isMember(seat)) this.tellMembers({ type: 'memberFailed', ...this.address(), fault });
+    this.advance();
+  }
+
+  break(fault: Fault): void {
+    if (this.broken || this.epoch === 0) return;
+    this.broken = true;
+    this.tellMembers({ type: 'broken', ...this.address(), fault });
+  }
+
+  /** There will be no further epoch. */
+  end(message: string): void {
+    if (this.ended) return;
+    const fault: Fault = { code: 'GROUP_ENDED', message };
+    this.ended = fault;
+    const group = this.declaration.spec.id;
+    for (const { taskId } of this.seats.filter(isLive)) this.ports.notify(taskId, { type: 'ended', group, fault });
+  }
+
+  isMember(seat: Seat): boolean {
+    return this.epoch > 0 && seat.epoch === this.epoch;
+  }
+
+  /** What the next epoch waits for: tasks that are there, and a shortage that only the driver can mend. */
+  obstacles(): { waitingFor: string[]; shortage?: string } {
+    const { min, spec } = this.declaration;
+    const taken = this.seats.filter((seat) => this.holdsPlace(seat));
+    const missing = this.missingRoots(taken);
+    const late = taken.filter((seat) => (this.epoch === 0 ? seat.state === 'submitted' : !seat.joining));
+    const waitingFor = idsOf(late);
+    if (taken.length >= min && missing.length === 0) return { waitingFor };
+    const roots = missing.length > 0 ? `, and lacks its root ${listNames(missing)}` : '';
+    return { waitingFor, shortage: `${spec.name} has ${taken.length} of the ${min} members that it needs${roots}` };
+  }
+
+  private leave(seat: Seat, departure: Departure): void {
+    if (seat.left) return;
+    seat.left = departure.regrouping ? 'regrouping' : 'returned';
+    if (!this.isMember(seat)) return;
+    // For collectives only the member that stopped earliest matters, which saves telling everyone about everyone.
+    const { fewestRounds } = this;
+    const { operators } = this.declaration.spec;
+    const made = (rounds: Rounds, operator: number): number => rounds[operator] ?? 0;
+    const matters = operators.some(
+      ({ kind }, operator) => kind === 'channel' || !fewestRounds || made(departure.rounds, operator) < fewestRounds[operator],
+    );
+    if (!matters) return;
+    const fewest = (operator: number): number => Math.min(made(departure.rounds, operator), fewestRounds?.[operator] ?? Infinity);
+    this.fewestRounds = Object.fromEntries(operators.map((_, operator) => [operator, fewest(operator)]));
+    this.tellMembers({ type: 'departed', ...this.address(), departure }, seat);
+  }
+
+  private advance(): void {
+    if (this.ended) return;
+    if (this.epoch === 0) {
+      if (this.seats.length < this.declaration.min || this.seats.some(({ state }) => state === 'submitted')) return;
+      this.begin(this.seats.filter(({ state }) => state !== 'lost'));
+    } else if (this.declaration.spec.elastic) {
+      this.advanceElastic();
+    }
+  }
+
+  private advanceElastic(): void {
+    const { min, spec } = this.declaration;
+    const finished = this.members.filter(({ state }) => state === 'finished');
+    const live = this.seats.filter(isLive);
+    const survivors = this.members.filter(isLive);
+    const finishedRoot = finished.find(({ taskId }) => this.requiredRoots().includes(taskId));
+    if (finishedRoot) return this.end(`its root, ${finishedRoot.taskId}, has finished`);
+    if (finished.length > 0 && (live.length < min || survivors.length === 0)) {
+      return this.end(`${listNames(idsOf(finished))} finished, which leaves too few members to go on`);
+    }
+    if (survivors.every(({ joining }) => joining) && this.begin(live.filter(({ joining }) => joining))) return;
+    const count = live.filter((seat) => seat.joining && !this.isMember(seat)).length;
+    if (count !== this.joiners) this.tellMembers({ type: 'joiners', group: spec.id, count });
+    this.joiners = count;
+  }
+
+  private begin(members: Seat[]): boolean {
+    const { min, spec, root, roots } = this.declaration;
+    if (members.length < min || this.missingRoots(members).length > 0) return false;
+    const needsDefault = spec.operators.some((operator, index) => hasRoot(operator) && roots[index] === undefined);
+    if (needsDefault) this.defaultRoot ??= root ?? members[0].taskId;
+    const groupRoot = root ?? this.defaultRoot ?? members[0].taskId;
+    const departed = members.filter(({ left }) => left === 'returned');
+    this.members = members;
+    this.epoch = this.ports.nextEpoch();
+    this.fewestRounds = undefined;
+    this.broken = false;
+    this.joiners = 0;
+    for (const seat of members) {
+      Object.assign(seat, { epoch: this.epoch, joining: false, left: seat.left === 'returned' ? seat.left : undefined });
+    }
+    this.tellMembers({
+      type: 'epoch',
+      ...this.address(),
+      members: members.map(({ taskId, contact }) => ({ taskId, contact })),
+      root: groupRoot,
+      roots: roots.map((taskId) => taskId ?? groupRoot),
+      departures: departed.map(({ taskId }) => ({ taskId, regrouping: false, rounds: {} })),
+    });
+    if (spec.elastic && departed.length > 0) this.advanceElastic();
+    return true;
+  }
+
+  /** A fixed group's ranks are for good once it has started. An elastic group's last while their tasks do. */
+  private holdsPlace(seat: Seat): boolean {
+    if (this.epoch === 0) return seat.state !== 'lost';
+    return !this.declaration.spec.elastic || isLive(seat);
+  }
+
+  private requiredRoots(): string[] {
+    const { root, roots } = this.declaration;
+    return [...new Set([root, this.defaultRoot, ...roots])].filter((taskId) => taskId !== undefined);
+  }
+
+  private missingRoots(seats: readonly Seat[]): string[] {
+    return this.requiredRoots().filter((root) => !seats.some(({ taskId }) => taskId === root));
+  }
+
+  private address(): { group: number; epoch: number } {
+    return { group: this.declaration.spec.id, epoch: this.epoch };
+  }
+
+  private tellMembers(notice: GroupNotice, except?: Seat): void {
+    for (const seat of this.members) if (isLive(seat) && seat !== except) this.ports.notify(seat.taskId, notice);
+  }
+}
+
+export function isLive({ state }: Seat): boolean {
+  return state === 'submitted' || state === 'running';
+}
+
+function idsOf(seats: readonly Seat[]): string[] {
+  return seats.map(({ taskId }) => taskId);
+}

@@ -1,0 +1,59 @@
+import { decode } from '@shoal/codec';
+import { type CallOptions, checkName, encodeValue, type Operators, type TaskDefinition } from '@shoal/task';
+import type { DriverCore } from './core.ts';
+import { GroupHandle } from './groups/group-handle.ts';
+import { spawn } from './spawn.ts';
+import type { DeclaredGroup, Driver, DriverEvents, DriverStore, Evaluator, EvaluatorRequest, GroupOptions, SpawnOptions } from './types.ts';
+
+/** The driver as a job sees it. */
+export class JobDriver implements Driver {
+  readonly args: readonly string[];
+  readonly groups: Driver['groups'];
+  readonly store = memoryStore();
+  readonly #core: DriverCore;
+
+  constructor(core: DriverCore) {
+    this.#core = core;
+    this.args = core.settings.args;
+    this.groups = {
+      declare: <O extends Operators>(name: string, options: GroupOptions<O>): DeclaredGroup =>
+        new GroupHandle(core.registry, core.registry.declare(name, options), name),
+    };
+  }
+
+  allocate(request: EvaluatorRequest & CallOptions): Promise<Evaluator[]> {
+    return this.#core.pool.allocate(request);
+  }
+
+  spawn<I, R, Out>(task: TaskDefinition<I, R, never, Out>, options: SpawnOptions<I, Out>): Promise<R[]> {
+    return spawn(this.#core, task as TaskDefinition<unknown, unknown>, options as SpawnOptions<unknown, unknown>) as Promise<R[]>;
+  }
+
+  idle(): Promise<void> {
+    return this.#core.quiet(true);
+  }
+
+  on<E extends keyof DriverEvents>(event: E, listener: (...args: DriverEvents[E]) => void): this {
+    this.#core.events.on(event, listener as () => void);
+    return this;
+  }
+
+  off<E extends keyof DriverEvents>(event: E, listener: (...args: DriverEvents[E]) => void): this {
+    this.#core.events.off(event, listener as () => void);
+    return this;
+  }
+}
+
+function memoryStore(): DriverStore {
+  const values = new Map<string, Uint8Array>();
+  return {
+    async get(key): Promise<unknown> {
+      const bytes = values.get(key);
+      return bytes && decode(bytes);
+    },
+    async set(key, value): Promise<void> {
+      checkName('the key', key);
+      values.set(key, encodeValue(value, `the value of ${key}`));
+    },
+  };
+}

@@ -1,0 +1,31 @@
+import { invalid, refuseNestedJob } from '@shoal/task';
+import type { EmbeddedOptions, JobOptions } from './options.ts';
+import type { Driver } from './types.ts';
+
+export interface Job<R> {
+  readonly main: (driver: Driver) => Promise<R>;
+  readonly options?: JobOptions;
+}
+
+export type RunOptions = EmbeddedOptions & { signal?: AbortSignal };
+export type StartedDriver = Driver & AsyncDisposable & { close(): Promise<void> };
+
+/** `shoal run job.ts` runs the module's default export. */
+export function defineJob<R>(main: (driver: Driver) => Promise<R>, options: JobOptions = {}): Job<R> {
+  if (typeof main !== 'function') throw invalid('main', 'a function of the driver', main);
+  return Object.freeze({ main, options });
+}
+
+// Every evaluator imports the job's module, so the driver's code is loaded only when a driver is wanted.
+
+/** Resolves with what `main` returned, once its tasks have ended and its evaluators are gone. */
+export async function runJob<R>(job: Job<R>, options: RunOptions = {}): Promise<R> {
+  refuseNestedJob();
+  return (await import('./run.ts')).runToEnd(job, options);
+}
+
+/** A driver that lives until closed: for servers and tests. */
+export async function startDriver(options: EmbeddedOptions = {}): Promise<StartedDriver> {
+  refuseNestedJob();
+  return (await import('./run.ts')).start(options);
+}

@@ -1,0 +1,86 @@
+import { availableParallelism } from 'node:os';
+import type { EvaluatorBoot, ThreadCommand, ThreadExit } from '@shoal/task';
+import PQueue from 'p-queue';
+import { type Exit, type LaunchEvents, NEVER_STARTED } from '../runtimes/runtime.ts';
+import { describeExit, SupervisedProcess } from './supervised-process.ts';
+
+/** Enough to keep every core busy, and few enough that each start is quick. */
+const CONCURRENT_STARTS = 4 * availableParallelism();
+/** A thread in a native call cannot be stopped. After this long, its process goes instead. */
+const THREAD_STOP_MS = 2000;
+
+/** Starts and watches the evaluators of one job on this host. Every runtime uses it. */
+export class Launcher {
+  /** The process of each evaluator; undefined while it waits its turn to start. */
+  private readonly running = new Map<string, SupervisedProcess | undefined>();
+  private readonly processes = new Set<SupervisedProcess>();
+  private readonly starts = new PQueue({ concurrency: CONCURRENT_STARTS });
+  private threadHost: SupervisedProcess | undefined;
+
+  constructor(
+    private readonly isolation: 'process' | 'thread',
+    private readonly events: LaunchEvents,
+    private readonly cwd?: string,
+  ) {}
+
+  start(boot: EvaluatorBoot, memoryMb: number | undefined): void {
+    const { id } = boot;
+    if (this.isolation === 'thread') {
+      this.threadHost ??= this.startThreadHost(boot.livenessTimeoutMs);
+      this.running.set(id, this.threadHost);
+      this.threadHost.send({ start: boot, memoryMb } satisfies ThreadCommand);
+      return;
+    }
+    this.running.set(id, undefined);
+    this.starts
+      .add(() => this.running.has(id) && this.startProcess(boot, memoryMb).started)
+      .catch((error: Error) => this.ended(id, { reason: `could not start: ${error.message}`, clean: false }));
+  }
+
+  kill(id: string): void {
+    const child = this.running.get(id);
+    if (!child) return this.ended(id, NEVER_STARTED);
+    if (this.isolation === 'process') return child.kill();
+    child.send({ kill: id } satisfies ThreadCommand);
+    const killAll = (): void => child.kill(`was killed with its process, because ${id} would not stop`);
+    setTimeout(() => this.running.has(id) && killAll(), THREAD_STOP_MS).unref();
+  }
+
+  /** Kills whatever is left. */
+  async close(): Promise<void> {
+    for (const [id, child] of this.running) if (!child) this.kill(id);
+    for (const child of this.processes) child.kill();
+    await Promise.all([...this.processes].map(({ exited }) => exited));
+  }
+
+  private startProcess(boot: EvaluatorBoot, memoryMb: number | undefined): SupervisedProcess {
+    const nodeFlags = memoryMb === undefined ? [] : [`--max-old-space-size=${memoryMb}`];
+    const { cwd, events } = this;
+    const child = new SupervisedProcess({ entry: 'evaluator-process', name: boot.id, boot, nodeFlags, cwd, output: events.output });
+    this.running.set(boot.id, child);
+    return this.watch(child);
+  }
+
+  private startThreadHost(livenessTimeoutMs: number): SupervisedProcess {
+    const message = (exit: unknown): void => {
+      const { id, code, problem } = exit as ThreadExit;
+      this.ended(id, { reason: problem ? `failed: ${problem}` : describeExit(code, null), clean: code === 0 });
+    };
+    const { cwd, events } = this;
+    return this.watch(new SupervisedProcess({ entry: 'thread-host', name: 'threads', boot: { livenessTimeoutMs }, cwd, output: events.output, message }));
+  }
+
+  private watch(child: SupervisedProcess): SupervisedProcess {
+    this.processes.add(child);
+    child.exited.then((exit) => {
+      this.processes.delete(child);
+      if (this.threadHost === child) this.threadHost = undefined;
+      for (const [id, owner] of [...this.running]) if (owner === child) this.ended(id, exit);
+    });
+    return child;
+  }
+
+  private ended(id: string, exit: Exit): void {
+    if (this.running.delete(id)) this.events.exit(id, exit);
+  }
+}

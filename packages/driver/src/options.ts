@@ -1,0 +1,80 @@
+import { checkDuration, checkInteger, DEFAULT_TUNING, invalid, type Tuning } from '@shoal/task';
+import { local } from './runtimes/local.ts';
+import type { Isolation, Runtime } from './runtimes/runtime.ts';
+
+/** `console` and pino both fit. */
+export interface Logger {
+  /** Task output and progress. */
+  info(message: string): void;
+  /** Stalls, and failures that do not end the job. */
+  warn(message: string): void;
+}
+
+export interface JobOptions {
+  /** Default `local()`. */
+  runtime?: Runtime;
+  /**
+   * 'process' (default): a process per evaluator. 'thread': a host's evaluators share one process, its memory and its
+   * fate. 'inline': all in the caller's thread, for tests and debugging; values are still encoded.
+   */
+  isolation?: Isolation;
+  /** The IP address that the driver listens on. Default: 127.0.0.1, or every interface for other hosts. */
+  address?: string;
+  /** How long an evaluator or a host may show no sign of life. Default 10,000. Computing is a sign of life. */
+  livenessTimeoutMs?: number;
+  /** After how long a wait is logged. Default 10,000. */
+  stallMs?: number;
+  /** After how long a cycle of idle waits fails. Default 300,000. */
+  deadlockMs?: number;
+  tuning?: Partial<Tuning>;
+  /** Default: lines on stderr. */
+  logger?: Logger;
+}
+
+export type EmbeddedOptions = JobOptions & { args?: readonly string[] };
+
+export type Settings = Required<Omit<EmbeddedOptions, 'address' | 'tuning'>> & { address?: string; tuning: Tuning };
+
+export const ISOLATIONS: readonly Isolation[] = ['process', 'thread', 'inline'];
+
+const STDERR_LOGGER: Logger = {
+  info: (message) => process.stderr.write(`${message}\n`),
+  warn: (message) => process.stderr.write(`shoal: ${message}\n`),
+};
+
+/** Later options win, except where they are undefined. */
+export function settle(...layers: readonly EmbeddedOptions[]): Settings {
+  const given: EmbeddedOptions = Object.fromEntries(
+    layers.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined),
+  );
+  const settings: Settings = {
+    runtime: local(),
+    isolation: 'process',
+    livenessTimeoutMs: 10_000,
+    stallMs: 10_000,
+    deadlockMs: 300_000,
+    logger: STDERR_LOGGER,
+    args: [],
+    ...given,
+    tuning: { ...DEFAULT_TUNING, ...given.tuning },
+  };
+  check(settings);
+  return settings;
+}
+
+function check({ runtime, isolation, logger, tuning, livenessTimeoutMs, stallMs, deadlockMs }: Settings): void {
+  if (typeof runtime?.open !== 'function') throw invalid('runtime', 'a runtime such as local()', runtime);
+  if (!ISOLATIONS.includes(isolation)) throw invalid('isolation', "'process', 'thread' or 'inline'", isolation);
+  if (typeof logger?.info !== 'function' || typeof logger.warn !== 'function') {
+    throw invalid('logger', 'an object with info and warn', logger);
+  }
+  for (const [name, value] of Object.entries({ livenessTimeoutMs, stallMs, deadlockMs })) {
+    checkDuration(name, value);
+    checkInteger(name, value, 100);
+  }
+  for (const [name, value] of Object.entries(tuning)) checkInteger(`tuning.${name}`, value, 0);
+  const { segmentBytes } = tuning;
+  if (segmentBytes === 0 || segmentBytes % 8 !== 0 || segmentBytes > DEFAULT_TUNING.segmentBytes) {
+    throw invalid('tuning.segmentBytes', `a multiple of 8 up to ${DEFAULT_TUNING.segmentBytes}`, segmentBytes);
+  }
+}

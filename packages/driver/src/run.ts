@@ -1,0 +1,45 @@
+import { abortError, checkCallOptions, deferred, interruptible, invalid } from '@shoal/task';
+import { DriverCore } from './core.ts';
+import type { Job, RunOptions, StartedDriver } from './job.ts';
+import { JobDriver } from './job-driver.ts';
+import { type EmbeddedOptions, settle } from './options.ts';
+
+/** Someone who interrupts a job wants it gone, tasks and services both, within a few seconds. */
+const INTERRUPT_GRACE_MS = 2000;
+
+/** `onFailure` hears of a failure at once, before the tasks have been closed. */
+export async function runToEnd<R>(job: Job<R>, { signal, ...options }: RunOptions, onFailure?: (error: unknown) => void): Promise<R> {
+  if (typeof job?.main !== 'function') throw invalid('the job', 'one that defineJob returned', job);
+  checkCallOptions({ signal });
+  const failure = deferred<never>();
+  const core = new DriverCore(settle(job.options ?? {}, options), failure.reject);
+  const run = async (): Promise<R> => {
+    const result = await job.main(new JobDriver(core));
+    core.mainReturned = true;
+    await core.quiet(false);
+    return result;
+  };
+  try {
+    await core.pool.open();
+    if (signal?.aborted) throw abortError(signal);
+    const result = await interruptible(Promise.race([failure.promise, run()]), { signal }, () => '');
+    await core.close('the job has ended');
+    return result;
+  } catch (error) {
+    onFailure?.(error);
+    await (signal?.aborted ? core.close('the job was interrupted', INTERRUPT_GRACE_MS) : core.close('the job has failed'));
+    throw error;
+  }
+}
+
+export async function start(options: EmbeddedOptions): Promise<StartedDriver> {
+  const core = new DriverCore(settle(options));
+  const close = (): Promise<void> => core.close('the driver was closed');
+  try {
+    await core.pool.open();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return Object.assign(new JobDriver(core), { close, [Symbol.asyncDispose]: close });
+}

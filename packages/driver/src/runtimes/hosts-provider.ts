@@ -1,0 +1,129 @@
+import { hostname } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { deferred, entryUrl, invalid } from '@shoal/task';
+import { externalHosts } from '@shoal/wire';
+import PQueue from 'p-queue';
+import type { EvaluatorRequest } from '../types.ts';
+import type { AgentBoot, FromLinkThread, ToAgent, ToLinkThread } from './agent-protocol.ts';
+import { RemoteAgent } from './remote-agent.ts';
+import { type Exit, NEVER_STARTED, type Provider, type RuntimeContext } from './runtime.ts';
+import { type Site, Sites } from './sites.ts';
+
+/** Each start is a login, and a jump host limits how many it takes at once. */
+const CONCURRENT_LOGINS = 32;
+
+interface HostState {
+  readonly host: string;
+  readonly agent: RemoteAgent;
+  readonly ready: Promise<void>;
+}
+
+/** Runs an agent on each host that is needed, and has the agents start the evaluators. */
+export class HostsProvider implements Provider {
+  private readonly sites: Sites;
+  private readonly isolation: AgentBoot['isolation'];
+  private readonly links: Worker;
+  private readonly port = deferred<number>();
+  private readonly byHost = new Map<string, HostState>();
+  private readonly byAgent = new Map<string, HostState>();
+  /** Evaluators that their agent has been told to start. */
+  private readonly ordered = new Set<string>();
+  private readonly logins = new PQueue({ concurrency: CONCURRENT_LOGINS });
+  private readonly stopping: Promise<void>[] = [];
+  private lastAgent = 0;
+
+  constructor(
+    sites: readonly Site[],
+    private readonly launcher: readonly string[],
+    private readonly context: RuntimeContext,
+  ) {
+    const { isolation, boot } = context;
+    if (isolation === 'inline') throw invalid('isolation', "'process' or 'thread' on other hosts", isolation);
+    this.isolation = isolation;
+    this.sites = new Sites(sites);
+    this.links = new Worker(entryUrl('agent-links-thread'), { workerData: boot, execArgv: [] });
+    this.links.on('message', (message: FromLinkThread) => this.hear(message)).on('error', this.port.reject);
+  }
+
+  async launch(ids: readonly string[], request: EvaluatorRequest): Promise<void> {
+    const starts = this.sites.place(ids, request).map(async (site, index) => {
+      const id = ids[index];
+      const { agent, ready } = this.byHost.get(site.host) ?? this.startAgent(site.host);
+      await ready;
+      if (this.sites.hostOf(id) === undefined) return;
+      this.ordered.add(id);
+      this.send(agent, { type: 'start', site: { ...site, id, machine: agent.id }, memoryMb: request.memoryMb });
+    });
+    await Promise.all(starts);
+  }
+
+  kill(evaluatorId: string): void {
+    const state = this.byHost.get(this.sites.hostOf(evaluatorId) ?? '');
+    if (state && this.ordered.has(evaluatorId)) this.send(state.agent, { type: 'kill', evaluatorId });
+    else this.exited(evaluatorId, NEVER_STARTED);
+  }
+
+  async close(): Promise<void> {
+    for (const { agent } of this.byHost.values()) {
+      this.send(agent, { type: 'close' });
+      this.stopping.push(agent.stop(true));
+    }
+    await Promise.all(this.stopping);
+    await this.links.terminate();
+  }
+
+  private startAgent(host: string): HostState {
+    const { boot: job, output } = this.context;
+    const id = `agent-${++this.lastAgent}`;
+    const agent = new RemoteAgent(id, host, { output: (line) => output(host, line), lost: (reason) => this.lose(id, reason) });
+    const start = async (): Promise<void> => {
+      const port = await this.port.promise;
+      const hosts = job.driver.host ? [job.driver.host] : [...externalHosts(), '127.0.0.1'];
+      const boot = { id, job, isolation: this.isolation, cwd: process.cwd(), hosts, port, driverHostname: hostname() };
+      await this.logins.add(() => agent.start(this.launcher, boot));
+    };
+    this.command({ type: 'expect', agent: id });
+    const state = { host, agent, ready: start() };
+    state.ready.catch(() => this.lose(id, 'it could not be reached'));
+    this.byHost.set(host, state);
+    this.byAgent.set(id, state);
+    return state;
+  }
+
+  private hear(event: FromLinkThread): void {
+    if (event.type === 'listening') return this.port.resolve(event.port);
+    if (event.type === 'silent') {
+      return this.lose(event.agent, `it showed no sign of life for ${this.context.boot.livenessTimeoutMs} ms`);
+    }
+    if (event.type === 'connection') return this.byAgent.get(event.agent)?.agent.connection(event.connected);
+    const { message } = event;
+    if (message.type === 'output') this.context.output(message.label, message.line);
+    else this.exited(message.evaluatorId, message.exit);
+  }
+
+  private lose(agentId: string, reason: string): void {
+    const state = this.byAgent.get(agentId);
+    if (!state) return;
+    const { host, agent } = state;
+    this.byAgent.delete(agentId);
+    this.byHost.delete(host);
+    this.command({ type: 'drop', agent: agentId });
+    this.stopping.push(agent.stop(false));
+    const exit = { reason: `was lost with ${host}: ${reason}`, clean: false, silent: true };
+    for (const id of this.sites.lose(host)) if (this.ordered.has(id)) this.exited(id, exit);
+  }
+
+  private exited(evaluatorId: string, exit: Exit): void {
+    this.sites.release(evaluatorId);
+    this.ordered.delete(evaluatorId);
+    this.context.exit(evaluatorId, exit);
+  }
+
+  private send(agent: RemoteAgent, message: ToAgent): void {
+    this.command({ type: 'send', agent: agent.id, message });
+  }
+
+  private command(command: ToLinkThread): void {
+    this.links.postMessage(command);
+  }
+}

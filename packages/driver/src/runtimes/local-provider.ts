@@ -1,0 +1,36 @@
+import { hostname } from 'node:os';
+import type { EvaluatorBoot } from '@shoal/task';
+import { Launcher } from '../launch/launcher.ts';
+import { type LaunchEvents, NEVER_STARTED, type Provider, type RuntimeContext } from './runtime.ts';
+import { Sites } from './sites.ts';
+
+type Starter = Pick<Launcher, 'kill' | 'close'> & { start(boot: EvaluatorBoot, memoryMb: number | undefined): void };
+
+export async function provideLocally(locations: readonly string[], context: RuntimeContext): Promise<Provider> {
+  const host = hostname();
+  const sites = new Sites(locations.map((location) => ({ host, location })));
+  const events: LaunchEvents = {
+    output: context.output,
+    exit(id, exit): void {
+      sites.release(id);
+      context.exit(id, exit);
+    },
+  };
+  const { isolation, boot } = context;
+  const starter = isolation === 'inline' ? await inlineStarter(context, events) : new Launcher(isolation, events);
+  return {
+    async launch(ids, request): Promise<void> {
+      for (const [index, site] of sites.place(ids, request).entries()) {
+        starter.start({ ...boot, ...site, id: ids[index], machine: host }, request.memoryMb);
+      }
+    },
+    kill: (id) => (sites.hostOf(id) === undefined ? context.exit(id, NEVER_STARTED) : starter.kill(id)),
+    close: () => starter.close(),
+  };
+}
+
+async function inlineStarter({ accept }: RuntimeContext, events: LaunchEvents): Promise<Starter> {
+  const { InlineEvaluators } = await import('@shoal/task/inline');
+  const evaluators = new InlineEvaluators((id, code) => events.exit(id, { reason: 'was stopped', clean: code === 0 }));
+  return { start: (boot) => accept(evaluators.start(boot)), kill: (id) => evaluators.stop(id, 1), close: async () => {} };
+}

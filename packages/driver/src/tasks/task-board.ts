@@ -1,0 +1,134 @@
+import { decode } from '@shoal/codec';
+import { checkName, encodeValue, invalid, type TaskAddress, type ToDriver, type ToEvaluator } from '@shoal/task';
+import { type ErrorRecord, reviveError, ShoalError, withFramesOf } from '@shoal/wire';
+import type { DriverCore } from '../core.ts';
+import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
+import { GroupHandle } from '../groups/group-handle.ts';
+import type { SubmitOptions } from '../types.ts';
+import { TaskHandle } from './task-handle.ts';
+
+/** A link closes before its peer's death is known. If the peer still lives after this long, the link itself broke. */
+const LINK_VERDICT_MS = 1000;
+
+/** The live tasks of a job: submissions go out, and what their evaluators report comes in. */
+export class TaskBoard {
+  private readonly live = new Map<string, TaskHandle>();
+
+  constructor(private readonly core: DriverCore) {}
+
+  ids(): string[] {
+    return [...this.live.keys()];
+  }
+
+  tell(taskId: string, message: ToEvaluator): void {
+    this.live.get(taskId)?.evaluator.tell(message);
+  }
+
+  submit(evaluator: EvaluatorHandle, definition: TaskAddress, options: SubmitOptions<unknown, unknown>): TaskHandle {
+    const { moduleUrl, name } = definition ?? {};
+    if (typeof moduleUrl !== 'string') throw invalid('the task', 'one that defineTasks returned', definition);
+    const { id, groups = [], input, onMessage } = options ?? {};
+    checkName("a task's id", id);
+    if (!Array.isArray(groups) || !groups.every((group) => group instanceof GroupHandle && group.registry === this.core.registry)) {
+      throw invalid('groups', "an array of groups that this driver's groups.declare returned", groups);
+    }
+    evaluator.requireFree(id);
+    const twin = this.live.get(id);
+    if (twin) throw new ShoalError('DUPLICATE_TASK', `a task ${id} is running already, on ${twin.evaluator.id}`, { taskId: id });
+    const encodedInput = encodeValue(input, `the input of ${id}`);
+    const specs = this.core.registry.admit(id, evaluator.contact, groups.map((group: GroupHandle) => group.id));
+
+    const task = new TaskHandle(id, evaluator, onMessage);
+    this.live.set(id, task);
+    evaluator.task = task;
+    evaluator.tell({ type: 'submit', taskId: id, address: { moduleUrl, name }, input: encodedInput, groups: specs });
+    return task;
+  }
+
+  hear(task: TaskHandle, message: Exclude<ToDriver, { type: 'crashed' }>): void {
+    const { registry, events, stalls } = this.core;
+    switch (message.type) {
+      case 'running':
+        registry.running(task.id);
+        task.started.resolve();
+        return void events.emit('taskRunning', task);
+      case 'message':
+        return this.deliver(task, decode(message.bytes));
+      case 'completed':
+        return this.complete(task, decode(message.result));
+      case 'failed':
+        return this.fail(task, failureOf(task, message.error));
+      case 'waits':
+        return stalls.report(task.id, message);
+      case 'linkLost':
+        return this.judgeLink(task, message.evaluatorId, message.reason);
+      default:
+        return registry.request(task.id, message);
+    }
+  }
+
+  /** `cause` says what became of the task's evaluator. */
+  evaluatorLost(task: TaskHandle, cause: ShoalError): void {
+    const { id, closeReason, evaluator } = task;
+    const peers = this.core.registry.peersOf(id);
+    const error = new ShoalError(closeReason ? 'TASK_CLOSED' : cause.code, `${id} failed: ${cause.message}`, {
+      taskId: id,
+      cause: cause.cause,
+    });
+    this.fail(task, withFramesOf(error, (cause.cause as Error | undefined) ?? {}), () => {
+      for (const peer of peers) this.tell(peer, { type: 'peerGone', evaluatorId: evaluator.id });
+    });
+  }
+
+  private deliver(task: TaskHandle, message: unknown): void {
+    const { events } = this.core;
+    if (task.onMessage) events.call(task.onMessage, message);
+    events.emit('taskMessage', task, message);
+  }
+
+  private complete(task: TaskHandle, result: unknown): void {
+    this.release(task);
+    this.core.registry.finished(task.id);
+    task.outcome.resolve(result);
+    this.core.events.emit('taskCompleted', task, result);
+  }
+
+  private fail(task: TaskHandle, error: ShoalError, afterMembersKnow?: () => void): void {
+    const { core } = this;
+    this.release(task);
+    core.registry.lost(task.id, error.message);
+    afterMembersKnow?.();
+    task.started.reject(error);
+    task.outcome.reject(error);
+    // Once the job is over, a listener that submits the task again could only fail in turn.
+    const heard = core.closed || core.events.emit('taskFailed', task, error);
+    if (!heard && !task.resultRead && error.code !== 'TASK_CLOSED') core.fail(error);
+  }
+
+  private release(task: TaskHandle): void {
+    task.end();
+    task.evaluator.task = undefined;
+    this.live.delete(task.id);
+    this.core.stalls.forget(task.id);
+    this.core.changed();
+  }
+
+  private judgeLink(task: TaskHandle, evaluatorId: string, reason: string): void {
+    const other = this.core.pool.find(evaluatorId)?.task;
+    if (!other) return;
+    const breakEpochs = this.core.registry.sharedEpochs(task.id, other.id);
+    setTimeout(() => breakEpochs(reason), LINK_VERDICT_MS).unref();
+  }
+}
+
+/** Keeps the task's own stack, and a ShoalError's own code and facts. */
+function failureOf({ id, closeReason }: TaskHandle, record: ErrorRecord): ShoalError {
+  const thrown = reviveError(record);
+  const isAbort = thrown.name === 'AbortError' || (thrown as ShoalError).code === 'ABORTED';
+  if (closeReason && isAbort) return new ShoalError('TASK_CLOSED', `${id} failed: ${closeReason}`, { taskId: id, cause: thrown });
+  if (!(thrown instanceof ShoalError)) {
+    return withFramesOf(new ShoalError('TASK_FAILED', `${id} failed: ${thrown.message}`, { taskId: id, cause: thrown }), thrown);
+  }
+  const { code, message, group, operator, round, taskId = id, cause } = thrown;
+  return withFramesOf(new ShoalError(code, `${id} failed: ${message}`, { group, operator, round, taskId, cause }), thrown);
+}

@@ -1,0 +1,98 @@
+import type { CallOptions, Operators, TaskDefinition } from '@shoal/task';
+import type { ShoalError } from '@shoal/wire';
+
+export interface GroupOptions<O extends Operators> {
+  size: number;
+  operators: O;
+  /** Task id of the sender (broadcast, scatter) or receiver (reduce, gather). Default: rank 0. */
+  root?: string;
+  roots?: { [K in keyof O]?: string };
+  /** Starts at `min` members, grows to `size`, and survives losses through `regroup`. */
+  elastic?: { min: number };
+  /** The default for every call, and for the wait for the group to start. Default: none. */
+  timeoutMs?: number;
+}
+
+export interface DeclaredGroup {
+  readonly name: string;
+  /** Frees the name. Members that are still running get GROUP_ENDED. */
+  remove(): void;
+}
+
+export interface EvaluatorRequest {
+  count: number;
+  /** Bounds each evaluator's JavaScript heap. Typed arrays are outside it. */
+  memoryMb?: number;
+  /** What a shared cluster reserves for each evaluator. */
+  cpus?: number;
+  /** Patterns such as '/dc1/rack2' or '/dc1/*'. Each evaluator matches one of them. */
+  locations?: readonly string[];
+  /** Each evaluator is on one of these hosts. */
+  hosts?: readonly string[];
+}
+
+export type SubmitOptions<Input, Out> = {
+  id: string;
+  groups?: readonly DeclaredGroup[];
+  onMessage?: (message: Out) => void;
+} & (undefined extends Input ? { input?: Input } : { input: Input });
+
+export type SpawnOptions<Input, Out> = EvaluatorRequest &
+  CallOptions & { operators?: Operators; onMessage?: (message: Out, rank: number) => void } & (undefined extends Input
+    ? { input?: (rank: number) => Input }
+    : { input: (rank: number) => Input });
+
+/** Runs one task at a time and keeps its services between tasks. */
+export interface Evaluator {
+  readonly id: string;
+  readonly host: string;
+  readonly location: string;
+  readonly pid: number;
+  submit<I, R, In, Out>(task: TaskDefinition<I, R, In, Out>, options: NoInfer<SubmitOptions<I, Out>>): SubmittedTask<R, In>;
+  /** Closes its task, stops its services, and resolves once it is gone. */
+  close(): Promise<void>;
+  /** Ends it as a crash would. */
+  kill(): void;
+}
+
+export interface SubmittedTask<R = unknown, In = unknown> {
+  readonly id: string;
+  readonly evaluator: Evaluator;
+  readonly running: Promise<void>;
+  /** Reading this makes a failure yours to handle. Otherwise it fails the job, unless `taskFailed` has a listener. */
+  readonly result: Promise<R>;
+  send(message: In): void;
+  /**
+   * Aborts the task's signal. What it returns within `graceMs` (default 5,000) is its result: resubmit with that to
+   * resume. After that its evaluator is killed.
+   */
+  close(options?: { graceMs?: number }): void;
+}
+
+export interface DriverEvents {
+  evaluatorAllocated: [Evaluator];
+  evaluatorFailed: [Pick<Evaluator, 'id'> & Partial<Evaluator>, ShoalError];
+  taskRunning: [SubmittedTask];
+  taskCompleted: [SubmittedTask, unknown];
+  taskFailed: [SubmittedTask, ShoalError];
+  taskMessage: [SubmittedTask, unknown];
+}
+
+export interface DriverStore {
+  get(key: string): Promise<unknown>;
+  set(key: string, value: unknown): Promise<void>;
+}
+
+export interface Driver {
+  readonly args: readonly string[];
+  readonly groups: { declare<O extends Operators>(name: string, options: GroupOptions<O>): DeclaredGroup };
+  readonly store: DriverStore;
+  /** All or nothing. */
+  allocate(request: EvaluatorRequest & CallOptions): Promise<Evaluator[]>;
+  /** The short way: allocate, declare one group, run the task on each evaluator, release them, return results by rank. */
+  spawn<I, R, Out>(task: TaskDefinition<I, R, never, Out>, options: NoInfer<SpawnOptions<I, Out>>): Promise<R[]>;
+  /** Resolves when no request, evaluator or task remains. */
+  idle(): Promise<void>;
+  on<E extends keyof DriverEvents>(event: E, listener: (...args: DriverEvents[E]) => void): this;
+  off<E extends keyof DriverEvents>(event: E, listener: (...args: DriverEvents[E]) => void): this;
+}
