@@ -4,6 +4,10 @@ export default defineConfig({
   ssr: { resolve: { conditions: ['shoal-source', 'node'] } },
   test: {
     include: ['packages/*/src/**/*.test.ts', 'test/**/*.test.ts'],
+    // Tests that import 'shoal' run the built package, as users do.
+    server: { deps: { external: [/\/dist\//] } },
+    pool: 'forks',
+    maxWorkers: 2,
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

@@ -46,7 +46,14 @@ function buildTypes() {
   const types = join(dist, 'types');
   const config = join(dist, 'tsconfig.json');
   const paths = Object.fromEntries(Object.entries(sources).map(([specifier, file]) => [specifier, [file]]));
-  const compilerOptions = { paths, rootDir: root, outDir: types, noEmit: false, declaration: true, emitDeclarationOnly: true };
+  const compilerOptions = {
+    paths,
+    rootDir: root,
+    outDir: types,
+    noEmit: false,
+    declaration: true,
+    emitDeclarationOnly: true,
+  };
   writeFileSync(config, JSON.stringify({ extends: '../tsconfig.json', compilerOptions, include: ['../src'] }));
   execFileSync(process.execPath, [join(root, 'node_modules/typescript/bin/tsc'), '-p', config], { stdio: 'inherit' });
   rmSync(config);

@@ -20,7 +20,8 @@ for (const name of readdirSync('packages')) {
   for (const file of files.map((path) => join(folder, 'src', path))) {
     for (const [, specifier] of readFileSync(file, 'utf8').matchAll(/(?:\bfrom |\bimport[ (])'([^']+)'/g)) {
       const target = /^@shoal\/(\w+)/.exec(specifier)?.[1];
-      const leavesPackage = specifier.startsWith('.') && relative(folder, join(dirname(file), specifier)).startsWith('..');
+      const leavesPackage =
+        specifier.startsWith('.') && relative(folder, join(dirname(file), specifier)).startsWith('..');
       const pointsRight = target !== undefined && ORDER.indexOf(target) >= ORDER.indexOf(name);
       const needsNode = name === 'codec' && specifier.startsWith('node:') && !file.endsWith('.test.ts');
       if (leavesPackage || pointsRight || needsNode) problems.push(`${file} may not import ${specifier}`);

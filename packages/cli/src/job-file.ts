@@ -19,5 +19,8 @@ export async function loadJob(path: string): Promise<Job<unknown>> {
     throw new ShoalError('BAD_JOB', `cannot load ${path}: ${messageOf(cause)}`, { cause });
   }
   if (typeof job?.main === 'function') return job;
-  throw new ShoalError('BAD_JOB', `${path} exports no job: add \`export default defineJob(async (driver) => { ... })\``);
+  throw new ShoalError(
+    'BAD_JOB',
+    `${path} exports no job: add \`export default defineJob(async (driver) => { ... })\``,
+  );
 }

@@ -15,7 +15,8 @@ function toPlain(this: Record<string, unknown>, key: string, value: unknown): un
   const original = this[key];
   if (ArrayBuffer.isView(original) && !(original instanceof DataView)) return Array.from(original as Uint8Array);
   if (typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value))) return String(value);
-  if (value instanceof Map) return [...value.keys()].every((name) => typeof name === 'string') ? Object.fromEntries(value) : [...value];
+  if (value instanceof Map)
+    return [...value.keys()].every((name) => typeof name === 'string') ? Object.fromEntries(value) : [...value];
   if (value instanceof Set) return [...value];
   if (value instanceof ArrayBuffer) return [...new Uint8Array(value)];
   if (value instanceof Error) return { ...value, name: value.name, message: value.message };
@@ -34,6 +35,8 @@ export function formatError(error: unknown): string {
 function userFrames({ stack = '' }: Error): string[] {
   const ownFolder = new URL('.', import.meta.url);
   const isOwn = (frame: string): boolean =>
-    [ownFolder.href, decodeURIComponent(ownFolder.pathname), 'node:', '(index ', '<anonymous>)'].some((mark) => frame.includes(mark));
+    [ownFolder.href, decodeURIComponent(ownFolder.pathname), 'node:', '(index ', '<anonymous>)'].some((mark) =>
+      frame.includes(mark),
+    );
   return stack.split('\n').filter((line) => /^\s+at /.test(line) && !isOwn(line));
 }

@@ -70,7 +70,10 @@ function reserveStdout(): (text: string) => Promise<unknown> {
 
 /** The first signal closes the job. A second ends this process at once, and the evaluators with it. */
 function onInterrupt(interrupt: (exitCode: number) => void): void {
-  for (const [signal, exitCode] of [['SIGINT', EXIT.interrupted], ['SIGTERM', EXIT.terminated]] as const) {
+  for (const [signal, exitCode] of [
+    ['SIGINT', EXIT.interrupted],
+    ['SIGTERM', EXIT.terminated],
+  ] as const) {
     process.once(signal, () => {
       process.once(signal, () => process.exit(exitCode));
       interrupt(exitCode);

@@ -3,7 +3,16 @@ import { type CallOptions, checkName, encodeValue, type Operators, type TaskDefi
 import type { DriverCore } from './core.ts';
 import { GroupHandle } from './groups/group-handle.ts';
 import { spawn } from './spawn.ts';
-import type { DeclaredGroup, Driver, DriverEvents, DriverStore, Evaluator, EvaluatorRequest, GroupOptions, SpawnOptions } from './types.ts';
+import type {
+  DeclaredGroup,
+  Driver,
+  DriverEvents,
+  DriverStore,
+  Evaluator,
+  EvaluatorRequest,
+  GroupOptions,
+  SpawnOptions,
+} from './types.ts';
 
 /** The driver as a job sees it. */
 export class JobDriver implements Driver {
@@ -26,7 +35,11 @@ export class JobDriver implements Driver {
   }
 
   spawn<I, R, Out>(task: TaskDefinition<I, R, never, Out>, options: SpawnOptions<I, Out>): Promise<R[]> {
-    return spawn(this.#core, task as TaskDefinition<unknown, unknown>, options as SpawnOptions<unknown, unknown>) as Promise<R[]>;
+    return spawn(
+      this.#core,
+      task as TaskDefinition<unknown, unknown>,
+      options as SpawnOptions<unknown, unknown>,
+    ) as Promise<R[]>;
   }
 
   idle(): Promise<void> {

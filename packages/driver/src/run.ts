@@ -8,7 +8,11 @@ import { type EmbeddedOptions, settle } from './options.ts';
 const INTERRUPT_GRACE_MS = 2000;
 
 /** `onFailure` hears of a failure at once, before the tasks have been closed. */
-export async function runToEnd<R>(job: Job<R>, { signal, ...options }: RunOptions, onFailure?: (error: unknown) => void): Promise<R> {
+export async function runToEnd<R>(
+  job: Job<R>,
+  { signal, ...options }: RunOptions,
+  onFailure?: (error: unknown) => void,
+): Promise<R> {
   if (typeof job?.main !== 'function') throw invalid('the job', 'one that defineJob returned', job);
   checkCallOptions({ signal });
   const failure = deferred<never>();
@@ -27,7 +31,9 @@ export async function runToEnd<R>(job: Job<R>, { signal, ...options }: RunOption
     return result;
   } catch (error) {
     onFailure?.(error);
-    await (signal?.aborted ? core.close('the job was interrupted', INTERRUPT_GRACE_MS) : core.close('the job has failed'));
+    await (signal?.aborted
+      ? core.close('the job was interrupted', INTERRUPT_GRACE_MS)
+      : core.close('the job has failed'));
     throw error;
   }
 }

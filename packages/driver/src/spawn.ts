@@ -23,11 +23,14 @@ export async function spawn(
       const hear = onMessage && ((message: unknown): void => onMessage(message, rank));
       return evaluator.submit(task, { id: `${name}-${rank}`, groups, input: input?.(rank), onMessage: hear }).result;
     });
-    const remainingMs = timeoutMs === undefined ? undefined : Math.max(0, Math.round(startedAt + timeoutMs - performance.now()));
+    const remainingMs =
+      timeoutMs === undefined ? undefined : Math.max(0, Math.round(startedAt + timeoutMs - performance.now()));
     const describeWait = (): string => `waiting for ${listNames(evaluators.flatMap(({ task }) => task?.id ?? []))}`;
     return await interruptible(Promise.all(results), { signal, timeoutMs: remainingMs }, describeWait);
   } finally {
-    await Promise.all(evaluators.map((evaluator) => evaluator.shutDown('its spawn has failed', DEFAULT_GRACE_MS, true)));
+    await Promise.all(
+      evaluators.map((evaluator) => evaluator.shutDown('its spawn has failed', DEFAULT_GRACE_MS, true)),
+    );
     group?.remove();
   }
 }

@@ -48,7 +48,10 @@ export interface Evaluator {
   readonly host: string;
   readonly location: string;
   readonly pid: number;
-  submit<I, R, In, Out>(task: TaskDefinition<I, R, In, Out>, options: NoInfer<SubmitOptions<I, Out>>): SubmittedTask<R, In>;
+  submit<I, R, In, Out>(
+    task: TaskDefinition<I, R, In, Out>,
+    options: NoInfer<SubmitOptions<I, Out>>,
+  ): SubmittedTask<R, In>;
   /** Closes its task, stops its services, and resolves once it is gone. */
   close(): Promise<void>;
   /** Ends it as a crash would. */

@@ -5,7 +5,12 @@ import { ShoalError } from '@shoal/wire';
 const MAX_DURATION_MS = 2 ** 31 - 1;
 
 export function invalid(name: string, expected: string, got: unknown): ShoalError {
-  const shown = inspect(got, { depth: 1, maxArrayLength: 8, maxStringLength: 80, breakLength: Number.POSITIVE_INFINITY });
+  const shown = inspect(got, {
+    depth: 1,
+    maxArrayLength: 8,
+    maxStringLength: 80,
+    breakLength: Number.POSITIVE_INFINITY,
+  });
   return new ShoalError('INVALID_ARGUMENT', `${name} must be ${expected}, got ${shown}`);
 }
 

@@ -1,8 +1,14 @@
 export * from './arguments.ts';
 export * from './deferred.ts';
-export { entryUrl } from './entry-url.ts';
 export type { ThreadCommand, ThreadExit } from './entries/thread-host.ts';
-export { defineTasks, refuseNestedJob, type Task, type TaskAddress, type TaskDefinition } from './evaluator/definitions.ts';
+export { entryUrl } from './entry-url.ts';
+export {
+  defineTasks,
+  refuseNestedJob,
+  type Task,
+  type TaskAddress,
+  type TaskDefinition,
+} from './evaluator/definitions.ts';
 export type * from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';
 export type * from './groups/messages.ts';

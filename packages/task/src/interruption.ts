@@ -24,7 +24,8 @@ export function watchCall(
   interrupt: (error: ShoalError) => void,
 ): () => void {
   const onAbort = (): void => interrupt(abortError(signal as AbortSignal));
-  const onTimeout = (): void => interrupt(new ShoalError('TIMEOUT', `timed out after ${timeoutMs} ms ${describeWait()}`));
+  const onTimeout = (): void =>
+    interrupt(new ShoalError('TIMEOUT', `timed out after ${timeoutMs} ms ${describeWait()}`));
   const timer = timeoutMs === undefined ? undefined : setTimeout(onTimeout, timeoutMs);
   const listeners = signal && listenersOf(signal);
   listeners?.add(onAbort);

@@ -17,7 +17,9 @@ export function recordError(thrown: unknown, depth = 0): ErrorRecord {
   if (!(thrown instanceof Error || types.isNativeError(thrown))) {
     return { name: 'Error', message: typeof thrown === 'string' ? thrown : inspect(thrown), properties: {} };
   }
-  const primitives = Object.entries(thrown).filter(([, value]) => ['string', 'number', 'boolean'].includes(typeof value));
+  const primitives = Object.entries(thrown).filter(([, value]) =>
+    ['string', 'number', 'boolean'].includes(typeof value),
+  );
   return {
     name: String(thrown.name),
     message: String(thrown.message),
@@ -30,7 +32,9 @@ export function recordError(thrown: unknown, depth = 0): ErrorRecord {
 export function reviveError({ name, message, stack, properties, cause }: ErrorRecord): Error {
   const options: ErrorFacts = cause ? { cause: reviveError(cause) } : {};
   const error =
-    name === 'ShoalError' ? new ShoalError(properties.code as ErrorCode, message, options) : new Error(message, options);
+    name === 'ShoalError'
+      ? new ShoalError(properties.code as ErrorCode, message, options)
+      : new Error(message, options);
   Object.defineProperty(error, 'name', { value: name, writable: true, configurable: true });
   error.stack = stack ?? `${name}: ${message}`;
   return Object.assign(error, properties);

@@ -77,7 +77,9 @@ export async function listen<A extends Address>(
 
   await new Promise<void>((resolve, reject) => {
     server.on('error', (cause) => {
-      reject(new ShoalError('UNREACHABLE', `cannot listen on ${describeAddress(address)}: ${cause.message}`, { cause }));
+      reject(
+        new ShoalError('UNREACHABLE', `cannot listen on ${describeAddress(address)}: ${cause.message}`, { cause }),
+      );
     });
     const where = 'path' in address ? address : { host: address.host || undefined, port: address.port };
     server.listen({ ...where, backlog: MAX_UNPROVEN_SOCKETS }, resolve);

@@ -34,7 +34,10 @@ export class Session<In, Out> {
   }
 
   attach(link: Link): void {
-    if (this.closed) return link.destroy();
+    if (this.closed) {
+      link.destroy();
+      return;
+    }
     const replaced = this.link;
     this.link = link;
     replaced?.destroy();

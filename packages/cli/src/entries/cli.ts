@@ -3,7 +3,9 @@ import { Command, CommanderError } from 'commander';
 import { EXIT } from '../exit-codes.ts';
 import { addRunCommand } from '../run-command.ts';
 
-const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as { version: string };
+const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as {
+  version: string;
+};
 const program = new Command('shoal')
   .description('Group communication for TypeScript')
   .version(version)
@@ -18,5 +20,5 @@ try {
   process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.usage;
 }
 // A job may leave timers or servers behind. Output is flushed first, since a pipe takes it asynchronously.
-await new Promise((done) => process.stderr.write("", done));
+await new Promise((done) => process.stderr.write('', done));
 process.exit();

@@ -1,5 +1,15 @@
 import { hostname } from 'node:os';
-import { dial, dialAny, greet, type Link, messageOf, redial, Session, type ShoalError, type TcpAddress } from '@shoal/wire';
+import {
+  dial,
+  dialAny,
+  greet,
+  type Link,
+  messageOf,
+  redial,
+  Session,
+  type ShoalError,
+  type TcpAddress,
+} from '@shoal/wire';
 import { Launcher } from '../launch/launcher.ts';
 import type { AgentBoot, FromAgent, ToAgent } from '../runtimes/agent-protocol.ts';
 
@@ -35,7 +45,9 @@ export async function serve(boot: AgentBoot): Promise<void> {
     connection(connected): void {
       if (connected) return;
       const connect = (): Promise<Link> => dial(address, token, { connectTimeoutMs: livenessTimeoutMs });
-      redial({ connect, giveUpAfterMs: livenessTimeoutMs, isFinal: nobodyListens }).then(introduce, (error) => quit(messageOf(error)));
+      redial({ connect, giveUpAfterMs: livenessTimeoutMs, isFinal: nobodyListens }).then(introduce, (error) =>
+        quit(messageOf(error)),
+      );
     },
   });
   session.watch(livenessTimeoutMs, () => void quit(`the driver showed no sign of life for ${livenessTimeoutMs} ms`));
@@ -43,7 +55,12 @@ export async function serve(boot: AgentBoot): Promise<void> {
 }
 
 /** The driver cannot know which of its addresses this host can reach. Loopback goes first if it may be the same host. */
-async function findDriver({ hosts, port, driverHostname, job }: AgentBoot): Promise<{ link: Link; address: TcpAddress }> {
+async function findDriver({
+  hosts,
+  port,
+  driverHostname,
+  job,
+}: AgentBoot): Promise<{ link: Link; address: TcpAddress }> {
   const tryAll = (candidates: readonly string[]): Promise<{ link: Link; address: TcpAddress }> => {
     const addresses = candidates.map((host) => ({ host, port, secure: true }));
     return dialAny(addresses, job.token, { signal: AbortSignal.timeout(FIND_DRIVER_MS) });

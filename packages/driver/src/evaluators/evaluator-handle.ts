@@ -1,4 +1,11 @@
-import { type Contact, deferred, type EvaluatorGreeting, type TaskDefinition, type ToDriver, type ToEvaluator } from '@shoal/task';
+import {
+  type Contact,
+  deferred,
+  type EvaluatorGreeting,
+  type TaskDefinition,
+  type ToDriver,
+  type ToEvaluator,
+} from '@shoal/task';
 import { type Link, messageOf, reviveError, Session, ShoalError } from '@shoal/wire';
 import { DEFAULT_GRACE_MS, type DriverCore } from '../core.ts';
 import type { Exit } from '../runtimes/runtime.ts';
@@ -78,7 +85,8 @@ export class EvaluatorHandle implements Evaluator {
       new ShoalError(code, `cannot submit ${taskId}: ${problem}`, { taskId });
     if (this.core.closed) throw refuse('DRIVER_CLOSED', 'the driver is closed');
     if (this.closing) throw refuse('EVALUATOR_FAILED', `${this.id} is closed`);
-    if (this.failure || this.killReason) throw refuse('EVALUATOR_FAILED', this.failure?.message ?? `${this.id} ${this.killReason}`);
+    if (this.failure || this.killReason)
+      throw refuse('EVALUATOR_FAILED', this.failure?.message ?? `${this.id} ${this.killReason}`);
     if (this.task) throw refuse('EVALUATOR_BUSY', `${this.id} is still running ${this.task.id}`);
   }
 

@@ -1,5 +1,22 @@
-import { type CallOptions, checkCallOptions, checkInteger, type EvaluatorGreeting, interruptible, invalid, type JobBoot } from '@shoal/task';
-import { awaitGreeting, createToken, isLoopback, type Link, type Listener, listen, ShoalError, type TcpAddress } from '@shoal/wire';
+import {
+  type CallOptions,
+  checkCallOptions,
+  checkInteger,
+  type EvaluatorGreeting,
+  interruptible,
+  invalid,
+  type JobBoot,
+} from '@shoal/task';
+import {
+  awaitGreeting,
+  createToken,
+  isLoopback,
+  type Link,
+  type Listener,
+  listen,
+  ShoalError,
+  type TcpAddress,
+} from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import { waitReportMs } from '../groups/stall-watch.ts';
 import type { Provider } from '../runtimes/runtime.ts';
@@ -57,14 +74,22 @@ export class EvaluatorPool {
     const request = checkRequest(options);
     checkCallOptions(options);
     this.closer.signal.throwIfAborted();
-    const evaluators = Array.from({ length: request.count }, () => new EvaluatorHandle(`evaluator-${++this.lastNumber}`, this.core));
+    const evaluators = Array.from(
+      { length: request.count },
+      () => new EvaluatorHandle(`evaluator-${++this.lastNumber}`, this.core),
+    );
     for (const evaluator of evaluators) this.evaluators.set(evaluator.id, evaluator);
     const ids = evaluators.map(({ id }) => id);
-    const describeWait = (): string => `with ${evaluators.filter(({ contact }) => contact).length} of ${ids.length} evaluators started`;
+    const describeWait = (): string =>
+      `with ${evaluators.filter(({ contact }) => contact).length} of ${ids.length} evaluators started`;
     this.requests++;
     try {
       const launched = (this.provider as Provider).launch(ids, request);
-      await interruptible(Promise.all([launched, ...evaluators.map(({ connected }) => connected.promise)]), options, describeWait);
+      await interruptible(
+        Promise.all([launched, ...evaluators.map(({ connected }) => connected.promise)]),
+        options,
+        describeWait,
+      );
       this.closer.signal.throwIfAborted();
       // One that died while the others were starting would otherwise be handed over dead.
       for (const evaluator of evaluators) evaluator.requireAlive();

@@ -1,4 +1,13 @@
-import { checkDuration, checkInteger, checkName, type GroupSpec, invalid, listNames, type Operators, signaturesOf } from '@shoal/task';
+import {
+  checkDuration,
+  checkInteger,
+  checkName,
+  type GroupSpec,
+  invalid,
+  listNames,
+  type Operators,
+  signaturesOf,
+} from '@shoal/task';
 import type { GroupOptions } from '../types.ts';
 
 export const MAX_GROUP_SIZE = 2 ** 16;

@@ -25,9 +25,13 @@ export class Registry {
   /** Returns the group's number. */
   declare(name: string, options: GroupOptions<Operators>): number {
     const declaration = toDeclaration(this.lastGroup + 1, name, options);
-    if (this.has(name)) throw new ShoalError('INVALID_ARGUMENT', `a group named ${name} is declared already`, { group: name });
+    if (this.has(name))
+      throw new ShoalError('INVALID_ARGUMENT', `a group named ${name} is declared already`, { group: name });
     this.names.add(name);
-    this.rosters.set(++this.lastGroup, new Roster(declaration, { notify: this.notify, nextEpoch: () => ++this.lastEpoch }));
+    this.rosters.set(
+      ++this.lastGroup,
+      new Roster(declaration, { notify: this.notify, nextEpoch: () => ++this.lastEpoch }),
+    );
     return this.lastGroup;
   }
 
@@ -46,10 +50,14 @@ export class Registry {
     if (groups.length === 0) return [];
     const places = [...new Set(groups)].map((group) => {
       const roster = this.rosters.get(group);
-      if (!roster) throw new ShoalError('GROUP_ENDED', `cannot submit ${taskId} to a group that was removed`, { taskId });
+      if (!roster)
+        throw new ShoalError('GROUP_ENDED', `cannot submit ${taskId} to a group that was removed`, { taskId });
       return { roster, place: roster.placeFor(taskId) };
     });
-    this.seatsByTask.set(taskId, new Map(places.map(({ roster, place }) => [roster, roster.admit(taskId, contact, place)])));
+    this.seatsByTask.set(
+      taskId,
+      new Map(places.map(({ roster, place }) => [roster, roster.admit(taskId, contact, place)])),
+    );
     return places.map(({ roster }) => roster.declaration.spec);
   }
 
@@ -90,7 +98,8 @@ export class Registry {
     return (reason) => {
       const message = `the link between ${taskId} and ${otherId} broke: ${reason}`;
       for (const [index, { roster, seats }] of shared.entries()) {
-        if (roster.epoch === epochs[index] && seats.every(isLive)) roster.break({ code: 'GROUP_BROKEN', message, taskId: otherId });
+        if (roster.epoch === epochs[index] && seats.every(isLive))
+          roster.break({ code: 'GROUP_BROKEN', message, taskId: otherId });
       }
     };
   }

@@ -1,4 +1,13 @@
-import { type Contact, type Departure, type Fault, type GroupNotice, type GroupRequest, hasRoot, listNames, type Rounds } from '@shoal/task';
+import {
+  type Contact,
+  type Departure,
+  type Fault,
+  type GroupNotice,
+  type GroupRequest,
+  hasRoot,
+  listNames,
+  type Rounds,
+} from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import type { Declaration } from './declaration.ts';
 
@@ -55,7 +64,10 @@ export class Roster {
     const missing = this.missingRoots(taken).filter((root) => root !== taskId);
     if (taken.length + 1 + missing.length > size) {
       const members = listNames([...idsOf(taken), taskId]);
-      throw refuse('ROOT_MISSING', `that leaves no room for its root ${listNames(missing)} beside ${members}. Is the id mistyped?`);
+      throw refuse(
+        'ROOT_MISSING',
+        `that leaves no room for its root ${listNames(missing)} beside ${members}. Is the id mistyped?`,
+      );
     }
     const own = this.seats.findIndex((seat) => seat.taskId === taskId);
     if (own >= 0) return own;
@@ -140,10 +152,12 @@ export class Roster {
     const { operators } = this.declaration.spec;
     const made = (rounds: Rounds, operator: number): number => rounds[operator] ?? 0;
     const matters = operators.some(
-      ({ kind }, operator) => kind === 'channel' || !fewestRounds || made(departure.rounds, operator) < fewestRounds[operator],
+      ({ kind }, operator) =>
+        kind === 'channel' || !fewestRounds || made(departure.rounds, operator) < fewestRounds[operator],
     );
     if (!matters) return;
-    const fewest = (operator: number): number => Math.min(made(departure.rounds, operator), fewestRounds?.[operator] ?? Infinity);
+    const fewest = (operator: number): number =>
+      Math.min(made(departure.rounds, operator), fewestRounds?.[operator] ?? Infinity);
     this.fewestRounds = Object.fromEntries(operators.map((_, operator) => [operator, fewest(operator)]));
     this.tellMembers({ type: 'departed', ...this.address(), departure }, seat);
   }
@@ -164,9 +178,13 @@ export class Roster {
     const live = this.seats.filter(isLive);
     const survivors = this.members.filter(isLive);
     const finishedRoot = finished.find(({ taskId }) => this.requiredRoots().includes(taskId));
-    if (finishedRoot) return this.end(`its root, ${finishedRoot.taskId}, has finished`);
+    if (finishedRoot) {
+      this.end(`its root, ${finishedRoot.taskId}, has finished`);
+      return;
+    }
     if (finished.length > 0 && (live.length < min || survivors.length === 0)) {
-      return this.end(`${listNames(idsOf(finished))} finished, which leaves too few members to go on`);
+      this.end(`${listNames(idsOf(finished))} finished, which leaves too few members to go on`);
+      return;
     }
     if (survivors.every(({ joining }) => joining) && this.begin(live.filter(({ joining }) => joining))) return;
     const count = live.filter((seat) => seat.joining && !this.isMember(seat)).length;
@@ -187,7 +205,11 @@ export class Roster {
     this.broken = false;
     this.joiners = 0;
     for (const seat of members) {
-      Object.assign(seat, { epoch: this.epoch, joining: false, left: seat.left === 'returned' ? seat.left : undefined });
+      Object.assign(seat, {
+        epoch: this.epoch,
+        joining: false,
+        left: seat.left === 'returned' ? seat.left : undefined,
+      });
     }
     this.tellMembers({
       type: 'epoch',

@@ -70,7 +70,8 @@ export class StallWatch {
   /** Once `main` has returned and every task waits, nothing is left that could fill a group. */
   private endHopelessWaits(graph: WaitGraph, text: string): void {
     const { core } = this;
-    if (!core.mainReturned || core.pool.requests > 0 || !core.tasks.ids().every((taskId) => graph.isIdle(taskId))) return;
+    if (!core.mainReturned || core.pool.requests > 0 || !core.tasks.ids().every((taskId) => graph.isIdle(taskId)))
+      return;
     for (const { group, shortage } of graph.edges) {
       const roster = core.registry.roster(group);
       if (!shortage || !roster) continue;

@@ -60,8 +60,11 @@ export class WaitGraph {
       const wait = `${waitingFor.length > 0 ? `for ${listNames(waitingFor)} ` : ''}${place}${shortage ? `: ${shortage}` : ''}`;
       waitersByWait.set(wait, [...(waitersByWait.get(wait) ?? []), taskId]);
     }
-    const waits = [...waitersByWait].map(([wait, ids]) => `${listNames(ids)} ${ids.length > 1 ? 'wait' : 'waits'} ${wait}`);
-    const lines = waits.length > MAX_LINES ? [...waits.slice(0, MAX_LINES), `(${waits.length - MAX_LINES} more)`] : waits;
+    const waits = [...waitersByWait].map(
+      ([wait, ids]) => `${listNames(ids)} ${ids.length > 1 ? 'wait' : 'waits'} ${wait}`,
+    );
+    const lines =
+      waits.length > MAX_LINES ? [...waits.slice(0, MAX_LINES), `(${waits.length - MAX_LINES} more)`] : waits;
     const busy = [...new Set(this.edges.flatMap(({ waitingFor }) => waitingFor))].filter((id) => !this.reports.has(id));
     if (busy.length > 0) lines.push(`not in any call, so computing or awaiting something else: ${listNames(busy)}`);
     if (this.knot.size > 0) lines.push(`cycle: ${this.findCycle().join(' -> ')}`);

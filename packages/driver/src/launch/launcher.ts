@@ -39,8 +39,14 @@ export class Launcher {
 
   kill(id: string): void {
     const child = this.running.get(id);
-    if (!child) return this.ended(id, NEVER_STARTED);
-    if (this.isolation === 'process') return child.kill();
+    if (!child) {
+      this.ended(id, NEVER_STARTED);
+      return;
+    }
+    if (this.isolation === 'process') {
+      child.kill();
+      return;
+    }
     child.send({ kill: id } satisfies ThreadCommand);
     const killAll = (): void => child.kill(`was killed with its process, because ${id} would not stop`);
     setTimeout(() => this.running.has(id) && killAll(), THREAD_STOP_MS).unref();
@@ -56,7 +62,14 @@ export class Launcher {
   private startProcess(boot: EvaluatorBoot, memoryMb: number | undefined): SupervisedProcess {
     const nodeFlags = memoryMb === undefined ? [] : [`--max-old-space-size=${memoryMb}`];
     const { cwd, events } = this;
-    const child = new SupervisedProcess({ entry: 'evaluator-process', name: boot.id, boot, nodeFlags, cwd, output: events.output });
+    const child = new SupervisedProcess({
+      entry: 'evaluator-process',
+      name: boot.id,
+      boot,
+      nodeFlags,
+      cwd,
+      output: events.output,
+    });
     this.running.set(boot.id, child);
     return this.watch(child);
   }
@@ -67,7 +80,16 @@ export class Launcher {
       this.ended(id, { reason: problem ? `failed: ${problem}` : describeExit(code, null), clean: code === 0 });
     };
     const { cwd, events } = this;
-    return this.watch(new SupervisedProcess({ entry: 'thread-host', name: 'threads', boot: { livenessTimeoutMs }, cwd, output: events.output, message }));
+    return this.watch(
+      new SupervisedProcess({
+        entry: 'thread-host',
+        name: 'threads',
+        boot: { livenessTimeoutMs },
+        cwd,
+        output: events.output,
+        message,
+      }),
+    );
   }
 
   private watch(child: SupervisedProcess): SupervisedProcess {

@@ -48,13 +48,14 @@ export class SupervisedProcess {
     child.on('error', (error) => exit.resolve({ reason: `could not start: ${error.message}`, clean: false }));
     if (child.pid === undefined) return;
 
-    const watch = (timeoutMs: number): Watchdog => new Watchdog(timeoutMs, () => this.kill(`showed no sign of life for ${timeoutMs} ms`));
+    const watch = (timeoutMs: number): Watchdog =>
+      new Watchdog(timeoutMs, () => this.kill(`showed no sign of life for ${timeoutMs} ms`));
     let watchdog = watch(Math.max(boot.livenessTimeoutMs, MIN_START_TIMEOUT_MS));
     firstBeat.promise.then(() => {
       watchdog.stop();
       if (!this.reaped) watchdog = watch(boot.livenessTimeoutMs);
     });
-    const [stdin, stdout, stderr, lifeline, labelled] = child.stdio as Socket[];
+    const [stdin, stdout, stderr, lifeline, labelled] = child.stdio as unknown as Socket[];
     stdin.on('error', () => {}).end(JSON.stringify(boot));
     for (const stream of [stdout, stderr]) onLines(stream, (line) => output(name, line));
     onLines(labelled, (line) => output(...parseOutput(line, name)));

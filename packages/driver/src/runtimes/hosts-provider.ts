@@ -75,7 +75,10 @@ export class HostsProvider implements Provider {
   private startAgent(host: string): HostState {
     const { boot: job, output } = this.context;
     const id = `agent-${++this.lastAgent}`;
-    const agent = new RemoteAgent(id, host, { output: (line) => output(host, line), lost: (reason) => this.lose(id, reason) });
+    const agent = new RemoteAgent(id, host, {
+      output: (line) => output(host, line),
+      lost: (reason) => this.lose(id, reason),
+    });
     const start = async (): Promise<void> => {
       const port = await this.port.promise;
       const hosts = job.driver.host ? [job.driver.host] : [...externalHosts(), '127.0.0.1'];
@@ -91,11 +94,18 @@ export class HostsProvider implements Provider {
   }
 
   private hear(event: FromLinkThread): void {
-    if (event.type === 'listening') return this.port.resolve(event.port);
-    if (event.type === 'silent') {
-      return this.lose(event.agent, `it showed no sign of life for ${this.context.boot.livenessTimeoutMs} ms`);
+    if (event.type === 'listening') {
+      this.port.resolve(event.port);
+      return;
     }
-    if (event.type === 'connection') return this.byAgent.get(event.agent)?.agent.connection(event.connected);
+    if (event.type === 'silent') {
+      this.lose(event.agent, `it showed no sign of life for ${this.context.boot.livenessTimeoutMs} ms`);
+      return;
+    }
+    if (event.type === 'connection') {
+      this.byAgent.get(event.agent)?.agent.connection(event.connected);
+      return;
+    }
     const { message } = event;
     if (message.type === 'output') this.context.output(message.label, message.line);
     else this.exited(message.evaluatorId, message.exit);

@@ -11,7 +11,8 @@ const SSH = ['ssh', '-o', 'BatchMode=yes', '-o', 'ConnectTimeout=10'];
  */
 export function hosts(names: readonly string[], { launcher = SSH }: { launcher?: readonly string[] } = {}): Runtime {
   if (!Array.isArray(names) || names.length === 0) throw invalid('the hosts', 'a non-empty array of names', names);
-  if (!Array.isArray(launcher) || launcher.length === 0) throw invalid('launcher', "a command such as ['ssh']", launcher);
+  if (!Array.isArray(launcher) || launcher.length === 0)
+    throw invalid('launcher', "a command such as ['ssh']", launcher);
   const sites = names.map(toSite);
   return {
     exposed: true,

@@ -32,5 +32,9 @@ export async function provideLocally(locations: readonly string[], context: Runt
 async function inlineStarter({ accept }: RuntimeContext, events: LaunchEvents): Promise<Starter> {
   const { InlineEvaluators } = await import('@shoal/task/inline');
   const evaluators = new InlineEvaluators((id, code) => events.exit(id, { reason: 'was stopped', clean: code === 0 }));
-  return { start: (boot) => accept(evaluators.start(boot)), kill: (id) => evaluators.stop(id, 1), close: async () => {} };
+  return {
+    start: (boot) => accept(evaluators.start(boot)),
+    kill: (id) => evaluators.stop(id, 1),
+    close: async () => {},
+  };
 }

@@ -22,12 +22,17 @@ export class Sites {
     const { sites, loads } = this;
     const allowed = [...sites.keys()].filter((index) => {
       const { host, location } = sites[index];
-      return (hosts?.includes(host) ?? true) && (locations?.some((pattern) => matchesLocation(pattern, location)) ?? true);
+      return (
+        (hosts?.includes(host) ?? true) && (locations?.some((pattern) => matchesLocation(pattern, location)) ?? true)
+      );
     });
     if (allowed.length === 0) {
       const wanted = [hosts && `on ${hosts.join(' or ')}`, locations && `at ${locations.join(' or ')}`].filter(Boolean);
       const known = [...new Set(sites.map(({ host, location }) => `${host} at ${location}`))];
-      throw new ShoalError('UNPLACEABLE', `no evaluator can start ${wanted.join(' and ')}: there is only ${listNames(known)}`);
+      throw new ShoalError(
+        'UNPLACEABLE',
+        `no evaluator can start ${wanted.join(' and ')}: there is only ${listNames(known)}`,
+      );
     }
     // A host that was lost gets another chance only when no other will do.
     const healthy = allowed.filter((index) => !this.lostHosts.has(sites[index].host));

@@ -29,14 +29,24 @@ export class TaskBoard {
     if (typeof moduleUrl !== 'string') throw invalid('the task', 'one that defineTasks returned', definition);
     const { id, groups = [], input, onMessage } = options ?? {};
     checkName("a task's id", id);
-    if (!Array.isArray(groups) || !groups.every((group) => group instanceof GroupHandle && group.registry === this.core.registry)) {
+    if (
+      !Array.isArray(groups) ||
+      !groups.every((group) => group instanceof GroupHandle && group.registry === this.core.registry)
+    ) {
       throw invalid('groups', "an array of groups that this driver's groups.declare returned", groups);
     }
     evaluator.requireFree(id);
     const twin = this.live.get(id);
-    if (twin) throw new ShoalError('DUPLICATE_TASK', `a task ${id} is running already, on ${twin.evaluator.id}`, { taskId: id });
+    if (twin)
+      throw new ShoalError('DUPLICATE_TASK', `a task ${id} is running already, on ${twin.evaluator.id}`, {
+        taskId: id,
+      });
     const encodedInput = encodeValue(input, `the input of ${id}`);
-    const specs = this.core.registry.admit(id, evaluator.contact, groups.map((group: GroupHandle) => group.id));
+    const specs = this.core.registry.admit(
+      id,
+      evaluator.contact,
+      groups.map((group: GroupHandle) => group.id),
+    );
 
     const task = new TaskHandle(id, evaluator, onMessage);
     this.live.set(id, task);
@@ -51,19 +61,26 @@ export class TaskBoard {
       case 'running':
         registry.running(task.id);
         task.started.resolve();
-        return void events.emit('taskRunning', task);
+        events.emit('taskRunning', task);
+        return;
       case 'message':
-        return this.deliver(task, decode(message.bytes));
+        this.deliver(task, decode(message.bytes));
+        return;
       case 'completed':
-        return this.complete(task, decode(message.result));
+        this.complete(task, decode(message.result));
+        return;
       case 'failed':
-        return this.fail(task, failureOf(task, message.error));
+        this.fail(task, failureOf(task, message.error));
+        return;
       case 'waits':
-        return stalls.report(task.id, message);
+        stalls.report(task.id, message);
+        return;
       case 'linkLost':
-        return this.judgeLink(task, message.evaluatorId, message.reason);
+        this.judgeLink(task, message.evaluatorId, message.reason);
+        return;
       default:
-        return registry.request(task.id, message);
+        registry.request(task.id, message);
+        return;
     }
   }
 
@@ -125,10 +142,17 @@ export class TaskBoard {
 function failureOf({ id, closeReason }: TaskHandle, record: ErrorRecord): ShoalError {
   const thrown = reviveError(record);
   const isAbort = thrown.name === 'AbortError' || (thrown as ShoalError).code === 'ABORTED';
-  if (closeReason && isAbort) return new ShoalError('TASK_CLOSED', `${id} failed: ${closeReason}`, { taskId: id, cause: thrown });
+  if (closeReason && isAbort)
+    return new ShoalError('TASK_CLOSED', `${id} failed: ${closeReason}`, { taskId: id, cause: thrown });
   if (!(thrown instanceof ShoalError)) {
-    return withFramesOf(new ShoalError('TASK_FAILED', `${id} failed: ${thrown.message}`, { taskId: id, cause: thrown }), thrown);
+    return withFramesOf(
+      new ShoalError('TASK_FAILED', `${id} failed: ${thrown.message}`, { taskId: id, cause: thrown }),
+      thrown,
+    );
   }
   const { code, message, group, operator, round, taskId = id, cause } = thrown;
-  return withFramesOf(new ShoalError(code, `${id} failed: ${message}`, { group, operator, round, taskId, cause }), thrown);
+  return withFramesOf(
+    new ShoalError(code, `${id} failed: ${message}`, { group, operator, round, taskId, cause }),
+    thrown,
+  );
 }

@@ -7,7 +7,15 @@ import type { Accept, Lane, Sink, Steps } from '../lanes/lane.ts';
 import type { Tree } from '../topology/tree.ts';
 import { allocate, allocateOwn } from '../values/allocate.ts';
 import type { NamedReducer } from '../values/element-types.ts';
-import { BIGINT, combineBigints, combinerOf, describeShape, isArrayType, type Operand, part } from '../values/operand.ts';
+import {
+  BIGINT,
+  combineBigints,
+  combinerOf,
+  describeShape,
+  isArrayType,
+  type Operand,
+  part,
+} from '../values/operand.ts';
 
 /** Set on a type when the message holds only the length. */
 const ANNOUNCED = 0x40;

@@ -10,7 +10,13 @@ import { reduceAlong } from './ring.ts';
 import { spread } from './transfer.ts';
 
 /** `spare` says that `own` is a private copy, and so may be combined in. */
-export function* sendReduce(lane: Lane, routes: Routes, reducer: NamedReducer, own: Operand, spare: boolean): Steps<void> {
+export function* sendReduce(
+  lane: Lane,
+  routes: Routes,
+  reducer: NamedReducer,
+  own: Operand,
+  spare: boolean,
+): Steps<void> {
   const { tree } = routes;
   const subtotal = new Subtotal(lane, tree, reducer, own, announceFrom(lane, routes), spare ? own.bytes : undefined);
   yield* subtotal.climb();

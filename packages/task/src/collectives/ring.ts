@@ -27,11 +27,7 @@ export function evenShare(length: number, count: number, index: number, unit = 1
 }
 
 /** A sink that adds `own` to what arrives, keeps that in `out`, and forwards it. */
-export function combineAndRelay(
-  lane: Lane,
-  relayTo: readonly number[],
-  { input, output, combine }: Reduction,
-): Sink {
+export function combineAndRelay(lane: Lane, relayTo: readonly number[], { input, output, combine }: Reduction): Sink {
   for (const to of relayTo) lane.open(to, 0, output.length);
   return {
     segment(bytes, start): void {

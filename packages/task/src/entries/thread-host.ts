@@ -2,10 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { Worker } from 'node:worker_threads';
+import { entryUrl } from '../entry-url.ts';
 import { holdLifeline } from '../evaluator/lifeline.ts';
 import type { EvaluatorBoot } from '../evaluator/protocol.ts';
 import { MAX_THREADS, Switchboard } from '../pipes/switchboard.ts';
-import { entryUrl } from '../entry-url.ts';
 import type { ThreadData } from './evaluator-thread.ts';
 
 export type ThreadCommand = { readonly start: EvaluatorBoot; readonly memoryMb?: number } | { readonly kill: string };
@@ -27,7 +27,10 @@ function report(exit: ThreadExit): void {
 function start(boot: EvaluatorBoot, memoryMb: number | undefined): void {
   const { id } = boot;
   const thread = switchboard.admit();
-  if (thread === undefined) return report({ id, code: 1, problem: `a host runs at most ${MAX_THREADS} threads` });
+  if (thread === undefined) {
+    report({ id, code: 1, problem: `a host runs at most ${MAX_THREADS} threads` });
+    return;
+  }
   const worker = new Worker(entryUrl('evaluator-thread'), {
     workerData: { boot, thread, switchboard: switchboard.memory } satisfies ThreadData,
     resourceLimits: memoryMb === undefined ? undefined : { maxOldGenerationSizeMb: memoryMb },

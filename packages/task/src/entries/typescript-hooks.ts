@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import type { LoadHook, ResolveHook } from 'node:module';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { entryUrl } from '../entry-url.ts';
 import { TYPESCRIPT_FILE } from '../typescript/import-module.ts';
 import { resolveLikeBundler, transpile } from '../typescript/transpile.ts';
-import { entryUrl } from '../entry-url.ts';
 
 export const resolve: ResolveHook = async (specifier, context, next) => {
   // A job gets the copy of Shoal that runs it, so it needs none of its own.

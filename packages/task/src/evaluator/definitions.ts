@@ -59,7 +59,8 @@ export function defineTasks<T extends Record<string, TaskFunction>>(
   moduleUrl: string,
   tasks: T,
 ): { [K in keyof T]: Defined<T[K]> } {
-  if (typeof moduleUrl !== 'string' || !URL.canParse(moduleUrl)) throw invalid('moduleUrl', 'import.meta.url', moduleUrl);
+  if (typeof moduleUrl !== 'string' || !URL.canParse(moduleUrl))
+    throw invalid('moduleUrl', 'import.meta.url', moduleUrl);
   const functions = modules.get(moduleUrl) ?? new Map<string, RunTask>();
   modules.set(moduleUrl, functions);
   const definitions = Object.entries(tasks).map(([name, run]) => {
@@ -85,7 +86,9 @@ export async function loadTask(address: TaskAddress): Promise<RunTask> {
     await importModule(moduleUrl);
   } catch (cause) {
     if ((cause as ShoalError | undefined)?.code === 'NESTED_JOB') throw cause;
-    const hint = /\.(test|spec)\.\w+$/.test(moduleUrl) ? ' Tasks cannot live in a test file: move them to their own.' : '';
+    const hint = /\.(test|spec)\.\w+$/.test(moduleUrl)
+      ? ' Tasks cannot live in a test file: move them to their own.'
+      : '';
     throw new ShoalError('BAD_JOB', `an evaluator cannot import ${moduleUrl}: ${messageOf(cause)}${hint}`, { cause });
   } finally {
     importing.delete(moduleUrl);
@@ -93,7 +96,10 @@ export async function loadTask(address: TaskAddress): Promise<RunTask> {
   const run = findLoadedTask(address);
   if (run) return run;
   const found = listNames([...(modules.get(moduleUrl)?.keys() ?? [])]).replace('nobody', 'none');
-  throw new ShoalError('BAD_JOB', `importing ${moduleUrl} defined no task "${name}" (found ${found}): call defineTasks at its top level`);
+  throw new ShoalError(
+    'BAD_JOB',
+    `importing ${moduleUrl} defined no task "${name}" (found ${found}): call defineTasks at its top level`,
+  );
 }
 
 /** A job that started itself when imported would start again in each of its evaluators, without end. */

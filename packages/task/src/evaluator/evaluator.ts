@@ -78,20 +78,26 @@ export class Evaluator implements TaskHost {
   private obey(message: ToEvaluator): void {
     switch (message.type) {
       case 'submit':
-        return void this.run(message);
+        void this.run(message);
+        return;
       case 'message':
-        return this.current?.message(message.bytes);
+        this.current?.message(message.bytes);
+        return;
       case 'closeTask':
-        return this.closeTask(message.reason, message.abandon);
+        this.closeTask(message.reason, message.abandon);
+        return;
       case 'close':
-        return void this.stop();
+        void this.stop();
+        return;
       case 'diagnosis':
         this.diagnosis = message.text;
         return;
       case 'deadlock':
-        return this.current?.groups.fail({ code: 'DEADLOCK', message: message.text });
+        this.current?.groups.fail({ code: 'DEADLOCK', message: message.text });
+        return;
       case 'peerGone':
-        return this.network.forget(message.evaluatorId);
+        this.network.forget(message.evaluatorId);
+        return;
       default:
         if (this.current) this.current.groups.notice(message);
         else if (message.type === 'epoch') this.router.open(message.epoch);

@@ -112,7 +112,8 @@ export class TaskRun {
       group: (operators, name, options) => this.groups.group(operators, name, options),
       service: (service) => this.host.services.get(service),
       sendToDriver: (message) => {
-        if (this.over) throw new ShoalError('TASK_CLOSED', `${this.id} has ended, so it cannot send`, { taskId: this.id });
+        if (this.over)
+          throw new ShoalError('TASK_CLOSED', `${this.id} has ended, so it cannot send`, { taskId: this.id });
         this.host.send({ type: 'message', bytes: encodeValue(message, 'a message to the driver') });
       },
       on: (event: string, listener: (value: never) => void) => {

@@ -210,14 +210,18 @@ export class CallQueue implements LaneListener {
     this.membership.callSettled();
     // A channel's send waits only for the one before it.
     const next = this.calls.first;
-    if (this.place.channel?.sending && next?.wake && !next.parked && next.work.parkedBytes !== undefined) this.park(next);
+    if (this.place.channel?.sending && next?.wake && !next.parked && next.work.parkedBytes !== undefined)
+      this.park(next);
   }
 
   private interrupt(call: Call, error: ShoalError): void {
     const { channel } = this.place;
     const first = call === this.calls.first;
     const untouched = channel && (!first || (!channel.sending && this.lane.progress === this.progressAtStart));
-    if (!untouched) return this.breakEpoch(call, error);
+    if (!untouched) {
+      this.breakEpoch(call, error);
+      return;
+    }
     const calls = this.calls.take();
     for (const other of calls) if (other !== call) this.calls.push(other);
     call.error = error;

@@ -116,7 +116,8 @@ export class GroupTicket {
 
   private async waitFor(epoch: Promise<Membership>, options: CallOptions, verb: string): Promise<Membership> {
     const { signal, timeoutMs = this.spec.timeoutMs } = options;
-    const describeWait = (): string => [`waiting for the group to ${verb}`, this.host.diagnosis].filter(Boolean).join('\n');
+    const describeWait = (): string =>
+      [`waiting for the group to ${verb}`, this.host.diagnosis].filter(Boolean).join('\n');
     try {
       return await interruptible(epoch, { signal, timeoutMs }, describeWait);
     } catch (error) {

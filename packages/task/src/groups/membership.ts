@@ -135,8 +135,17 @@ export class Membership implements Seat, FrameSink {
     const self = this.members[this.rank];
     const fault: Fault =
       error.code === 'SHAPE_MISMATCH'
-        ? { code: error.code, message: error.message, taskId: error.taskId, only: { operator: queue.place.operator, round } }
-        : { code: 'GROUP_BROKEN', message: `${self} gave up ${queue.operatorName}, round ${round}: ${error.message}`, taskId: self };
+        ? {
+            code: error.code,
+            message: error.message,
+            taskId: error.taskId,
+            only: { operator: queue.place.operator, round },
+          }
+        : {
+            code: 'GROUP_BROKEN',
+            message: `${self} gave up ${queue.operatorName}, round ${round}: ${error.message}`,
+            taskId: self,
+          };
     this.backgroundError ??= unreported;
     this.host.request({ type: 'break', group: this.spec.id, epoch: this.epoch, fault });
     this.break(fault);
@@ -154,8 +163,12 @@ export class Membership implements Seat, FrameSink {
     const shapes = [...error.shapes]
       .map(([shape, ranks]) => ({ shape, ranks: ranks.toSorted((left, right) => left - right) }))
       .sort((left, right) => left.ranks.length - right.ranks.length || right.ranks[0] - left.ranks[0]);
-    const [odd, ...rest] = shapes.map(({ shape, ranks }) => `${listNames(ranks.map((rank) => this.members[rank]))} passed ${shape}`);
-    return new ShoalError('SHAPE_MISMATCH', `${odd}, but ${listNames(rest)}`, { taskId: this.members[shapes[0].ranks[0]] });
+    const [odd, ...rest] = shapes.map(
+      ({ shape, ranks }) => `${listNames(ranks.map((rank) => this.members[rank]))} passed ${shape}`,
+    );
+    return new ShoalError('SHAPE_MISMATCH', `${odd}, but ${listNames(rest)}`, {
+      taskId: this.members[shapes[0].ranks[0]],
+    });
   }
 
   describeWait(names: string): string {

@@ -10,7 +10,10 @@ export class Router implements FrameSink {
 
   frame(head: FrameHead, bytes: Uint8Array | DeferredBytes, stable: boolean): void {
     const sink = this.live.get(head.epoch);
-    if (sink) return sink.frame(head, bytes, stable);
+    if (sink) {
+      sink.frame(head, bytes, stable);
+      return;
+    }
     if (head.epoch <= this.announced) return;
     const held = this.early.get(head.epoch) ?? [];
     held.push([Object.assign(new FrameHead(), head), retain(bytes, stable)]);

@@ -98,13 +98,18 @@ export class Inbound {
     try {
       if (head.kind === OPEN) this.open(head, owner.round);
       const { sink } = this;
-      if (!sink || this.offset + bytes.length > this.total) throw new ShoalError('BAD_FRAME', 'a segment is out of place');
+      if (!sink || this.offset + bytes.length > this.total)
+        throw new ShoalError('BAD_FRAME', 'a segment is out of place');
       if (bytes.length > 0) this.fill(sink, bytes);
-      if (this.offset < this.total) return owner.progressed();
+      if (this.offset < this.total) {
+        owner.progressed();
+        return;
+      }
       this.sink = undefined;
       sink.end?.();
     } catch (error) {
-      return owner.failed(error);
+      owner.failed(error);
+      return;
     } finally {
       this.consuming = false;
     }
@@ -132,7 +137,10 @@ export class Inbound {
     const end = offset + bytes.length;
     this.offset = end;
     if (bytes instanceof Uint8Array) {
-      if (!target) return sink.segment?.(bytes, offset);
+      if (!target) {
+        sink.segment?.(bytes, offset);
+        return;
+      }
       copyBytes(target, offset, bytes);
       sink.segment?.(bytes.length === target.length ? target : target.subarray(offset, end), offset);
     } else {

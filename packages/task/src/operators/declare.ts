@@ -24,7 +24,9 @@ export function reduce<T>(reducer: Reducer<T>, options?: OperatorOptions<T>): Op
   return operatorOf('reduce', options, checkReducer(reducer, options));
 }
 
-export function scatter<T extends readonly unknown[] | NumericArray>(options?: OperatorOptions<T>): Operator<Scatter<T>> {
+export function scatter<T extends readonly unknown[] | NumericArray>(
+  options?: OperatorOptions<T>,
+): Operator<Scatter<T>> {
   return operatorOf('scatter', options);
 }
 
@@ -76,7 +78,8 @@ function operatorOf<T, Handle>(
   else if (!['auto', 'flat', 'chain'].includes(topology)) {
     throw invalid('topology', "'auto', 'flat', 'chain' or { fanOut }", topology);
   }
-  const isCodec = typeof codec?.id === 'string' && typeof codec.encode === 'function' && typeof codec.decode === 'function';
+  const isCodec =
+    typeof codec?.id === 'string' && typeof codec.encode === 'function' && typeof codec.decode === 'function';
   if (codec !== undefined && !isCodec) throw invalid('codec', 'an object with an id, encode and decode', codec);
   return Object.freeze({ kind, topology, codec, reducer }) as Operator<Handle>;
 }

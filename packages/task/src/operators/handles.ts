@@ -1,6 +1,14 @@
 import type { Membership } from '../groups/membership.ts';
 import { Binding } from './binding.ts';
-import { bindAllGather, bindAllToAll, bindBarrier, bindBroadcast, bindChannel, bindGather, bindScatter } from './moving.ts';
+import {
+  bindAllGather,
+  bindAllToAll,
+  bindBarrier,
+  bindBroadcast,
+  bindChannel,
+  bindGather,
+  bindScatter,
+} from './moving.ts';
 import { bindAllReduce, bindReduce, bindReduceScatter } from './reducing.ts';
 import type { Handles, OperatorKind, Operators } from './types.ts';
 

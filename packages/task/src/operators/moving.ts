@@ -10,7 +10,7 @@ import { NOBODY, receivePayload, sendPayload } from '../collectives/transfer.ts'
 import type { CallQueue } from '../groups/call-queue.ts';
 import type { NumericArray } from '../values/element-types.ts';
 import { COPY_TO_KEEP, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
-import { type Binding, intoOf, inTurn, sending } from './binding.ts';
+import { type Binding, inTurn, intoOf, sending } from './binding.ts';
 import { cutShares } from './shares.ts';
 import type { AllGather, AllToAll, Barrier, Broadcast, Channel, Gather, Scatter } from './types.ts';
 
@@ -21,7 +21,11 @@ export function bindBroadcast(binding: Binding): Broadcast<unknown> {
       queue.call(options, (lane) => {
         binding.requireRoot(true, 'send');
         const payload = binding.capture(value, options);
-        return sending(inTurn(() => sendBroadcast(lane, routes, payload)), sizeOf(payload), options);
+        return sending(
+          inTurn(() => sendBroadcast(lane, routes, payload)),
+          sizeOf(payload),
+          options,
+        );
       }),
     receive: (options) =>
       queue.call(options, (lane) => {
@@ -44,7 +48,11 @@ export function bindScatter(binding: Binding): Scatter<readonly unknown[] | Nume
         );
         const bytes = Math.max(...payloads.map(sizeOf));
         return {
-          ...sending(inTurn(() => sendScatter(lane, routes.wideTree, payloads)), bytes, options),
+          ...sending(
+            inTurn(() => sendScatter(lane, routes.wideTree, payloads)),
+            bytes,
+            options,
+          ),
           finish: () => toValue(payloads[lane.rank], codec) as Items,
         };
       }),
@@ -83,7 +91,10 @@ export function bindAllGather({ queue, routes, codec }: Binding): AllGather<unkn
   const finish = (payloads: Payload[]): unknown[] => payloads.map((payload) => toValue(payload, codec));
   // The result holds a copy of the caller's value, so there is no copy for `borrow` to save.
   return (value, options) =>
-    queue.call(options, (lane) => ({ steps: gatherToAll(lane, routes, toPayload(value, codec, COPY_TO_KEEP)), finish }));
+    queue.call(options, (lane) => ({
+      steps: gatherToAll(lane, routes, toPayload(value, codec, COPY_TO_KEEP)),
+      finish,
+    }));
 }
 
 export function bindAllToAll(binding: Binding): AllToAll<unknown> {
@@ -130,13 +141,20 @@ export function bindChannel(binding: Binding): Channel<unknown> {
       sendQueue(to).call(options, (lane) => {
         const peer = peerOf('to', to);
         const payload = binding.capture(value, options);
-        return sending(inTurn(() => sendPayload(lane, peer, payload)), sizeOf(payload), options);
+        return sending(
+          inTurn(() => sendPayload(lane, peer, payload)),
+          sizeOf(payload),
+          options,
+        );
       }),
     receive: (from, options) =>
       receiveQueue(from).call(options, (lane) => {
         const peer = peerOf('from', from);
         const into = intoOf(options);
-        return binding.receiving(inTurn(() => receivePayload(lane, peer, NOBODY, into)), into);
+        return binding.receiving(
+          inTurn(() => receivePayload(lane, peer, NOBODY, into)),
+          into,
+        );
       }),
   };
 }

@@ -36,8 +36,10 @@ export function bindReduce(binding: Binding): Reduce<unknown> {
       queue.call<unknown, unknown>(options, (lane) => {
         binding.requireRoot(true, 'receive');
         const hasOwn = options?.own !== undefined;
-        if (!hasOwn && lane.size === 1) throw new ShoalError('INVALID_ARGUMENT', 'there is nothing to reduce: pass own');
-        if (typeof reducer !== 'function') return receiveNamed(binding, lane, reducer, options) as Work<unknown, unknown>;
+        if (!hasOwn && lane.size === 1)
+          throw new ShoalError('INVALID_ARGUMENT', 'there is nothing to reduce: pass own');
+        if (typeof reducer !== 'function')
+          return receiveNamed(binding, lane, reducer, options) as Work<unknown, unknown>;
         const into = intoOf(options);
         const own = hasOwn ? toPayload(options.own, codec, COPY_TO_KEEP) : undefined;
         return { steps: foldSubtree(lane, routes, { reducer, codec }, own), finish: (value) => deliver(value, into) };
@@ -45,7 +47,12 @@ export function bindReduce(binding: Binding): Reduce<unknown> {
   };
 }
 
-function receiveNamed({ routes }: Binding, lane: Lane, reducer: NamedReducer, options: RootOptions): Work<Operand, unknown> {
+function receiveNamed(
+  { routes }: Binding,
+  lane: Lane,
+  reducer: NamedReducer,
+  options: RootOptions,
+): Work<Operand, unknown> {
   const into = intoOf(options);
   const value = options?.own;
   const prepared = value === undefined ? undefined : prepare(value, reducer, into, options?.borrow);

@@ -10,7 +10,8 @@ type Items = readonly unknown[] | NumericArray;
 
 /** A scatter's items, cut up by rank. Members that `order` leaves out get an empty share. */
 export function cutShares(items: Items, membership: Membership, { counts, order }: ScatterOptions = {}): Items[] {
-  if (!Array.isArray(items) && arrayTypeOf(items) === undefined) throw invalid('the items', 'an array or a typed array', items);
+  if (!Array.isArray(items) && arrayTypeOf(items) === undefined)
+    throw invalid('the items', 'an array or a typed array', items);
   const { members, rank: root } = membership;
   const ranks = order ? ranksOf(order, membership) : [...members.keys()].filter((rank) => rank !== root);
   const lengths = counts ?? ranks.map((_, index) => lengthOf(evenShare(items.length, ranks.length, index)));

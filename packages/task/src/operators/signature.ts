@@ -24,7 +24,8 @@ export function signaturesOf(operators: Operators): OperatorSignature[] {
     .sort()
     .map((name) => {
       const operator = operators[name];
-      if (typeof operator?.kind !== 'string') throw invalid(`operators.${name}`, 'an operator such as broadcast()', operator);
+      if (typeof operator?.kind !== 'string')
+        throw invalid(`operators.${name}`, 'an operator such as broadcast()', operator);
       return { name, kind: operator.kind, description: describe(operator) };
     });
 }

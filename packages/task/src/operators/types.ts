@@ -4,8 +4,7 @@ import type { NamedReducer, NumericArray } from '../values/element-types.ts';
 
 /** A function gets whole values and must be associative; it need not be commutative. */
 export type Reducer<T> =
-  | ((left: T, right: T) => T)
-  | ([T] extends [number | bigint | NumericArray] ? NamedReducer : never);
+  ((left: T, right: T) => T) | ([T] extends [number | bigint | NumericArray] ? NamedReducer : never);
 
 export interface OperatorOptions<T> {
   /** Default 'auto'. */

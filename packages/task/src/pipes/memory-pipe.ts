@@ -45,7 +45,8 @@ export class MemoryPipe extends Pipe {
     if (this.closed) return;
     const [head, bytes] = this.frames.shift() as [FrameHead, Uint8Array];
     this.framesInFlight--;
-    while (this.frames.length > 0 && !Array.isArray(this.frames.first)) (this.frames.shift() as Deferred<void>).resolve();
+    while (this.frames.length > 0 && !Array.isArray(this.frames.first))
+      (this.frames.shift() as Deferred<void>).resolve();
     this.sink.frame(head, bytes, true);
     this.resumeWriters();
   };

@@ -1,5 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { awaitGreeting, dial, greet, isLoopback, type Link, type Listener, listen, type ShoalError, type TcpAddress } from '@shoal/wire';
+import {
+  awaitGreeting,
+  dial,
+  greet,
+  isLoopback,
+  type Link,
+  type Listener,
+  listen,
+  type ShoalError,
+  type TcpAddress,
+} from '@shoal/wire';
 import type { Contact } from '../groups/messages.ts';
 import { MemoryPipe } from './memory-pipe.ts';
 import type { Network } from './network.ts';
@@ -58,7 +68,8 @@ export class PeerNetwork implements Network {
     const { evaluatorId, sink, segmentBytes } = this.options;
     const known = this.pipes.get(contact.evaluatorId)?.[0];
     if (known) return known;
-    if (contact.evaluatorId === evaluatorId) return this.add(evaluatorId, new MemoryPipe(sink, segmentBytes, setImmediate));
+    if (contact.evaluatorId === evaluatorId)
+      return this.add(evaluatorId, new MemoryPipe(sink, segmentBytes, setImmediate));
     if (this.sharesMemoryWith(contact)) return (this.threads as ThreadExchange).pipeTo(contact.thread as number);
     return this.dial(contact);
   }

@@ -72,6 +72,7 @@ export abstract class Pipe {
     if (waiting.length === 0) return;
     this.waiting = [];
     for (const writer of waiting) writer.resume();
-    if (this.waiting.length > 1 && this.waiting[0] === waiting[0]) this.waiting.push(this.waiting.shift() as PipeWriter);
+    if (this.waiting.length > 1 && this.waiting[0] === waiting[0])
+      this.waiting.push(this.waiting.shift() as PipeWriter);
   }
 }

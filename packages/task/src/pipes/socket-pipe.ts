@@ -59,7 +59,10 @@ export class SocketPipe extends Pipe {
   }
 
   attach(link: Link): void {
-    if (this.closed) return link.destroy();
+    if (this.closed) {
+      link.destroy();
+      return;
+    }
     this.link = link;
     this.batch = new FrameBatch(link, () => {
       this.borrowing &&= (this.batch as FrameBatch).writing;
@@ -85,7 +88,10 @@ export class SocketPipe extends Pipe {
       return;
     }
     if (head.kind !== CREDIT) this.framesSent++;
-    if (bytes.length < LARGE_BYTES) return batch.add(head, INLINE, bytes);
+    if (bytes.length < LARGE_BYTES) {
+      batch.add(head, INLINE, bytes);
+      return;
+    }
     if (this.mayOfferStaging) this.offerStaging();
     const slot = this.staging?.put(bytes, this.framesSent);
     const follows = slot === undefined && borrowed;
@@ -171,7 +177,10 @@ export class SocketPipe extends Pipe {
   private deliver(bytes: Uint8Array | DeferredBytes, stable: boolean): void {
     const { head } = this;
     this.bytesFollow = false;
-    if (head.kind > CREDIT) return this.obey(head, bytes);
+    if (head.kind > CREDIT) {
+      this.obey(head, bytes);
+      return;
+    }
     if (head.kind !== CREDIT) this.framesRead++;
     this.options.sink.frame(head, bytes, stable);
   }

@@ -48,7 +48,10 @@ export async function resolveLikeBundler(specifier: string, importer: string): P
         name: 'resolve',
         setup(build): void {
           build.onStart(async () => {
-            const { path, external } = await build.resolve(specifier, { kind: 'import-statement', resolveDir: dirname(importer) });
+            const { path, external } = await build.resolve(specifier, {
+              kind: 'import-statement',
+              resolveDir: dirname(importer),
+            });
             if (path && !external) found = path;
           });
         },

@@ -40,13 +40,17 @@ export function describeArray(arrayType: number, byteLength: number): string {
 export function describeValue(value: unknown): string {
   const type = arrayTypeOf(value);
   if (type !== undefined) return describeArray(type, (value as NumericArray).byteLength);
-  return value === null || value === undefined ? String(value) : `a value of type ${value.constructor?.name ?? 'Object'}`;
+  return value === null || value === undefined
+    ? String(value)
+    : `a value of type ${value.constructor?.name ?? 'Object'}`;
 }
 
 /** Whether `into` has exactly the element type and the length of a result. */
 export function fits(into: NumericArray, arrayType: number, byteLength: number): boolean {
   const intoType = arrayTypeOf(into);
-  return intoType !== undefined && elementTypeOf(intoType) === elementTypeOf(arrayType) && into.byteLength === byteLength;
+  return (
+    intoType !== undefined && elementTypeOf(intoType) === elementTypeOf(arrayType) && into.byteLength === byteLength
+  );
 }
 
 export function misfit(into: unknown, result: string): ShoalError {

@@ -20,8 +20,8 @@ const FLOAT64 = ARRAY_CLASSES.indexOf(Float64Array);
 const BIGINT_REDUCERS: Record<NamedReducer, (left: bigint, right: bigint) => bigint> = {
   sum: (left, right) => left + right,
   product: (left, right) => left * right,
-  min: (left, right) => (left < right ? left : right),
-  max: (left, right) => (left > right ? left : right),
+  min: (left: bigint, right: bigint) => (left < right ? left : right),
+  max: (left: bigint, right: bigint) => (left > right ? left : right),
 };
 
 const number = new Float64Array(1);

@@ -53,7 +53,8 @@ export function toValue(payload: Payload, codec: Codec<unknown> | undefined, int
 export function deliver(value: unknown, into: NumericArray | undefined): unknown {
   if (!into) return value;
   const type = arrayTypeOf(value);
-  if (type === undefined || !fits(into, type, (value as NumericArray).byteLength)) throw misfit(into, describeValue(value));
+  if (type === undefined || !fits(into, type, (value as NumericArray).byteLength))
+    throw misfit(into, describeValue(value));
   copyBytes(bytesOf(into), 0, bytesOf(value as NumericArray));
   return into;
 }
