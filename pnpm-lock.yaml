@@ -29,6 +29,9 @@ importers:
       ws:
         specifier: 8.23.4
         version: 8.23.4
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
     devDependencies:
       '@biomejs/biome':
         specifier: 2.6.12
@@ -66,6 +69,9 @@ importers:
 
   packages/cli:
     dependencies:
+      '@shoal/cluster':
+        specifier: workspace:*
+        version: link:../cluster
       '@shoal/codec':
         specifier: workspace:*
         version: link:../codec
@@ -81,6 +87,27 @@ importers:
       commander:
         specifier: 14.0.3
         version: 14.0.3
+
+  packages/cluster:
+    dependencies:
+      '@shoal/codec':
+        specifier: workspace:*
+        version: link:../codec
+      '@shoal/driver':
+        specifier: workspace:*
+        version: link:../driver
+      '@shoal/task':
+        specifier: workspace:*
+        version: link:../task
+      '@shoal/wire':
+        specifier: workspace:*
+        version: link:../wire
+      esbuild:
+        specifier: 0.28.2
+        version: 0.28.2
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
 
   packages/codec:
     dependencies:
@@ -1147,6 +1174,9 @@ packages:
       utf-8-validate:
         optional: true
 
+  zod@4.6.7:
+    resolution: {integrity: sha512-g8W2D2kU6a8untc053fX1uVBKzM7yqAxW/3zwk83+6RyF2+SKOuV+c0wBDhUwzV1PaGapmZH+rmcUzPf+3CGwg==}
+
 snapshots:
 
   '@biomejs/biome@2.6.12':
@@ -1852,3 +1882,5 @@ snapshots:
       stackback: 0.0.2
 
   ws@8.23.4: {}
+
+  zod@4.6.7: {}
