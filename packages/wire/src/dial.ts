@@ -4,7 +4,17 @@ import { type Address, describeAddress, isLoopback } from './address.ts';
 import { messageOf, ShoalError } from './errors.ts';
 import type { Link } from './link.ts';
 import { SocketLink, WEBSOCKET_OPTIONS } from './socket-link.ts';
-import { createToken, isSigned, NONCE_HEADER, PROOF_HEADER, presharedKey, sign, TLS_OPTIONS } from './token.ts';
+import {
+  createToken,
+  DEFAULT_IDENTITY,
+  IDENTITY_HEADER,
+  isSigned,
+  NONCE_HEADER,
+  PROOF_HEADER,
+  presharedKey,
+  sign,
+  TLS_OPTIONS,
+} from './token.ts';
 import { Watchdog } from './watchdog.ts';
 import { webSockets } from './websocket-library.ts';
 
@@ -12,17 +22,19 @@ export interface DialOptions {
   /** For the host to answer. Default 10 s. The handshake has no limit, because the listener may be computing. */
   readonly connectTimeoutMs?: number;
   readonly signal?: AbortSignal;
+  /** Tells a listener with several tokens which one this is. It travels in clear text. */
+  readonly identity?: string;
 }
 
 export function dial(address: Address, token: string, options: DialOptions = {}): Promise<Link> {
-  const { connectTimeoutMs = 10_000, signal } = options;
+  const { connectTimeoutMs = 10_000, signal, identity = DEFAULT_IDENTITY } = options;
   return new Promise((resolve, reject) => {
     const where = describeAddress(address);
     if ('host' in address && !address.secure && !isLoopback(address.host)) {
       throw new ShoalError('INVALID_ARGUMENT', `a link to ${where} leaves the host, so it must use TLS`);
     }
     signal?.throwIfAborted();
-    const socket = open(address, token);
+    const socket = open(address, token, identity);
     const watchdog = new Watchdog(connectTimeoutMs, () => fail(new Error(`no answer within ${connectTimeoutMs} ms`)));
     const abort = (): void => fail(signal?.reason);
     const settle = (): void => {
@@ -52,7 +64,7 @@ export function dial(address: Address, token: string, options: DialOptions = {})
     const webSocket = new (webSockets().WebSocket)('ws://shoal/', {
       ...WEBSOCKET_OPTIONS,
       createConnection: () => socket,
-      headers: { [NONCE_HEADER]: nonce, [PROOF_HEADER]: sign(token, 'knock', nonce) },
+      headers: { [IDENTITY_HEADER]: identity, [NONCE_HEADER]: nonce, [PROOF_HEADER]: sign(token, 'knock', nonce) },
       // Masking guards proxies, and there are none inside TLS or on loopback. A zero mask saves a pass over the data.
       generateMask: () => {},
     });
@@ -97,7 +109,7 @@ function isRefusedToken(cause: unknown): boolean {
   return cause instanceof RefusedToken || /SSL|certificate/i.test(messageOf(cause));
 }
 
-function open(address: Address, token: string): Socket {
+function open(address: Address, token: string, identity: string): Socket {
   if ('path' in address) return connect(address.path);
   const { host, port, secure } = address;
   if (!secure) return connect({ host, port });
@@ -107,7 +119,7 @@ function open(address: Address, token: string): Socket {
     port,
     // An empty list trusts no certificate, and saves loading the system's.
     ca: [],
-    pskCallback: () => ({ psk: presharedKey(token), identity: 'shoal' }),
+    pskCallback: () => ({ psk: presharedKey(token), identity }),
     checkServerIdentity: () => undefined,
   });
 }

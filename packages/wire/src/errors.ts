@@ -33,6 +33,10 @@ export type ErrorCode =
   | 'BAD_FRAME'
   | 'BAD_DATA'
   | 'STORE_FAILED'
+  | 'NOT_FOUND'
+  | 'DUPLICATE_JOB'
+  | 'JOB_KILLED'
+  | 'OFFER_RESCINDED'
   | 'LIMIT_EXCEEDED';
 
 /** Where a failure happened, as far as it is known. */

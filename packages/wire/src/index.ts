@@ -3,7 +3,7 @@ export { type DialOptions, dial, dialAny } from './dial.ts';
 export * from './error-record.ts';
 export * from './errors.ts';
 export * from './link.ts';
-export { type Listener, listen } from './listen.ts';
+export { type Keyring, type Listener, listen } from './listen.ts';
 export { linkedPair } from './memory-link.ts';
 export { type RedialOptions, redial } from './redial.ts';
 export * from './session.ts';

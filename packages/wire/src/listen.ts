@@ -4,7 +4,16 @@ import { type Address, describeAddress } from './address.ts';
 import { ShoalError } from './errors.ts';
 import type { Link } from './link.ts';
 import { SocketLink, WEBSOCKET_OPTIONS } from './socket-link.ts';
-import { createToken, isSigned, NONCE_HEADER, PROOF_HEADER, presharedKey, sign, TLS_OPTIONS } from './token.ts';
+import {
+  createToken,
+  IDENTITY_HEADER,
+  isSigned,
+  NONCE_HEADER,
+  PROOF_HEADER,
+  presharedKey,
+  sign,
+  TLS_OPTIONS,
+} from './token.ts';
 import { webSockets } from './websocket-library.ts';
 
 export interface Listener<A extends Address = Address> {
@@ -18,12 +27,20 @@ export interface Listener<A extends Address = Address> {
 const MAX_UNPROVEN_SOCKETS = 4096;
 const NEVER_MS = 2 ** 31 - 1;
 
-/** Accepts links from holders of `token`. Port 0 picks a free port, and host '' means every interface. */
+/** The token of each identity, for a listener that has several. */
+export type Keyring = (identity: string) => string | undefined;
+
+/** Accepts links from holders of a token. Port 0 picks a free port, and host '' means every interface. */
 export async function listen<A extends Address>(
   address: A,
-  token: string,
-  onLink: (link: Link) => void,
+  tokens: string | Keyring,
+  onLink: (link: Link, identity: string) => void,
+  { maxMessageBytes = WEBSOCKET_OPTIONS.maxPayload }: { readonly maxMessageBytes?: number } = {},
 ): Promise<Listener<A>> {
+  // An unknown identity fails just as a wrong token does.
+  const tokenOf = (identity: string): string =>
+    typeof tokens === 'string' ? tokens : (tokens(identity) ?? createToken());
+  const identityOf = (request: IncomingMessage): string => String(request.headers[IDENTITY_HEADER]);
   const httpOptions = { headersTimeout: 0, requestTimeout: 0, noDelay: true };
   const server =
     'secure' in address && address.secure
@@ -31,10 +48,15 @@ export async function listen<A extends Address>(
           ...httpOptions,
           ...TLS_OPTIONS,
           handshakeTimeout: NEVER_MS,
-          pskCallback: () => presharedKey(token),
+          pskCallback: (_socket, identity) => presharedKey(tokenOf(identity)),
         })
       : process.getBuiltinModule('node:http').createServer(httpOptions);
-  const upgrader = new (webSockets().WebSocketServer)({ ...WEBSOCKET_OPTIONS, noServer: true, clientTracking: false });
+  const upgrader = new (webSockets().WebSocketServer)({
+    ...WEBSOCKET_OPTIONS,
+    maxPayload: maxMessageBytes,
+    noServer: true,
+    clientTracking: false,
+  });
   const sockets = new Set<Socket>();
   const unproven = new Map<string | Socket, Socket>();
   // TLS wraps the accepted socket in another, so the two are matched by the remote end.
@@ -54,10 +76,12 @@ export async function listen<A extends Address>(
   });
   server.on('request', (_request, response) => response.writeHead(426, { connection: 'close' }).end());
   upgrader.on('headers', (headers, request) => {
-    const welcome = sign(token, 'welcome', String(request.headers[NONCE_HEADER]));
+    const welcome = sign(tokenOf(identityOf(request)), 'welcome', String(request.headers[NONCE_HEADER]));
     headers.push(`${PROOF_HEADER}: ${welcome}`, `${NONCE_HEADER}: ${challenges.get(request)}`);
   });
   server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
+    const identity = identityOf(request);
+    const token = tokenOf(identity);
     if (!isSigned(token, 'knock', String(request.headers[NONCE_HEADER]), request.headers[PROOF_HEADER])) {
       socket.on('error', () => socket.destroy());
       socket.end('HTTP/1.1 401 Unauthorized\r\nConnection: close\r\n\r\n', () => socket.destroy());
@@ -70,7 +94,7 @@ export async function listen<A extends Address>(
       webSocket.once('message', (answer: Buffer) => {
         if (!isSigned(token, 'answer', challenge, answer.subarray(0, 128))) return webSocket.terminate();
         unproven.delete(keyOf(socket));
-        onLink(new SocketLink(webSocket, socket));
+        onLink(new SocketLink(webSocket, socket), identity);
       });
     });
   });

@@ -2,6 +2,9 @@ import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 
 export const NONCE_HEADER = 'shoal-nonce';
 export const PROOF_HEADER = 'shoal-proof';
+export const IDENTITY_HEADER = 'shoal-identity';
+/** Whom a dialler claims to be when the listener has only one token. */
+export const DEFAULT_IDENTITY = 'shoal';
 export const TLS_OPTIONS = { minVersion: 'TLSv1.3', ciphers: 'TLS_AES_128_GCM_SHA256' } as const;
 
 /**
