@@ -43,7 +43,10 @@ test('TypeScript runs as people write it, and an edit takes effect', async () =>
       export default defineJob((driver) => driver.spawn(tasks.all, { count: 1 }));`,
   };
   const cwd = testFolder(files);
-  expect(await startShoal(['run', 'job.ts'], { cwd }).outcome).toMatchObject({ stderr: '', stdout: '[[7,1,2,3,4,5]]\n' });
+  expect(await startShoal(['run', 'job.ts'], { cwd }).outcome).toMatchObject({
+    stderr: '',
+    stdout: '[[7,1,2,3,4,5]]\n',
+  });
   writeFileSync(join(cwd, 'lib/colour.ts'), 'export enum Colour { Red = 8 }');
   expect((await startShoal(['run', 'job.ts'], { cwd }).outcome).stdout).toBe('[[8,1,2,3,4,5]]\n');
 });

@@ -13,12 +13,19 @@ describe.each(['process', 'thread', 'inline'] as const)('under %s', (isolation) 
     const driver = await testDriver({ isolation });
     const [evaluator] = await driver.allocate({ count: 1 });
     const heard: number[] = [];
-    const task = evaluator.submit(tasks.doubling, { id: 'double', input: 100, onMessage: (value) => heard.push(value) });
+    const task = evaluator.submit(tasks.doubling, {
+      id: 'double',
+      input: 100,
+      onMessage: (value) => heard.push(value),
+    });
     for (let value = 0; value < 100; value++) task.send(value);
     await task.result;
     expect(heard).toEqual(Array.from({ length: 100 }, (_, value) => 2 * value));
 
-    const input = new Map<unknown, unknown>([[1n, new Float32Array([-0, Number.NaN])], [new Date(5), new Set([undefined])]]);
+    const input = new Map<unknown, unknown>([
+      [1n, new Float32Array([-0, Number.NaN])],
+      [new Date(5), new Set([undefined])],
+    ]);
     expect(await evaluator.submit(tasks.echo, { id: 'echo', input }).result).toEqual(input);
     const error = await failureOf(evaluator.submit(tasks.unencodable, { id: 'odd' }).result);
     expect(error).toMatchObject({ code: 'NOT_ENCODABLE', message: expect.stringContaining('rows[0].owner') });
@@ -33,8 +40,13 @@ describe.each(['process', 'thread', 'inline'] as const)('under %s', (isolation) 
     const deaf = evaluator.submit(tasks.sleeping, { id: 'deaf' });
     await deaf.running;
     deaf.close({ graceMs: 20 });
-    expect(await failureOf(deaf.result)).toMatchObject({ code: 'TASK_CLOSED', message: expect.stringContaining('within 20 ms') });
-    expect(await failureOf(() => evaluator.submit(tasks.echo, { id: 'next' }))).toMatchObject({ code: 'EVALUATOR_FAILED' });
+    expect(await failureOf(deaf.result)).toMatchObject({
+      code: 'TASK_CLOSED',
+      message: expect.stringContaining('within 20 ms'),
+    });
+    expect(await failureOf(() => evaluator.submit(tasks.echo, { id: 'next' }))).toMatchObject({
+      code: 'EVALUATOR_FAILED',
+    });
     await driver.idle();
   });
 
@@ -49,23 +61,31 @@ describe.each(['process', 'thread', 'inline'] as const)('under %s', (isolation) 
   });
 });
 
-test.each(['process', 'thread'] as const)('under %s, output is labelled, and a stray throw is a crash', async (isolation) => {
-  const driver = await testDriver({ isolation });
-  const [evaluator] = await driver.allocate({ count: 1 });
-  await evaluator.submit(tasks.printing, { id: 'printer' }).result;
-  const error = await failureOf(evaluator.submit(tasks.throwingLater, { id: 'stray' }).result);
-  expect(error).toMatchObject({ code: 'EVALUATOR_FAILED', cause: { message: 'from a timer' } });
-  await expect.poll(() => driver.log).toEqual(['[printer] one', '[printer] two', '[printer] unfinished']);
-});
+test.each(['process', 'thread'] as const)(
+  'under %s, output is labelled, and a stray throw is a crash',
+  async (isolation) => {
+    const driver = await testDriver({ isolation });
+    const [evaluator] = await driver.allocate({ count: 1 });
+    await evaluator.submit(tasks.printing, { id: 'printer' }).result;
+    const error = await failureOf(evaluator.submit(tasks.throwingLater, { id: 'stray' }).result);
+    expect(error).toMatchObject({ code: 'EVALUATOR_FAILED', cause: { message: 'from a timer' } });
+    await expect.poll(() => driver.log).toEqual(['[printer] one', '[printer] two', '[printer] unfinished']);
+  },
+);
 
 test('memoryMb bounds the heap', async () => {
   const driver = await testDriver();
   const [evaluator] = await driver.allocate({ count: 1, memoryMb: 32 });
-  expect((await failureOf(evaluator.submit(tasks.hoarding, { id: 'hoarder' }).result)).message).toContain('out of memory');
+  expect((await failureOf(evaluator.submit(tasks.hoarding, { id: 'hoarder' }).result)).message).toContain(
+    'out of memory',
+  );
 });
 
 test('local locations are taken in turn, and requests are matched against them', async () => {
-  const driver = await testDriver({ isolation: 'inline', runtime: local({ locations: ['dc1/r1', '/dc1/r2/', '/dc10/r1'] }) });
+  const driver = await testDriver({
+    isolation: 'inline',
+    runtime: local({ locations: ['dc1/r1', '/dc1/r2/', '/dc10/r1'] }),
+  });
   const locationsFor = async (request) => (await driver.allocate(request)).map(({ location }) => location);
   expect(await locationsFor({ count: 3 })).toEqual(['/dc1/r1', '/dc1/r2', '/dc10/r1']);
   expect(await locationsFor({ count: 3, locations: ['/dc1/*'] })).toEqual(['/dc1/r1', '/dc1/r2', '/dc1/r1']);
@@ -100,14 +120,22 @@ test('each mistake in a submission is refused by name, and changes nothing', asy
   await expectRefusal('EVALUATOR_BUSY', 'still running slave', () => a.submit(tasks.master, { id: 'master', groups }));
   await expectRefusal('DUPLICATE_TASK', 'slave is running already', () => b.submit(tasks.slave, { id: 'slave' }));
   await expectRefusal('ROOT_MISSING', 'its root master', () => b.submit(tasks.master, { id: 'mastre', groups }));
-  await expectRefusal('NOT_ENCODABLE', 'cannot encode a function', () => b.submit(tasks.echo, { id: 'master', groups, input: () => {} }));
+  await expectRefusal('NOT_ENCODABLE', 'cannot encode a function', () =>
+    b.submit(tasks.echo, { id: 'master', groups, input: () => {} }),
+  );
   await expectRefusal('INVALID_ARGUMENT', 'defineTasks', () => b.submit(() => {}, { id: 'closure' }));
   await expectRefusal('INVALID_ARGUMENT', "task's id", () => b.submit(tasks.echo, {}));
   await expectRefusal('INVALID_ARGUMENT', 'groups must be', () => b.submit(tasks.echo, { id: 'x', groups: ['pair'] }));
-  await expectRefusal('INVALID_ARGUMENT', 'declared already', () => driver.groups.declare('pair', { size: 1, operators: {} }));
+  await expectRefusal('INVALID_ARGUMENT', 'declared already', () =>
+    driver.groups.declare('pair', { size: 1, operators: {} }),
+  );
   await expectRefusal('INVALID_ARGUMENT', 'size must be', () => driver.groups.declare('g', { size: 0, operators: {} }));
-  await expectRefusal('INVALID_ARGUMENT', 'operators.x', () => driver.groups.declare('g', { size: 1, operators: { x: broadcast } }));
-  await expectRefusal('INVALID_ARGUMENT', 'key of roots', () => driver.groups.declare('g', { size: 1, operators: greeting, roots: { greting: 'a' } }));
+  await expectRefusal('INVALID_ARGUMENT', 'operators.x', () =>
+    driver.groups.declare('g', { size: 1, operators: { x: broadcast } }),
+  );
+  await expectRefusal('INVALID_ARGUMENT', 'key of roots', () =>
+    driver.groups.declare('g', { size: 1, operators: greeting, roots: { greting: 'a' } }),
+  );
   await expectRefusal('INVALID_ARGUMENT', 'count must be', () => driver.allocate({ count: 1.5 }));
   await expectRefusal('INVALID_ARGUMENT', 'taskRunning', () => driver.on('taskRuning', () => {}));
 
@@ -119,7 +147,13 @@ test('each mistake in a submission is refused by name, and changes nothing', asy
 test('a member that is not the root cannot send', async () => {
   const driver = await testDriver({ isolation: 'inline' });
   const error = await failureOf(driver.spawn(tasks.master, { count: 2, operators: greeting }));
-  expect(error).toMatchObject({ code: 'NOT_ROOT', group: 'master', operator: 'greeting', round: 0, taskId: 'master-1' });
+  expect(error).toMatchObject({
+    code: 'NOT_ROOT',
+    group: 'master',
+    operator: 'greeting',
+    round: 0,
+    taskId: 'master-1',
+  });
   expect(error.message).toContain('only the root, master-0');
 });
 
@@ -133,7 +167,9 @@ test('tasks that an evaluator cannot import say why', async () => {
 
   const empty = pathToFileURL(`${testFolder({ 'empty.mjs': '' })}/empty.mjs`).href;
   const elsewhere = defineTasks(empty, { absent: () => 1 });
-  expect((await failureOf(evaluator.submit(elsewhere.absent, { id: 'absent' }).result)).message).toContain('defined no task "absent"');
+  expect((await failureOf(evaluator.submit(elsewhere.absent, { id: 'absent' }).result)).message).toContain(
+    'defined no task "absent"',
+  );
 });
 
 describe('a job', () => {

@@ -42,7 +42,9 @@ test('evaluators take their hosts in turn, exchange large values over TLS, and o
 
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3000);
   const groups = [driver.groups.declare('bulk', { size: 3, operators: bulk, root: 't0' })];
-  const runs = evaluators.map((evaluator, rank) => evaluator.submit(tasks.capturing, { id: `t${rank}`, groups, input: 9_000_001 }));
+  const runs = evaluators.map((evaluator, rank) =>
+    evaluator.submit(tasks.capturing, { id: `t${rank}`, groups, input: 9_000_001 }),
+  );
   const [, ...received] = await Promise.all(runs.map(({ result }) => result));
   expect(received).toEqual(Array(2).fill([new Set([1]), new Set([2]), true]));
 });

@@ -70,7 +70,10 @@ test('two groups are staged onto four evaluators, and all four slaves hear their
     expect(Math.max(...positions(earlier)), events.join('\n')).toBeLessThan(Math.min(...positions(later)));
   };
   const all = TASK_IDS.flat();
-  const expected = [...Array(4).fill('allocated'), ...['submitted', 'running', 'completed'].flatMap((verb) => each(verb, all))];
+  const expected = [
+    ...Array(4).fill('allocated'),
+    ...['submitted', 'running', 'completed'].flatMap((verb) => each(verb, all)),
+  ];
   expect(events.toSorted()).toEqual(expected.toSorted());
   expect(events.slice(0, 6)).toEqual([
     'allocated',

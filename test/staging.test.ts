@@ -21,7 +21,9 @@ test('64 MiB unread in one group holds up neither another group nor memory', asy
   const slow = driver.groups.declare('Group1', { size: 2, operators: bulk });
   const quick = driver.groups.declare('Group2', { size: 2, operators: greeting, root: 'b' });
   const evaluators = await driver.allocate({ count: 2 });
-  const [a, b] = evaluators.map((evaluator, rank) => evaluator.submit(tasks.crowded, { id: 'ab'[rank], groups: [slow, quick] }));
+  const [a, b] = evaluators.map((evaluator, rank) =>
+    evaluator.submit(tasks.crowded, { id: 'ab'[rank], groups: [slow, quick] }),
+  );
   await new Promise((resolve) => driver.on('taskMessage', resolve));
   b.send('read it now');
   expect(await a.result).toEqual({ sentEarly: false });
@@ -49,7 +51,8 @@ test('ten tasks get every value in order on every topology, though senders and r
   for (const [topology, operators] of Object.entries(topologies)) {
     const groups = [driver.groups.declare(topology, { size: 10, operators, root: 'task-4' })];
     const results = evaluators.map(async (evaluator, rank) => {
-      const received = await evaluator.submit(tasks.relay, { id: `task-${rank}`, groups, input: { topology, values } }).result;
+      const received = await evaluator.submit(tasks.relay, { id: `task-${rank}`, groups, input: { topology, values } })
+        .result;
       // In the last run, each evaluator vanishes the moment that its task is reported complete.
       if (topology === 'tree') evaluator.kill();
       return received;
@@ -69,13 +72,22 @@ describe.each([
 ] as const)('%j', (options) => {
   test('overlapping groups with one operator name, opened in different orders, do not cross', async () => {
     const driver = await testDriver(options);
-    const declare = (name: string, size: number, root: string) => driver.groups.declare(name, { size, operators: greeting, root });
-    const groups = { outer: declare('outer', 2, 't0'), inner: declare('inner', 2, 't2'), both: declare('both', 3, 't3') };
+    const declare = (name: string, size: number, root: string) =>
+      driver.groups.declare(name, { size, operators: greeting, root });
+    const groups = {
+      outer: declare('outer', 2, 't0'),
+      inner: declare('inner', 2, 't2'),
+      both: declare('both', 3, 't3'),
+    };
     const plans = [['outer', 'both'], ['both', 'inner'], ['inner'], ['both', 'outer']];
     const evaluators = await driver.allocate({ count: 4 });
     const results = plans.map(
       (names, rank) =>
-        evaluators[rank].submit(tasks.several, { id: `t${rank}`, input: names, groups: names.map((name) => groups[name]) }).result,
+        evaluators[rank].submit(tasks.several, {
+          id: `t${rank}`,
+          input: names,
+          groups: names.map((name) => groups[name]),
+        }).result,
     );
     expect(await Promise.all(results)).toEqual([
       ['sent', 'both from t3'],
@@ -90,7 +102,9 @@ describe.each([
     const evaluators = await driver.allocate({ count: 3 });
     for (const bytes of [5, 100_000, 9_000_001]) {
       const groups = [driver.groups.declare(`of ${bytes}`, { size: 3, operators: bulk })];
-      const runs = evaluators.map((evaluator, rank) => evaluator.submit(tasks.capturing, { id: `t${rank}`, groups, input: bytes }));
+      const runs = evaluators.map((evaluator, rank) =>
+        evaluator.submit(tasks.capturing, { id: `t${rank}`, groups, input: bytes }),
+      );
       const [, ...received] = await Promise.all(runs.map(({ result }) => result));
       expect(received).toEqual(Array(2).fill([new Set([1]), new Set([2]), true]));
     }
@@ -134,7 +148,11 @@ test('a task that throws is reported with its cause, frees its rank, and can be 
   a.submit(tasks.throwing, { id: 'master', groups, input: 'bad luck' });
   const [id, error] = await failed;
   expect(id).toBe('master');
-  expect(error).toMatchObject({ code: 'TASK_FAILED', taskId: 'master', cause: { name: 'RangeError', message: 'bad luck', code: 'E_USER' } });
+  expect(error).toMatchObject({
+    code: 'TASK_FAILED',
+    taskId: 'master',
+    cause: { name: 'RangeError', message: 'bad luck', code: 'E_USER' },
+  });
   expect(error.stack).toMatch(/throwing .*jobs\/staging\.ts:\d+/);
 
   a.submit(tasks.master, { id: 'master', groups });
@@ -146,7 +164,11 @@ test.each(['process', 'thread'] as const)('a task that exits its %s fails its ev
   const [evaluator] = await driver.allocate({ count: 1 });
   const failed = new Promise((resolve) => driver.on('evaluatorFailed', (...args) => resolve(args)));
   const error = await failureOf(evaluator.submit(tasks.exiting, { id: 'quitter' }).result);
-  expect(error).toMatchObject({ code: 'EVALUATOR_FAILED', taskId: 'quitter', message: expect.stringContaining('exited with code 0') });
+  expect(error).toMatchObject({
+    code: 'EVALUATOR_FAILED',
+    taskId: 'quitter',
+    message: expect.stringContaining('exited with code 0'),
+  });
   expect(await failed).toMatchObject([{ id: evaluator.id }, { code: 'EVALUATOR_FAILED' }]);
 });
 

@@ -11,7 +11,9 @@ import { SocketPipe } from './socket-pipe.ts';
 
 function recorder() {
   const frames: { head: FrameHead; bytes: Buffer }[] = [];
-  const sink: FrameSink = { frame: (head, bytes) => frames.push({ head: { ...head }, bytes: Buffer.from(retain(bytes, false)) }) };
+  const sink: FrameSink = {
+    frame: (head, bytes) => frames.push({ head: { ...head }, bytes: Buffer.from(retain(bytes, false)) }),
+  };
   return { frames, sink };
 }
 
