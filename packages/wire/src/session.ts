@@ -6,10 +6,24 @@ import { Watchdog } from './watchdog.ts';
 /** What a session keeps for a peer that is away. */
 export const MAX_BACKLOG_BYTES = 256 * 2 ** 20;
 const ACKNOWLEDGE_AFTER_MS = 20;
+/** In place of a sequence number. The message is then the reason. */
+const DISMISSAL = -1;
 
 export interface SessionHandlers<In> {
   message(message: In): void;
   connection?(connected: boolean, reason?: ShoalError): void;
+  /** The peer has taken messages that the session was keeping for it. */
+  acknowledged?(): void;
+  /** The peer wants no more links from this side. The session is closed. */
+  dismissed?(reason: string): void;
+}
+
+/** All that another process needs to carry a session on. */
+export interface SessionState {
+  readonly sent: number;
+  readonly received: number;
+  /** The last of these has the number `sent`. */
+  readonly unacknowledged: readonly Uint8Array[];
 }
 
 /** A sequence number of 0 marks a bare acknowledgement, which is also the heartbeat. */
@@ -31,6 +45,18 @@ export class Session<In, Out> {
 
   get connected(): boolean {
     return this.link !== undefined;
+  }
+
+  get state(): SessionState {
+    return { sent: this.sent, received: this.received, unacknowledged: this.unacknowledged };
+  }
+
+  /** For a session that has not been used yet. */
+  resume({ sent, received, unacknowledged }: SessionState): void {
+    this.sent = sent;
+    this.received = received;
+    this.unacknowledged = [...unacknowledged];
+    this.unacknowledgedBytes = unacknowledged.reduce((total, { length }) => total + length, 0);
   }
 
   attach(link: Link): void {
@@ -71,8 +97,19 @@ export class Session<In, Out> {
 
   /** Sends heartbeats, and calls `onSilence` if the peer sends nothing for `timeoutMs`. Both sides must call it. */
   watch(timeoutMs: number, onSilence: () => void): void {
-    this.heartbeat = setInterval(() => this.acknowledge(), Watchdog.beatIntervalMs(timeoutMs));
+    this.beat(timeoutMs);
     this.watchdog = new Watchdog(timeoutMs, onSilence);
+  }
+
+  /** Sends heartbeats for a peer that minds a silence of `timeoutMs`. */
+  beat(timeoutMs: number): void {
+    this.heartbeat ??= setInterval(() => this.acknowledge(), Watchdog.beatIntervalMs(timeoutMs));
+  }
+
+  /** Closes the session, and tells the peer not to dial again. */
+  dismiss(reason: string): void {
+    this.link?.send([encode([DISMISSAL, 0, reason])]);
+    this.close();
   }
 
   close(): void {
@@ -91,9 +128,15 @@ export class Session<In, Out> {
     const envelope = decodeOrDrop(link, bytes, isEnvelope<In>);
     if (!envelope) return;
     const [sequence, acknowledged, message] = envelope;
+    if (sequence === DISMISSAL) {
+      this.close();
+      this.handlers.dismissed?.(String(message));
+      return;
+    }
     this.watchdog?.feed();
     const delivered = acknowledged - (this.sent - this.unacknowledged.length);
     for (const old of this.unacknowledged.splice(0, delivered)) this.unacknowledgedBytes -= old.length;
+    if (delivered > 0) this.handlers.acknowledged?.();
     if (sequence === 0) return;
     this.acknowledgement ??= setTimeout(() => this.acknowledge(), ACKNOWLEDGE_AFTER_MS).unref();
     if (sequence <= this.received) return;
@@ -123,6 +166,13 @@ function decodeOrDrop<T>(link: Link, bytes: Uint8Array, isExpected: (value: unkn
   }
   link.destroy(new ShoalError('BAD_FRAME', `received a bad frame: ${problem}`));
   return undefined;
+}
+
+/** Turns away a caller whose session is unknown or over. */
+export function dismiss(link: Link, reason: string): void {
+  link.receive({ message() {}, close() {} });
+  link.send([encode([DISMISSAL, 0, reason])]);
+  link.end();
 }
 
 /** The first message on a link says who is calling. */

@@ -1,4 +1,4 @@
-import type { JobBoot } from '@shoal/task';
+import type { DriverMove, JobBoot } from '@shoal/task';
 import type { Link } from '@shoal/wire';
 import type { EvaluatorRequest } from '../types.ts';
 
@@ -32,6 +32,11 @@ export interface Provider {
   launch(evaluatorIds: readonly string[], request: EvaluatorRequest): Promise<void>;
   /** Always leads to one `exit`, also for an evaluator that has not started or never will. */
   kill(evaluatorId: string): void;
+  /**
+   * A restarted driver listens somewhere else. Tells the evaluators that run, and starts later ones with that address:
+   * `Launcher.redirect` does both. A host of '' is for the provider to fill in.
+   */
+  redirect?(move: DriverMove): void;
   /** Called once every evaluator has exited. */
   close(): Promise<void>;
 }

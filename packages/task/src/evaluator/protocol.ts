@@ -7,12 +7,20 @@ import type { TaskAddress } from './definitions.ts';
 export interface JobBoot {
   readonly token: string;
   readonly driver: TcpAddress;
+  /** That of the driver, in a job whose driver may be restarted. */
+  readonly attempt?: number;
   readonly tuning: Tuning;
   readonly livenessTimeoutMs: number;
   /** How long to keep dialling a driver that has gone away. */
   readonly reconnectTimeoutMs: number;
   /** How often to report waits. */
   readonly waitReportMs: number;
+}
+
+/** Where the driver of that attempt listens. */
+export interface DriverMove {
+  readonly driver: TcpAddress;
+  readonly attempt: number;
 }
 
 export interface EvaluatorBoot extends JobBoot {

@@ -1,0 +1,3 @@
+export { Keeper, type KeeperOptions } from './keeper.ts';
+export type * from './keeper-protocol.ts';
+export { startDriverProcess } from './start-driver-process.ts';
