@@ -18,6 +18,7 @@ export { hasRoot, type OperatorSignature, signaturesOf } from './operators/signa
 export type * from './operators/types.ts';
 export type { Topology } from './topology/layout.ts';
 export * from './tuning.ts';
+export { BUNDLE_LAYOUT, importBundled } from './typescript/bundled-modules.ts';
 export { importModule } from './typescript/import-module.ts';
 export type { NamedReducer, NumericArray } from './values/element-types.ts';
 export { encodeValue } from './values/encode-value.ts';

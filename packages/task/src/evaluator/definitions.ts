@@ -1,6 +1,7 @@
 import { messageOf, ShoalError } from '@shoal/wire';
 import { invalid, listNames } from '../arguments.ts';
 import type { CallOptions, Group, Operators } from '../operators/types.ts';
+import { BUNDLE_LAYOUT, importBundled, sourceUrl } from '../typescript/bundled-modules.ts';
 import { importModule } from '../typescript/import-module.ts';
 import type { Service } from './services.ts';
 
@@ -61,6 +62,7 @@ export function defineTasks<T extends Record<string, TaskFunction>>(
 ): { [K in keyof T]: Defined<T[K]> } {
   if (typeof moduleUrl !== 'string' || !URL.canParse(moduleUrl))
     throw invalid('moduleUrl', 'import.meta.url', moduleUrl);
+  moduleUrl = sourceUrl(moduleUrl);
   const functions = modules.get(moduleUrl) ?? new Map<string, RunTask>();
   modules.set(moduleUrl, functions);
   const definitions = Object.entries(tasks).map(([name, run]) => {
@@ -83,7 +85,8 @@ export async function loadTask(address: TaskAddress): Promise<RunTask> {
   const { moduleUrl, name } = address;
   importing.add(moduleUrl);
   try {
-    await importModule(moduleUrl);
+    const bundle = process.env[BUNDLE_LAYOUT.variable];
+    await (bundle ? importBundled(bundle, moduleUrl) : importModule(moduleUrl));
   } catch (cause) {
     if ((cause as ShoalError | undefined)?.code === 'NESTED_JOB') throw cause;
     const hint = /\.(test|spec)\.\w+$/.test(moduleUrl)

@@ -1,0 +1,85 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { BUNDLE_LAYOUT } from '@shoal/task';
+import { ShoalError } from '@shoal/wire';
+import { type Bundle, type BundledFile, checkBundleLimit, pack } from './archive.ts';
+import { compile, placeOf, refusal } from './compile.ts';
+import { findNativeAddons, packageOf } from './native-addons.ts';
+
+export interface BundleOptions {
+  /** `--include`: files and folders to bring along, which keep their places relative to the job's modules. */
+  readonly include?: readonly string[];
+  /** `--external`: packages that every host has, in the worker's NODE_PATH. */
+  readonly external?: readonly string[];
+}
+
+const CODE_FILE = /\.([cm]?[jt]s|[jt]sx|node)$/;
+
+/**
+ * Bundles a job without running it. What would break in the user's own code is refused. The same in a dependency is
+ * a warning, since many packages have such code on paths that few callers reach.
+ */
+export async function bundleJob(path: string, options: BundleOptions = {}): Promise<Bundle & { warnings: string[] }> {
+  const { include = [], external = [] } = options;
+  if (!statOf(path)?.isFile()) throw new ShoalError('BAD_JOB', `there is no job file at ${resolve(path)}`);
+  const job = realpathSync(path);
+  const { files, references, inputs, computedImports } = await compile(job, external);
+
+  const problems = findNativeAddons(inputs).map(
+    (name) => `${name} needs a native addon: install its package on every host and name it with --external`,
+  );
+  const warnings = new Set<string>();
+  const report = (place: string, fault: string, advice: string): void => {
+    const name = packageOf(place)?.name;
+    if (name) warnings.add(`${name} ${fault}. If it fails, install it on every host and add --external ${name}`);
+    else problems.push(`${place} ${fault}: ${advice}`);
+  };
+  for (const message of computedImports) {
+    report(placeOf(message), 'imports a module by a computed name', 'write the name out in each import');
+  }
+
+  const assets = new Set<string>();
+  for (const asset of include) {
+    if (statOf(asset)) assets.add(resolve(asset));
+    else problems.push(`there is nothing to include at ${resolve(asset)}`);
+  }
+  for (const [module, found] of references) {
+    const plain = found?.paths.filter((asset) => statOf(asset)?.isFile() && !CODE_FILE.test(asset)) ?? [];
+    for (const asset of plain) assets.add(asset);
+    const unfollowed = found?.computesPaths || plain.length < (found?.paths.length ?? 0);
+    // A user who lists files has taken the matter in hand.
+    if (unfollowed && (include.length === 0 || packageOf(module))) {
+      const advice = "name each data file as in new URL('./data.csv', import.meta.url), or list them with --include";
+      report(module, 'looks beside itself for files that the bundle would not have', advice);
+    }
+  }
+  if (problems.length > 0) throw refusal(job, problems.sort());
+  return { ...(await pack([...files, ...readAssets(assets)])), warnings: [...warnings].sort() };
+}
+
+/** Sizes are checked along the way, so that a huge folder is refused before it is read. */
+function readAssets(roots: Iterable<string>): BundledFile[] {
+  const modes = new Map<string, number>();
+  let bytes = 0;
+  const visit = (path: string, above: string[]): void => {
+    const stats = statOf(path);
+    if (stats?.isDirectory()) {
+      const real = realpathSync(path);
+      if (!above.includes(real)) for (const name of readdirSync(path)) visit(join(path, name), [...above, real]);
+    } else if (stats?.isFile() && !modes.has(path)) {
+      bytes += Number(stats.size);
+      checkBundleLimit('unpackedBytes', bytes);
+      checkBundleLimit('files', modes.set(path, Number(stats.mode)).size);
+    }
+  };
+  for (const root of [...roots].sort()) visit(root, []);
+  return [...modes].map(([path, mode]) => ({
+    path: BUNDLE_LAYOUT.files + path,
+    content: readFileSync(path),
+    executable: (mode & 0o100) !== 0,
+  }));
+}
+
+function statOf(path: string): ReturnType<typeof statSync> {
+  return statSync(path, { throwIfNoEntry: false });
+}

@@ -1,0 +1,174 @@
+import { randomUUID } from 'node:crypto';
+import {
+  chmod,
+  lstat,
+  mkdir,
+  open,
+  readdir,
+  readFile,
+  realpath,
+  rename,
+  rm,
+  utimes,
+  writeFile,
+} from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { BUNDLE_LAYOUT, invalid } from '@shoal/task';
+import { ShoalError } from '@shoal/wire';
+import { checkBundleLimit, idOf, isBundleId, readArchive } from './archive.ts';
+
+/** What `sweep` keeps of the bundles that are not in use. */
+export interface Retention {
+  /** Since its last use. Default: 7 days. */
+  readonly maxAgeMs?: number;
+  /** Of all bundles, as packed. The least recently used go first. Default: 2 GiB. */
+  readonly maxBytes?: number;
+  /** A bundle used this recently stays, since its job may be on its way. Default: 10 minutes. */
+  readonly graceMs?: number;
+}
+
+const ARCHIVE = '.gz';
+const DRAFT = 'draft-';
+const DRAFT_LIFE_MS = 3_600_000;
+
+/** What makes a process find its tasks in the unpacked bundle. */
+export function bundleEnvironment(folder: string): Record<string, string> {
+  return { [BUNDLE_LAYOUT.variable]: folder };
+}
+
+/** Bundles by id, in a folder of their own. Everything appears by a rename, so processes may share the folder. */
+export class BundleStore {
+  readonly #directory: string;
+  readonly #unpacking = new Map<string, Promise<string>>();
+
+  private constructor(directory: string) {
+    this.#directory = directory;
+  }
+
+  /** The folder is made private, because what it holds gets run. */
+  static async open(directory: string): Promise<BundleStore> {
+    await mkdir(directory, { recursive: true, mode: 0o700 });
+    const path = await realpath(directory);
+    const { uid, mode } = await lstat(path);
+    if (uid !== process.getuid?.() || mode & 0o022) {
+      throw new ShoalError(
+        'STORE_FAILED',
+        `other users may write to ${path}: give bundles a folder of this user's own`,
+      );
+    }
+    await chmod(path, 0o700);
+    return new BundleStore(path);
+  }
+
+  /** Counts as a use, so that the bundle is still there for the job that asked. */
+  async has(id: string): Promise<boolean> {
+    const now = new Date();
+    return (await unlessMissing(utimes(this.#folder(id) + ARCHIVE, now, now).then(() => true))) ?? false;
+  }
+
+  /** Resolves once the bundle is durable. Refuses bytes that are not the bundle `id`. */
+  async put(id: string, bytes: Uint8Array): Promise<void> {
+    const path = this.#folder(id) + ARCHIVE;
+    checkBundleLimit('bytes', bytes.length);
+    if (idOf(bytes) !== id)
+      throw new ShoalError('BAD_JOB', `the bytes that came for bundle ${id} have another SHA-256`);
+    await this.#publish(path, (draft) => writeFile(draft, bytes, { mode: 0o600, flush: true }));
+    const directory = await open(this.#directory);
+    await directory.sync().finally(() => directory.close());
+  }
+
+  /** Undefined if the bundle is not here. One that was damaged on disk is dropped, so that it can be sent again. */
+  async read(id: string): Promise<Uint8Array | undefined> {
+    const path = this.#folder(id) + ARCHIVE;
+    const bytes = (await this.has(id)) ? await unlessMissing(readFile(path)) : undefined;
+    if (!bytes || idOf(bytes) === id) return bytes;
+    await rm(path, { force: true });
+    return undefined;
+  }
+
+  /** The folder that holds the bundle's files. Calls made at once share one `download`, and a cached bundle needs none. */
+  unpack(id: string, download: () => Promise<Uint8Array>): Promise<string> {
+    const folder = this.#unpacking.get(id) ?? this.#unpack(id, download).finally(() => this.#unpacking.delete(id));
+    this.#unpacking.set(id, folder);
+    return folder;
+  }
+
+  /** Removes old bundles and what a crash left half written. Returns the ids removed. */
+  async sweep(inUse: Iterable<string>, retention: Retention = {}): Promise<string[]> {
+    const { maxAgeMs = 7 * 86_400_000, maxBytes = 2 * 2 ** 30, graceMs = 600_000 } = retention;
+    const kept = new Set(inUse);
+    const bundles: { id: string; size: number; age: number }[] = [];
+    for (const name of await readdir(this.#directory)) {
+      const path = join(this.#directory, name);
+      const stats = await unlessMissing(lstat(path));
+      if (!stats) continue;
+      const [id, age] = [name.slice(0, -ARCHIVE.length), Math.max(0, Date.now() - stats.mtimeMs)];
+      if (name.startsWith(DRAFT) && age > DRAFT_LIFE_MS) await remove(path);
+      else if (name.endsWith(ARCHIVE) && isBundleId(id)) bundles.push({ id, size: stats.size, age });
+    }
+    let total = bundles.reduce((sum, { size }) => sum + size, 0);
+    const removed: string[] = [];
+    for (const { id, size, age } of bundles.sort((a, b) => b.age - a.age)) {
+      if (kept.has(id) || this.#unpacking.has(id) || age < graceMs || (age < maxAgeMs && total <= maxBytes)) continue;
+      // Renamed first, so that a half-removed folder is never taken for a whole one.
+      const draft = this.#draft();
+      await unlessMissing(rename(this.#folder(id), draft));
+      await Promise.all([remove(draft), remove(this.#folder(id) + ARCHIVE)]);
+      total -= size;
+      removed.push(id);
+    }
+    return removed;
+  }
+
+  async #unpack(id: string, download: () => Promise<Uint8Array>): Promise<string> {
+    const folder = this.#folder(id);
+    if ((await this.has(id)) && (await unlessMissing(lstat(folder)))) return folder;
+    let bytes = await this.read(id);
+    if (!bytes) {
+      bytes = await download();
+      await this.put(id, bytes);
+    }
+    const files = await readArchive(bytes);
+    await this.#publish(folder, async (draft) => {
+      await mkdir(draft, { mode: 0o700 });
+      for (const { path, content, executable } of files) {
+        await mkdir(dirname(join(draft, path)), { recursive: true, mode: 0o700 });
+        await writeFile(join(draft, path), content, { flag: 'wx', mode: executable ? 0o500 : 0o400, flush: true });
+      }
+    });
+    return folder;
+  }
+
+  async #publish(path: string, write: (draft: string) => Promise<void>): Promise<void> {
+    const draft = this.#draft();
+    try {
+      await write(draft);
+      await rename(draft, path).catch((error: NodeJS.ErrnoException) => {
+        // Another process unpacked the same bundle first.
+        if (error.code !== 'ENOTEMPTY' && error.code !== 'EEXIST') throw error;
+      });
+    } finally {
+      await remove(draft);
+    }
+  }
+
+  #folder(id: string): string {
+    if (!isBundleId(id)) throw invalid('a bundle id', 'a SHA-256 in lower-case hex', id);
+    return join(this.#directory, id);
+  }
+
+  #draft(): string {
+    return join(this.#directory, DRAFT + randomUUID());
+  }
+}
+
+function remove(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true });
+}
+
+function unlessMissing<T>(action: Promise<T>): Promise<T | undefined> {
+  return action.catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT') throw error;
+    return undefined;
+  });
+}
