@@ -1,0 +1,109 @@
+import { checkInteger, invalid } from '@shoal/task';
+import type { Labels, Sample } from './sample.ts';
+
+export const SAMPLE_INTERVAL_MS = 15_000;
+export const TIERS = ['latest', 'recent', 'history'] as const;
+export type Tier = (typeof TIERS)[number];
+
+/** Each interval keeps its last sample, which suits gauges and running totals alike. */
+const SHAPES = {
+  recent: { intervalMs: SAMPLE_INTERVAL_MS, spanMs: 5 * 60_000 },
+  history: { intervalMs: 3_600_000, spanMs: 72 * 3_600_000 },
+} as const;
+
+export interface Point {
+  /** Milliseconds since 1970. */
+  readonly time: number;
+  readonly value: number;
+}
+
+export interface Series {
+  readonly name: string;
+  readonly labels: Labels;
+  /** Oldest first. */
+  readonly points: Point[];
+}
+
+export interface HistoryOptions {
+  /** When false, nothing is kept and every query gives an empty list. Default: true. */
+  readonly enabled?: boolean;
+  /** Past this many, series that have ended make room, oldest first, and then new ones go unrecorded. Default: 20,000. */
+  readonly maxSeries?: number;
+}
+
+interface Track {
+  readonly name: string;
+  readonly labels: Labels;
+  latest: Point;
+  readonly recent: Point[];
+  readonly history: Point[];
+}
+
+/** Holds no clock: the caller says what time it is. */
+export class MetricsHistory {
+  readonly #maxSeries: number;
+  /** The series in the last record. */
+  readonly #live = new Map<string, Track>();
+  /** In the order that they ended. */
+  readonly #ended = new Map<string, Track>();
+
+  constructor({ enabled = true, maxSeries = 20_000 }: HistoryOptions = {}) {
+    checkInteger('maxSeries', maxSeries, 1);
+    this.#maxSeries = enabled ? maxSeries : 0;
+  }
+
+  /** The number of series held. */
+  get size(): number {
+    return this.#live.size + this.#ended.size;
+  }
+
+  /** `samples` is everything there is at `now`: a series that it leaves out has ended, until it appears again. */
+  record(now: number, samples: Iterable<Sample>): void {
+    const present = new Map(Array.from(samples, (sample) => [keyOf(sample), sample]));
+    for (const [key, track] of this.#live) {
+      if (present.has(key)) continue;
+      this.#live.delete(key);
+      this.#ended.set(key, track);
+    }
+    for (const [key, { name, labels, value }] of present) {
+      if (!this.#live.has(key) && this.#live.size >= this.#maxSeries) continue;
+      const latest = { time: now, value };
+      const known = this.#live.get(key) ?? this.#ended.get(key);
+      const track = known ?? { name, labels: { ...labels }, latest, recent: [], history: [] };
+      track.latest = latest;
+      append(track.recent, latest, SHAPES.recent);
+      append(track.history, latest, SHAPES.history);
+      this.#ended.delete(key);
+      this.#live.set(key, track);
+    }
+    for (const [key, { latest }] of this.#ended) {
+      if (this.size <= this.#maxSeries && now - latest.time < SHAPES.history.spanMs) break;
+      this.#ended.delete(key);
+    }
+  }
+
+  /** The series whose names start with `prefix` and that have all of `labels`. Ended series have no latest point. */
+  query(now: number, tier: Tier, { prefix = '', labels = {} }: { prefix?: string; labels?: Labels } = {}): Series[] {
+    if (!TIERS.includes(tier)) throw invalid('the tier', `one of ${TIERS.join(', ')}`, tier);
+    const wanted = Object.entries(labels);
+    const pointsOf = (track: Track): Point[] =>
+      tier === 'latest' ? [track.latest] : track[tier].filter(({ time }) => now - time < SHAPES[tier].spanMs);
+    return [...this.#live.values(), ...(tier === 'latest' ? [] : this.#ended.values())]
+      .filter((track) => track.name.startsWith(prefix) && wanted.every(([name, value]) => track.labels[name] === value))
+      .map((track) => ({ name: track.name, labels: track.labels, points: pointsOf(track) }))
+      .filter(({ points }) => points.length > 0);
+  }
+}
+
+function keyOf({ name, labels = {} }: Sample): string {
+  return JSON.stringify([name, Object.entries(labels).sort(([a], [b]) => (a < b ? -1 : 1))]);
+}
+
+function append(points: Point[], point: Point, { intervalMs, spanMs }: { intervalMs: number; spanMs: number }): void {
+  const intervalOf = ({ time }: Point): number => Math.floor(time / intervalMs);
+  const interval = intervalOf(point);
+  // More than one goes only if the clock was set back.
+  while (points.length > 0 && intervalOf(points[points.length - 1]) >= interval) points.pop();
+  points.push(point);
+  while (interval - intervalOf(points[0]) >= spanMs / intervalMs) points.shift();
+}
