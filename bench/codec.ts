@@ -1,12 +1,14 @@
 // Frames beside v8.serialize and v8.deserialize. Both sides pay for the one copy that a transport makes.
 import { deepStrictEqual } from 'node:assert';
 import { deserialize, serialize } from 'node:v8';
-import { decodeFrame, encodeFrame } from '../packages/codec/src/index.ts';
+import { decodeFrame, encodeFrame } from 'shoal/codec';
 
 export interface CodecTiming {
   name: string;
-  shoalMicros: number;
-  v8Micros: number;
+  family: string;
+  /** Microseconds a round trip, one for each sample. */
+  shoal: number[];
+  v8: number[];
 }
 
 const WARM_UP_MS = 150;
@@ -45,15 +47,22 @@ function floats(length: number): Float32Array {
   return new Float32Array(length).map((_, i) => i / 3);
 }
 
-const CASES: Record<string, () => unknown> = {
-  '1,000 rows': () => times(1000, row),
-  '50,000 rows': () => times(50_000, row),
-  '500 nested orders': () => times(500, order),
-  'tree of 2,047 objects': () => tree(10, 1),
-  'Float32Array, 64 KiB': () => floats(2 ** 14),
-  'Float32Array, 1 MiB': () => floats(2 ** 18),
-  'Float32Array, 16 MiB': () => floats(2 ** 22),
-  '16 layers of 256 KiB': () => times(16, (i) => ({ name: `layer-${i}`, weights: floats(2 ** 16), bias: floats(256) })),
+const CASES: Record<string, Record<string, () => unknown>> = {
+  rows: {
+    '1,000 rows': () => times(1000, row),
+    '50,000 rows': () => times(50_000, row),
+  },
+  'nested objects': {
+    '500 nested orders': () => times(500, order),
+    'tree of 2,047 objects': () => tree(10, 1),
+  },
+  'typed arrays': {
+    'Float32Array, 64 KiB': () => floats(2 ** 14),
+    'Float32Array, 1 MiB': () => floats(2 ** 18),
+    'Float32Array, 16 MiB': () => floats(2 ** 22),
+    '16 layers of 256 KiB': () =>
+      times(16, (i) => ({ name: `layer-${i}`, weights: floats(2 ** 16), bias: floats(256) })),
+  },
 };
 
 function transport(bytes: Uint8Array): Uint8Array {
@@ -79,19 +88,17 @@ function sample(roundTrip: (value: unknown) => unknown, value: unknown, ms: numb
   }
 }
 
-function median(samples: number[]): number {
-  return samples.sort((a, b) => a - b)[samples.length >> 1];
-}
-
 /** The two sides take turns, so that a change in the machine's load reaches both. */
-export function measureValue(name: string, value: unknown): CodecTiming {
+function measureValue(value: unknown): Pick<CodecTiming, 'shoal' | 'v8'> {
   const sides = [throughShoal, throughV8];
   for (const side of sides) sample(side, value, WARM_UP_MS);
   const rounds = times(SAMPLES, () => sides.map((side) => sample(side, value, SAMPLE_MS)));
   for (const side of sides) deepStrictEqual(side(value), value);
-  return { name, shoalMicros: median(rounds.map(([shoal]) => shoal)), v8Micros: median(rounds.map(([, v8]) => v8)) };
+  return { shoal: rounds.map(([shoal]) => shoal), v8: rounds.map(([, v8]) => v8) };
 }
 
 export function measureCodec(): CodecTiming[] {
-  return Object.entries(CASES).map(([name, make]) => measureValue(name, make()));
+  return Object.entries(CASES).flatMap(([family, cases]) =>
+    Object.entries(cases).map(([name, make]) => ({ name, family, ...measureValue(make()) })),
+  );
 }

@@ -1,0 +1,53 @@
+/** Everything that can run a plan of collective calls. */
+import type { Plan } from '../workload/timing.ts';
+import { hostNames, type Isolation, mca, mpirun, shoalRun, typescript } from './commands.ts';
+import type { Requirement } from './requirements.ts';
+
+export interface Contender {
+  title: string;
+  needs?: Requirement;
+  command(plan: Plan): string[];
+}
+
+function shoal(isolation: Isolation, calls: 'in-place' | 'copying'): Contender {
+  return {
+    title: calls === 'copying' ? `Shoal ${isolation}, copying` : `Shoal ${isolation}`,
+    command(plan) {
+      const flags = plan.acrossHosts ? ['--hosts', hostNames(plan.members), '--launcher', 'on'] : [];
+      return shoalRun('bench/jobs/collectives.ts', isolation, [JSON.stringify(plan), calls], flags);
+    },
+  };
+}
+
+function openMpi(title: string, transport: 'sm' | 'tcp', picks = false): Contender {
+  return {
+    title,
+    needs: 'mpi',
+    command: (plan) => [
+      ...mpirun(plan.members, plan.acrossHosts ? 'tcp' : transport, plan.acrossHosts),
+      ...(picks ? mca({ coll_tuned_use_dynamic_rules: 1, coll_tuned_priority: 100 }) : []),
+      // With `-m mpi4py`, an exception in one rank ends them all.
+      ...['python3', '-m', 'mpi4py', 'bench/peers/open_mpi.py', JSON.stringify(plan), picks ? 'best' : 'default'],
+    ],
+  };
+}
+
+export const CONTENDERS = {
+  process: shoal('process', 'in-place'),
+  thread: shoal('thread', 'in-place'),
+  'process-copy': shoal('process', 'copying'),
+  'thread-copy': shoal('thread', 'copying'),
+  gloo: { title: 'Gloo', needs: 'gloo', command: (plan) => ['python3', 'bench/peers/gloo.py', JSON.stringify(plan)] },
+  'mpi-tcp': openMpi('MPI TCP', 'tcp'),
+  'mpi-sm': openMpi('MPI memory', 'sm'),
+  'mpi-best': openMpi('MPI picked', 'sm', true),
+  'ws-star': {
+    title: 'ws star',
+    command: (plan) => [
+      ...(plan.acrossHosts ? ['on', 'n1'] : []),
+      ...typescript('bench/peers/ws-star.ts', JSON.stringify(plan)),
+    ],
+  },
+} satisfies Record<string, Contender>;
+
+export type ContenderName = keyof typeof CONTENDERS;
