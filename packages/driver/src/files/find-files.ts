@@ -1,0 +1,39 @@
+import { type Dirent, readdir } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { ShoalError } from '@shoal/wire';
+import { unreadable } from './file-split.ts';
+
+/** The absolute paths, sorted, that a file, folder or glob stands for. A name that exists is never a glob. */
+export async function findFiles(path: string): Promise<string[]> {
+  const found = await stat(path).catch((error: NodeJS.ErrnoException) => {
+    if (!isMissing(error)) throw unreadable(path, error);
+  });
+  if (found && !found.isDirectory()) return [resolve(path)];
+  const files = found ? await expand('**', path) : await expand(path, process.cwd());
+  if (files.length > 0) return files.map((file) => resolve(file)).sort();
+  throw new ShoalError('INVALID_ARGUMENT', `No file ${found ? 'is in' : 'matches'} ${resolve(path)}`);
+}
+
+async function expand(pattern: string, cwd: string): Promise<string[]> {
+  const { glob } = await import('tinyglobby');
+  let failure: ShoalError | undefined;
+  // The library passes over a folder that it cannot list, which would lose records in silence.
+  function list(
+    folder: string,
+    options: { withFileTypes: true },
+    done: (error: NodeJS.ErrnoException | null, entries: Dirent[]) => void,
+  ): void {
+    readdir(folder, options, (error, entries) => {
+      if (error && !isMissing(error)) failure ??= unreadable(folder, error);
+      done(error, entries);
+    });
+  }
+  const files = await glob(pattern, { cwd: resolve(cwd), absolute: true, fs: { readdir: list as typeof readdir } });
+  if (failure) throw failure;
+  return files;
+}
+
+function isMissing({ code }: NodeJS.ErrnoException): boolean {
+  return code === 'ENOENT' || code === 'ENOTDIR';
+}
