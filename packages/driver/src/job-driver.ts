@@ -1,7 +1,9 @@
 import { decode } from '@shoal/codec';
 import { type CallOptions, checkName, encodeValue, type Operators, type TaskDefinition } from '@shoal/task';
 import type { DriverCore } from './core.ts';
+import type { DataSet, LoadOptions, MapReduce } from './data/types.ts';
 import { GroupHandle } from './groups/group-handle.ts';
+import type { Partition } from './placement/index.ts';
 import { spawn } from './spawn.ts';
 import type {
   DeclaredGroup,
@@ -40,6 +42,14 @@ export class JobDriver implements Driver {
       task as TaskDefinition<unknown, unknown>,
       options as SpawnOptions<unknown, unknown>,
     ) as Promise<R[]>;
+  }
+
+  async load<P, Q, R>(
+    steps: MapReduce<P, Q, R>,
+    partitions: readonly Partition<P>[],
+    options?: LoadOptions,
+  ): Promise<DataSet<P, Q, R>> {
+    return (await import('./data/data-set.ts')).loadDataSet(this, this.#core, steps, partitions, options);
   }
 
   idle(): Promise<void> {

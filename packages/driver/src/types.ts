@@ -1,5 +1,7 @@
 import type { CallOptions, Operators, TaskDefinition } from '@shoal/task';
 import type { ShoalError } from '@shoal/wire';
+import type { DataSet, LoadOptions, MapReduce } from './data/types.ts';
+import type { Partition } from './placement/index.ts';
 
 export interface GroupOptions<O extends Operators> {
   size: number;
@@ -94,6 +96,12 @@ export interface Driver {
   allocate(request: EvaluatorRequest & CallOptions): Promise<Evaluator[]>;
   /** The short way: allocate, declare one group, run the task on each evaluator, release them, return results by rank. */
   spawn<I, R, Out>(task: TaskDefinition<I, R, never, Out>, options: NoInfer<SpawnOptions<I, Out>>): Promise<R[]>;
+  /** Allocates evaluators where the partitions are (default: one each, up to 64) and loads them. */
+  load<P, Q, R>(
+    steps: MapReduce<P, Q, R>,
+    partitions: readonly Partition<NoInfer<P>>[],
+    options?: LoadOptions,
+  ): Promise<DataSet<P, Q, R>>;
   /** Resolves when no request, evaluator or task remains. */
   idle(): Promise<void>;
   on<E extends keyof DriverEvents>(event: E, listener: (...args: DriverEvents[E]) => void): this;

@@ -131,7 +131,7 @@ export class EvaluatorPool {
   }
 }
 
-function checkRequest(request: EvaluatorRequest): EvaluatorRequest {
+export function checkRequest(request: EvaluatorRequest): EvaluatorRequest {
   const { count, memoryMb, cpus, locations, hosts } = request ?? {};
   checkInteger('count', count, 1, MAX_EVALUATORS_PER_REQUEST);
   if (memoryMb !== undefined) checkInteger('memoryMb', memoryMb, MIN_MEMORY_MB);

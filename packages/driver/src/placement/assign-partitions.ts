@@ -63,7 +63,7 @@ export function assignPartitions(
   return seats.map((seat) => topology.evaluatorAt[seat]);
 }
 
-function meanSize(partitions: readonly Partition<unknown>[]): number {
+export function meanSize(partitions: readonly Partition<unknown>[]): number {
   const sized = partitions.filter(({ size }) => size !== undefined);
   return sized.reduce((sum, { size = 0 }) => sum + size / sized.length, 0) || 1;
 }
@@ -73,7 +73,7 @@ function checkArguments(
   evaluators: readonly EvaluatorSite[],
   capacity: number,
 ): void {
-  if (!Array.isArray(partitions)) refuse('an array of partitions', partitions);
+  checkPartitions(partitions);
   if (!Array.isArray(evaluators)) refuse('an array of evaluators', evaluators);
   if (capacity !== Infinity && !(Number.isInteger(capacity) && capacity > 0)) {
     refuse('capacity to be a whole number above 0', capacity);
@@ -81,6 +81,10 @@ function checkArguments(
   for (const [index, evaluator] of evaluators.entries()) {
     if (typeof evaluator?.host !== 'string') refuse(`evaluator ${index} to have a host and a location`, evaluator);
   }
+}
+
+export function checkPartitions(partitions: readonly Partition<unknown>[]): void {
+  if (!Array.isArray(partitions)) refuse('an array of partitions', partitions);
   for (const [index, partition] of partitions.entries()) {
     if (typeof partition !== 'object' || !partition) refuse(`partition ${index} to be like { spec }`, partition);
     const { size = 0, hosts = [] } = partition;

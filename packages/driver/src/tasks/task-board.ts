@@ -2,6 +2,7 @@ import { decode } from '@shoal/codec';
 import { checkName, encodeValue, invalid, type TaskAddress, type ToDriver, type ToEvaluator } from '@shoal/task';
 import { type ErrorRecord, reviveError, ShoalError, withFramesOf } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
+import { isBackground } from '../data/background.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import { GroupHandle } from '../groups/group-handle.ts';
 import type { SubmitOptions } from '../types.ts';
@@ -16,8 +17,9 @@ export class TaskBoard {
 
   constructor(private readonly core: DriverCore) {}
 
+  /** The tasks that the job waits for. */
   ids(): string[] {
-    return [...this.live.keys()];
+    return [...this.live.keys()].filter((id) => !isBackground(id));
   }
 
   tell(taskId: string, message: ToEvaluator): void {
@@ -73,7 +75,7 @@ export class TaskBoard {
         this.fail(task, failureOf(task, message.error));
         return;
       case 'waits':
-        stalls.report(task.id, message);
+        if (!isBackground(task.id)) stalls.report(task.id, message);
         return;
       case 'linkLost':
         this.judgeLink(task, message.evaluatorId, message.reason);

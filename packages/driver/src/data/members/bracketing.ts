@@ -1,0 +1,33 @@
+/**
+ * The reduction is one binary tree over the partition numbers: blocks of 1, 2, 4… that start at a multiple of their
+ * width, cut off at the partition count. A member combines two spans only if they are siblings in that tree, and passes
+ * the rest on. So who holds which partition decides where a pair is combined, but never which pair.
+ */
+import type { Packed } from '../packing.ts';
+import type { Span } from '../protocol.ts';
+
+export type Combine = (left: Packed, right: Packed) => Packed;
+
+/** Adds a span to `spans`, combined with as many of the last ones as the tree allows. */
+export function pushSpan(spans: Span[], span: Span, total: number, combine: Combine): void {
+  let right = span;
+  while (spans.length > 0 && areSiblings(spans[spans.length - 1], right, total)) {
+    const left = spans.pop() as Span;
+    right = { start: left.start, end: right.end, value: combine(left.value, right.value) };
+  }
+  spans.push(right);
+}
+
+/** Combines all that can be, whatever order the spans came in. All the partitions together give one span. */
+export function mergeSpans(spans: Span[], total: number, combine: Combine): Span[] {
+  if (spans.length < 2) return spans;
+  if (spans.some((span, at) => at > 0 && span.start < spans[at - 1].start)) spans.sort((a, b) => a.start - b.start);
+  const merged: Span[] = [];
+  for (const span of spans) pushSpan(merged, span, total, combine);
+  return merged;
+}
+
+function areSiblings(left: Span, right: Span, total: number): boolean {
+  const width = 2 * (left.end - left.start);
+  return left.end === right.start && left.start % width === 0 && right.end === Math.min(left.start + width, total);
+}

@@ -1,0 +1,48 @@
+import { deferred, defineService, type Task } from '@shoal/task';
+import { recordError } from '@shoal/wire';
+import { type FromMember, OPERATORS, type Share, type Steps, type ToMember } from '../protocol.ts';
+import { Member } from './member.ts';
+import { Shelf } from './shelf.ts';
+
+const SHELF = defineService(
+  () => new Shelf(),
+  (shelf) => shelf.drop(() => true),
+);
+
+/** The task on each evaluator of a data set. It lasts as long as its group, and only ever ends by throwing. */
+export async function serve(task: Task<ToMember, FromMember>, steps: Steps, generations: number[]): Promise<void> {
+  const { signal } = task;
+  const shelf = await task.service(SHELF);
+  shelf.drop((generation) => !generations.includes(generation));
+  const group = await task.group(OPERATORS);
+  signal.throwIfAborted();
+
+  const end = deferred<never>();
+  let over = false;
+  const tellDriver = (message: FromMember): void => {
+    if (!over) task.sendToDriver(message);
+  };
+  const hold = (share: Share): Promise<void> => {
+    const { generation } = share;
+    let loaded = 0;
+    return shelf
+      .hold(share, steps, () => tellDriver({ type: 'progress', generation, loaded: ++loaded }))
+      .then(
+        () => tellDriver({ type: 'held', generation }),
+        (error) => tellDriver({ type: 'held', generation, error: recordError(error) }),
+      );
+  };
+  const member = new Member(group, shelf, steps, { tellDriver, broken: end.reject });
+  signal.addEventListener('abort', () => end.reject(signal.reason));
+  task.on('message', (message) => {
+    if (message.type === 'batch') member.lead(message).catch(end.reject);
+    else if (message.type === 'hold') hold(message.share).catch(end.reject);
+    else shelf.drop((other) => other === message.generation);
+  });
+  try {
+    await end.promise;
+  } finally {
+    over = true;
+    member.stop();
+  }
+}

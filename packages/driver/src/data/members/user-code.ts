@@ -1,0 +1,32 @@
+import { combineNamed } from '@shoal/task';
+import { type ErrorCode, messageOf, ShoalError, withFramesOf } from '@shoal/wire';
+import { type Packed, pack, unpack } from '../packing.ts';
+import type { Steps } from '../protocol.ts';
+import type { Combine } from './bracketing.ts';
+
+/** Says which step threw, and keeps the user's stack. Shoal's own errors, such as a reader's, keep their code. */
+export function stepFailure(what: string, cause: unknown, fallback: ErrorCode = 'TASK_FAILED'): ShoalError {
+  const code = cause instanceof ShoalError ? cause.code : fallback;
+  const error = new ShoalError(code, `${what} failed: ${messageOf(cause)}`, { cause });
+  return cause instanceof Error ? withFramesOf(error, cause) : error;
+}
+
+/** Every value in the tree is packed once, whether it travels or not, so even a lossy codec gives the same bits. */
+export function combinerOf({ reduce, codec }: Steps): Combine {
+  return (left, right) => {
+    try {
+      if (typeof reduce !== 'function') {
+        const result = combineNamed(reduce, unpack(left), unpack(right));
+        return result === left ? (result as Packed) : pack(result, 'its result');
+      }
+      const result = reduce(unpack(left, codec), unpack(right, codec));
+      if (result instanceof Promise) {
+        result.catch(() => {});
+        throw new TypeError('a reducer must return its result, not a promise');
+      }
+      return pack(result, 'its result', codec);
+    } catch (cause) {
+      throw stepFailure('reduce', cause, 'REDUCER_FAILED');
+    }
+  };
+}

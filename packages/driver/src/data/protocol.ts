@@ -1,0 +1,63 @@
+/**
+ * A data set is a group with one member on each of its evaluators. The driver hands batches of queries to rank 0, which
+ * broadcasts them. Answers climb a tree of channels, not a `reduce`, whose rounds would end in the order they began.
+ */
+import type { Codec } from '@shoal/codec';
+import { broadcast, channel, type NamedReducer } from '@shoal/task';
+import type { ErrorRecord } from '@shoal/wire';
+import type { Packed } from './packing.ts';
+
+export interface Steps {
+  load(spec: unknown): unknown;
+  map(data: unknown, query: unknown, signal: AbortSignal): unknown;
+  readonly reduce: NamedReducer | ((left: unknown, right: unknown) => unknown);
+  readonly codec?: Codec<unknown>;
+}
+
+/** One member's share of one `load` or `reload`. */
+export interface Share {
+  readonly generation: number;
+  /** How many partitions the generation has, on all members. */
+  readonly total: number;
+  /** Ascending. */
+  readonly indices: readonly number[];
+  readonly specs: readonly Packed[];
+}
+
+export interface Batch {
+  /** The data that these queries see. No later batch names an older one. */
+  readonly generation: number;
+  readonly ids: number[];
+  readonly queries: Packed[];
+  readonly cancelled: number[];
+}
+
+/** The reduced result of the partitions from `start` up to `end`. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+  readonly value: Packed;
+}
+
+/** Each member sends its parent exactly one for every query. A failed or cancelled call has no spans. */
+export interface Answer {
+  readonly id: number;
+  readonly spans?: Span[];
+  readonly error?: ErrorRecord;
+}
+
+export type ToMember =
+  | { readonly type: 'hold'; readonly share: Share }
+  | { readonly type: 'drop'; readonly generation: number }
+  | ({ readonly type: 'batch' } & Batch);
+
+export type FromMember =
+  | { readonly type: 'progress'; readonly generation: number; readonly loaded: number }
+  | { readonly type: 'held'; readonly generation: number; readonly error?: ErrorRecord }
+  | { readonly type: 'results'; readonly ids: number[]; readonly values: Packed[] }
+  | { readonly type: 'failure'; readonly id: number; readonly error: ErrorRecord };
+
+export const OPERATORS = { queries: broadcast<Batch>(), answers: channel<Answer[]>() };
+
+/** A batch of queries or answers ends at this size, which keeps it far below the limits of one message. */
+export const BATCH_BYTES = 2 ** 20;

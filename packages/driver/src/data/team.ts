@@ -1,0 +1,138 @@
+import { deferred, type TaskAddress, type TaskDefinition } from '@shoal/task';
+import { type ErrorCode, reviveError, type ShoalError } from '@shoal/wire';
+import type { DeclaredGroup, Driver, Evaluator, SubmittedTask } from '../types.ts';
+import { BACKGROUND_PREFIX } from './background.ts';
+import type { Generation } from './generation.ts';
+import { type Batch, type FromMember, OPERATORS, type ToMember } from './protocol.ts';
+
+/** A survivor may be in the middle of a long `map`, and killing it would lose its partitions too. */
+const ENDLESS_GRACE_MS = 2 ** 31 - 1;
+
+const LOSSES: ReadonlySet<ErrorCode> = new Set([
+  'EVALUATOR_FAILED',
+  'TASK_CLOSED',
+  'MEMBER_FAILED',
+  'GROUP_BROKEN',
+  'GROUP_ENDED',
+] as const);
+
+/** Whether a fresh group, with fresh evaluators if need be, could get past the error. */
+export function isLoss(error: unknown): boolean {
+  return LOSSES.has((error as ShoalError).code);
+}
+
+export type Reply = Extract<FromMember, { type: 'results' | 'failure' }>;
+
+export interface TeamPorts {
+  /** All members hold their share, or one could not load it. */
+  held(generation: number, error?: Error): void;
+  reply(reply: Reply): void;
+}
+
+interface Loading {
+  readonly loadedByRank: number[];
+  waitingFor: number;
+}
+
+/** One group over a fixed set of evaluators. It ends with its first loss, and a new one takes its place. */
+export class Team {
+  private readonly group: DeclaredGroup;
+  private readonly tasks: SubmittedTask<void, ToMember>[] = [];
+  private readonly loadings = new Map<number, Loading>();
+  private readonly end = deferred<ShoalError | undefined>();
+  private over = false;
+
+  /** Members forget all but `generations`. */
+  constructor(
+    driver: Pick<Driver, 'groups'>,
+    address: TaskAddress,
+    private readonly evaluators: readonly Evaluator[],
+    generations: number[],
+    private readonly ports: TeamPorts,
+  ) {
+    const definition = address as TaskDefinition<number[], void, ToMember, FromMember>;
+    const ids = evaluators.map(({ id }) => `${BACKGROUND_PREFIX}${id}`);
+    this.group = driver.groups.declare(ids[0], { size: ids.length, operators: OPERATORS });
+    try {
+      for (const [rank, evaluator] of evaluators.entries()) {
+        const onMessage = (message: FromMember): void => this.hear(rank, message);
+        const task = evaluator.submit(definition, {
+          id: ids[rank],
+          groups: [this.group],
+          input: generations,
+          onMessage,
+        });
+        this.tasks.push(task);
+        task.result.catch((error) => this.disband(error));
+      }
+    } catch (error) {
+      this.disband(error as ShoalError);
+    }
+  }
+
+  /** Resolves with the first failure, or with nothing if the team was disbanded on purpose. */
+  get ended(): Promise<ShoalError | undefined> {
+    return this.end.promise;
+  }
+
+  /** Resolves once the evaluators that are left can take a new task. */
+  async vacated(): Promise<void> {
+    await Promise.allSettled(this.tasks.map(({ result }) => result));
+  }
+
+  /** Has the members load what they lack of `generation`, unless they were told to before. */
+  hold(generation: Generation): void {
+    if (this.over || this.loadings.has(generation.number)) return;
+    this.loadings.set(generation.number, { loadedByRank: this.tasks.map(() => 0), waitingFor: this.tasks.length });
+    const shares = generation.sharesOf(this.evaluators);
+    try {
+      for (const [rank, task] of this.tasks.entries()) task.send({ type: 'hold', share: shares[rank] });
+    } catch (error) {
+      this.ports.held(generation.number, error as Error);
+    }
+  }
+
+  holds({ number }: Generation): boolean {
+    return !this.over && this.loadings.get(number)?.waitingFor === 0;
+  }
+
+  loadedOf({ number }: Generation): number {
+    return this.loadings.get(number)?.loadedByRank.reduce((sum, count) => sum + count, 0) ?? 0;
+  }
+
+  /** For a generation that a later one has replaced. Members drop it with the first batch for the later one. */
+  forget({ number }: Generation): void {
+    this.loadings.delete(number);
+  }
+
+  /** For a generation that no call has seen. */
+  drop(generation: Generation): void {
+    this.forget(generation);
+    for (const task of this.tasks) task.send({ type: 'drop', generation: generation.number });
+  }
+
+  send(batch: Batch): void {
+    this.tasks[0].send({ type: 'batch', ...batch });
+  }
+
+  disband(error?: ShoalError): void {
+    if (this.over) return;
+    this.over = true;
+    for (const task of this.tasks) task.close({ graceMs: ENDLESS_GRACE_MS });
+    this.group.remove();
+    this.end.resolve(error);
+  }
+
+  private hear(rank: number, message: FromMember): void {
+    if (this.over) return;
+    if (message.type === 'results' || message.type === 'failure') {
+      this.ports.reply(message);
+      return;
+    }
+    const loading = this.loadings.get(message.generation);
+    if (!loading) return;
+    if (message.type === 'progress') loading.loadedByRank[rank] = message.loaded;
+    else if (message.error) this.ports.held(message.generation, reviveError(message.error));
+    else if (--loading.waitingFor === 0) this.ports.held(message.generation);
+  }
+}
