@@ -144,7 +144,8 @@ export class Roster {
   }
 
   private leave(seat: Seat, departure: Departure): void {
-    if (seat.left) return;
+    // A task that gave up waiting for its regroup may still return, and the next epoch must hear of that.
+    if (seat.left === 'returned') return;
     seat.left = departure.regrouping ? 'regrouping' : 'returned';
     if (!this.isMember(seat)) return;
     // For collectives only the member that stopped earliest matters, which saves telling everyone about everyone.

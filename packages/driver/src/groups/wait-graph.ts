@@ -45,30 +45,40 @@ export class WaitGraph {
     this.knot = this.findKnot();
   }
 
+  /** Whether the task waits in a group and does nothing else. */
   isIdle(taskId: string): boolean {
-    return this.reports.get(taskId)?.idle === true;
+    return this.isHeldUp(taskId) && this.reports.get(taskId)?.idle === true;
   }
 
   /** How long all the tasks of the knot have been waiting. */
   get knotMs(): number {
-    return Math.min(...this.edges.filter(({ taskId }) => this.knot.has(taskId)).map(({ ms }) => ms));
+    return this.edges.reduce(
+      (least, { taskId, ms }) => (this.knot.has(taskId) ? Math.min(least, ms) : least),
+      Infinity,
+    );
   }
 
   describe(): string {
     const waitersByWait = new Map<string, string[]>();
     for (const { taskId, place, waitingFor, shortage } of this.edges) {
       const wait = `${waitingFor.length > 0 ? `for ${listNames(waitingFor)} ` : ''}${place}${shortage ? `: ${shortage}` : ''}`;
-      waitersByWait.set(wait, [...(waitersByWait.get(wait) ?? []), taskId]);
+      const waiters = waitersByWait.get(wait) ?? [];
+      waiters.push(taskId);
+      waitersByWait.set(wait, waiters);
     }
     const waits = [...waitersByWait].map(
       ([wait, ids]) => `${listNames(ids)} ${ids.length > 1 ? 'wait' : 'waits'} ${wait}`,
     );
     const lines =
       waits.length > MAX_LINES ? [...waits.slice(0, MAX_LINES), `(${waits.length - MAX_LINES} more)`] : waits;
-    const busy = [...new Set(this.edges.flatMap(({ waitingFor }) => waitingFor))].filter((id) => !this.reports.has(id));
+    const busy = [...new Set(this.edges.flatMap(({ waitingFor }) => waitingFor))].filter((id) => !this.isHeldUp(id));
     if (busy.length > 0) lines.push(`not in any call, so computing or awaiting something else: ${listNames(busy)}`);
     if (this.knot.size > 0) lines.push(`cycle: ${this.findCycle().join(' -> ')}`);
     return lines.map((line) => `  ${line}`).join('\n');
+  }
+
+  private isHeldUp(taskId: string): boolean {
+    return this.reports.get(taskId)?.waits.some(({ background }) => !background) ?? false;
   }
 
   /** Whoever waits for something outside the set may yet go on, and so may whoever waits for them. */

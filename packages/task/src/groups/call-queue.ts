@@ -67,6 +67,11 @@ export class CallQueue implements LaneListener {
     return this.calls.length === 0;
   }
 
+  /** Whether a caller waits for any of the calls. */
+  get awaited(): boolean {
+    return [...this.calls].some((call) => !call.parked);
+  }
+
   get operatorName(): string {
     return this.membership.spec.operators[this.place.operator].name;
   }
@@ -218,7 +223,8 @@ export class CallQueue implements LaneListener {
     const { channel } = this.place;
     const first = call === this.calls.first;
     const untouched = channel && (!first || (!channel.sending && this.lane.progress === this.progressAtStart));
-    if (!untouched) {
+    // After a regroup or a return the peer counts on every call that was made, so none can be taken back.
+    if (!untouched || this.membership.refusal) {
       this.breakEpoch(call, error);
       return;
     }

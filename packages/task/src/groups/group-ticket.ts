@@ -57,6 +57,8 @@ export class GroupTicket {
   leave(regrouping: boolean): void {
     const departure = { taskId: this.taskId, regrouping, rounds: this.membership?.rounds() ?? {} };
     this.host.request({ type: 'leave', group: this.spec.id, epoch: this.membership?.epoch ?? 0, departure });
+    // The driver tells only the others, but a task can also be the peer of its own channel.
+    this.membership?.departed(departure);
   }
 
   waits(tickMs: number): Wait[] {

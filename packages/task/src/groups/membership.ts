@@ -205,7 +205,8 @@ export class Membership implements Seat, FrameSink {
       const stall = queue.stalled(tickMs);
       if (!stall) return [];
       const { ms, ...call } = stall;
-      return [{ group: this.spec.id, call: { operator: queue.operatorName, ...call }, ms }];
+      const background = !queue.awaited && !this.draining;
+      return [{ group: this.spec.id, call: { operator: queue.operatorName, ...call }, ms, background }];
     });
   }
 

@@ -76,4 +76,6 @@ export interface Wait {
   /** Absent while waiting for the group to start or to regroup. */
   readonly call?: { readonly operator: string; readonly round: number; readonly waitingFor: readonly string[] };
   readonly ms: number;
+  /** A send that has resolved already, so the task itself is not held up by it. */
+  readonly background?: boolean;
 }

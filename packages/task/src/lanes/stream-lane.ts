@@ -88,7 +88,7 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner {
   withdraw(): void {
     for (const inbound of this.inbounds.values()) inbound.withdraw();
     this.pendingReceives = 0;
-    this.steps = undefined;
+    this.steps = this.returned = undefined;
   }
 
   /** After this, no memory that an algorithm gave is written again. */
