@@ -1,0 +1,32 @@
+// npm run simulate -- [COUNT] [--from SEED] [--seed SEED] [--size MEMBERS]
+import { setImmediate } from 'node:timers/promises';
+import { Command, InvalidArgumentError } from 'commander';
+import { simulate } from './simulate.ts';
+
+function wholeNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Expected a whole number of at least 1.');
+  return Number(text);
+}
+
+const command = new Command('npm run simulate --')
+  .argument('[count]', 'how many seeds to run', wholeNumber, 10_000)
+  .option('--from <seed>', 'the first seed', wholeNumber, 1)
+  .option('--seed <seed>', 'replay one seed', wholeNumber)
+  .option('--size <members>', 'how many tasks (default: 1 to 12)', wholeNumber)
+  .parse();
+const { from, seed, size } = command.opts();
+const [first, count] = seed ? [seed, 1] : [from, command.processedArgs[0]];
+
+const tally: Record<string, number> = {};
+let failures = 0;
+for (let next = first; next < first + count; next++) {
+  try {
+    for (const [outcome, times] of (await simulate(next, size)).tally) tally[outcome] = (tally[outcome] ?? 0) + times;
+  } catch (error) {
+    failures++;
+    console.error(seed ? error : (error as Error).message);
+  }
+  await setImmediate();
+}
+console.log(`${count - failures} of ${count} seeds passed, from ${first}. Outcomes:`, tally);
+process.exitCode = failures > 0 ? 1 : 0;

@@ -1,0 +1,155 @@
+/** What a simulated task does: its groups' steps, at its own pace and with options of its own choosing. */
+
+import assert from 'node:assert/strict';
+import type { Group } from '../../packages/task/src/operators/types.ts';
+import type { ShoalError } from '../../packages/wire/src/errors.ts';
+import { type Call, callsFor } from './calls.ts';
+import { type Loose, makeValue, spoil } from './model.ts';
+import type { FaultKind, GroupPlan, Plan } from './plan.ts';
+import type { Random } from './random.ts';
+import type { Moment, Referee } from './referee.ts';
+import type { SimulatedTask, World } from './world.ts';
+
+export const PLANNED_FAILURE = new Error('thrown on purpose');
+const MAX_EPOCHS = 5;
+
+export class Member {
+  private returning = false;
+
+  constructor(
+    private readonly task: SimulatedTask,
+    private readonly plan: Plan,
+    private readonly world: World,
+    private readonly referee: Referee,
+    private readonly random: Random,
+  ) {}
+
+  async run(): Promise<void> {
+    const groups = this.plan.groups.filter(({ name }) => this.task.specs.some((spec) => spec.name === name));
+    if (this.plan.concurrent) await Promise.all(groups.map((group) => this.work(group)));
+    else for (const group of groups) if (!this.returning) await this.work(group);
+  }
+
+  private async work(plan: GroupPlan): Promise<void> {
+    if (this.stops(plan, -1)) return;
+    const pending: Promise<unknown>[] = [];
+    try {
+      let group = await this.task.groups.group(plan.operators, plan.name);
+      for (let epochs = 1; ; epochs++) {
+        const failed = await this.runEpoch(plan, group, pending);
+        if (!plan.elastic || this.returning || epochs === MAX_EPOCHS) break;
+        if (!failed && group.joiners === 0 && this.random.chance(0.7)) break;
+        const next = group.regroup(this.random.chance(0.1) ? { signal: this.abortSoon() } : {});
+        if (this.strikes('kill', plan, plan.steps.length)) this.killSoon();
+        group = await next;
+        this.referee.count('regroup');
+      }
+    } catch (error) {
+      if (!plan.elastic || !['GROUP_ENDED', 'ABORTED'].includes((error as ShoalError).code)) throw error;
+      this.referee.count((error as ShoalError).code);
+    }
+    await Promise.all(pending);
+    if (this.strikes('kill', plan, plan.steps.length)) this.killSoon();
+  }
+
+  /** Returns whether a call has failed. An elastic group's member then regroups with its other calls pending. */
+  private async runEpoch(plan: GroupPlan, group: Group<Loose>, pending: Promise<unknown>[]): Promise<boolean> {
+    const { random, task } = this;
+    const epoch = task.epochs.get(plan.name) as number;
+    let failed = false;
+    for (const [index, step] of plan.steps.entries()) {
+      if (random.chance(0.3)) await this.world.timeline.sleep(random.between(1, 20));
+      if (task.over || this.stops(plan, index) || (failed && plan.elastic)) return failed;
+      const moment = { group: plan, epoch, index, step };
+      this.referee.enter(moment);
+      for (const call of callsFor(group, epoch, plan.roots[step.name] ?? plan.root ?? group.root, step)) {
+        const borrow = random.chance(0.3);
+        const isChannel = step.operator.kind === 'channel';
+        const impatient = isChannel && !call.input && this.strikes('impatience', plan);
+        const outcome = this.perform(moment, group, call, borrow, impatient).then((ok) => {
+          failed ||= !ok;
+        });
+        pending.push(outcome);
+        // A borrowed value is the caller's again only once it is taken, so a ring of such sends must not be awaited.
+        if (impatient || (!(isChannel && call.input && borrow) && random.chance(0.6))) await outcome;
+      }
+    }
+    if (random.chance(0.8)) await Promise.all(pending);
+    return failed;
+  }
+
+  private async perform(moment: Moment, group: Group<Loose>, call: Call, borrow: boolean, impatient: boolean) {
+    const { referee, random, task } = this;
+    const { group: plan, index, step } = moment;
+    const what = `${task.id} in ${plan.name}.${step.name}, step ${index} of epoch ${moment.epoch}`;
+    const mayDiffer = typeof step.operator.reducer === 'string' && call.input && group.members.length > 2;
+    const odd = mayDiffer && this.strikes('mismatch', plan, index);
+    const makeInput = odd ? () => makeValue('inexact', 41 + group.rank, 0) : call.input;
+    const input = makeInput?.();
+    let into: Loose;
+    if (call.takesInto && !odd && ArrayBuffer.isView(call.expected) && random.chance(0.5)) {
+      into =
+        input?.length === (call.expected as Loose).length && random.chance(0.5)
+          ? input
+          : (call.expected as Loose).slice();
+      if (into !== input) spoil(into);
+    }
+    // A channel's call may be withdrawn without breaking anything, and its peer would then rightly wait for ever.
+    const aborted = impatient || (step.operator.kind !== 'channel' && this.strikes('abort', plan, index));
+    const signal = aborted ? this.abortSoon() : undefined;
+    let outcome = call.start(input, { borrow, into, signal });
+    // A receive that was aborted before its first byte has consumed nothing, so the next one gets the value.
+    if (impatient) outcome = outcome.catch(() => call.start(input, { into }));
+    if (!borrow && into !== input) spoil(input);
+    const { value, error } = await outcome.then(
+      (value) => ({ value, error: undefined }),
+      (error) => ({ value: undefined, error }),
+    );
+    if (task.over) return false;
+    referee.count(error?.code ?? step.operator.kind, this.world.timeline.now);
+    referee.check(what, () => {
+      if (error) referee.error(moment, error);
+      else referee.value(moment, group.members.length, value, call.expected);
+      if (into && !error) assert.equal(value, into);
+      if (borrow && into !== input) assert.deepEqual(input, makeInput?.(), 'a borrowed input was changed');
+    });
+    for (const mine of [input, value, into]) spoil(mine);
+    const left = into?.slice();
+    if (into) referee.atEnd(what, () => assert.deepEqual(into, left, 'into was written after the call'));
+    return !error;
+  }
+
+  /** Lets the faults that end a task strike. Returns whether it is to return now. */
+  private stops(plan: GroupPlan, step: number): boolean {
+    if (this.strikes('kill', plan, step)) this.killSoon();
+    if (this.strikes('throw', plan, step)) throw PLANNED_FAILURE;
+    if (!this.strikes('return', plan, step)) return false;
+    this.returning = true;
+    return true;
+  }
+
+  /** A fault strikes once, so a task's replacement is spared. */
+  private strikes(kind: FaultKind, { name }: GroupPlan, step?: number): boolean {
+    const { struck } = this.referee;
+    const fault = this.plan.faults.find(
+      (fault) =>
+        fault.kind === kind &&
+        fault.taskId === this.task.id &&
+        fault.group === name &&
+        fault.step === (step ?? fault.step) &&
+        !struck.has(fault),
+    );
+    if (fault) struck.add(fault);
+    return fault !== undefined;
+  }
+
+  private killSoon(): void {
+    this.world.timeline.after(this.random.between(1, 15), () => this.task.over || this.world.kill(this.task.id));
+  }
+
+  private abortSoon(): AbortSignal {
+    const controller = new AbortController();
+    this.world.timeline.after(this.random.between(1, 8), () => controller.abort('enough'));
+    return controller.signal;
+  }
+}

@@ -1,0 +1,76 @@
+/** The values that members pass, and what plain sequential code makes of them. It knows nothing of trees or rings. */
+import type { ARRAY_CLASSES, NamedReducer } from '../../packages/task/src/values/element-types.ts';
+import { hash } from './random.ts';
+
+// biome-ignore lint/suspicious/noExplicitAny: a seed picks the types of operators and values at run time
+export type Loose = any;
+
+/** 'inexact' is a Float64Array whose sum depends on the order. */
+export type Form = (typeof ARRAY_CLASSES)[number] | 'inexact' | 'number' | 'bigint' | 'list' | 'record';
+
+export const TEXT_CODEC = {
+  id: 'text',
+  encode: (value: unknown) => Buffer.from(JSON.stringify(value)),
+  decode: (bytes: Uint8Array) => JSON.parse(Buffer.from(bytes).toString()),
+};
+
+/** Not commutative, and it spoils both its arguments. */
+export function concatenateInPlace(left: number[], right: number[]): number[] {
+  for (const item of right.splice(0)) left.push(item);
+  return left;
+}
+
+/** The same arguments give an equal value. Factors are 1 or 2, so that a product is exact in any order. */
+export function makeValue(form: Form, length: number, key: number, reducer?: unknown): Loose {
+  const at = (index: number): number => 1 + (hash(key, index) % (reducer === 'product' ? 2 : 100));
+  if (form === 'number') return at(0);
+  if (form === 'bigint') return BigInt(at(0)) << 70n;
+  const items = Array.from({ length }, (_, index) => at(index));
+  if (form === 'list') return items;
+  if (form === 'inexact') return Float64Array.from(items, (item) => 1 / item);
+  // Now and then the array is long enough to travel as a segment of its own.
+  if (form === 'record') return { items, weights: new Float64Array(key % 64 === 0 ? 600 : length).fill(key) };
+  // A view into a larger buffer, so that offsets matter.
+  const array: Loose = new form(length + 1).subarray(1);
+  array.set(form.name.startsWith('Big') ? items.map(BigInt) : items);
+  return array;
+}
+
+const COMBINE: Record<NamedReducer, (left: Loose, right: Loose) => Loose> = {
+  sum: (left, right) => left + right,
+  product: (left, right) => left * right,
+  min: (left: bigint, right: bigint) => (left < right ? left : right),
+  max: (left: bigint, right: bigint) => (left > right ? left : right),
+};
+
+export function reduced(reducer: unknown, values: Loose[]): Loose {
+  if (typeof reducer === 'function') return values.flat();
+  const combine = COMBINE[reducer as NamedReducer];
+  return values.reduce((left, right) =>
+    typeof left === 'object'
+      ? left.map((item: unknown, index: number) => combine(item, right[index]))
+      : combine(left, right),
+  );
+}
+
+/** Deals `length` items out like cards. */
+export function evenCounts(length: number, hands: number): number[] {
+  const counts = new Array(hands).fill(0);
+  for (let item = 0; item < length; item++) counts[item % hands]++;
+  return counts;
+}
+
+export function shareAt(items: Loose, counts: readonly number[], index: number): Loose {
+  if (index < 0) return items.slice(0, 0);
+  const start = counts.slice(0, index).reduce((sum, count) => sum + count, 0);
+  return items.slice(start, start + counts[index]);
+}
+
+/** Overwrites a value, as a caller may once it has the value back. */
+export function spoil(value: Loose): void {
+  if (ArrayBuffer.isView(value)) new Uint8Array(value.buffer, value.byteOffset, value.byteLength).fill(0xee);
+  else if (typeof value === 'object' && value !== null) {
+    for (const part of value instanceof Map ? value.values() : Object.values(value)) spoil(part);
+    if (Array.isArray(value)) value.length = 0;
+  }
+}

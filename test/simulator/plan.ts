@@ -1,0 +1,115 @@
+/** Everything that a seed decides before the run: who is where, which calls they make, and what goes wrong. */
+import * as declarations from '../../packages/task/src/operators/declare.ts';
+import type { Operator, OperatorKind } from '../../packages/task/src/operators/types.ts';
+import type { Topology } from '../../packages/task/src/topology/layout.ts';
+import { ARRAY_CLASSES, NAMED_REDUCERS } from '../../packages/task/src/values/element-types.ts';
+import { concatenateInPlace, type Form, TEXT_CODEC } from './model.ts';
+import type { Random } from './random.ts';
+import type { Place } from './world.ts';
+
+export const FAULTS = ['return', 'abort', 'impatience', 'mismatch', 'throw', 'kill'] as const;
+export type FaultKind = (typeof FAULTS)[number];
+
+export interface Step {
+  readonly name: string;
+  readonly operator: Operator;
+  readonly form: Form;
+  readonly length: number;
+  /** Seeds the values, and the choices that all members must share. */
+  readonly salt: number;
+}
+
+export interface GroupPlan {
+  readonly name: string;
+  readonly taskIds: readonly string[];
+  readonly operators: Record<string, Operator>;
+  readonly root?: string;
+  readonly roots: Record<string, string>;
+  readonly elastic?: { min: number };
+  readonly steps: readonly Step[];
+}
+
+/** A fault strikes when its task reaches a step of a group. */
+export interface FaultPlan {
+  readonly kind: FaultKind;
+  readonly taskId: string;
+  readonly group: string;
+  /** One past the last step means as the task regroups or returns, and -1 before it opens the group. */
+  readonly step: number;
+}
+
+export interface Plan {
+  readonly places: ReadonlyMap<string, Place>;
+  readonly groups: readonly GroupPlan[];
+  readonly faults: readonly FaultPlan[];
+  /** Whether tasks work in all their groups at once, or in one after the other. */
+  readonly concurrent: boolean;
+}
+
+const declare = { ...declarations };
+export const KINDS = Object.keys(declare) as OperatorKind[];
+const ROOTED = ['broadcast', 'reduce', 'scatter', 'gather'];
+const TOPOLOGIES: Topology[] = ['auto', 'auto', 'auto', 'flat', 'chain', { fanOut: 1 }, { fanOut: 2 }, { fanOut: 3 }];
+
+export function makePlan(random: Random, size = random.between(1, random.pick([4, 7, 7, 12]))): Plan {
+  const taskIds = Array.from({ length: size }, (_, index) => `t${index}`);
+  const spread = random.pick([1, 2, 2, 3]);
+  const places = new Map(taskIds.map((taskId) => [taskId, makePlace(random, spread)]));
+  const count = random.pick([1, 1, 2, 3]);
+  const elastic = random.chance(0.3);
+  // Only the last group is elastic: tasks that wait for each other's regroup in two groups would deadlock by design.
+  const groups = Array.from({ length: count }, (_, index) => {
+    const members = index === 0 ? taskIds : random.shuffled(taskIds).slice(0, random.between(1, size));
+    return makeGroup(random, `g${index}`, members, elastic && index === count - 1);
+  });
+  const faults = Array.from({ length: random.pick(elastic ? [0, 1, 2, 3, 4] : [0, 0, 0, 1, 1, 2]) }, () => {
+    const { name, taskIds, steps } = elastic && random.chance(0.7) ? groups[count - 1] : random.pick(groups);
+    const kind = elastic && random.chance(0.4) ? 'kill' : random.pick(FAULTS);
+    return { kind, taskId: random.pick(taskIds), group: name, step: random.between(-1, steps.length) };
+  });
+  const concurrent = !elastic && faults.filter(({ kind }) => kind === 'return').length < 2 && random.chance(0.5);
+  return { places, groups, faults, concurrent };
+}
+
+function makePlace(random: Random, spread: number): Place {
+  const names = ['dc', 'rack'].map((level) => `/${level}${random.between(1, spread)}`);
+  const location = names.slice(0, spread > 1 && random.chance(0.2) ? random.between(0, 1) : 2).join('');
+  return { location, machine: `${location}:${random.between(1, spread)}` };
+}
+
+function makeGroup(random: Random, name: string, taskIds: string[], elastic: boolean): GroupPlan {
+  const operators: Record<string, Operator> = {};
+  const roots: Record<string, string> = {};
+  for (let index = random.between(1, 3); index > 0; index--) {
+    const kind = random.pick(KINDS);
+    operators[`${kind}${index}`] = makeOperator(random, kind);
+    if (ROOTED.includes(kind) && random.chance(0.4)) roots[`${kind}${index}`] = random.pick(taskIds);
+  }
+  const steps = Array.from({ length: random.between(1, 5) }, () => {
+    const [name, operator] = random.pick(Object.entries(operators));
+    const length = random.pick([0, 1, Math.min(taskIds.length - 1, 64), random.between(2, 9), random.between(10, 40)]);
+    return { name, operator, form: makeForm(random, operator), length, salt: random.between(0, 2 ** 30) };
+  });
+  const root = random.chance(0.5) ? random.pick(taskIds) : undefined;
+  const min = random.between(1, taskIds.length);
+  return { name, taskIds, operators, root, roots, steps, elastic: elastic ? { min } : undefined };
+}
+
+function makeOperator(random: Random, kind: OperatorKind): Operator {
+  const topology = random.pick(TOPOLOGIES);
+  const options = { topology, codec: kind !== 'scatter' && random.chance(0.15) ? TEXT_CODEC : undefined };
+  if (kind === 'barrier') return declare.barrier();
+  if (kind === 'reduceScatter') return declare.reduceScatter(random.pick(NAMED_REDUCERS));
+  if (kind !== 'reduce' && kind !== 'allReduce') return declare[kind](options as never);
+  if (random.chance(0.35)) return declare[kind](concatenateInPlace, options as never);
+  return declare[kind]<number>(random.pick([...NAMED_REDUCERS, 'sum']), { topology });
+}
+
+function makeForm(random: Random, { kind, reducer, codec }: Operator): Form {
+  const array = random.pick(ARRAY_CLASSES);
+  if (codec || typeof reducer === 'function') return 'list';
+  if (kind === 'reduceScatter') return array;
+  if (reducer === 'sum' && random.chance(0.3)) return 'inexact';
+  if (reducer) return random.pick<Form>([array, array, array, 'number', 'bigint']);
+  return random.pick<Form>(kind === 'scatter' ? [array, 'list'] : [array, array, 'list', 'record']);
+}

@@ -1,0 +1,119 @@
+/** Runs one seed: plays the driver's part, and throws if any outcome was wrong or any task was left waiting. */
+
+import { inspect } from 'node:util';
+import type { Roster } from '../../packages/driver/src/groups/roster.ts';
+import type { ShoalError } from '../../packages/wire/src/errors.ts';
+import { Member, PLANNED_FAILURE } from './member.ts';
+import { type GroupPlan, makePlan, type Plan } from './plan.ts';
+import { Random } from './random.ts';
+import { Referee } from './referee.ts';
+import { type Conditions, type Place, type SimulatedEvaluator, type SimulatedTask, World } from './world.ts';
+
+export async function simulate(seed: number, size?: number): Promise<Referee> {
+  const random = new Random(seed);
+  const simulation = new Simulation(makePlan(random, size), new World(makeConditions(random)), random);
+  try {
+    await simulation.run();
+    return simulation.referee;
+  } catch (cause) {
+    const replay = `npm run simulate -- --seed ${seed}${size ? ` --size ${size}` : ''}`;
+    throw new Error(`seed ${seed} failed: ${(cause as Error).message}\nReplay it with: ${replay}`, { cause });
+  }
+}
+
+function makeConditions(random: Random): Conditions {
+  const tuning = {
+    windowBytes: random.pick([0, 0, 8, 150, 300, 1000, 2 ** 20]),
+    segmentBytes: random.pick([8, 16, 24, 64, 4096]),
+    localPipelineBytes: random.pick([0, 1, 8, 2 ** 16]),
+    networkPipelineBytes: random.pick([0, 1, 8, 2 ** 14]),
+    sendGraceMs: 0,
+  };
+  const slowest = { data: random.pick([1, 3, 10]), control: random.pick([1, 10, 60]) };
+  const delays = (plane: 'data' | 'control') => {
+    const most = random.chance(0.1) ? 5 * slowest[plane] : slowest[plane];
+    return () => random.between(1, most);
+  };
+  return { tuning, pipeFrames: random.pick([1, 2, 16]), delays };
+}
+
+class Simulation {
+  readonly referee = new Referee();
+  private readonly ids = new Map<GroupPlan, number>();
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly world: World,
+    private readonly random: Random,
+  ) {
+    world.onFailure = (task, error) => this.replace(task, error);
+  }
+
+  async run(): Promise<void> {
+    const { plan, world, random, referee } = this;
+    for (const group of plan.groups) {
+      this.ids.set(group, world.registry.declare(group.name, { ...group, size: group.taskIds.length }));
+    }
+    const latest = random.pick([1, 1, 100]);
+    for (const [taskId, place] of random.shuffled([...plan.places])) {
+      const groups = plan.groups.filter(({ taskIds }) => taskIds.includes(taskId));
+      world.timeline.after(random.between(1, latest), () => this.submit(world.allocate(place), taskId, groups));
+    }
+    do await world.timeline.run(() => random.chance(0.3));
+    while (this.endHopelessGroup());
+    referee.finish();
+    if (referee.problems.length > 0) throw referee.problems[0];
+    if (world.live.size > 0) throw new Error(`a hang: ${this.describeWaits()}`);
+  }
+
+  private submit(evaluator: SimulatedEvaluator, taskId: string, groups: GroupPlan[]): void {
+    const { plan, world, referee, random } = this;
+    const open = groups.filter((group) => !group.elastic || this.admits(group, taskId));
+    const ids = open.map((group) => this.ids.get(group) as number);
+    world.submit(evaluator, taskId, ids, (task) => new Member(task, plan, world, referee, random).run());
+  }
+
+  /** An elastic group may have ended, or have been filled by a stranger. */
+  private admits(group: GroupPlan, taskId: string): boolean {
+    try {
+      this.rosterOf(group).placeFor(taskId);
+      return true;
+    } catch (error) {
+      if (['GROUP_ENDED', 'GROUP_FULL', 'ROOT_MISSING'].includes((error as ShoalError).code)) return false;
+      throw error;
+    }
+  }
+
+  /** A group that has not started needs the task again. An elastic one gets it, a stranger, or nobody. */
+  private replace(task: SimulatedTask, error: unknown): void {
+    const { plan, world, random } = this;
+    if (error !== undefined && error !== PLANNED_FAILURE) throw error;
+    const groups = plan.groups.filter(
+      (group) => task.specs.some(({ name }) => name === group.name) && (group.elastic || !this.rosterOf(group).epoch),
+    );
+    const needed = groups.some((group) => this.rosterOf(group).epoch === 0);
+    if (groups.length === 0 || (!needed && random.chance(0.3))) return;
+    const taskId = needed || random.chance(0.7) ? task.id : `${task.id}+`;
+    const evaluator = task.evaluator.dead ? world.allocate(plan.places.get(task.id) as Place) : task.evaluator;
+    this.referee.count('replacement');
+    world.timeline.after(random.between(1, 60), () => this.submit(evaluator, taskId, groups));
+  }
+
+  /** What the driver does once `main` has returned and every task waits. */
+  private endHopelessGroup(): boolean {
+    const rosters = this.plan.groups.filter(({ elastic }) => elastic).map((group) => this.rosterOf(group));
+    const hopeless = rosters.find((roster) => roster.epoch > 0 && !roster.ended && roster.obstacles().shortage);
+    hopeless?.end('nobody else will join');
+    return hopeless !== undefined;
+  }
+
+  private rosterOf(group: GroupPlan): Roster {
+    return this.world.registry.roster(this.ids.get(group) as number) as Roster;
+  }
+
+  private describeWaits(): string {
+    // A wait is reported once it has lasted from one look to the next.
+    const waits = [...this.world.live].map(([id, { groups }]) => [id, groups.waits(1) && groups.waits(1)]);
+    return inspect({ waits, faults: [...this.referee.struck] }, { depth: 6, breakLength: 160 });
+  }
+}
