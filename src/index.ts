@@ -23,6 +23,8 @@ export {
   type MapReduce,
   type MapReduceSteps,
   type Partition,
+  type Recovered,
+  type Restart,
   type Runtime,
   runJob,
   type SpawnOptions,

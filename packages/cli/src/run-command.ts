@@ -1,15 +1,16 @@
+import { pathToFileURL } from 'node:url';
 import { hosts, ISOLATIONS, type Isolation } from '@shoal/driver';
-import { runToEnd } from '@shoal/driver/run';
-import { type Command, Option } from 'commander';
+import { formatResult, loadJob, requireJobFile, runToEnd } from '@shoal/driver/run';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { EXIT } from './exit-codes.ts';
-import { loadJob, requireJobFile } from './job-file.ts';
-import { formatError, formatResult } from './presentation.ts';
+import { formatError } from './presentation.ts';
 
 interface RunFlags {
   readonly isolation?: Isolation;
   readonly hosts?: string;
   readonly launcher?: string;
   readonly address?: string;
+  readonly restarts?: number;
 }
 
 export function addRunCommand(program: Command): void {
@@ -22,6 +23,7 @@ export function addRunCommand(program: Command): void {
     .option('--hosts <names>', 'hosts to start evaluators on, such as n1,n2 or n1=/dc1/rack1,n2=/dc1/rack2')
     .option('--launcher <command>', 'run as COMMAND HOST WORDS... to reach a host (default: ssh)')
     .option('--address <ip>', 'the address that the driver listens on')
+    .option('--restarts <count>', "how often to restart a driver that dies (default: the job's own, or 0)", toCount)
     .addHelpText('after', '\nExample:\n  shoal run train.ts --hosts n1,n2 -- data.csv')
     .action(async (path: string, args: string[], flags: RunFlags, command: Command) => {
       if (flags.launcher !== undefined && flags.hosts === undefined) command.error('error: --launcher needs --hosts');
@@ -43,19 +45,28 @@ async function run(path: string, args: string[], flags: RunFlags): Promise<numbe
     const launcher = flags.launcher?.trim().split(/\s+/);
     const runtime = flags.hosts === undefined ? undefined : hosts(flags.hosts.split(','), { launcher });
     exitCode = EXIT.failure;
-    const job = await loadJob(path);
+    const moduleUrl = pathToFileURL(path).href;
+    const job = await loadJob(moduleUrl, path);
     onInterrupt((code) => {
       exitCode = code;
       interrupter.abort();
     });
-    const { isolation, address } = flags;
-    const result = await runToEnd(job, { runtime, isolation, address, args, signal: interrupter.signal }, report);
-    await print(`${formatResult(result)}\n`);
+    const { isolation, address, restarts = job.options?.restarts } = flags;
+    const options = { runtime, isolation, address, args, signal: interrupter.signal };
+    const json = restarts
+      ? await (await import('@shoal/driver/keeper')).supervise(moduleUrl, job, { ...options, restarts }, report)
+      : formatResult(await runToEnd(job, options, { onFailure: report }));
+    await print(`${json}\n`);
     return EXIT.success;
   } catch (error) {
     report(error);
     return exitCode;
   }
+}
+
+function toCount(text: string): number {
+  if (/^\d{1,9}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Expected a whole number.');
 }
 
 /** Sends whatever the job prints to stderr, and returns the only way left to stdout. */

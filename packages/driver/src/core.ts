@@ -5,6 +5,7 @@ import { Events } from './events.ts';
 import { Registry } from './groups/registry.ts';
 import { StallWatch } from './groups/stall-watch.ts';
 import type { Settings } from './options.ts';
+import type { Continuity } from './restart/continuity.ts';
 import { TaskBoard } from './tasks/task-board.ts';
 
 export const DEFAULT_GRACE_MS = 5000;
@@ -16,6 +17,8 @@ export class DriverCore {
   readonly tasks: TaskBoard = new TaskBoard(this);
   readonly pool: EvaluatorPool;
   readonly stalls: StallWatch;
+  /** Only in a driver that can be restarted. */
+  continuity: Continuity | undefined;
   mainReturned = false;
   private closing: Promise<void> | undefined;
   private waiters: { readonly forEvaluators: boolean; readonly done: Deferred<void> }[] = [];

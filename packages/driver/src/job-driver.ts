@@ -1,5 +1,6 @@
 import { decode } from '@shoal/codec';
 import { type CallOptions, checkName, encodeValue, type Operators, type TaskDefinition } from '@shoal/task';
+import { ShoalError } from '@shoal/wire';
 import type { DriverCore } from './core.ts';
 import type { DataSet, LoadOptions, MapReduce } from './data/types.ts';
 import { GroupHandle } from './groups/group-handle.ts';
@@ -13,19 +14,25 @@ import type {
   Evaluator,
   EvaluatorRequest,
   GroupOptions,
+  Restart,
   SpawnOptions,
 } from './types.ts';
+
+const MAX_STORED_BYTES = 512 * 2 ** 20;
 
 /** The driver as a job sees it. */
 export class JobDriver implements Driver {
   readonly args: readonly string[];
   readonly groups: Driver['groups'];
-  readonly store = memoryStore();
+  readonly store: DriverStore;
+  readonly restart: Restart | undefined;
   readonly #core: DriverCore;
 
   constructor(core: DriverCore) {
     this.#core = core;
     this.args = core.settings.args;
+    this.store = storeOf(core);
+    this.restart = core.continuity?.recovery?.restart;
     this.groups = {
       declare: <O extends Operators>(name: string, options: GroupOptions<O>): DeclaredGroup =>
         new GroupHandle(core.registry, core.registry.declare(name, options), name),
@@ -67,8 +74,8 @@ export class JobDriver implements Driver {
   }
 }
 
-function memoryStore(): DriverStore {
-  const values = new Map<string, Uint8Array>();
+function storeOf({ continuity }: DriverCore): DriverStore {
+  const values = continuity?.values ?? new Map<string, Uint8Array>();
   return {
     async get(key): Promise<unknown> {
       const bytes = values.get(key);
@@ -76,7 +83,15 @@ function memoryStore(): DriverStore {
     },
     async set(key, value): Promise<void> {
       checkName('the key', key);
-      values.set(key, encodeValue(value, `the value of ${key}`));
+      const bytes = encodeValue(value, `the value of ${key}`);
+      if (bytes.length > MAX_STORED_BYTES) {
+        throw new ShoalError(
+          'LIMIT_EXCEEDED',
+          `the value of ${key} has ${bytes.length} bytes, and the limit is 512 MiB`,
+        );
+      }
+      values.set(key, bytes);
+      await continuity?.store(key, bytes);
     },
   };
 }

@@ -20,6 +20,10 @@ export interface JobOptions {
   isolation?: Isolation;
   /** The IP address that the driver listens on. Default: 127.0.0.1, or every interface for other hosts. */
   address?: string;
+  /** How often a dead driver is restarted while its evaluators keep running. Default 0. */
+  restarts?: number;
+  /** How long a restarted driver waits for each evaluator to report back. Default 30,000. */
+  recoveryTimeoutMs?: number;
   /** How long an evaluator or a host may show no sign of life. Default 10,000. Computing is a sign of life. */
   livenessTimeoutMs?: number;
   /** After how long a wait is logged. Default 10,000. */
@@ -31,9 +35,13 @@ export interface JobOptions {
   logger?: Logger;
 }
 
-export type EmbeddedOptions = JobOptions & { args?: readonly string[] };
+/** A driver in the caller's process cannot be restarted. */
+export type EmbeddedOptions = Omit<JobOptions, 'restarts'> & { args?: readonly string[] };
 
-export type Settings = Required<Omit<EmbeddedOptions, 'address' | 'tuning'>> & { address?: string; tuning: Tuning };
+export type Settings = Required<Omit<EmbeddedOptions & JobOptions, 'address' | 'tuning'>> & {
+  address?: string;
+  tuning: Tuning;
+};
 
 export const ISOLATIONS: readonly Isolation[] = ['process', 'thread', 'inline'];
 
@@ -43,13 +51,15 @@ const STDERR_LOGGER: Logger = {
 };
 
 /** Later options win, except where they are undefined. */
-export function settle(...layers: readonly EmbeddedOptions[]): Settings {
-  const given: EmbeddedOptions = Object.fromEntries(
+export function settle(...layers: readonly (EmbeddedOptions & JobOptions)[]): Settings {
+  const given: EmbeddedOptions & JobOptions = Object.fromEntries(
     layers.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined),
   );
   const settings: Settings = {
     runtime: local(),
     isolation: 'process',
+    restarts: 0,
+    recoveryTimeoutMs: 30_000,
     livenessTimeoutMs: 10_000,
     stallMs: 10_000,
     deadlockMs: 300_000,
@@ -62,13 +72,15 @@ export function settle(...layers: readonly EmbeddedOptions[]): Settings {
   return settings;
 }
 
-function check({ runtime, isolation, logger, tuning, livenessTimeoutMs, stallMs, deadlockMs }: Settings): void {
+function check(settings: Settings): void {
+  const { runtime, isolation, logger, tuning, recoveryTimeoutMs, livenessTimeoutMs, stallMs, deadlockMs } = settings;
+  checkInteger('restarts', settings.restarts, 0);
   if (typeof runtime?.open !== 'function') throw invalid('runtime', 'a runtime such as local()', runtime);
   if (!ISOLATIONS.includes(isolation)) throw invalid('isolation', "'process', 'thread' or 'inline'", isolation);
   if (typeof logger?.info !== 'function' || typeof logger.warn !== 'function') {
     throw invalid('logger', 'an object with info and warn', logger);
   }
-  for (const [name, value] of Object.entries({ livenessTimeoutMs, stallMs, deadlockMs })) {
+  for (const [name, value] of Object.entries({ recoveryTimeoutMs, livenessTimeoutMs, stallMs, deadlockMs })) {
     checkDuration(name, value);
     checkInteger(name, value, 100);
   }

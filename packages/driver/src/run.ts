@@ -3,30 +3,44 @@ import { DriverCore } from './core.ts';
 import type { Job, RunOptions, StartedDriver } from './job.ts';
 import { JobDriver } from './job-driver.ts';
 import { type EmbeddedOptions, settle } from './options.ts';
+import type { Continuity } from './restart/continuity.ts';
+
+export { loadJob, requireJobFile } from './job-file.ts';
+export { formatResult } from './result-json.ts';
 
 /** Someone who interrupts a job wants it gone, tasks and services both, within a few seconds. */
 const INTERRUPT_GRACE_MS = 2000;
 
-/** `onFailure` hears of a failure at once, before the tasks have been closed. */
+export interface RunHooks<R> {
+  /** These two hear how the job has ended at once, before the tasks and evaluators have been closed. */
+  onFailure?(error: unknown): unknown;
+  onResult?(result: R): Promise<void>;
+  continuity?(core: DriverCore): Continuity;
+}
+
 export async function runToEnd<R>(
   job: Job<R>,
   { signal, ...options }: RunOptions,
-  onFailure?: (error: unknown) => void,
+  { onFailure, onResult, continuity }: RunHooks<R> = {},
 ): Promise<R> {
   if (typeof job?.main !== 'function') throw invalid('the job', 'one that defineJob returned', job);
   checkCallOptions({ signal });
   const failure = deferred<never>();
   const core = new DriverCore(settle(job.options ?? {}, options), failure.reject);
   const run = async (): Promise<R> => {
+    core.continuity?.begin();
     const result = await job.main(new JobDriver(core));
     core.mainReturned = true;
+    core.continuity?.spawns.dropOrphans();
     await core.quiet(false);
     return result;
   };
   try {
+    core.continuity = continuity?.(core);
     await core.pool.open();
     if (signal?.aborted) throw abortError(signal);
     const result = await interruptible(Promise.race([failure.promise, run()]), { signal }, () => '');
+    await onResult?.(result);
     await core.close('the job has ended');
     return result;
   } catch (error) {

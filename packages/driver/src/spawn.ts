@@ -1,38 +1,90 @@
 import { interruptible, invalid, listNames, signaturesOf, type TaskDefinition } from '@shoal/task';
 import { DEFAULT_GRACE_MS, type DriverCore } from './core.ts';
+import type { EvaluatorHandle } from './evaluators/evaluator-handle.ts';
+import { checkRequest } from './evaluators/pool.ts';
 import { GroupHandle } from './groups/group-handle.ts';
+import type { Continuity } from './restart/continuity.ts';
 import type { SpawnOptions } from './types.ts';
 
-/** The group is named after the task, and each task after the group and its rank: `train`, `train-0`, `train-1`. */
+/** A call of `spawn` whose tasks have been submitted. */
+export interface Spawned {
+  readonly name: string;
+  readonly group: number;
+  readonly evaluators: readonly EvaluatorHandle[];
+  /** By rank. */
+  readonly results: readonly Promise<unknown>[];
+}
+
 export async function spawn(
   core: DriverCore,
   task: TaskDefinition<unknown, unknown>,
   options: SpawnOptions<unknown, unknown>,
 ): Promise<unknown[]> {
-  const { count, operators = {}, input, onMessage, signal, timeoutMs } = options ?? {};
+  const { operators = {}, input, signal, timeoutMs } = options ?? {};
   if (input !== undefined && typeof input !== 'function') throw invalid('input', 'a function of the rank', input);
   signaturesOf(operators);
   const startedAt = performance.now();
-  const evaluators = await core.pool.allocate(options);
-  let group: GroupHandle | undefined;
+  const spawned = await (core.continuity ? startOrAdopt : start)(core, task, options);
   try {
-    const name = freeName(core, task?.name);
-    group = new GroupHandle(core.registry, core.registry.declare(name, { size: count, operators }), name);
-    const groups = [group];
-    const results = evaluators.map((evaluator, rank) => {
-      const hear = onMessage && ((message: unknown): void => onMessage(message, rank));
-      return evaluator.submit(task, { id: `${name}-${rank}`, groups, input: input?.(rank), onMessage: hear }).result;
-    });
     const remainingMs =
       timeoutMs === undefined ? undefined : Math.max(0, Math.round(startedAt + timeoutMs - performance.now()));
-    const describeWait = (): string => `waiting for ${listNames(evaluators.flatMap(({ task }) => task?.id ?? []))}`;
-    return await interruptible(Promise.all(results), { signal, timeoutMs: remainingMs }, describeWait);
+    const describeWait = (): string =>
+      `waiting for ${listNames(spawned.evaluators.flatMap(({ task }) => task?.id ?? []))}`;
+    return await interruptible(Promise.all(spawned.results), { signal, timeoutMs: remainingMs }, describeWait);
   } finally {
-    await Promise.all(
-      evaluators.map((evaluator) => evaluator.shutDown('its spawn has failed', DEFAULT_GRACE_MS, true)),
-    );
-    group?.remove();
+    await release(core, spawned);
   }
+}
+
+/** Closes what a call of `spawn` has started. */
+export async function release(core: DriverCore, spawned: Spawned): Promise<void> {
+  await Promise.all(
+    spawned.evaluators.map((evaluator) => evaluator.shutDown('its spawn has failed', DEFAULT_GRACE_MS, true)),
+  );
+  core.registry.remove(spawned.group);
+  core.continuity?.spawns.remove(spawned);
+}
+
+/** The group is named after the task, and each task after the group and its rank: `train`, `train-0`, `train-1`. */
+async function start(
+  core: DriverCore,
+  task: TaskDefinition<unknown, unknown>,
+  options: SpawnOptions<unknown, unknown>,
+): Promise<Spawned> {
+  const evaluators = await core.pool.allocate(options);
+  const { count, operators = {}, input, onMessage } = options;
+  const spawned = { name: freeName(core, task?.name), group: 0, evaluators, results: [] as Promise<unknown>[] };
+  const { name, results } = spawned;
+  try {
+    spawned.group = core.registry.declare(name, { size: count, operators });
+    const groups = [new GroupHandle(core.registry, spawned.group, name)];
+    for (const [rank, evaluator] of evaluators.entries()) {
+      const hear = onMessage && ((message: unknown): void => onMessage(message, rank));
+      const id = `${name}-${rank}`;
+      results.push(evaluator.submit(task, { id, groups, input: input?.(rank), onMessage: hear }).result);
+    }
+    return spawned;
+  } catch (error) {
+    await release(core, spawned);
+    throw error;
+  }
+}
+
+/** If an earlier driver died in the very same call, its tasks are taken over. */
+async function startOrAdopt(
+  core: DriverCore,
+  task: TaskDefinition<unknown, unknown>,
+  options: SpawnOptions<unknown, unknown>,
+): Promise<Spawned> {
+  const { spawns } = core.continuity as Continuity;
+  const { count } = checkRequest(options);
+  const inputs = Array.from({ length: count }, (_, rank) => options.input?.(rank));
+  const fingerprint = spawns.fingerprint([task, count, signaturesOf(options.operators ?? {})], inputs);
+  const adopted = spawns.adopt(fingerprint, options.onMessage);
+  if (adopted) return adopted;
+  const spawned = await start(core, task, { ...options, input: (rank) => inputs[rank] });
+  spawns.add(fingerprint, spawned);
+  return spawned;
 }
 
 function freeName({ registry, tasks }: DriverCore, wanted = 'spawn'): string {

@@ -83,14 +83,36 @@ export interface DriverEvents {
   taskMessage: [SubmittedTask, unknown];
 }
 
+export interface Recovered {
+  /** Some evaluator did not report back within `recoveryTimeoutMs`. */
+  timedOut: boolean;
+  /** Those that reported back and still live. */
+  evaluators: Evaluator[];
+  /** The tasks whose outcome the earlier driver had not heard, those that have ended since included. */
+  tasks: SubmittedTask[];
+}
+
+export interface Restart {
+  /** 1 after the first restart. */
+  readonly attempt: number;
+  /** The evaluators that the earlier driver had, other than those of a `spawn`. */
+  readonly expectedEvaluatorIds: string[];
+  /** Resolves once each of them has reported back or failed. */
+  readonly completed: Promise<Recovered>;
+}
+
 export interface DriverStore {
   get(key: string): Promise<unknown>;
+  /** In a job with restarts, resolves once the value is on disk. */
   set(key: string, value: unknown): Promise<void>;
 }
 
 export interface Driver {
   readonly args: readonly string[];
   readonly groups: { declare<O extends Operators>(name: string, options: GroupOptions<O>): DeclaredGroup };
+  /** Set when this driver replaces one that died. */
+  readonly restart?: Restart;
+  /** Survives driver restarts. */
   readonly store: DriverStore;
   /** All or nothing. */
   allocate(request: EvaluatorRequest & CallOptions): Promise<Evaluator[]>;

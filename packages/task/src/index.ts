@@ -11,6 +11,7 @@ export {
 } from './evaluator/definitions.ts';
 export type * from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';
+export { startLifeline } from './evaluator/start-lifeline.ts';
 export type * from './groups/messages.ts';
 export * from './interruption.ts';
 export { Fifo } from './lanes/fifo.ts';

@@ -6,6 +6,7 @@ export type ErrorCode =
   | 'NESTED_JOB'
   | 'JOB_STUCK'
   | 'DRIVER_CLOSED'
+  | 'DRIVER_FAILED'
   | 'ABORTED'
   | 'TIMEOUT'
   | 'DEADLOCK'

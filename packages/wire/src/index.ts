@@ -5,7 +5,7 @@ export * from './errors.ts';
 export * from './link.ts';
 export { type Keyring, type Listener, listen } from './listen.ts';
 export { linkedPair } from './memory-link.ts';
-export { type RedialOptions, redial } from './redial.ts';
+export * from './redial.ts';
 export * from './session.ts';
 export { createToken } from './token.ts';
 export { Watchdog } from './watchdog.ts';

@@ -14,6 +14,8 @@ export interface Link {
   readonly localHost: string | undefined;
   /** Bytes that the operating system has not taken yet. */
   readonly backlog: number;
+  /** Bytes that have come in, whole messages or not, on a link that a network could cut. */
+  readonly bytesRead?: number;
   /** Messages are held until the first call. A later call replaces the handlers. */
   receive(handlers: LinkHandlers): void;
   /** Sends the messages in one write. They are borrowed until `written` runs, which is not proof of delivery. */

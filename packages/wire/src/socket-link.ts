@@ -27,6 +27,10 @@ export class SocketLink extends LinkReceiver implements Link {
     return this.socket.writableLength;
   }
 
+  get bytesRead(): number {
+    return this.socket.bytesRead;
+  }
+
   send(messages: readonly Uint8Array[], written?: () => void): void {
     const last = messages.length - 1;
     this.socket.cork();

@@ -1,6 +1,6 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import type { JobBoot } from '@shoal/task';
-import { awaitGreeting, listen, Session } from '@shoal/wire';
+import { awaitGreeting, dismiss, listen, Session } from '@shoal/wire';
 import type { FromAgent, FromLinkThread, ToAgent, ToLinkThread } from '../runtimes/agent-protocol.ts';
 
 const { token, driver, livenessTimeoutMs } = workerData as JobBoot;
@@ -30,7 +30,7 @@ port.on('message', (command: ToLinkThread) => {
 const listener = await listen({ ...driver, port: 0 }, token, (link) => {
   awaitGreeting(link, ({ id: agent }) => {
     const session = sessions.get(agent);
-    if (!session) return link.destroy();
+    if (!session) return dismiss(link, 'the driver has given this host up');
     if (!watched.has(session)) session.watch(livenessTimeoutMs, () => tell({ type: 'silent', agent }));
     watched.add(session);
     session.attach(link);

@@ -5,10 +5,10 @@ import {
   greet,
   type Link,
   messageOf,
-  redial,
   Session,
   type ShoalError,
   type TcpAddress,
+  Tether,
 } from '@shoal/wire';
 import { Launcher } from '../launch/launcher.ts';
 import type { AgentBoot, FromAgent, ToAgent } from '../runtimes/agent-protocol.ts';
@@ -26,32 +26,38 @@ export async function serve(boot: AgentBoot): Promise<void> {
     exit: (evaluatorId, exit) => session.send({ type: 'exit', evaluatorId, exit }),
     output: (label, line) => session.send({ type: 'output', label, line }),
   });
+  launcher.answersHeartbeats = true;
   const quit = async (problem?: string): Promise<void> => {
     await launcher.close();
     if (problem) console.error(problem);
     process.exit(problem ? 1 : 0);
   };
+  const reachable = (driver: TcpAddress): TcpAddress => ({ ...driver, host: address.host });
   const obey = (message: ToAgent): void => {
     if (message.type === 'kill') launcher.kill(message.evaluatorId);
     else if (message.type === 'close') void quit();
-    else launcher.start({ ...job, ...message.site, driver: { ...job.driver, host: address.host } }, message.memoryMb);
+    else if (message.type === 'redirect')
+      launcher.redirect({ ...message.move, driver: reachable(message.move.driver) });
+    else launcher.start({ ...job, ...message.site, driver: reachable(job.driver) }, message.memoryMb);
   };
-  const introduce = (fresh: Link): void => {
-    greet(fresh, { id });
-    session.attach(fresh);
-  };
-  const session: Session<ToAgent, FromAgent> = new Session({
-    message: obey,
-    connection(connected): void {
-      if (connected) return;
-      const connect = (): Promise<Link> => dial(address, token, { connectTimeoutMs: livenessTimeoutMs });
-      redial({ connect, giveUpAfterMs: livenessTimeoutMs, isFinal: nobodyListens }).then(introduce, (error) =>
-        quit(messageOf(error)),
-      );
+  const tether = new Tether({
+    connect: (signal) => dial(address, token, { connectTimeoutMs: livenessTimeoutMs / 4, signal }),
+    giveUpAfterMs: livenessTimeoutMs,
+    silenceMs: livenessTimeoutMs / 4,
+    isFinal: nobodyListens,
+    giveUp: (error) => void quit(messageOf(error)),
+    adopt(fresh: Link): void {
+      greet(fresh, { id });
+      session.attach(fresh);
     },
   });
+  const session: Session<ToAgent, FromAgent> = new Session({
+    message: obey,
+    connection: (connected) => connected || tether.reconnect(),
+    dismissed: (reason) => void quit(reason),
+  });
   session.watch(livenessTimeoutMs, () => void quit(`the driver showed no sign of life for ${livenessTimeoutMs} ms`));
-  introduce(link);
+  tether.hold(link);
 }
 
 /** The driver cannot know which of its addresses this host can reach. Loopback goes first if it may be the same host. */

@@ -6,14 +6,24 @@ import {
   type ToDriver,
   type ToEvaluator,
 } from '@shoal/task';
-import { type Link, messageOf, reviveError, Session, ShoalError } from '@shoal/wire';
+import { type Link, messageOf, reviveError, Session, type SessionState, ShoalError } from '@shoal/wire';
 import { DEFAULT_GRACE_MS, type DriverCore } from '../core.ts';
 import type { Exit } from '../runtimes/runtime.ts';
-import type { TaskHandle } from '../tasks/task-handle.ts';
+import type { TaskHandle, TaskState } from '../tasks/task-handle.ts';
 import type { Evaluator, SubmitOptions, SubmittedTask } from '../types.ts';
 
 /** An evaluator's last messages may still be on their way when its exit is known. */
 const LAST_WORDS_MS = 250;
+
+/** What a restarted driver needs to know of an evaluator. */
+export interface EvaluatorState {
+  readonly id: string;
+  readonly facts: Pick<EvaluatorHandle, 'host' | 'location' | 'pid' | 'contact' | 'allocated'>;
+  readonly closing: boolean;
+  readonly stopping: boolean;
+  readonly killReason: string | undefined;
+  readonly task: TaskState | undefined;
+}
 
 /** The driver's side of one evaluator, from its launch to its end. */
 export class EvaluatorHandle implements Evaluator {
@@ -41,11 +51,21 @@ export class EvaluatorHandle implements Evaluator {
   ) {
     this.session = new Session({
       message: (message) => this.hear(message),
+      acknowledged: () => this.changed(),
       connection: (connected, reason) => {
         if (reason?.code === 'BAD_FRAME') this.killBecause(`was killed, because the driver ${reason.message}`);
         if (!connected && this.exit) this.end(this.exit);
       },
     });
+  }
+
+  /** The job has it, and has not closed it. */
+  get inService(): boolean {
+    return this.allocated && !this.closing;
+  }
+
+  get sessionState(): SessionState {
+    return this.session.state;
   }
 
   submit<I, R, In, Out>(task: TaskDefinition<I, R, In, Out>, options: SubmitOptions<I, Out>): SubmittedTask<R, In> {
@@ -68,12 +88,53 @@ export class EvaluatorHandle implements Evaluator {
 
   attach(link: Link, { host, pid, contact }: EvaluatorGreeting): void {
     Object.assign(this, { host, pid, contact, location: contact.location });
+    const { livenessTimeoutMs, runtime, address } = this.core.settings;
+    this.changed();
+    // Beyond loopback an evaluator dials again after a quarter of the timeout without a sign of the driver.
+    if (runtime.exposed || address) this.session.beat(livenessTimeoutMs / 4);
     this.session.attach(link);
     this.connected.resolve();
   }
 
+  handOver(): void {
+    this.allocated = true;
+    this.changed();
+  }
+
+  /** Call it in any turn that changes what `save` returns, or the session. */
+  changed(): void {
+    this.core.continuity?.touch(this);
+  }
+
+  save(): EvaluatorState {
+    const { id, host, location, pid, contact, allocated, closing, stopping, killReason } = this;
+    const facts = { host, location, pid, contact, allocated };
+    return { id, facts, closing, stopping, killReason, task: this.task?.save() };
+  }
+
+  restore({ facts, closing, stopping, killReason, task }: EvaluatorState, session: SessionState): void {
+    Object.assign(this, facts, { closing, stopping, killReason });
+    this.session.resume(session);
+    if (task) this.core.tasks.restore(this, task);
+  }
+
+  /** Takes up what the earlier driver had begun, and whose timers died with it. */
+  carryOn(): void {
+    if (this.task) this.core.tasks.carryOn(this.task);
+    if (this.killReason || !this.allocated) this.killBecause('was no longer needed');
+    else if (this.stopping) this.awaitStop(DEFAULT_GRACE_MS);
+    else if (this.closing) void this.close();
+  }
+
+  /** Counts it as failed without waiting for its exit, which may never be heard of. */
+  giveUp(reason: string): void {
+    this.killBecause(reason);
+    this.exited({ reason, clean: false, silent: true });
+  }
+
   tell(message: ToEvaluator): void {
     this.session.send(message, message.type === 'message');
+    this.changed();
   }
 
   requireAlive(): void {
@@ -92,17 +153,19 @@ export class EvaluatorHandle implements Evaluator {
 
   killBecause(reason: string): void {
     this.killReason ??= reason;
+    this.changed();
     this.core.pool.kill(this.id);
   }
 
   /** The task and then the services each get `graceMs`. */
   shutDown(reason: string, graceMs: number, abandon: boolean): Promise<void> {
     this.closing = true;
+    this.changed();
     const stop = (): void => {
       if (this.stopping || this.exit) return;
       this.stopping = true;
       this.tell({ type: 'close' });
-      this.timer = setTimeout(() => this.killBecause(`did not stop within ${graceMs} ms`), graceMs);
+      this.awaitStop(graceMs);
     };
     this.task?.stop(reason, graceMs, abandon);
     if (this.task) this.task.outcome.promise.then(stop, stop);
@@ -119,9 +182,16 @@ export class EvaluatorHandle implements Evaluator {
     else this.end(exit);
   }
 
+  private awaitStop(graceMs: number): void {
+    this.timer = setTimeout(() => this.killBecause(`did not stop within ${graceMs} ms`), graceMs);
+  }
+
   private hear(message: ToDriver): void {
+    this.changed();
     try {
       if (message.type === 'crashed') this.crash ??= reviveError(message.error);
+      else if (message.type === 'probe')
+        this.core.pool.find(message.evaluatorId)?.tell({ ...message, evaluatorId: this.id });
       else if (this.task) this.core.tasks.hear(this.task, message);
     } catch (error) {
       this.killBecause(`was killed, because it sent a bad message: ${messageOf(error)}`);
@@ -137,10 +207,11 @@ export class EvaluatorHandle implements Evaluator {
     clearTimeout(this.timer);
     this.session.close();
     core.pool.remove(this.id);
+    core.continuity?.ended(this);
     this.connected.reject(this.failure);
     // The task ends first, so that a listener can submit it again under its id.
     if (task) core.tasks.evaluatorLost(task, this.failure);
-    const unexpected = this.allocated && !this.closing;
+    const unexpected = this.inService;
     const heard = unexpected && core.events.emit('evaluatorFailed', this, this.failure);
     const stoppedBadly = this.stopping && !clean;
     if ((unexpected && !heard && !task) || stoppedBadly) core.settings.logger.warn(this.failure.message);

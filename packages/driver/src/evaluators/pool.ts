@@ -6,14 +6,17 @@ import {
   interruptible,
   invalid,
   type JobBoot,
+  type StandIn,
 } from '@shoal/task';
 import {
   awaitGreeting,
   createToken,
+  dismiss,
   isLoopback,
   type Link,
   type Listener,
   listen,
+  type SessionState,
   ShoalError,
   type TcpAddress,
 } from '@shoal/wire';
@@ -21,36 +24,44 @@ import type { DriverCore } from '../core.ts';
 import { waitReportMs } from '../groups/stall-watch.ts';
 import type { Provider } from '../runtimes/runtime.ts';
 import type { EvaluatorRequest } from '../types.ts';
-import { EvaluatorHandle } from './evaluator-handle.ts';
+import { EvaluatorHandle, type EvaluatorState } from './evaluator-handle.ts';
 
 export const MAX_EVALUATORS_PER_REQUEST = 2 ** 16;
 /** Node cannot start with much less. */
 const MIN_MEMORY_MB = 16;
+/** How long a restarted driver may take to start. */
+const DRIVER_START_MS = 30_000;
 
 /** The evaluators of a job: asks the runtime for them, and takes their control links. */
 export class EvaluatorPool {
   /** Allocations under way. */
   requests = 0;
+  lastNumber = 0;
   private readonly evaluators = new Map<string, EvaluatorHandle>();
   private readonly closer = new AbortController();
   private listener: Listener<TcpAddress> | undefined;
   private provider: Provider | undefined;
-  private lastNumber = 0;
 
   constructor(private readonly core: DriverCore) {}
 
   async open(): Promise<void> {
-    const { runtime, isolation, address, tuning, livenessTimeoutMs, stallMs, logger } = this.core.settings;
-    const token = createToken();
+    const { runtime, isolation, address, tuning, livenessTimeoutMs, recoveryTimeoutMs, stallMs, logger } =
+      this.core.settings;
+    const pass = this.core.continuity?.pass;
+    if (pass && isolation === 'inline') {
+      throw invalid('isolation', "'process' or 'thread' when the driver can be restarted", isolation);
+    }
+    const token = pass?.token ?? createToken();
     const host = address ?? (runtime.exposed ? '' : '127.0.0.1');
     const wanted = { host, port: 0, secure: runtime.exposed || !isLoopback(host) };
     if (isolation !== 'inline') this.listener = await listen(wanted, token, (link) => this.accept(link));
     const boot: JobBoot = {
       token,
       driver: this.listener?.address ?? wanted,
+      attempt: pass?.attempt,
       tuning,
       livenessTimeoutMs,
-      reconnectTimeoutMs: livenessTimeoutMs,
+      reconnectTimeoutMs: pass ? livenessTimeoutMs + DRIVER_START_MS + recoveryTimeoutMs : livenessTimeoutMs / 2,
       waitReportMs: waitReportMs(stallMs),
     };
     this.provider = await runtime.open({
@@ -70,6 +81,14 @@ export class EvaluatorPool {
     return this.evaluators.get(id);
   }
 
+  /** Takes over an evaluator from an earlier driver. */
+  restore(state: EvaluatorState, session: SessionState): EvaluatorHandle {
+    const evaluator = new EvaluatorHandle(state.id, this.core);
+    this.evaluators.set(state.id, evaluator);
+    evaluator.restore(state, session);
+    return evaluator;
+  }
+
   async allocate(options: EvaluatorRequest & CallOptions): Promise<EvaluatorHandle[]> {
     const request = checkRequest(options);
     checkCallOptions(options);
@@ -78,7 +97,10 @@ export class EvaluatorPool {
       { length: request.count },
       () => new EvaluatorHandle(`evaluator-${++this.lastNumber}`, this.core),
     );
-    for (const evaluator of evaluators) this.evaluators.set(evaluator.id, evaluator);
+    for (const evaluator of evaluators) {
+      this.evaluators.set(evaluator.id, evaluator);
+      evaluator.changed();
+    }
     const ids = evaluators.map(({ id }) => id);
     const describeWait = (): string =>
       `with ${evaluators.filter(({ contact }) => contact).length} of ${ids.length} evaluators started`;
@@ -93,7 +115,7 @@ export class EvaluatorPool {
       this.closer.signal.throwIfAborted();
       // One that died while the others were starting would otherwise be handed over dead.
       for (const evaluator of evaluators) evaluator.requireAlive();
-      for (const evaluator of evaluators) evaluator.allocated = true;
+      for (const evaluator of evaluators) evaluator.handOver();
       for (const evaluator of evaluators) this.core.events.emit('evaluatorAllocated', evaluator);
       return evaluators;
     } catch (error) {
@@ -123,9 +145,12 @@ export class EvaluatorPool {
   }
 
   private accept(link: Link): void {
-    awaitGreeting<EvaluatorGreeting>(link, (greeting) => {
+    awaitGreeting<EvaluatorGreeting | StandIn>(link, (greeting) => {
       const evaluator = this.evaluators.get(greeting.id);
-      if (evaluator && greeting.contact) evaluator.attach(link, greeting);
+      const { continuity } = this.core;
+      if (evaluator) continuity?.recovery?.reported(evaluator);
+      if (!evaluator) dismiss(link, 'the driver has given this evaluator up');
+      else if ('contact' in greeting && greeting.contact) evaluator.attach(continuity?.hold(link) ?? link, greeting);
       else link.destroy();
     });
   }

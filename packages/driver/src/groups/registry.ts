@@ -2,17 +2,36 @@ import type { Contact, GroupNotice, GroupRequest, GroupSpec, Operators } from '@
 import { ShoalError } from '@shoal/wire';
 import type { GroupOptions } from '../types.ts';
 import { toDeclaration } from './declaration.ts';
-import { isLive, Roster, type Seat } from './roster.ts';
+import { isLive, Roster, type RosterPorts, type RosterState, type Seat } from './roster.ts';
 
 /** All the groups of a job, and which of them each live task is in. Like a roster, it does no I/O. */
 export class Registry {
   private readonly rosters = new Map<number, Roster>();
   private readonly names = new Set<string>();
   private readonly seatsByTask = new Map<string, Map<Roster, Seat>>();
-  private lastGroup = 0;
-  private lastEpoch = 0;
+  /** By name, the groups of an earlier driver that this one has not declared again. */
+  private readonly inherited = new Map<string, Roster>();
+  private readonly ports: RosterPorts;
+  readonly counters = { lastGroup: 0, lastEpoch: 0 };
+  /** Hears of every change to a group, and of its removal. */
+  onChange: ((group: number) => void) | undefined;
 
-  constructor(private readonly notify: (taskId: string, notice: GroupNotice) => void) {}
+  constructor(notify: (taskId: string, notice: GroupNotice) => void) {
+    this.ports = { notify, nextEpoch: () => ++this.counters.lastEpoch, changed: (group) => this.onChange?.(group) };
+  }
+
+  /** Takes over the groups of an earlier driver. */
+  restore(counters: Registry['counters'], states: readonly RosterState[]): void {
+    Object.assign(this.counters, counters);
+    for (const state of states) {
+      const roster = Roster.restore(state, this.ports);
+      this.add(roster);
+      this.inherited.set(roster.declaration.spec.name, roster);
+      for (const seat of roster.seats.filter(isLive)) {
+        this.seatsByTask.set(seat.taskId, (this.seatsByTask.get(seat.taskId) ?? new Map()).set(roster, seat));
+      }
+    }
+  }
 
   has(name: string): boolean {
     return this.names.has(name);
@@ -24,15 +43,21 @@ export class Registry {
 
   /** Returns the group's number. */
   declare(name: string, options: GroupOptions<Operators>): number {
-    const declaration = toDeclaration(this.lastGroup + 1, name, options);
-    if (this.has(name))
-      throw new ShoalError('INVALID_ARGUMENT', `a group named ${name} is declared already`, { group: name });
-    this.names.add(name);
-    this.rosters.set(
-      ++this.lastGroup,
-      new Roster(declaration, { notify: this.notify, nextEpoch: () => ++this.lastEpoch }),
-    );
-    return this.lastGroup;
+    const earlier = this.inherited.get(name)?.declaration;
+    const id = earlier?.spec.id ?? this.counters.lastGroup + 1;
+    const declaration = toDeclaration(id, name, options);
+    if (earlier && JSON.stringify(earlier) === JSON.stringify(declaration)) {
+      this.inherited.delete(name);
+      return id;
+    }
+    if (this.has(name)) {
+      const problem = earlier ? 'was declared with other options before the driver restarted' : 'is declared already';
+      throw new ShoalError('INVALID_ARGUMENT', `a group named ${name} ${problem}`, { group: name });
+    }
+    this.counters.lastGroup = id;
+    this.add(new Roster(declaration, this.ports));
+    this.onChange?.(id);
+    return id;
   }
 
   remove(group: number): void {
@@ -43,6 +68,8 @@ export class Registry {
     roster.end(message);
     this.rosters.delete(group);
     this.names.delete(roster.declaration.spec.name);
+    this.inherited.delete(roster.declaration.spec.name);
+    this.onChange?.(group);
   }
 
   /** Admits a task to all of `groups`, or throws and admits it to none. */
@@ -102,6 +129,12 @@ export class Registry {
           roster.break({ code: 'GROUP_BROKEN', message, taskId: otherId });
       }
     };
+  }
+
+  private add(roster: Roster): void {
+    const { id, name } = roster.declaration.spec;
+    this.rosters.set(id, roster);
+    this.names.add(name);
   }
 
   private release(taskId: string): Iterable<[Roster, Seat]> {

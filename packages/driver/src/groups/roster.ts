@@ -24,9 +24,16 @@ export interface Seat {
   left?: 'returned' | 'regrouping';
 }
 
+/** A roster as plain data. A member is its place among the seats or, if another has taken that since, the seat itself. */
+export type RosterState = Pick<
+  Roster,
+  'declaration' | 'seats' | 'epoch' | 'ended' | 'defaultRoot' | 'fewestRounds' | 'broken' | 'joiners'
+> & { readonly members: readonly (number | Seat)[] };
+
 export interface RosterPorts {
   notify(taskId: string, notice: GroupNotice): void;
   nextEpoch(): number;
+  changed(group: number): void;
 }
 
 /** Who is in one group, and when its epochs begin and end. Messages in, messages out: it has no sockets or clocks. */
@@ -48,6 +55,19 @@ export class Roster {
     readonly declaration: Declaration,
     private readonly ports: RosterPorts,
   ) {}
+
+  static restore({ members, ...state }: RosterState, ports: RosterPorts): Roster {
+    const seatOf = (member: number | Seat): Seat => (typeof member === 'number' ? state.seats[member] : member);
+    return Object.assign(new Roster(state.declaration, ports), state, { members: members.map(seatOf) });
+  }
+
+  /** Encode it at once: it shares the roster's seats. */
+  save(): RosterState {
+    const { declaration, seats, epoch, ended, defaultRoot, fewestRounds, broken, joiners } = this;
+    const places = new Map(seats.map((seat, place) => [seat, place]));
+    const members = this.members.map((seat) => places.get(seat) ?? seat);
+    return { declaration, seats, members, epoch, ended, defaultRoot, fewestRounds, broken, joiners };
+  }
 
   /** Where a task would sit. Throws if it cannot be admitted, and changes nothing. */
   placeFor(taskId: string): number {
@@ -80,6 +100,7 @@ export class Roster {
   admit(taskId: string, contact: Contact, place: number): Seat {
     const seat: Seat = { taskId, contact, state: 'submitted', epoch: 0, joining: false };
     this.seats[place] = seat;
+    this.changed();
     return seat;
   }
 
@@ -89,6 +110,7 @@ export class Roster {
   }
 
   request(seat: Seat, request: GroupRequest): void {
+    this.changed();
     if (request.type === 'join') {
       // A join that crossed with the start of the group is answered already.
       seat.joining = request.after === seat.epoch;
@@ -115,6 +137,7 @@ export class Roster {
   break(fault: Fault): void {
     if (this.broken || this.epoch === 0) return;
     this.broken = true;
+    this.changed();
     this.tellMembers({ type: 'broken', ...this.address(), fault });
   }
 
@@ -123,6 +146,7 @@ export class Roster {
     if (this.ended) return;
     const fault: Fault = { code: 'GROUP_ENDED', message };
     this.ended = fault;
+    this.changed();
     const group = this.declaration.spec.id;
     for (const { taskId } of this.seats.filter(isLive)) this.ports.notify(taskId, { type: 'ended', group, fault });
   }
@@ -163,7 +187,12 @@ export class Roster {
     this.tellMembers({ type: 'departed', ...this.address(), departure }, seat);
   }
 
+  private changed(): void {
+    this.ports.changed(this.declaration.spec.id);
+  }
+
   private advance(): void {
+    this.changed();
     if (this.ended) return;
     if (this.epoch === 0) {
       if (this.seats.length < this.declaration.min || this.seats.some(({ state }) => state === 'submitted')) return;

@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import type { EvaluatorBoot, ThreadCommand, ThreadExit } from '@shoal/task';
+import type { DriverMove, EvaluatorBoot, ThreadCommand, ThreadExit } from '@shoal/task';
 import PQueue from 'p-queue';
 import { type Exit, type LaunchEvents, NEVER_STARTED } from '../runtimes/runtime.ts';
 import { describeExit, SupervisedProcess } from './supervised-process.ts';
@@ -16,6 +16,9 @@ export class Launcher {
   private readonly processes = new Set<SupervisedProcess>();
   private readonly starts = new PQueue({ concurrency: CONCURRENT_STARTS });
   private threadHost: SupervisedProcess | undefined;
+  private move: DriverMove | undefined;
+  /** Set by an owner that never computes for long: its evaluators then end themselves if it freezes. */
+  answersHeartbeats = false;
 
   constructor(
     private readonly isolation: 'process' | 'thread',
@@ -28,7 +31,7 @@ export class Launcher {
     if (this.isolation === 'thread') {
       this.threadHost ??= this.startThreadHost(boot.livenessTimeoutMs);
       this.running.set(id, this.threadHost);
-      this.threadHost.send({ start: boot, memoryMb } satisfies ThreadCommand);
+      this.threadHost.send({ start: { ...boot, ...this.move }, memoryMb } satisfies ThreadCommand);
       return;
     }
     this.running.set(id, undefined);
@@ -52,6 +55,12 @@ export class Launcher {
     setTimeout(() => this.running.has(id) && killAll(), THREAD_STOP_MS).unref();
   }
 
+  /** Tells the evaluators, those that start later included, where a restarted driver listens. */
+  redirect(move: DriverMove): void {
+    this.move = move;
+    for (const child of this.processes) child.send({ move } satisfies ThreadCommand);
+  }
+
   /** Kills whatever is left. */
   async close(): Promise<void> {
     for (const [id, child] of this.running) if (!child) this.kill(id);
@@ -65,7 +74,7 @@ export class Launcher {
     const child = new SupervisedProcess({
       entry: 'evaluator-process',
       name: boot.id,
-      boot,
+      boot: { ...boot, ...this.move, answered: this.answersHeartbeats },
       nodeFlags,
       cwd,
       output: events.output,
@@ -84,7 +93,7 @@ export class Launcher {
       new SupervisedProcess({
         entry: 'thread-host',
         name: 'threads',
-        boot: { livenessTimeoutMs },
+        boot: { livenessTimeoutMs, answered: this.answersHeartbeats },
         cwd,
         output: events.output,
         message,

@@ -17,7 +17,7 @@ export interface ProcessOrder {
   /** Labels the output that no task has claimed. */
   readonly name: string;
   /** Goes to the process's stdin, so that the token stays out of argv and the environment. */
-  readonly boot: { readonly livenessTimeoutMs: number };
+  readonly boot: { readonly livenessTimeoutMs: number; readonly answered?: boolean };
   readonly nodeFlags?: readonly string[];
   readonly cwd?: string;
   output(label: string, line: string): void;
@@ -63,6 +63,7 @@ export class SupervisedProcess {
       firstBeat.resolve();
       watchdog.feed();
       if (line) message?.(JSON.parse(line));
+      else if (boot.answered) lifeline.write('\n');
     });
     child.once('exit', (code, signal) => {
       this.kill();

@@ -1,3 +1,4 @@
 export { Keeper, type KeeperOptions } from './keeper.ts';
 export type * from './keeper-protocol.ts';
 export { startDriverProcess } from './start-driver-process.ts';
+export { supervise } from './supervisor.ts';

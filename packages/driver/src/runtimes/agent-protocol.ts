@@ -1,4 +1,4 @@
-import type { EvaluatorBoot, JobBoot } from '@shoal/task';
+import type { DriverMove, EvaluatorBoot, JobBoot } from '@shoal/task';
 import type { Exit } from './runtime.ts';
 
 /** An agent is the process that `hosts()` starts on each host, to start and watch the evaluators there. */
@@ -16,6 +16,7 @@ export interface AgentBoot {
 export type ToAgent =
   | { readonly type: 'start'; readonly site: Omit<EvaluatorBoot, keyof JobBoot>; readonly memoryMb?: number }
   | { readonly type: 'kill'; readonly evaluatorId: string }
+  | { readonly type: 'redirect'; readonly move: DriverMove }
   | { readonly type: 'close' };
 
 export type FromAgent =

@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { deferred, entryUrl, invalid } from '@shoal/task';
+import { type DriverMove, deferred, entryUrl, invalid } from '@shoal/task';
 import { externalHosts } from '@shoal/wire';
 import PQueue from 'p-queue';
 import type { EvaluatorRequest } from '../types.ts';
@@ -31,6 +31,7 @@ export class HostsProvider implements Provider {
   private readonly logins = new PQueue({ concurrency: CONCURRENT_LOGINS });
   private readonly stopping: Promise<void>[] = [];
   private lastAgent = 0;
+  private move: DriverMove | undefined;
 
   constructor(
     sites: readonly Site[],
@@ -63,6 +64,11 @@ export class HostsProvider implements Provider {
     else this.exited(evaluatorId, NEVER_STARTED);
   }
 
+  redirect(move: DriverMove): void {
+    this.move = move;
+    for (const { agent } of this.byHost.values()) this.send(agent, { type: 'redirect', move });
+  }
+
   async close(): Promise<void> {
     for (const { agent } of this.byHost.values()) {
       this.send(agent, { type: 'close' });
@@ -86,6 +92,7 @@ export class HostsProvider implements Provider {
       await this.logins.add(() => agent.start(this.launcher, boot));
     };
     this.command({ type: 'expect', agent: id });
+    if (this.move) this.send(agent, { type: 'redirect', move: this.move });
     const state = { host, agent, ready: start() };
     state.ready.catch(() => this.lose(id, 'it could not be reached'));
     this.byHost.set(host, state);

@@ -4,7 +4,8 @@ import { Launcher } from '../launch/launcher.ts';
 import { type LaunchEvents, NEVER_STARTED, type Provider, type RuntimeContext } from './runtime.ts';
 import { Sites } from './sites.ts';
 
-type Starter = Pick<Launcher, 'kill' | 'close'> & { start(boot: EvaluatorBoot, memoryMb: number | undefined): void };
+type Starter = Pick<Launcher, 'kill' | 'close'> &
+  Pick<Provider, 'redirect'> & { start(boot: EvaluatorBoot, memoryMb: number | undefined): void };
 
 export async function provideLocally(locations: readonly string[], context: RuntimeContext): Promise<Provider> {
   const host = hostname();
@@ -25,6 +26,7 @@ export async function provideLocally(locations: readonly string[], context: Runt
       }
     },
     kill: (id) => (sites.hostOf(id) === undefined ? context.exit(id, NEVER_STARTED) : starter.kill(id)),
+    redirect: (move) => starter.redirect?.(move),
     close: () => starter.close(),
   };
 }

@@ -6,7 +6,7 @@ import { isBackground } from '../data/background.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import { GroupHandle } from '../groups/group-handle.ts';
 import type { SubmitOptions } from '../types.ts';
-import { TaskHandle } from './task-handle.ts';
+import { type LostLink, TaskHandle, type TaskState } from './task-handle.ts';
 
 /** A link closes before its peer's death is known. If the peer still lives after this long, the link itself broke. */
 const LINK_VERDICT_MS = 1000;
@@ -57,13 +57,29 @@ export class TaskBoard {
     return task;
   }
 
-  hear(task: TaskHandle, message: Exclude<ToDriver, { type: 'crashed' }>): void {
-    const { registry, events, stalls } = this.core;
+  restore(evaluator: EvaluatorHandle, state: TaskState): void {
+    evaluator.task = Object.assign(new TaskHandle(state.id, evaluator, undefined), state);
+    this.live.set(state.id, evaluator.task);
+  }
+
+  /** Sets the timers of a restored task again. */
+  carryOn(task: TaskHandle): void {
+    if (task.closeReason) task.stop(task.closeReason, task.graceMs, false);
+    for (const link of task.lostLinks) this.judgeLink(task, link);
+  }
+
+  announce(task: TaskHandle): void {
+    task.hasStarted = true;
+    task.started.resolve();
+    this.core.events.emit('taskRunning', task);
+  }
+
+  hear(task: TaskHandle, message: Exclude<ToDriver, { type: 'crashed' | 'probe' }>): void {
+    const { registry, stalls } = this.core;
     switch (message.type) {
       case 'running':
         registry.running(task.id);
-        task.started.resolve();
-        events.emit('taskRunning', task);
+        this.announce(task);
         return;
       case 'message':
         this.deliver(task, decode(message.bytes));
@@ -78,7 +94,8 @@ export class TaskBoard {
         if (!isBackground(task.id)) stalls.report(task.id, message);
         return;
       case 'linkLost':
-        this.judgeLink(task, message.evaluatorId, message.reason);
+        task.lostLinks = [...task.lostLinks, message];
+        this.judgeLink(task, message);
         return;
       default:
         registry.request(task.id, message);
@@ -121,7 +138,20 @@ export class TaskBoard {
     task.outcome.reject(error);
     // Once the job is over, a listener that submits the task again could only fail in turn.
     const heard = core.closed || core.events.emit('taskFailed', task, error);
-    if (!heard && !task.resultRead && error.code !== 'TASK_CLOSED') core.fail(error);
+    if (heard || task.resultRead || error.code === 'TASK_CLOSED') return;
+    if (task.handedOver) void this.failUnlessRead(task, error);
+    else core.fail(error);
+  }
+
+  /** The job must not end before this is decided, so it counts as a request. */
+  private async failUnlessRead(task: TaskHandle, error: ShoalError): Promise<void> {
+    const { core } = this;
+    core.pool.requests++;
+    await task.handedOver;
+    await new Promise(setImmediate);
+    if (!task.resultRead) core.fail(error);
+    core.pool.requests--;
+    core.changed();
   }
 
   private release(task: TaskHandle): void {
@@ -132,11 +162,16 @@ export class TaskBoard {
     this.core.changed();
   }
 
-  private judgeLink(task: TaskHandle, evaluatorId: string, reason: string): void {
-    const other = this.core.pool.find(evaluatorId)?.task;
-    if (!other) return;
-    const breakEpochs = this.core.registry.sharedEpochs(task.id, other.id);
-    setTimeout(() => breakEpochs(reason), LINK_VERDICT_MS).unref();
+  private judgeLink(task: TaskHandle, link: LostLink): void {
+    const { pool, registry, settings } = this.core;
+    const other = pool.find(link.evaluatorId)?.task;
+    const breakEpochs = other && registry.sharedEpochs(task.id, other.id);
+    const judge = (): void => {
+      task.lostLinks = task.lostLinks.filter((lost) => lost !== link);
+      task.evaluator.changed();
+      breakEpochs?.(link.reason);
+    };
+    setTimeout(judge, Math.min(LINK_VERDICT_MS, settings.livenessTimeoutMs / 4)).unref();
   }
 }
 

@@ -3,20 +3,34 @@ import { DEFAULT_GRACE_MS } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { SubmittedTask } from '../types.ts';
 
+/** A lost data link, until the driver has judged whether the peer died or only the link did. */
+export interface LostLink {
+  readonly evaluatorId: string;
+  readonly reason: string;
+}
+
+/** What a restarted driver needs to know of a task. */
+export type TaskState = Pick<TaskHandle, 'id' | 'hasStarted' | 'closeReason' | 'graceMs' | 'lostLinks'>;
+
 /** The driver's side of one task. */
 export class TaskHandle implements SubmittedTask {
   readonly started = deferred();
   readonly outcome = deferred<unknown>();
   resultRead = false;
+  hasStarted = false;
   ended = false;
   /** Set once the task has been asked to close. */
   closeReason: string | undefined;
+  graceMs = Number.POSITIVE_INFINITY;
+  lostLinks: readonly LostLink[] = [];
+  /** For a recovered task: resolves when the job is given it, and so first has a chance to read `result`. */
+  handedOver: Promise<unknown> | undefined;
   private readonly killTimers: NodeJS.Timeout[] = [];
 
   constructor(
     readonly id: string,
     readonly evaluator: EvaluatorHandle,
-    readonly onMessage: ((message: unknown) => void) | undefined,
+    public onMessage: ((message: unknown) => void) | undefined,
   ) {}
 
   get running(): Promise<void> {
@@ -43,9 +57,15 @@ export class TaskHandle implements SubmittedTask {
   stop(reason: string, graceMs: number, abandon: boolean): void {
     if (this.ended) return;
     this.closeReason ??= reason;
+    this.graceMs = Math.min(this.graceMs, graceMs);
     this.evaluator.tell({ type: 'closeTask', reason, abandon });
     const overdue = `was killed, because ${this.id} did not return within ${graceMs} ms of being closed`;
     this.killTimers.push(setTimeout(() => this.evaluator.killBecause(overdue), graceMs));
+  }
+
+  save(): TaskState {
+    const { id, hasStarted, closeReason, graceMs, lostLinks } = this;
+    return { id, hasStarted, closeReason, graceMs, lostLinks };
   }
 
   end(): void {

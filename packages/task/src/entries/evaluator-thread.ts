@@ -1,4 +1,4 @@
-import { workerData } from 'node:worker_threads';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import type { EvaluatorBoot } from '../evaluator/protocol.ts';
 import { serveDriver } from '../evaluator/remote.ts';
 import { Switchboard } from '../pipes/switchboard.ts';
@@ -10,4 +10,4 @@ export interface ThreadData {
 }
 
 const { boot, thread, switchboard } = workerData as ThreadData;
-await serveDriver(boot, { number: thread, switchboard: new Switchboard(switchboard) });
+await serveDriver(boot, parentPort as MessagePort, { number: thread, switchboard: new Switchboard(switchboard) });

@@ -1,24 +1,29 @@
 /** The process whose worker threads are a host's evaluators. Its own thread only holds the lifeline. */
 import { readFileSync } from 'node:fs';
-import { createInterface } from 'node:readline';
 import { Worker } from 'node:worker_threads';
 import { entryUrl } from '../entry-url.ts';
-import { holdLifeline } from '../evaluator/lifeline.ts';
-import type { EvaluatorBoot } from '../evaluator/protocol.ts';
+import { holdLifeline, type LifelineBoot } from '../evaluator/lifeline.ts';
+import { relayMoves } from '../evaluator/move-relay.ts';
+import type { DriverMove, EvaluatorBoot } from '../evaluator/protocol.ts';
 import { MAX_THREADS, Switchboard } from '../pipes/switchboard.ts';
 import type { ThreadData } from './evaluator-thread.ts';
 
-export type ThreadCommand = { readonly start: EvaluatorBoot; readonly memoryMb?: number } | { readonly kill: string };
+export type ThreadCommand =
+  | { readonly start: EvaluatorBoot; readonly memoryMb?: number }
+  | { readonly kill: string }
+  | { readonly move: DriverMove };
 export interface ThreadExit {
   readonly id: string;
   readonly code: number;
   readonly problem?: string;
 }
 
-const { livenessTimeoutMs } = JSON.parse(readFileSync(0, 'utf8')) as { livenessTimeoutMs: number };
-const lifeline = holdLifeline(livenessTimeoutMs);
+const lifeline = holdLifeline(JSON.parse(readFileSync(0, 'utf8')) as LifelineBoot, (line) =>
+  obey(line as ThreadCommand),
+);
 const switchboard = new Switchboard();
 const workers = new Map<string, Worker>();
+const relays = new Map<string, (move: DriverMove) => void>();
 
 function report(exit: ThreadExit): void {
   lifeline.write(`${JSON.stringify(exit)}\n`);
@@ -37,18 +42,20 @@ function start(boot: EvaluatorBoot, memoryMb: number | undefined): void {
   });
   let problem: string | undefined;
   workers.set(id, worker);
+  if (boot.attempt !== undefined) relays.set(id, relayMoves(boot, worker));
   worker.on('error', (error) => {
     problem = error.message;
   });
   worker.on('exit', (code) => {
     workers.delete(id);
+    relays.delete(id);
     switchboard.dismiss(thread);
     report({ id, code, problem });
   });
 }
 
-createInterface({ input: lifeline }).on('line', (line) => {
-  const command = JSON.parse(line) as ThreadCommand;
+function obey(command: ThreadCommand): void {
   if ('start' in command) start(command.start, command.memoryMb);
-  else void workers.get(command.kill)?.terminate();
-});
+  else if ('kill' in command) void workers.get(command.kill)?.terminate();
+  else for (const relay of relays.values()) relay(command.move);
+}

@@ -4,7 +4,7 @@ import { EventLoopPacer } from '../groups/pacer.ts';
 import type { Router } from '../groups/router.ts';
 import type { Network } from '../pipes/network.ts';
 import type { Tuning } from '../tuning.ts';
-import type { EvaluatorBoot, Submission, ToDriver, ToEvaluator } from './protocol.ts';
+import type { EvaluatorBoot, Probe, Submission, ToDriver, ToEvaluator } from './protocol.ts';
 import { Services } from './services.ts';
 import { type TaskHost, TaskRun } from './task-run.ts';
 
@@ -20,6 +20,8 @@ export interface Surroundings {
   /** Told of each task that starts, and with no id when it has ended. */
   taskChanged(taskId: string | undefined): void;
   linkDropped(): void;
+  /** The driver has no use for this evaluator any more. */
+  dismissed?(reason: string): void;
   exit(code: number): void;
 }
 
@@ -50,6 +52,7 @@ export class Evaluator implements TaskHost {
         this.current?.driverConnection(connected);
         if (!connected) surroundings.linkDropped();
       },
+      dismissed: surroundings.dismissed,
     });
     this.waitTimer = setInterval(() => this.reportWaits(), boot.waitReportMs);
   }
@@ -98,6 +101,9 @@ export class Evaluator implements TaskHost {
       case 'peerGone':
         this.network.forget(message.evaluatorId);
         return;
+      case 'probe':
+        this.probe(message);
+        return;
       default:
         if (this.current) this.current.groups.notice(message);
         else if (message.type === 'epoch') this.router.open(message.epoch);
@@ -126,6 +132,19 @@ export class Evaluator implements TaskHost {
     run?.close(reason, abandon);
     if (!run || !abandon || run.watchesSignal) return;
     setTimeout(() => run.interrupt(new ShoalError('TASK_CLOSED', reason)), UNWATCHED_GRACE_MS).unref();
+  }
+
+  private probe({ evaluatorId, step }: Probe): void {
+    const { probes } = this.network;
+    if (step === 'answer') {
+      probes?.expectBeat(evaluatorId);
+      return;
+    }
+    // A link that the peer opened while this thread was computing is accepted first.
+    setImmediate(() => {
+      probes?.beat(evaluatorId);
+      this.send({ type: 'probe', evaluatorId, step: 'answer' });
+    });
   }
 
   private async stop(): Promise<void> {

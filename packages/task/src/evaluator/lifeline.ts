@@ -1,19 +1,31 @@
 import { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
 import { Watchdog } from '@shoal/wire/watchdog';
 
 /** A socket to the launcher, which carries one JSON value per line. An empty line is a heartbeat. */
 export const LIFELINE_FD = 3;
 
+export interface LifelineBoot {
+  readonly livenessTimeoutMs: number;
+  /** The launcher answers every heartbeat, so its silence means that it is frozen. */
+  readonly answered?: boolean;
+}
+
 /**
  * Shows the launcher that this process is alive, and ends the process and its children when the launcher is gone.
  * It must run in a thread that no task can keep busy.
  */
-export function holdLifeline(livenessTimeoutMs: number): Socket {
+export function holdLifeline({ livenessTimeoutMs, answered }: LifelineBoot, obey: (command: unknown) => void): Socket {
   const socket = new Socket({ fd: LIFELINE_FD });
   const die = (): void => void process.kill(process.platform === 'win32' ? process.pid : 0, 'SIGKILL');
   const beat = (): void => void socket.write('\n');
-  socket.on('error', die).on('end', die).resume();
+  const watchdog = answered ? new Watchdog(livenessTimeoutMs, die) : undefined;
+  socket.on('error', die).on('end', die);
   setInterval(beat, Watchdog.beatIntervalMs(livenessTimeoutMs));
   beat();
+  createInterface({ input: socket }).on('line', (line) => {
+    watchdog?.feed();
+    if (line) obey(JSON.parse(line));
+  });
   return socket;
 }

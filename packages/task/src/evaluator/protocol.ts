@@ -38,6 +38,19 @@ export interface EvaluatorGreeting {
   readonly contact: Contact;
 }
 
+/** The only message on a link that a side thread opens to a restarted driver, while a task keeps the evaluator busy. */
+export interface StandIn {
+  readonly id: string;
+  readonly computing: true;
+}
+
+/** Relayed by the driver between two evaluators whose link is silent. `evaluatorId` names the other one. */
+export interface Probe {
+  readonly type: 'probe';
+  readonly evaluatorId: string;
+  readonly step: 'ask' | 'answer';
+}
+
 export interface Submission {
   readonly taskId: string;
   readonly address: TaskAddress;
@@ -55,6 +68,7 @@ export type ToEvaluator =
   | { readonly type: 'diagnosis'; readonly text: string | undefined }
   | { readonly type: 'deadlock'; readonly text: string }
   | { readonly type: 'peerGone'; readonly evaluatorId: string }
+  | Probe
   | GroupNotice;
 
 export type ToDriver =
@@ -66,4 +80,5 @@ export type ToDriver =
   | { readonly type: 'crashed'; readonly error: ErrorRecord }
   | { readonly type: 'waits'; readonly waits: readonly Wait[]; readonly idle: boolean }
   | { readonly type: 'linkLost'; readonly evaluatorId: string; readonly reason: string }
+  | Probe
   | GroupRequest;

@@ -1,54 +1,78 @@
-import { dial, greet, type Link, messageOf, recordError, redial } from '@shoal/wire';
+import { dial, greet, type Link, messageOf, recordError, Tether } from '@shoal/wire';
 import { Router } from '../groups/router.ts';
 import { PeerNetwork, type PeerNetworkOptions } from '../pipes/peer-network.ts';
 import { Evaluator } from './evaluator.ts';
 import { labelOutput } from './output.ts';
-import type { EvaluatorBoot, EvaluatorGreeting } from './protocol.ts';
+import type { DriverMove, EvaluatorBoot, EvaluatorGreeting } from './protocol.ts';
+
+/** Where the thread that holds the lifeline passes on the driver's moves. Each is answered with its attempt. */
+export interface MovePort {
+  on(event: 'message', listener: (move: DriverMove) => void): unknown;
+  postMessage(attempt: number): void;
+}
 
 /** Makes this process, or this worker thread, an evaluator. It exits when the driver closes it or stays away. */
-export async function serveDriver(boot: EvaluatorBoot, thread?: PeerNetworkOptions['thread']): Promise<void> {
-  const { id, host, machine, location, token, driver, livenessTimeoutMs: connectTimeoutMs } = boot;
+export async function serveDriver(
+  boot: EvaluatorBoot,
+  moves: MovePort,
+  thread?: PeerNetworkOptions['thread'],
+): Promise<void> {
+  const { id, host, machine, location, token, livenessTimeoutMs } = boot;
+  let { driver } = boot;
   const setLabel = labelOutput(id);
   const router = new Router();
+  const giveUp = (error: unknown): void => {
+    console.error(`${id} has no driver: ${messageOf(error)}`);
+    process.exit(1);
+  };
   const network = new PeerNetwork({
     evaluatorId: id,
     machine,
     token,
     driver,
     thread,
-    connectTimeoutMs,
+    livenessTimeoutMs,
     sink: router,
     segmentBytes: boot.tuning.segmentBytes,
     onLinkLost: (evaluatorId, { message }) => evaluator.send({ type: 'linkLost', evaluatorId, reason: message }),
+    onLinkSilent: (evaluatorId) => evaluator.send({ type: 'probe', evaluatorId, step: 'ask' }),
   });
   const evaluator = new Evaluator(boot, {
     router,
     network,
     taskChanged: (taskId) => setLabel(taskId ?? id),
-    linkDropped: () => void redial({ connect, giveUpAfterMs: boot.reconnectTimeoutMs }).then(introduce, giveUp),
+    linkDropped: () => tether.reconnect(),
+    dismissed: giveUp,
     exit: (code) => process.exit(code),
   });
-  const connect = (): Promise<Link> => dial(driver, token, { connectTimeoutMs });
-  const giveUp = (error: unknown): void => {
-    console.error(`${id} has no driver: ${messageOf(error)}`);
-    process.exit(1);
-  };
   let greeting: EvaluatorGreeting;
-  const introduce = (link: Link): void => {
-    greet(link, greeting);
-    evaluator.attach(link);
-  };
+  const tether = new Tether({
+    connect: (signal) => dial(driver, token, { connectTimeoutMs: livenessTimeoutMs / 4, signal }),
+    giveUpAfterMs: boot.reconnectTimeoutMs,
+    silenceMs: driver.secure ? livenessTimeoutMs / 4 : undefined,
+    giveUp,
+    adopt(link: Link): void {
+      greet(link, greeting);
+      evaluator.attach(link);
+    },
+  });
 
   process.on('uncaughtException', (error) => {
     evaluator.send({ type: 'crashed', error: recordError(error) });
     process.exit(1);
   });
   try {
-    const link = await connect();
+    const link = await dial(driver, token, { connectTimeoutMs: livenessTimeoutMs });
     const reach = await network.listen(link.localHost as string);
     greeting = { id, host, pid: process.pid, contact: { evaluatorId: id, machine, location, ...reach } };
-    introduce(link);
+    tether.hold(link);
   } catch (error) {
     giveUp(error);
   }
+  if (boot.attempt === undefined) return;
+  moves.on('message', (move) => {
+    moves.postMessage(move.attempt);
+    driver = move.driver;
+    tether.reconnect();
+  });
 }

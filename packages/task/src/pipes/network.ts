@@ -1,4 +1,5 @@
 import type { Contact } from '../groups/messages.ts';
+import type { LinkProbes } from './link-probes.ts';
 import type { Pipe } from './pipe.ts';
 
 /** An evaluator's pipes to all the others. */
@@ -14,5 +15,7 @@ export interface Network {
   settledCalls: number;
   /** Drops the pipes to an evaluator that has died. */
   forget(evaluatorId: string): void;
+  /** Only where links can leave the host. */
+  readonly probes?: LinkProbes;
   close(): void;
 }

@@ -11,6 +11,7 @@ import {
   type TcpAddress,
 } from '@shoal/wire';
 import type { Contact } from '../groups/messages.ts';
+import { LinkProbes } from './link-probes.ts';
 import { MemoryPipe } from './memory-pipe.ts';
 import type { Network } from './network.ts';
 import type { FrameSink, Pipe } from './pipe.ts';
@@ -27,16 +28,18 @@ export interface PeerNetworkOptions {
   readonly token: string;
   readonly sink: FrameSink;
   readonly segmentBytes: number;
-  readonly connectTimeoutMs: number;
+  readonly livenessTimeoutMs: number;
   /** The driver as this evaluator reached it. If that took TLS, peers may be on other hosts. */
   readonly driver: TcpAddress;
   readonly thread?: { readonly number: number; readonly switchboard: Switchboard };
   readonly onLinkLost: (evaluatorId: string, reason: ShoalError) => void;
+  readonly onLinkSilent: (evaluatorId: string) => void;
 }
 
 /** Real pipes: rings to the threads of this process, Unix sockets within the host, and TCP beyond. */
 export class PeerNetwork implements Network {
   settledCalls = 0;
+  readonly probes: LinkProbes;
   /** Two peers that dial each other at once have two links. Each sends on the one that it had first. */
   private readonly pipes = new Map<string, Pipe[]>();
   private readonly listeners: Listener[] = [];
@@ -45,6 +48,7 @@ export class PeerNetwork implements Network {
 
   constructor(private readonly options: PeerNetworkOptions) {
     const { thread, sink, segmentBytes } = options;
+    this.probes = new LinkProbes(options.livenessTimeoutMs, options.onLinkSilent);
     this.threads = thread && new ThreadExchange(thread.number, thread.switchboard, sink, segmentBytes, this);
   }
 
@@ -86,6 +90,7 @@ export class PeerNetwork implements Network {
     const pipes = this.pipes.get(evaluatorId) ?? [];
     this.pipes.delete(evaluatorId);
     for (const pipe of pipes) pipe.close();
+    this.probes.forget(evaluatorId);
     this.dialling.get(evaluatorId)?.abort();
   }
 
@@ -96,14 +101,17 @@ export class PeerNetwork implements Network {
   }
 
   private async accept<A extends TcpAddress | { path: string }>(address: A, sameHost: boolean): Promise<A> {
-    const onLink = (link: Link): void => awaitGreeting(link, ({ id }) => this.newSocketPipe(id, sameHost).attach(link));
+    const onLink = (link: Link): void =>
+      awaitGreeting(link, ({ id }) => this.attach(id, this.newSocketPipe(id, sameHost), link));
     const listener = await listen(address, this.options.token, onLink);
     this.listeners.push(listener);
     return listener.address;
   }
 
   private dial({ evaluatorId, machine, socketPath, address }: Contact): Pipe {
-    const { token, driver, connectTimeoutMs } = this.options;
+    const { token, driver, livenessTimeoutMs } = this.options;
+    // The rest of the timeout is for the driver, to learn whether the peer has died.
+    const connectTimeoutMs = 0.7 * livenessTimeoutMs;
     const sameHost = machine === this.options.machine && socketPath !== undefined;
     const target = sameHost ? { path: socketPath } : { ...(address as TcpAddress), host: address?.host || driver.host };
     const pipe = this.newSocketPipe(evaluatorId, sameHost);
@@ -112,11 +120,17 @@ export class PeerNetwork implements Network {
     dial(target, token, { connectTimeoutMs, signal: cancel.signal })
       .then((link) => {
         greet(link, { id: this.options.evaluatorId });
-        pipe.attach(link);
+        this.attach(evaluatorId, pipe, link);
       })
       .catch((error: ShoalError) => pipe.lose(error))
       .finally(() => this.dialling.get(evaluatorId) === cancel && this.dialling.delete(evaluatorId));
     return pipe;
+  }
+
+  private attach(evaluatorId: string, pipe: SocketPipe, link: Link): void {
+    const mayBeCut = link.localHost !== undefined && this.options.driver.secure;
+    if (mayBeCut && this.pipes.get(evaluatorId)?.includes(pipe)) this.probes.watch(evaluatorId, pipe, link);
+    pipe.attach(link);
   }
 
   private newSocketPipe(evaluatorId: string, sameHost: boolean): SocketPipe {

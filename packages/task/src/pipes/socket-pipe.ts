@@ -108,6 +108,12 @@ export class SocketPipe extends Pipe {
     return done.promise;
   }
 
+  /** Makes the peer send something, unless it is computing. */
+  ping(): void {
+    this.sendControl(ASK_ACKNOWLEDGE);
+    this.batch?.flush();
+  }
+
   close(): void {
     if (this.closed) return;
     this.closed = true;

@@ -1,19 +1,19 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import type { Job } from '@shoal/driver';
+import { fileURLToPath } from 'node:url';
 import { importModule } from '@shoal/task';
 import { messageOf, ShoalError } from '@shoal/wire';
+import type { Job } from './job.ts';
 
 export function requireJobFile(path: string): void {
   if (statSync(path, { throwIfNoEntry: false })?.isFile()) return;
   throw new ShoalError('BAD_JOB', `there is no job file at ${resolve(path)}`);
 }
 
-export async function loadJob(path: string): Promise<Job<unknown>> {
+export async function loadJob(moduleUrl: string, path = fileURLToPath(moduleUrl)): Promise<Job<unknown>> {
   let job: Job<unknown> | undefined;
   try {
-    job = (await importModule(pathToFileURL(path).href)).default as Job<unknown> | undefined;
+    job = (await importModule(moduleUrl)).default as Job<unknown> | undefined;
   } catch (cause) {
     if (cause instanceof ShoalError) throw cause;
     throw new ShoalError('BAD_JOB', `cannot load ${path}: ${messageOf(cause)}`, { cause });

@@ -1,0 +1,13 @@
+import { readFileSync } from 'node:fs';
+import { startLifeline } from '@shoal/task';
+import type { DriverBoot } from '../restart/keeper-protocol.ts';
+import { runDriver } from '../restart/run-driver.ts';
+
+const boot = JSON.parse(readFileSync(0, 'utf8')) as DriverBoot;
+startLifeline({ livenessTimeoutMs: boot.livenessTimeoutMs });
+await runDriver(boot, (reason) => {
+  console.error(`shoal: the driver of attempt ${boot.attempt} stops: ${reason}`);
+  process.exit(1);
+});
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+process.exit();

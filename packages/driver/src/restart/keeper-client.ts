@@ -1,0 +1,174 @@
+import { type Deferred, deferred } from '@shoal/task';
+import {
+  dialAny,
+  greet,
+  type Link,
+  messageOf,
+  recordError,
+  reviveError,
+  Session,
+  ShoalError,
+  Tether,
+} from '@shoal/wire';
+import type { Exit, Provider, Runtime, RuntimeContext } from '../runtimes/runtime.ts';
+import type { Change } from '../store/state-store.ts';
+import type { EvaluatorRequest } from '../types.ts';
+import { Journal, type Journaled } from './journal.ts';
+import type { DriverBoot, FromKeeper, JobOutcome, KeeperGreeting, ToKeeper } from './keeper-protocol.ts';
+
+export interface KeeperEvents {
+  interrupt(): void;
+  /** The keeper has refused this driver, or cannot be reached. The process must end. */
+  lost(reason: string): void;
+}
+
+/** The driver's side of the link to its keeper, which is its runtime and the place of its journal. */
+export class KeeperClient implements Runtime, Provider {
+  readonly exposed: boolean;
+  readonly journal = new Journal((changes) => this.write(changes));
+  /** What earlier drivers wrote. Complete once `connect` has resolved. */
+  readonly state = new Map<string, Uint8Array>();
+  private readonly tether: Tether;
+  private session: Session<FromKeeper, ToKeeper> | undefined;
+  /** What a new link must repeat, in order, each under the name of its answer. */
+  private readonly unanswered = new Map<string, { readonly message: ToKeeper; readonly answer: Deferred<void> }>();
+  private readonly welcome = deferred();
+  private welcomed = false;
+  private failed = false;
+  private lastWrite = 0;
+  private forgotten: string[] = [];
+  private readonly heldExits = new Map<string, Exit>();
+  private onExit: ((evaluatorId: string, exit: Exit) => void) | undefined;
+  private readonly nothing: Journaled = { changes: () => [] };
+
+  constructor(
+    private readonly boot: DriverBoot,
+    private readonly events: KeeperEvents,
+  ) {
+    const { keeper, livenessTimeoutMs } = boot;
+    const leavesHost = keeper.addresses.some((address) => 'secure' in address && address.secure);
+    this.exposed = boot.exposed;
+    this.tether = new Tether({
+      connect: async (signal) =>
+        (await dialAny(keeper.addresses, keeper.token, { connectTimeoutMs: livenessTimeoutMs / 4, signal })).link,
+      giveUpAfterMs: keeper.patienceMs,
+      silenceMs: leavesHost ? livenessTimeoutMs / 4 : undefined,
+      giveUp: (error) => events.lost(messageOf(error)),
+      adopt: (link) => this.adopt(link),
+    });
+  }
+
+  connect(): Promise<void> {
+    this.tether.reconnect();
+    return this.welcome.promise;
+  }
+
+  async open({ boot, isolation }: RuntimeContext): Promise<Provider> {
+    void this.request('open', { type: 'open', boot, isolation });
+    return this;
+  }
+
+  /** Exits wait until this is called. */
+  hearExits(onExit: (evaluatorId: string, exit: Exit) => void): void {
+    this.onExit = onExit;
+    for (const [evaluatorId, exit] of this.heldExits) onExit(evaluatorId, exit);
+    this.heldExits.clear();
+  }
+
+  launch(ids: readonly string[], request: EvaluatorRequest): Promise<void> {
+    return new Promise((resolve) => {
+      this.journal.after(() => resolve(this.request(`launch ${ids[0]}`, { type: 'launch', ids, request })));
+    });
+  }
+
+  kill(evaluatorId: string): void {
+    this.journal.after(() => void this.request(`kill ${evaluatorId}`, { type: 'kill', evaluatorId }));
+  }
+
+  /** The keeper closes the real provider. */
+  async close(): Promise<void> {}
+
+  /** The next write records the evaluator's end. */
+  forget(evaluatorId: string): void {
+    this.forgotten.push(evaluatorId);
+    this.journal.touch(this.nothing);
+  }
+
+  report(outcome: JobOutcome): Promise<void> {
+    return this.request('outcome', { type: 'outcome', outcome });
+  }
+
+  private write(changes: Change[]): void {
+    if (this.failed) return;
+    const number = ++this.lastWrite;
+    const forget = this.forgotten;
+    this.forgotten = [];
+    try {
+      void this.request(`write ${number}`, { type: 'write', number, changes, forget });
+    } catch (cause) {
+      // Too large for one message. A successor would only do the same again.
+      const message = `a restartable driver can send and store at most 1 GiB in one turn: ${messageOf(cause)}`;
+      this.failed = true;
+      const error = recordError(new ShoalError('LIMIT_EXCEEDED', message));
+      void this.report({ error }).then(() => this.events.lost(message));
+    }
+  }
+
+  private request(name: string, message: ToKeeper): Promise<void> {
+    const answer = deferred();
+    this.session?.send(message);
+    this.unanswered.set(name, { message, answer });
+    return answer.promise;
+  }
+
+  private answered(name: string, error?: Error): boolean {
+    const answer = this.unanswered.get(name)?.answer;
+    if (error) answer?.reject(error);
+    else answer?.resolve();
+    return this.unanswered.delete(name);
+  }
+
+  private adopt(link: Link): void {
+    const greeting: KeeperGreeting = { id: this.boot.jobId, attempt: this.boot.attempt, wantsState: !this.welcomed };
+    this.session?.close();
+    this.session = new Session({
+      message: (message) => this.hear(message),
+      connection: (connected) => connected || this.tether.reconnect(),
+      dismissed: (reason) => {
+        this.tether.release();
+        this.events.lost(reason);
+      },
+    });
+    greet(link, greeting);
+    for (const { message } of this.unanswered.values()) this.session.send(message);
+    this.session.attach(link);
+  }
+
+  private hear(message: FromKeeper): void {
+    switch (message.type) {
+      case 'state':
+        this.state.set(message.key, message.value);
+        return;
+      case 'welcome':
+        this.welcomed = true;
+        this.welcome.resolve();
+        return;
+      case 'written':
+        if (this.answered(`write ${message.number}`)) this.journal.written();
+        return;
+      case 'launched':
+        this.answered(`launch ${message.firstId}`, message.error && reviveError(message.error));
+        return;
+      case 'exit':
+        this.answered(`kill ${message.evaluatorId}`);
+        if (this.onExit) this.onExit(message.evaluatorId, message.exit);
+        else this.heldExits.set(message.evaluatorId, message.exit);
+        return;
+      case 'interrupt':
+        this.events.interrupt();
+        return;
+      default:
+        this.answered('outcome');
+    }
+  }
+}

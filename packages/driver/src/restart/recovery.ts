@@ -1,0 +1,65 @@
+import { deferred } from '@shoal/task';
+import type { DriverCore } from '../core.ts';
+import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
+import type { TaskHandle } from '../tasks/task-handle.ts';
+import type { Recovered, Restart } from '../types.ts';
+
+/** A new driver's wait for the evaluators of its predecessor. */
+export class Recovery {
+  /** What the job sees. */
+  readonly restart: Restart;
+  private readonly completion = deferred<Recovered>();
+  private readonly expected: EvaluatorHandle[];
+  private readonly tasks: TaskHandle[];
+  private readonly missing: Set<EvaluatorHandle>;
+  private timer: NodeJS.Timeout | undefined;
+  private timedOut = false;
+
+  /** The evaluators in `spawned` belong to a call of `spawn`, so the job is not handed them. */
+  constructor(
+    private readonly core: DriverCore,
+    attempt: number,
+    private readonly inherited: readonly EvaluatorHandle[],
+    spawned: ReadonlySet<EvaluatorHandle>,
+  ) {
+    const awaited = inherited.filter(({ inService }) => inService);
+    this.missing = new Set(awaited);
+    this.expected = awaited.filter((evaluator) => !spawned.has(evaluator));
+    this.tasks = this.expected.flatMap(({ task }) => task ?? []);
+    for (const task of this.tasks) task.handedOver = this.completion.promise;
+    const expectedEvaluatorIds = this.expected.map(({ id }) => id);
+    this.restart = { attempt, expectedEvaluatorIds, completed: this.completion.promise };
+  }
+
+  begin(): void {
+    const { recoveryTimeoutMs } = this.core.settings;
+    this.core.pool.requests++;
+    this.timer = setTimeout(() => {
+      this.timedOut = true;
+      for (const late of [...this.missing]) {
+        late.giveUp(`did not report to the restarted driver within ${recoveryTimeoutMs} ms`);
+      }
+    }, recoveryTimeoutMs);
+    if (this.missing.size === 0) this.complete();
+    for (const evaluator of this.inherited) evaluator.carryOn();
+  }
+
+  /** The evaluator, or the thread that stands in for it, has dialled. */
+  reported(evaluator: EvaluatorHandle): void {
+    const { task } = evaluator;
+    if (this.missing.has(evaluator) && task?.hasStarted) this.core.tasks.announce(task);
+    this.accountFor(evaluator);
+  }
+
+  accountFor(evaluator: EvaluatorHandle): void {
+    if (this.missing.delete(evaluator) && this.missing.size === 0) this.complete();
+  }
+
+  private complete(): void {
+    const { core, timedOut, tasks } = this;
+    clearTimeout(this.timer);
+    core.pool.requests--;
+    core.changed();
+    this.completion.resolve({ timedOut, tasks, evaluators: this.expected.filter(({ id }) => core.pool.find(id)) });
+  }
+}

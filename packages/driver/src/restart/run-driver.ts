@@ -1,0 +1,36 @@
+import { recordError } from '@shoal/wire';
+import { loadJob } from '../job-file.ts';
+import { formatResult } from '../result-json.ts';
+import { runToEnd } from '../run.ts';
+import { Continuity } from './continuity.ts';
+import { KeeperClient } from './keeper-client.ts';
+import type { DriverBoot, JobOutcome } from './keeper-protocol.ts';
+
+/** Runs one attempt of a job, and resolves once its keeper has the outcome and its evaluators are gone. */
+export async function runDriver(boot: DriverBoot, lost: (reason: string) => void): Promise<void> {
+  const interrupter = new AbortController();
+  const keeper = new KeeperClient(boot, { interrupt: () => interrupter.abort(), lost });
+  let recorded: Promise<void> | undefined;
+  const report = (outcome: JobOutcome): Promise<void> => {
+    recorded ??= keeper.report(outcome);
+    return recorded;
+  };
+  const onFailure = (error: unknown): Promise<void> => report({ error: recordError(error) });
+  const connected = keeper.connect();
+  try {
+    const job = await loadJob(boot.moduleUrl);
+    await connected;
+    const { attempt, token } = boot;
+    await runToEnd(
+      job,
+      { ...boot.options, runtime: keeper, signal: interrupter.signal },
+      {
+        continuity: (core) => new Continuity(core, keeper, { attempt, token }),
+        onResult: (result) => report({ json: formatResult(result) }),
+        onFailure,
+      },
+    );
+  } catch (error) {
+    await onFailure(error);
+  }
+}

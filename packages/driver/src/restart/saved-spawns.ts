@@ -1,0 +1,106 @@
+import { createHash } from 'node:crypto';
+import { decode, encode } from '@shoal/codec';
+import { encodeValue } from '@shoal/task';
+import type { DriverCore } from '../core.ts';
+import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
+import { release, type Spawned } from '../spawn.ts';
+import { valuesUnder } from './saved-registry.ts';
+
+interface SpawnRecord {
+  readonly fingerprint: string;
+  readonly name: string;
+  readonly group: number;
+  readonly evaluatorIds: readonly string[];
+}
+
+interface Orphan {
+  readonly record: SpawnRecord;
+  readonly spawned: Spawned;
+  readonly messages: [message: unknown, rank: number][];
+  onMessage?: (message: unknown, rank: number) => void;
+}
+
+const SPAWN = 'spawn/';
+
+/** The calls of `spawn` that are under way. After a restart, the same call takes over the tasks of the earlier one. */
+export class SavedSpawns {
+  /** Those of the calls that were under way at the restart. */
+  readonly evaluators = new Set<EvaluatorHandle>();
+  private readonly orphans: Orphan[] = [];
+
+  constructor(
+    private readonly core: DriverCore,
+    state: ReadonlyMap<string, Uint8Array>,
+    private readonly put: (key: string, value: Uint8Array | undefined) => void,
+  ) {
+    const records = valuesUnder<SpawnRecord>(state, SPAWN).sort((left, right) => left.group - right.group);
+    for (const record of records) this.orphans.push(this.restore(record, state));
+  }
+
+  /** The same for two calls that would start the same tasks with the same inputs. */
+  fingerprint(call: unknown, inputs: readonly unknown[]): string {
+    const hash = createHash('sha256').update(JSON.stringify(call));
+    for (const [rank, input] of inputs.entries()) hash.update(encodeValue(input, `the input of rank ${rank}`));
+    return hash.digest('hex');
+  }
+
+  adopt(fingerprint: string, onMessage: Orphan['onMessage']): Spawned | undefined {
+    const index = this.orphans.findIndex(({ record }) => record.fingerprint === fingerprint);
+    if (index < 0) return undefined;
+    const [orphan] = this.orphans.splice(index, 1);
+    orphan.onMessage = onMessage ?? ((): void => {});
+    for (const held of orphan.messages.splice(0)) this.core.events.call(orphan.onMessage, ...held);
+    return orphan.spawned;
+  }
+
+  add(fingerprint: string, spawned: Spawned): void {
+    const { name, group, evaluators } = spawned;
+    const record: SpawnRecord = { fingerprint, name, group, evaluatorIds: evaluators.map(({ id }) => id) };
+    this.put(SPAWN + group, encode(record));
+    for (const [rank, result] of spawned.results.entries()) this.keep(group, rank, result);
+  }
+
+  /** Called when the results are about to be returned, or a task has failed. */
+  remove({ group, results }: Spawned): void {
+    this.put(SPAWN + group, undefined);
+    for (const rank of results.keys()) this.put(resultKey(group, rank), undefined);
+  }
+
+  /** `main` has returned without repeating these calls, so nobody wants their results. */
+  dropOrphans(): void {
+    for (const { spawned } of this.orphans.splice(0)) void release(this.core, spawned);
+  }
+
+  private keep(group: number, rank: number, result: Promise<unknown>): void {
+    result.then(
+      (value) => this.put(resultKey(group, rank), encode(value)),
+      () => {},
+    );
+  }
+
+  private restore(record: SpawnRecord, state: ReadonlyMap<string, Uint8Array>): Orphan {
+    const { name, group, evaluatorIds } = record;
+    const found = evaluatorIds.map((id) => this.core.pool.find(id));
+    const results = found.map((evaluator, rank) => {
+      const kept = state.get(resultKey(group, rank));
+      const task = evaluator?.task;
+      if (kept) return Promise.resolve(decode(kept));
+      if (!task || task.closeReason) return undefined;
+      task.onMessage = (message) =>
+        orphan.onMessage ? orphan.onMessage(message, rank) : orphan.messages.push([message, rank]);
+      this.keep(group, rank, task.result);
+      return task.result;
+    });
+    const evaluators = found.filter((evaluator) => evaluator !== undefined);
+    for (const evaluator of evaluators) this.evaluators.add(evaluator);
+    const spawned = { name, group, evaluators, results: results.map((result) => result ?? Promise.resolve()) };
+    // A call that had failed already is not taken over: the job may well be trying again.
+    const fingerprint = results.includes(undefined) ? '' : record.fingerprint;
+    const orphan: Orphan = { record: { ...record, fingerprint }, spawned, messages: [] };
+    return orphan;
+  }
+}
+
+function resultKey(group: number, rank: number): string {
+  return `result/${group}/${rank}`;
+}

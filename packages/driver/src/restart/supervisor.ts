@@ -1,0 +1,83 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { abortError } from '@shoal/task';
+import { awaitGreeting, createToken, listen, reviveError, ShoalError } from '@shoal/wire';
+import type { Job, RunOptions } from '../job.ts';
+import { type JobOptions, type Settings, settle } from '../options.ts';
+import { openFileStore } from '../store/index.ts';
+import { Keeper } from './keeper.ts';
+import type { DriverBoot, KeeperGreeting } from './keeper-protocol.ts';
+import { startDriverProcess } from './start-driver-process.ts';
+
+/** A driver that computes cannot hear of an interrupt. One that can needs less than this to close its tasks. */
+const INTERRUPT_PATIENCE_MS = 4500;
+/** Tasks and then services get 5 s each to stop. */
+const CLOSE_PATIENCE_MS = 15_000;
+
+/**
+ * Runs a job's driver in a process of its own, again each time that it dies, and resolves with its result as JSON.
+ * `onFailure` hears of a failure at once, before the tasks have been closed.
+ */
+export async function supervise(
+  moduleUrl: string,
+  job: Job<unknown>,
+  { signal, ...given }: RunOptions & Pick<JobOptions, 'restarts'>,
+  onFailure: (error: unknown) => void,
+): Promise<string> {
+  const settings = settle(job.options ?? {}, given);
+  const { runtime: _runtime, logger: _logger, ...options } = given;
+  const { runtime, logger, livenessTimeoutMs } = settings;
+  const undo: (() => unknown)[] = [];
+  try {
+    const directory = await mkdtemp(join(tmpdir(), 'shoal-run-'));
+    undo.push(() => rm(directory, { recursive: true, force: true }));
+    const store = await openFileStore(directory);
+    undo.push(() => store.close());
+    const output = (label: string, line: string): void => logger.info(`[${label}] ${line}`);
+    const keeper = new Keeper({ store, prefix: '', runtime, output, livenessTimeoutMs });
+    const token = createToken();
+    const listener = await listen({ host: '127.0.0.1', port: 0, secure: false }, token, (link) =>
+      awaitGreeting<KeeperGreeting>(link, (greeting) => keeper.accept(link, greeting)),
+    );
+    undo.push(listener.close, () => keeper.close());
+    void keeper.outcome.then((outcome) => 'error' in outcome && onFailure(reviveError(outcome.error)));
+
+    const reach = { addresses: [listener.address], token, patienceMs: livenessTimeoutMs };
+    const boot = { jobId: 'job', moduleUrl, options, exposed: runtime.exposed, livenessTimeoutMs, keeper: reach };
+    await runDrivers(keeper, boot, settings, signal);
+    const outcome = await keeper.outcome;
+    if ('error' in outcome) throw reviveError(outcome.error);
+    return outcome.json;
+  } finally {
+    for (const step of undo.reverse()) await step();
+  }
+}
+
+/** Returns once the keeper has an outcome and the last driver is gone. */
+async function runDrivers(
+  keeper: Keeper,
+  boot: Omit<DriverBoot, 'attempt' | 'token'>,
+  { restarts, logger }: Settings,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  for (;;) {
+    const pass = await keeper.nextDriver();
+    if (signal?.aborted) throw abortError(signal);
+    const driver = startDriverProcess({ ...boot, ...pass }, (line) => process.stderr.write(`${line}\n`));
+    const interrupt = (): void => {
+      keeper.interrupt();
+      setTimeout(() => driver.kill(), INTERRUPT_PATIENCE_MS).unref();
+    };
+    signal?.addEventListener('abort', interrupt);
+    void keeper.outcome.then(() => setTimeout(() => driver.kill(), CLOSE_PATIENCE_MS).unref());
+    const { reason } = await driver.exited;
+    signal?.removeEventListener('abort', interrupt);
+    if (keeper.ended) return;
+    if (signal?.aborted) throw abortError(signal);
+    if (pass.attempt === restarts) {
+      throw new ShoalError('DRIVER_FAILED', `the driver ${reason}, and has no restart left of the ${restarts} allowed`);
+    }
+    logger.warn(`the driver ${reason}; restart ${pass.attempt + 1} of ${restarts}`);
+  }
+}

@@ -1,0 +1,8 @@
+import { Worker } from 'node:worker_threads';
+import { entryUrl } from '../entry-url.ts';
+import type { LifelineBoot } from './lifeline.ts';
+
+/** Gives the lifeline of this process a thread of its own. */
+export function startLifeline(boot: LifelineBoot): Worker {
+  return new Worker(entryUrl('lifeline-thread'), { workerData: boot, execArgv: [], stdout: true, stderr: true });
+}
