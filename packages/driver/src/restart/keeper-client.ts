@@ -47,10 +47,10 @@ export class KeeperClient implements Runtime, Provider {
   ) {
     const { keeper, livenessTimeoutMs } = boot;
     const leavesHost = keeper.addresses.some((address) => 'secure' in address && address.secure);
+    const dialling = { connectTimeoutMs: livenessTimeoutMs / 4, identity: keeper.identity };
     this.exposed = boot.exposed;
     this.tether = new Tether({
-      connect: async (signal) =>
-        (await dialAny(keeper.addresses, keeper.token, { connectTimeoutMs: livenessTimeoutMs / 4, signal })).link,
+      connect: async (signal) => (await dialAny(keeper.addresses, keeper.token, { ...dialling, signal })).link,
       giveUpAfterMs: keeper.patienceMs,
       silenceMs: leavesHost ? livenessTimeoutMs / 4 : undefined,
       giveUp: (error) => events.lost(messageOf(error)),

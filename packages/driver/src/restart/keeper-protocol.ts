@@ -36,6 +36,8 @@ export interface DriverBoot extends DriverPass {
     /** All are dialled, and the first to answer is used, so a standby must not accept links. */
     readonly addresses: readonly Address[];
     readonly token: string;
+    /** Whose token that is, for a listener that holds several. */
+    readonly identity?: string;
     /** How long the keeper may be out of reach before the driver ends itself. */
     readonly patienceMs: number;
   };
