@@ -4,6 +4,7 @@ export default defineConfig({
   ssr: { resolve: { conditions: ['shoal-source', 'node'] } },
   test: {
     include: ['packages/*/src/**/*.test.ts', 'test/**/*.test.ts', 'bench/**/*.test.ts'],
+    exclude: ['test/engines/**'],
     // Tests that import 'shoal' run the built package, as users do.
     server: { deps: { external: [/\/dist\//] } },
     pool: 'forks',

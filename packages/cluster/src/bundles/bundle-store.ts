@@ -1,18 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import {
-  chmod,
-  lstat,
-  mkdir,
-  open,
-  readdir,
-  readFile,
-  realpath,
-  rename,
-  rm,
-  utimes,
-  writeFile,
-} from 'node:fs/promises';
+import { chmod, lstat, mkdir, readdir, readFile, realpath, rename, rm, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { syncDirectory } from '@shoal/driver/store';
 import { BUNDLE_LAYOUT, invalid } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import { checkBundleLimit, idOf, isBundleId, readArchive } from './archive.ts';
@@ -73,8 +62,7 @@ export class BundleStore {
     if (idOf(bytes) !== id)
       throw new ShoalError('BAD_JOB', `the bytes that came for bundle ${id} have another SHA-256`);
     await this.#publish(path, (draft) => writeFile(draft, bytes, { mode: 0o600, flush: true }));
-    const directory = await open(this.#directory);
-    await directory.sync().finally(() => directory.close());
+    await syncDirectory(this.#directory);
   }
 
   /** Undefined if the bundle is not here. One that was damaged on disk is dropped, so that it can be sent again. */

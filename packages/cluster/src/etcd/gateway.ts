@@ -1,0 +1,112 @@
+/** etcd's JSON gateway. Bytes travel as base64 and 64-bit numbers as text, and a zero or false field is left out. */
+import { setTimeout as delay } from 'node:timers/promises';
+import { invalid } from '@shoal/task';
+import { messageOf, ShoalError } from '@shoal/wire';
+
+export interface KeyValue {
+  readonly value?: string;
+  readonly create_revision: string;
+  readonly mod_revision: string;
+  readonly lease?: string;
+}
+
+export interface RangeReply {
+  readonly kvs?: KeyValue[];
+}
+
+export interface TxnReply {
+  readonly header: { readonly revision: string };
+  readonly succeeded?: boolean;
+  readonly responses: { readonly response_range?: RangeReply }[];
+}
+
+export interface CallOptions {
+  readonly signal?: AbortSignal;
+  /** How long to go on trying members. */
+  readonly patienceMs?: number;
+  /** How long to wait for each member at first. */
+  readonly firstTimeoutMs?: number;
+}
+
+const RETRY_MS = 50;
+/** gRPC's Canceled, Unknown, DeadlineExceeded, Internal and Unavailable. */
+const PASSING_CODES = [1, 2, 4, 13, 14];
+
+export function toBase64(data: string | Buffer): string {
+  return (typeof data === 'string' ? Buffer.from(data) : data).toString('base64');
+}
+
+export function bytesOf({ value = '' }: KeyValue): Buffer {
+  return Buffer.from(value, 'base64');
+}
+
+export class Gateway {
+  readonly members: readonly string[];
+  #preferred = 0;
+
+  constructor(urls: readonly string[]) {
+    if (!Array.isArray(urls) || urls.length === 0) throw invalid("etcd's URLs", 'a list of at least one', urls);
+    this.members = urls.map((url) => {
+      if (String(url).includes('@')) throw new ShoalError('INVALID_ARGUMENT', 'an etcd URL may hold no credentials');
+      if (!/^https?:\/\//.test(url) || !URL.canParse(url)) throw invalid('an etcd URL', 'like http://HOST:2379', url);
+      return url.replace(/\/+$/, '');
+    });
+  }
+
+  /** One attempt on one member. A `ShoalError` is a refusal that another attempt would meet too. */
+  async ask<Reply>(
+    member: string,
+    path: string,
+    request: object,
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<Reply> {
+    signal?.throwIfAborted();
+    // AbortSignal.any would leak on a signal that lives as long as the master.
+    const attempt = new AbortController();
+    const stop = (): void => attempt.abort(new Error(`no answer in ${timeoutMs} ms`));
+    const timer = setTimeout(stop, timeoutMs);
+    signal?.addEventListener('abort', stop);
+    try {
+      const init = { method: 'POST', body: JSON.stringify(request), signal: attempt.signal };
+      const response = await fetch(`${member}/v3/${path}`, init);
+      if (response.ok) return (await response.json()) as Reply;
+      const text = (await response.text()).trim();
+      const code = Number(/"code":\s*(\d+)/.exec(text)?.[1]);
+      const passes = PASSING_CODES.includes(code) || response.status >= 500 || text.includes('too many requests');
+      const message = `etcd at ${member} refused ${path}: ${response.status} ${text.slice(0, 300)}`;
+      throw passes ? new Error(message) : new ShoalError('STORE_FAILED', message);
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', stop);
+    }
+  }
+
+  /** Tries the members in turn. An attempt that timed out may still be applied, so `request` must be safe to repeat. */
+  async call<Reply>(path: string, request: object, options: CallOptions = {}): Promise<Reply> {
+    const { signal, patienceMs = 30_000, firstTimeoutMs = 1000 } = options;
+    const deadline = performance.now() + patienceMs;
+    for (let attempt = 0; ; attempt++) {
+      const index = this.#preferred;
+      const member = this.members[index];
+      // Longer on each round of the members, in case they are only slow.
+      const timeoutMs = firstTimeoutMs * Math.min(8, 1 + Math.floor(attempt / this.members.length));
+      try {
+        return await this.ask<Reply>(member, path, request, timeoutMs, signal);
+      } catch (cause) {
+        signal?.throwIfAborted();
+        if (cause instanceof ShoalError) throw cause;
+        this.#preferred = (index + 1) % this.members.length;
+        if (attempt + 1 >= this.members.length && performance.now() >= deadline) {
+          const reason = messageOf((cause as Error).cause ?? cause);
+          throw new ShoalError('UNREACHABLE', `cannot reach etcd at ${this.members.join(', ')}: ${reason}`, { cause });
+        }
+      }
+      await delay(RETRY_MS);
+    }
+  }
+
+  async get(key: string, options?: CallOptions): Promise<KeyValue | undefined> {
+    return (await this.call<RangeReply>('kv/range', { key: toBase64(key) }, options)).kvs?.[0];
+  }
+}
