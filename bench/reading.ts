@@ -67,7 +67,7 @@ async function readAndReport(path: string, format: Format): Promise<void> {
 }
 
 /** Each file is read by a fresh process, whose peak resident memory includes Node and the TypeScript loader. */
-export async function measureReading(sizes: readonly number[] = [100, 1000]): Promise<ReadingResult[]> {
+export async function measureReading(sizes: readonly number[]): Promise<ReadingResult[]> {
   const results: ReadingResult[] = [];
   const folder = await mkdtemp(join(tmpdir(), 'shoal-reading-'));
   try {
@@ -128,6 +128,5 @@ export function measurePlacement(): { name: string; milliseconds: number }[] {
 
 if (process.argv[1] === SCRIPT) {
   const [path, format] = process.argv.slice(2);
-  if (path) await readAndReport(path, format as Format);
-  else for (const results of [measurePlacement(), await measureReading()]) console.table(results);
+  await readAndReport(path, format as Format);
 }

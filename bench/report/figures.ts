@@ -2,8 +2,8 @@ import { median, spread } from '../harness/statistics.ts';
 
 export const ABSENT = '–';
 
-export function figure(value: number, unit = ''): string {
-  return Number.isNaN(value) ? ABSENT : `${value.toLocaleString('en', { maximumSignificantDigits: 3 })}${unit}`;
+export function figure(value: number, unit = '', digits = 3): string {
+  return Number.isNaN(value) ? ABSENT : `${value.toLocaleString('en', { maximumSignificantDigits: digits })}${unit}`;
 }
 
 /** The median of samples in microseconds, and their spread. */

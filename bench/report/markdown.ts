@@ -19,8 +19,10 @@ function verdictOf({ value, goal }: Check): Verdict {
 
 function checkRow(check: Check): string[] {
   const { target, what, value, goal, unit = '×' } = check;
-  const bound = 'atLeast' in goal ? `≥ ${goal.atLeast}` : `≤ ${goal.atMost}`;
-  return [target, what, figure(value, unit), `${bound}${unit}`, verdictOf(check)];
+  const [sign, limit] = 'atLeast' in goal ? ['≥', goal.atLeast] : ['≤', goal.atMost];
+  // Rounding must not make a near miss look like the goal itself.
+  const digits = value !== limit && figure(value) === figure(limit) ? 5 : 3;
+  return [target, what, figure(value, unit, digits), `${sign} ${limit}${unit}`, verdictOf(check)];
 }
 
 export function renderResults({ tables, checks = [] }: Section, notes: Iterable<string>): string {

@@ -6,6 +6,7 @@ import { growth } from './growth.ts';
 import { hosts } from './hosts.ts';
 import { memory } from './memory.ts';
 import { operators } from './operators.ts';
+import { reading } from './reading.ts';
 import { sizes } from './sizes.ts';
 import { startUp } from './start-up.ts';
 import { tasks } from './tasks.ts';
@@ -22,4 +23,5 @@ export const SUITES: readonly Suite[] = [
   tasks,
   memory,
   growth,
+  reading,
 ];
