@@ -4,16 +4,21 @@ import { FrameHead, type FrameSink, type Pipe } from './pipe.ts';
 import { Ring } from './ring.ts';
 import { RingPipe } from './ring-pipe.ts';
 import type { Switchboard } from './switchboard.ts';
+import { loadYieldCore } from './yield-core.ts';
 
 /** A thread's first rings are large. One that talks to hundreds of others gets small ones after that. */
 const LARGE_RINGS = 8;
 const LARGE_RING_BYTES = 2 ** 20;
 const SMALL_RING_BYTES = 2 ** 16;
 const SEGMENT_BYTES = 64 * 1024;
-/** How long a waiting call may hold the event loop: spinning at first if cores are to spare, then blocking. */
+/**
+ * How long a waiting call may hold the event loop. It spins only while there are cores to spare, then offers its core
+ * to other threads until SPIN_MS have passed without a frame, and then blocks.
+ */
 const HOLD_MS = 1;
 const SPIN_MS = 0.1;
-const SPINS_PER_CLOCK_READ = 64;
+const SPINS_BEFORE_YIELD = 64;
+const TURNS_PER_CLOCK_READ = 8;
 const NEXT_MICROTASK = Promise.resolve();
 
 interface RingOffer {
@@ -29,6 +34,7 @@ export class ThreadExchange {
   private readonly mailbox: BroadcastChannel;
   private readonly head = new FrameHead();
   private readonly cores = availableParallelism();
+  private yieldCore: (() => void) | undefined;
   private holding = false;
   private listening = false;
   private closed = false;
@@ -86,18 +92,21 @@ export class ThreadExchange {
     this.holding = false;
     const { counter, switchboard } = this;
     const settledBefore = counter.settledCalls;
-    const spinMs = switchboard.threadCount <= this.cores ? SPIN_MS : 0;
+    this.yieldCore ??= loadYieldCore();
+    const { yieldCore } = this;
+    const crowded = switchboard.threadCount > this.cores;
     let deadline = 0;
     let spinUntil = 0;
-    for (let spins = 1; counter.settledCalls === settledBefore; spins++) {
+    for (let turns = 1; counter.settledCalls === settledBefore; turns++) {
       const worked = this.turn();
       if (worked) spinUntil = 0;
-      if ((worked || spinMs > 0) && spins % (worked ? 4 : SPINS_PER_CLOCK_READ) !== 0) continue;
+      else if (crowded || turns > SPINS_BEFORE_YIELD) yieldCore();
+      if (turns % TURNS_PER_CLOCK_READ !== 0) continue;
       const now = performance.now();
       deadline ||= now + HOLD_MS;
-      spinUntil ||= now + spinMs;
+      spinUntil ||= now + SPIN_MS;
       if (now >= deadline) return;
-      if (!worked && now >= spinUntil) switchboard.block(this.thread, deadline - now, this.hasWork);
+      if (now >= spinUntil) switchboard.block(this.thread, deadline - now, this.hasWork);
     }
   };
 

@@ -1,0 +1,18 @@
+/**
+ * Offers this core to another thread that can run, and returns at once if there is none. That is far cheaper than
+ * sleeping and being woken. JavaScript has no word for it, but WASI does. Where WASI is denied, it does nothing.
+ */
+export function loadYieldCore(): () => void {
+  const { emitWarning } = process;
+  // WASI announces on loading that it is experimental, which is no news for the user: they did not ask for it.
+  process.emitWarning = () => {};
+  try {
+    const wasi = new (process.getBuiltinModule('node:wasi').WASI)({ version: 'preview1' });
+    wasi.initialize({ exports: { memory: new WebAssembly.Memory({ initial: 0, maximum: 0 }) } });
+    return wasi.wasiImport.sched_yield;
+  } catch {
+    return () => {};
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
