@@ -1,6 +1,7 @@
-// npm run simulate -- [COUNT] [--from SEED] [--seed SEED] [--size MEMBERS]
+// npm run simulate -- [COUNT] [--from SEED] [--seed SEED] [--size MEMBERS] [--costs]
 import { setImmediate } from 'node:timers/promises';
 import { Command, InvalidArgumentError } from 'commander';
+import { printCosts } from './costs.ts';
 import { simulate } from './simulate.ts';
 
 function wholeNumber(text: string): number {
@@ -13,20 +14,24 @@ const command = new Command('npm run simulate --')
   .option('--from <seed>', 'the first seed', wholeNumber, 1)
   .option('--seed <seed>', 'replay one seed', wholeNumber)
   .option('--size <members>', 'how many tasks (default: 1 to 12)', wholeNumber)
+  .option('--costs', 'print steps and bytes per operator instead (default size: 64)')
   .parse();
-const { from, seed, size } = command.opts();
-const [first, count] = seed ? [seed, 1] : [from, command.processedArgs[0]];
+const { from, seed, size, costs } = command.opts();
+if (costs) await printCosts(size ?? 64);
+else await runSeeds(seed ?? from, seed ? 1 : command.processedArgs[0]);
 
-const tally: Record<string, number> = {};
-let failures = 0;
-for (let next = first; next < first + count; next++) {
-  try {
-    for (const [outcome, times] of (await simulate(next, size)).tally) tally[outcome] = (tally[outcome] ?? 0) + times;
-  } catch (error) {
-    failures++;
-    console.error(seed ? error : (error as Error).message);
+async function runSeeds(first: number, count: number): Promise<void> {
+  const tally: Record<string, number> = {};
+  let failures = 0;
+  for (let next = first; next < first + count; next++) {
+    try {
+      for (const [outcome, times] of (await simulate(next, size)).tally) tally[outcome] = (tally[outcome] ?? 0) + times;
+    } catch (error) {
+      failures++;
+      console.error(seed ? error : (error as Error).message);
+    }
+    await setImmediate();
   }
-  await setImmediate();
+  console.log(`${count - failures} of ${count} seeds passed, from ${first}. Outcomes:`, tally);
+  process.exitCode = failures > 0 ? 1 : 0;
 }
-console.log(`${count - failures} of ${count} seeds passed, from ${first}. Outcomes:`, tally);
-process.exitCode = failures > 0 ? 1 : 0;
