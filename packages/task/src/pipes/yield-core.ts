@@ -1,3 +1,6 @@
+/** The part of WebAssembly used here, which Node's types leave to the DOM's. */
+declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => object };
+
 /**
  * Offers this core to another thread that can run, and returns at once if there is none. That is far cheaper than
  * sleeping and being woken. JavaScript has no word for it, but WASI does. Where WASI is denied, it does nothing.
