@@ -8,9 +8,12 @@ export type Loose = any;
 /** 'inexact' is a Float64Array whose sum depends on the order. */
 export type Form = (typeof ARRAY_CLASSES)[number] | 'inexact' | 'number' | 'bigint' | 'list' | 'record';
 
+const encoded = Buffer.alloc(2 ** 20);
+
+/** It encodes every value into the same memory. */
 export const TEXT_CODEC = {
   id: 'text',
-  encode: (value: unknown) => Buffer.from(JSON.stringify(value)),
+  encode: (value: unknown) => encoded.subarray(0, encoded.write(JSON.stringify(value))),
   decode: (bytes: Uint8Array) => JSON.parse(Buffer.from(bytes).toString()),
 };
 

@@ -41,7 +41,8 @@ export class Binding {
   }
 
   capture(value: unknown, options: SendOptions | undefined): Payload {
-    return toPayload(value, this.codec, captureFor(options));
+    // `borrow` lends the value, not the memory that a codec returns, which it may use again for the next one.
+    return toPayload(value, this.codec, this.codec ? COPY : captureFor(options));
   }
 
   /** A call that ends with a payload for the caller. */
