@@ -206,6 +206,13 @@ describe.each(SETTINGS)('under $isolation, with a $window window', ({ isolation,
       }
     });
 
+    test("an error deep in a tight loop still has its round and the user's stack", async () => {
+      for (const { code, round, stack } of await run(mistakes.tightLoop, 2)) {
+        expect([code, round]).toEqual(['SHAPE_MISMATCH', 1000]);
+        expect(stack).toMatch(/descend.*operator-mistakes\.ts/);
+      }
+    });
+
     test('a reducer that throws fails the call everywhere, and breaks the group', async () => {
       const outcomes = await run(mistakes.reducerThrows, 3);
       expect(outcomes[0][0]).toMatchObject({ code: 'REDUCER_FAILED', cause: 'RangeError' });

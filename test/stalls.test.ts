@@ -49,6 +49,17 @@ describe.each(SETTINGS)('under $isolation, with a $window window', ({ isolation,
       expect(await Promise.all([first, submit(1)])).toEqual(Array(2).fill({ value: groups[0].name }));
     });
 
+    test('a wait that comes back is reported again', async () => {
+      for (const _ of [1, 2]) {
+        warm.log.length = 0;
+        const group = warm.driver.groups.declare('again', { size: 2, operators: operatorsWith() });
+        const { result } = warm.evaluators[0].submit(tasks.waitsForStart, { id: 'm0', groups: [group] });
+        await logged().toContain('m0 waits for again to start');
+        group.remove();
+        expect(await result).toMatchObject({ code: 'GROUP_ENDED' });
+      }
+    });
+
     test("a group's timeoutMs bounds the wait for it to start", async () => {
       const groups = [warm.declare(2, { timeoutMs: 20 })];
       const outcome = await warm.evaluators[0].submit(tasks.waitsForStart, { id: 'm0', groups }).result;

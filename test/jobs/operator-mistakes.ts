@@ -11,6 +11,14 @@ export const tasks = defineTasks(import.meta.url, {
     return outcomeOf(ops[operator](value));
   }),
 
+  /** Calls come too fast for each to capture a stack. */
+  tightLoop: member(({ ops, rank }) => {
+    async function descend() {
+      for (let round = 0; round <= 1000; round++) await ops.allReduce(round === 1000 && rank === 1 ? 1n : 1);
+    }
+    return outcomeOf(descend());
+  }),
+
   reducerThrows: member(async ({ ops }) => [await outcomeOf(ops.refuse(1)), await outcomeOf(ops.barrier())]),
 
   badValues: member(async ({ ops, rank }) => {

@@ -1,7 +1,7 @@
 import { listNames } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
-import { WaitGraph, type WaitReport } from './wait-graph.ts';
+import { type Edge, WaitGraph, type WaitReport } from './wait-graph.ts';
 
 /** A task that has stopped reporting is computing, so what it last said no longer holds. */
 const REPORT_LIFE_TICKS = 3;
@@ -16,7 +16,8 @@ export class StallWatch {
   private readonly timer: NodeJS.Timeout;
   private readonly tickMs: number;
   private tick = 0;
-  private logged = new Set<string>();
+  /** By task: the places of its waits that are in the log, and 'cycle' if that is too. */
+  private readonly logged = new Map<string, Set<string>>();
   private diagnosed = new Map<string, string>();
   private driverWait = { text: '', ms: 0 };
 
@@ -33,6 +34,8 @@ export class StallWatch {
   forget(taskId: string): void {
     this.reports.delete(taskId);
     this.diagnosed.delete(taskId);
+    // A wait that has ended is news if it comes back, as a wait to regroup can.
+    this.logged.delete(taskId);
   }
 
   stop(): void {
@@ -59,11 +62,18 @@ export class StallWatch {
   /** Each wait is logged once, together with all the others, since one alone rarely explains itself. */
   private log(graph: WaitGraph, text: string): void {
     const { stallMs, logger } = this.core.settings;
-    const stalled = graph.edges.filter(({ ms }) => ms >= stallMs).map(({ taskId, place }) => `${taskId} ${place}`);
-    if (graph.knot.size > 0 && graph.knotMs >= stallMs) stalled.push('cycle');
-    if (stalled.every((wait) => this.logged.has(wait))) return;
-    this.logged = new Set(graph.edges.map(({ taskId, place }) => `${taskId} ${place}`));
-    if (graph.knot.size > 0) this.logged.add('cycle');
+    const { knotMs } = graph;
+    const isNews = ({ taskId, place, ms }: Edge): boolean => {
+      const logged = this.logged.get(taskId);
+      const newCycle = graph.knot.has(taskId) && !logged?.has('cycle') && knotMs >= stallMs;
+      return newCycle || (ms >= stallMs && !logged?.has(place));
+    };
+    if (!graph.edges.some(isNews)) return;
+    this.logged.clear();
+    for (const { taskId, place } of graph.edges) {
+      const places = this.logged.get(taskId) ?? new Set(graph.knot.has(taskId) ? ['cycle'] : []);
+      this.logged.set(taskId, places.add(place));
+    }
     logger.warn(`no progress for ${stallMs / 1000} s:\n${text}`);
   }
 
