@@ -1,11 +1,15 @@
 /** The table of steps and bytes in docs/algorithms.md. */
 import { MEASURED, measure, regularPlaces } from './traffic.ts';
 
+/** An allToAll opens a link per pair, and more than these do not fit in one process. */
+const MAX_ALL_TO_ALL_SIZE = 512;
+
 export async function printCosts(size: number): Promise<void> {
   const places = regularPlaces(size);
   console.log('| Operator | Path | Value bytes | Steps | Bytes in all | Busiest member | Between hosts |');
   console.log('|---|---|--:|--:|--:|--:|--:|');
   for (const kind of Object.keys(MEASURED) as (keyof typeof MEASURED)[]) {
+    if (kind === 'allToAll' && size > MAX_ALL_TO_ALL_SIZE) continue;
     const isCut = ['scatter', 'allToAll', 'reduceScatter'].includes(kind);
     const pipelines = ['broadcast', 'reduce', 'allReduce', 'reduceScatter', 'allGather'].includes(kind);
     for (const path of pipelines ? ['small', 'large'] : ['any']) {
