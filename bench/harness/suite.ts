@@ -41,6 +41,7 @@ export const TARGETS = {
   P8: 'Task overhead',
   P9: 'Memory',
   P10: 'Growth',
+  P11: 'Recovery',
 };
 
 /** One condition of a target. A target is met when all its checks are. */

@@ -7,6 +7,7 @@ import { hosts } from './hosts.ts';
 import { memory } from './memory.ts';
 import { operators } from './operators.ts';
 import { reading } from './reading.ts';
+import { recovery } from './recovery.ts';
 import { sizes } from './sizes.ts';
 import { startUp } from './start-up.ts';
 import { tasks } from './tasks.ts';
@@ -24,4 +25,5 @@ export const SUITES: readonly Suite[] = [
   memory,
   growth,
   reading,
+  recovery,
 ];

@@ -56,12 +56,14 @@ export class Subject {
       }
     };
     const ended = this.exit.then(([code]) => Promise.reject(new Error(`the job ended with code ${code}`)));
-    await unlessHung(Promise.race([recovered(), ended]), 'a full round, without the victims');
+    await unlessHung(Promise.race([recovered(), ended]), () =>
+      this.health?.startedAt > since ? `the end of ${victims.filter((pid) => this.owns(pid))}` : 'a full round',
+    );
   }
 
   async finish(): Promise<void> {
     writeFileSync(join(this.folder, 'stop'), '');
-    const [code] = await unlessHung(this.exit, "the job's end");
+    const [code] = await unlessHung(this.exit, () => "the job's end");
     if (code !== 0) throw new Error(`the job ended with code ${code}`);
     for (let waitedMs = 0; this.processes().length > 0; waitedMs += 50) {
       if (waitedMs > 5000) throw new Error(`processes are left: ${this.processes().join(', ')}`);
@@ -99,9 +101,9 @@ export class Subject {
   }
 }
 
-function unlessHung<T>(work: Promise<T>, what: string): Promise<T> {
+function unlessHung<T>(work: Promise<T>, what: () => string): Promise<T> {
   const hung = sleep(HANG_MS, undefined, { ref: false }).then(() => {
-    throw new Error(`hang: waited ${HANG_MS / 1000} s for ${what}`);
+    throw new Error(`hang: waited ${HANG_MS / 1000} s for ${what()}`);
   });
   return Promise.race([work, hung]);
 }

@@ -10,6 +10,7 @@ import {
   type TcpAddress,
   Tether,
 } from '@shoal/wire';
+import { startJanitor } from '../launch/janitor.ts';
 import { Launcher } from '../launch/launcher.ts';
 import type { AgentBoot, FromAgent, ToAgent } from '../runtimes/agent-protocol.ts';
 
@@ -27,6 +28,7 @@ export async function serve(boot: AgentBoot): Promise<void> {
     output: (label, line) => session.send({ type: 'output', label, line }),
   });
   launcher.answersHeartbeats = true;
+  startJanitor();
   const quit = async (problem?: string): Promise<void> => {
     await launcher.close();
     if (problem) console.error(problem);

@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { deferred, entryUrl } from '@shoal/task';
 import { Watchdog } from '@shoal/wire';
 import type { Exit } from '../runtimes/runtime.ts';
+import { watchGroup } from './janitor.ts';
 
 /** A grandchild that left the process group may hold the output pipes open for ever. */
 const DRAIN_MS = 200;
@@ -48,6 +49,7 @@ export class SupervisedProcess {
     child.on('error', (error) => exit.resolve({ reason: `could not start: ${error.message}`, clean: false }));
     if (child.pid === undefined) return;
 
+    const forgetGroup = watchGroup(child.pid);
     const watch = (timeoutMs: number): Watchdog =>
       new Watchdog(timeoutMs, () => this.kill(`showed no sign of life for ${timeoutMs} ms`));
     let watchdog = watch(Math.max(boot.livenessTimeoutMs, MIN_START_TIMEOUT_MS));
@@ -68,6 +70,7 @@ export class SupervisedProcess {
     child.once('exit', (code, signal) => {
       this.kill();
       this.reaped = true;
+      forgetGroup();
       watchdog.stop();
       const impatience = setTimeout(() => {
         for (const stream of child.stdio) stream?.destroy();

@@ -1,3 +1,4 @@
+import { startJanitor } from '../launch/janitor.ts';
 import { SupervisedProcess } from '../launch/supervised-process.ts';
 import type { DriverBoot } from './keeper-protocol.ts';
 
@@ -6,6 +7,7 @@ import type { DriverBoot } from './keeper-protocol.ts';
  * it has died unless its keeper has `ended`.
  */
 export function startDriverProcess(boot: DriverBoot, output: (line: string) => void, cwd?: string): SupervisedProcess {
+  startJanitor();
   return new SupervisedProcess({
     entry: 'driver-process',
     name: 'driver',

@@ -1,14 +1,11 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { abortError } from '@shoal/task';
 import { awaitGreeting, createToken, listen, reviveError, ShoalError } from '@shoal/wire';
 import type { Job, RunOptions } from '../job.ts';
 import { type JobOptions, type Settings, settle } from '../options.ts';
-import { openFileStore } from '../store/index.ts';
 import { Keeper } from './keeper.ts';
 import type { DriverBoot, KeeperGreeting } from './keeper-protocol.ts';
 import { startDriverProcess } from './start-driver-process.ts';
+import { openRunStore } from './state-folder.ts';
 
 /** A driver that computes cannot hear of an interrupt. One that can needs less than this to close its tasks. */
 const INTERRUPT_PATIENCE_MS = 4500;
@@ -30,10 +27,8 @@ export async function supervise(
   const { runtime, logger, livenessTimeoutMs } = settings;
   const undo: (() => unknown)[] = [];
   try {
-    const directory = await mkdtemp(join(tmpdir(), 'shoal-run-'));
-    undo.push(() => rm(directory, { recursive: true, force: true }));
-    const store = await openFileStore(directory);
-    undo.push(() => store.close());
+    const { store, remove } = await openRunStore();
+    undo.push(remove);
     const output = (label: string, line: string): void => logger.info(`[${label}] ${line}`);
     const keeper = new Keeper({ store, prefix: '', runtime, output, livenessTimeoutMs });
     const token = createToken();
