@@ -36,7 +36,7 @@ async function checkCrowd(bench: Bench, isolation: Isolation): Promise<Check> {
     goal: { atLeast: count },
   };
   if (!bench.wants(isolation) || bench.options.quick) return check;
-  const command = shoalRun('bench/jobs/crowd.ts', isolation, [String(count)]);
+  const command = shoalRun('bench/jobs/crowd.js', isolation, [String(count)]);
   return {
     ...check,
     value: (await bench.launch<number>(`Shoal ${isolation} with ${count} members`, command))?.value ?? 0,
@@ -64,7 +64,7 @@ export const growth: Suite = {
       method:
         'Four members on one host. A round is an allReduce of one number. The groups all exist at once, with the same ' +
         'members and one round each. Rounds and groups are timed from declaration to removal. In the largest groups, ' +
-        'every member checks a broadcast and a sum.',
+        'which run a JavaScript job, every member checks a broadcast and a sum.',
       tables: [{ head: ['ms', 'As named', 'Ten times that'], rows }],
       checks,
     };

@@ -1,8 +1,9 @@
 // One large group, in which every member checks a broadcast and a sum. Argument: the number of members.
+// It is JavaScript because TypeScript would add a loader thread to each member.
 import { strictEqual } from 'node:assert';
 import { allReduce, broadcast, defineJob, defineTasks } from 'shoal';
 
-const operators = { greeting: broadcast<string>(), sum: allReduce<number>('sum') };
+const operators = { greeting: broadcast(), sum: allReduce('sum') };
 
 export const tasks = defineTasks(import.meta.url, {
   async member(task) {
