@@ -50,7 +50,7 @@ export function planClaims(pieces: readonly Piece[], count: number): Claim[] {
   const claims = bySize.filter((claim, rank) => claim.count > 0 || rank < count);
   for (let given = 0; given < spare; given++) {
     const hungry = claims.filter((claim) => claim.count < claim.indices.length);
-    const relief = (claim: Claim): number => claim.size / (claim.count + 1);
+    const relief = (claim: Claim): number => claim.size / (claim.count + 0.5);
     (hungry.length > 0 ? hungry : claims).reduce((best, claim) => (relief(claim) > relief(best) ? claim : best))
       .count++;
   }

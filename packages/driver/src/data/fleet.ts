@@ -1,7 +1,8 @@
+import type { CallOptions } from '@shoal/task';
 import { messageOf } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
-import type { Driver, Evaluator } from '../types.ts';
+import type { Evaluator, EvaluatorRequest } from '../types.ts';
 import { allocateNear, beyondReach, PREFERENCE_MS, planClaims, type Terms } from './allocation.ts';
 import type { Generation, Piece } from './generation.ts';
 
@@ -15,14 +16,19 @@ export class Fleet {
   private readonly changes = new Set<Promise<unknown>>();
 
   constructor(
-    private readonly driver: Driver,
     private readonly core: DriverCore,
     private readonly terms: Terms,
   ) {}
 
+  async allocate(request: EvaluatorRequest & CallOptions): Promise<Evaluator[]> {
+    const evaluators = await this.core.pool.allocate(request);
+    for (const evaluator of evaluators) evaluator.expendable = true;
+    return evaluators;
+  }
+
   grow(pieces: readonly Piece[], count: number, signal: AbortSignal): Promise<void> {
     return this.track(
-      allocateNear(this.driver, planClaims(pieces, count), this.terms, signal).then((added) => {
+      allocateNear(this, planClaims(pieces, count), this.terms, signal).then((added) => {
         this.evaluators = [...this.evaluators, ...added];
       }),
     );

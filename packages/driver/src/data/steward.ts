@@ -35,7 +35,7 @@ export class Steward {
     private readonly calls: Calls,
     private readonly options: StewardOptions,
   ) {
-    this.fleet = new Fleet(driver, core, options.terms);
+    this.fleet = new Fleet(core, options.terms);
   }
 
   /** Aborts, with the error that calls get, when the data set is closed or has failed. */

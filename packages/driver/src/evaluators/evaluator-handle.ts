@@ -34,6 +34,8 @@ export class EvaluatorHandle implements Evaluator {
   task: TaskHandle | undefined;
   /** The job has been given this evaluator, and so hears if it fails. */
   allocated = false;
+  /** It serves a data set, which ends with its driver. So a restarted driver counts it as never handed over. */
+  expendable = false;
   readonly connected = deferred();
   readonly gone = deferred();
   private readonly session: Session<ToDriver, ToEvaluator>;
@@ -108,7 +110,7 @@ export class EvaluatorHandle implements Evaluator {
 
   save(): EvaluatorState {
     const { id, host, location, pid, contact, allocated, closing, stopping, killReason } = this;
-    const facts = { host, location, pid, contact, allocated };
+    const facts = { host, location, pid, contact, allocated: allocated && !this.expendable };
     return { id, facts, closing, stopping, killReason, task: this.task?.save() };
   }
 

@@ -72,6 +72,10 @@ export class Registry {
     this.onChange?.(group);
   }
 
+  removeInherited(isUnwanted: (name: string) => boolean): void {
+    for (const [name, { declaration }] of this.inherited) if (isUnwanted(name)) this.remove(declaration.spec.id);
+  }
+
   /** Admits a task to all of `groups`, or throws and admits it to none. */
   admit(taskId: string, contact: Contact, groups: readonly number[]): GroupSpec[] {
     if (groups.length === 0) return [];

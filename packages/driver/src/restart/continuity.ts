@@ -1,6 +1,7 @@
 import { decode, encode } from '@shoal/codec';
 import type { Link } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
+import { isBackground } from '../data/background.ts';
 import type { EvaluatorHandle, EvaluatorState } from '../evaluators/evaluator-handle.ts';
 import type { Change } from '../store/state-store.ts';
 import { HeldLink } from './held-link.ts';
@@ -51,6 +52,7 @@ export class Continuity implements Journaled {
     const { core, keeper } = this;
     setImmediate(() => {
       this.recovery?.begin();
+      core.registry.removeInherited(isBackground);
       keeper.hearExits((id, exit) => {
         const evaluator = core.pool.find(id);
         if (evaluator) evaluator.exited(exit);

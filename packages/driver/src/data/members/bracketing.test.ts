@@ -1,0 +1,37 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import type { Span } from '../protocol.ts';
+import { childrenOf, parentOf } from './answer-tree.ts';
+import { type Combine, mergeSpans, pushSpan } from './bracketing.ts';
+
+/** Neither associative nor commutative, so any other bracketing or order shows. */
+const combine = ((left: number, right: number) => (left * 31 + right * 17 + 5) % 1_000_003) as Combine;
+
+function expected(start: number, end: number): number {
+  if (end - start === 1) return start;
+  const middle = start + 2 ** Math.ceil(Math.log2(end - start) - 1);
+  return combine(expected(start, middle), expected(middle, end)) as number;
+}
+
+test('any placement and any order of finishing give the one tree', () => {
+  const partition = fc.record({ owner: fc.nat(), finishedAt: fc.nat(3) });
+  const partitions = fc.array(partition, { minLength: 1, maxLength: 200, size: 'max' });
+  const property = fc.property(partitions, fc.integer({ min: 1, max: 80 }), (given, size) => {
+    const total = given.length;
+    const inTime = given.map((each, index) => ({ ...each, index })).sort((a, b) => a.finishedAt - b.finishedAt);
+    const answerOf = (rank: number): Span[] => {
+      const spans: Span[] = [];
+      for (const { index } of inTime.filter(({ owner }) => owner % size === rank)) {
+        pushSpan(spans, { start: index, end: index + 1, value: index }, total, combine);
+      }
+      return mergeSpans([...childrenOf(rank, size).flatMap(answerOf), ...spans], total, combine);
+    };
+    expect(answerOf(0)).toEqual([{ start: 0, end: total, value: expected(0, total) }]);
+  });
+  fc.assert(property, { seed: 6, numRuns: 200 });
+});
+
+test('a member has few children', () => {
+  expect(childrenOf(0, 70)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 16, 24, 32, 40, 48, 56, 64]);
+  expect([9, 64, 72, 73].map(parentOf)).toEqual([8, 0, 64, 72]);
+});
