@@ -1,5 +1,6 @@
 export { defineMapReduce } from './data/define-map-reduce.ts';
 export type * from './data/types.ts';
+export * from './files/index.ts';
 export { defineJob, type Job, type RunOptions, runJob, type StartedDriver, startDriver } from './job.ts';
 export { type EmbeddedOptions, ISOLATIONS, type JobOptions, type Logger } from './options.ts';
 export { type AssignOptions, assignPartitions, type EvaluatorSite, type Partition } from './placement/index.ts';
