@@ -1,8 +1,8 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BundleStore, bundleEnvironment, bundleJob } from '../packages/cluster/src/bundles/index.ts';
-import { ROOT, start } from './support/command.ts';
+import { ROOT, start, startShoal } from './support/command.ts';
 import { testFolder } from './support/folder.ts';
 
 const NATIVE = {
@@ -76,6 +76,16 @@ test.each(['process', 'thread'])('a job runs without its sources, on a %s with a
   const { results, stack } = JSON.parse(stdout);
   expect(results).toEqual([['lib', 'words', 'table', 'installed', 'Point', false], 'late', 'job']);
   expect(stack).toContain(`${source}/lib/tasks.ts:10:`);
+});
+
+test("a driver with the bundle's environment takes the job from the bundle", async () => {
+  const job = "import { defineJob } from 'shoal'; export default defineJob(async () => 'bundled');";
+  const path = join(testFolder({ 'job.ts': job }), 'job.ts');
+  const { id, bytes } = await bundleJob(path);
+  writeFileSync(path, 'changed since');
+  const folder = await (await BundleStore.open(testFolder())).unpack(id, async () => bytes);
+  const { stdout, stderr } = await startShoal(['run', path], { env: bundleEnvironment(folder) }).outcome;
+  expect(stdout, stderr).toBe('"bundled"\n');
 });
 
 test.each([

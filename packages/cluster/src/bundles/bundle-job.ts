@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { BUNDLE_LAYOUT } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import { type Bundle, type BundledFile, checkBundleLimit, pack } from './archive.ts';
@@ -13,13 +14,19 @@ export interface BundleOptions {
   readonly external?: readonly string[];
 }
 
+export interface BundledJob extends Bundle {
+  /** What `loadJob` takes, in a process that has the bundle's environment. */
+  readonly jobUrl: string;
+  readonly warnings: string[];
+}
+
 const CODE_FILE = /\.([cm]?[jt]s|[jt]sx|node)$/;
 
 /**
  * Bundles a job without running it. What would break in the user's own code is refused. The same in a dependency is
  * a warning, since many packages have such code on paths that few callers reach.
  */
-export async function bundleJob(path: string, options: BundleOptions = {}): Promise<Bundle & { warnings: string[] }> {
+export async function bundleJob(path: string, options: BundleOptions = {}): Promise<BundledJob> {
   const { include = [], external = [] } = options;
   if (!statOf(path)?.isFile()) throw new ShoalError('BAD_JOB', `there is no job file at ${resolve(path)}`);
   const job = realpathSync(path);
@@ -54,7 +61,8 @@ export async function bundleJob(path: string, options: BundleOptions = {}): Prom
     }
   }
   if (problems.length > 0) throw refusal(job, problems.sort());
-  return { ...(await pack([...files, ...readAssets(assets)])), warnings: [...warnings].sort() };
+  const bundle = await pack([...files, ...readAssets(assets)]);
+  return { ...bundle, jobUrl: pathToFileURL(job).href, warnings: [...warnings].sort() };
 }
 
 /** Sizes are checked along the way, so that a huge folder is refused before it is read. */

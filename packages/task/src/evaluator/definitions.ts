@@ -1,7 +1,7 @@
 import { messageOf, ShoalError } from '@shoal/wire';
 import { invalid, listNames } from '../arguments.ts';
 import type { CallOptions, Group, Operators } from '../operators/types.ts';
-import { BUNDLE_LAYOUT, importBundled, sourceUrl } from '../typescript/bundled-modules.ts';
+import { sourceUrl } from '../typescript/bundled-modules.ts';
 import { importModule } from '../typescript/import-module.ts';
 import type { Service } from './services.ts';
 
@@ -85,8 +85,7 @@ export async function loadTask(address: TaskAddress): Promise<RunTask> {
   const { moduleUrl, name } = address;
   importing.add(moduleUrl);
   try {
-    const bundle = process.env[BUNDLE_LAYOUT.variable];
-    await (bundle ? importBundled(bundle, moduleUrl) : importModule(moduleUrl));
+    await importModule(moduleUrl);
   } catch (cause) {
     if ((cause as ShoalError | undefined)?.code === 'NESTED_JOB') throw cause;
     const hint = /\.(test|spec)\.\w+$/.test(moduleUrl)

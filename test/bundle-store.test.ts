@@ -10,9 +10,9 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { testFolder } from '../../../../test/support/folder.ts';
-import { idOf, pack } from './archive.ts';
-import { BUNDLE_LIMITS, BundleStore } from './index.ts';
+import { idOf, pack } from '../packages/cluster/src/bundles/archive.ts';
+import { BUNDLE_LIMITS, BundleStore } from '../packages/cluster/src/bundles/index.ts';
+import { testFolder } from './support/folder.ts';
 
 const bundleOf = (text, path = 'a/b.txt') => pack([{ path, content: Buffer.from(text) }]);
 
