@@ -1,6 +1,7 @@
 import { EventEmitter, on } from 'node:events';
 import { expect, test } from 'vitest';
 import { type Order, operators, tasks } from './jobs/elastic.ts';
+import { shoal } from './support/command.ts';
 import { failureOf, testDriver } from './support/driver.ts';
 
 /** Members are named m1, m2 and so on, and each adds its number to a sum. */
@@ -32,6 +33,12 @@ async function troupe(options: { size: number; elastic?: { min: number }; root?:
 const answers = (members) => Promise.all(members.map((member) => member.answer()));
 const tell = (members, order: Order) => members.map(({ task }) => task.send(order));
 const ask = (members, order: Order) => tell(members, order) && answers(members);
+
+test('one task that throws while the others sleep ends the job, with its stack first', async () => {
+  const { code, stderr } = await shoal('run', 'test/jobs/throwing.ts');
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/^ShoalError \[TASK_FAILED\]: .*rank 1 gives up\n\s+at .*throwing\.ts:6/);
+});
 
 test('a member that is killed in a call, or before it has connected, is named to the others', async () => {
   for (const connected of [true, false]) {

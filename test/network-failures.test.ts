@@ -1,6 +1,9 @@
 import { spawnSync } from 'node:child_process';
+import { hosts } from 'shoal';
 import { expect, test } from 'vitest';
+import { operators, tasks } from './jobs/elastic.ts';
 import { SHOAL, start, startShoal } from './support/command.ts';
+import { testDriver } from './support/driver.ts';
 import { LOCAL_LAUNCHER } from './support/launcher.ts';
 import { expectGone } from './support/processes.ts';
 
@@ -15,6 +18,12 @@ test('a frozen agent is detected, and its evaluator ends', async () => {
   // The evaluator may end itself a moment before the driver gives up its host.
   expect(a).toMatch(/^(MEMBER_FAILED .* was lost with b|GROUP_BROKEN .* between a and b)/);
   await expectGone(pids);
+});
+
+test('the silence of a member that computes on another host is not taken for a broken link', async () => {
+  const runtime = hosts(['a', 'b'], { launcher: [LOCAL_LAUNCHER] });
+  const driver = await testDriver({ runtime, livenessTimeoutMs: 2000 });
+  expect(await driver.spawn(tasks.pondering, { count: 2, operators, input: () => 2500 })).toEqual([4, 4]);
 });
 
 const canPartition = process.getuid?.() === 0 && spawnSync('unshare', ['--net', 'nft', 'list', 'tables']).status === 0;

@@ -33,6 +33,12 @@ export const tasks = defineTasks(import.meta.url, {
       task.sendToDriver(await obey(order).catch(({ code, taskId }: ShoalError) => `${code} ${taskId}`));
     }
   },
+  async pondering(task: Task, ms: number) {
+    const { ops, rank } = await task.group(operators);
+    await ops.sum(1);
+    if (rank === 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+    return ops.sum(2);
+  },
   async summing(task: Task) {
     const { ops } = await task.group(operators);
     for (let round = 0; ; round++) {

@@ -26,7 +26,7 @@ export class Continuity implements Journaled {
   private readonly journal: Journal;
   private readonly sessions = new Map<string, SavedSession>();
   private readonly changed = new Set<EvaluatorHandle>();
-  private puts: Change[] = [];
+  private readonly puts = new Map<string, Uint8Array | undefined>();
 
   constructor(
     private readonly core: DriverCore,
@@ -91,14 +91,14 @@ export class Continuity implements Journaled {
       if (!live) this.sessions.delete(id);
       return [[EVALUATOR + id, live ? encode(evaluator.save()) : undefined], ...session];
     });
-    const { puts } = this;
+    const puts = [...this.puts];
     this.changed.clear();
-    this.puts = [];
+    this.puts.clear();
     return [...evaluators, ...puts, [LAST_EVALUATOR, encode(pool.lastNumber)]];
   }
 
   private put(key: string, value: Uint8Array | undefined): void {
-    this.puts.push([key, value]);
+    this.puts.set(key, value);
     this.journal.touch(this);
   }
 
