@@ -49,6 +49,14 @@ const CALLS: Record<OperatorKind, (scene: Scene) => Call | Call[]> = {
     const { rank, root, value } = scene;
     return rank === root ? sends(scene, () => value(root)) : receives(scene, value(root));
   },
+  sharedBroadcast(scene) {
+    const { rank, root, value } = scene;
+    return {
+      ...(rank === root ? sends(scene, () => value(root)) : receives(scene, undefined)),
+      expected: value(root),
+      takesInto: false,
+    };
+  },
   reduce(scene) {
     const { rank, root, members, shared, value, total } = scene;
     if (rank !== root) return sends(scene, () => value(rank));

@@ -48,7 +48,7 @@ export interface Plan {
 
 const declare = { ...declarations };
 export const KINDS = Object.keys(declare) as OperatorKind[];
-const ROOTED = ['broadcast', 'reduce', 'scatter', 'gather'];
+const ROOTED = ['broadcast', 'sharedBroadcast', 'reduce', 'scatter', 'gather'];
 const TOPOLOGIES: Topology[] = ['auto', 'auto', 'auto', 'flat', 'chain', { fanOut: 1 }, { fanOut: 2 }, { fanOut: 3 }];
 
 export function makePlan(random: Random, size = random.between(1, random.pick([4, 7, 7, 12]))): Plan {
@@ -98,7 +98,7 @@ function makeGroup(random: Random, name: string, taskIds: string[], elastic: boo
 function makeOperator(random: Random, kind: OperatorKind): Operator {
   const topology = random.pick(TOPOLOGIES);
   const options = { topology, codec: kind !== 'scatter' && random.chance(0.15) ? TEXT_CODEC : undefined };
-  if (kind === 'barrier') return declare.barrier();
+  if (kind === 'barrier' || kind === 'sharedBroadcast') return declare[kind]();
   if (kind === 'reduceScatter') return declare.reduceScatter(random.pick(NAMED_REDUCERS));
   if (kind !== 'reduce' && kind !== 'allReduce') return declare[kind](options as never);
   if (random.chance(0.35)) return declare[kind](concatenateInPlace, options as never);
@@ -108,7 +108,7 @@ function makeOperator(random: Random, kind: OperatorKind): Operator {
 function makeForm(random: Random, { kind, reducer, codec }: Operator): Form {
   const array = random.pick(ARRAY_CLASSES);
   if (codec || typeof reducer === 'function') return 'list';
-  if (kind === 'reduceScatter') return array;
+  if (kind === 'reduceScatter' || kind === 'sharedBroadcast') return array;
   if (reducer === 'sum' && random.chance(0.3)) return 'inexact';
   if (reducer) return random.pick<Form>([array, array, array, 'number', 'bigint']);
   return random.pick<Form>(kind === 'scatter' ? [array, 'list'] : [array, array, 'list', 'record']);

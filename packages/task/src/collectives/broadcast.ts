@@ -8,8 +8,12 @@ import type { NumericArray } from '../values/element-types.ts';
 import { type Payload, sizeOf } from '../values/payload.ts';
 import { DETOUR, neighboursIn, receivePayload, sendPayload } from './transfer.ts';
 
+/** Within a host, copying to this few members from the root's cache beats passing the value along. */
+const MAX_LOCAL_STAR = 5;
+
 export function sendBroadcast(lane: Lane, routes: Routes, payload: Payload): void {
-  const detour = lane.size > 2 && routes.topology === 'auto' && sizeOf(payload) >= routes.pipelineBytes;
+  const chainPays = lane.size > (routes.spansHosts ? 2 : MAX_LOCAL_STAR);
+  const detour = chainPays && routes.topology === 'auto' && sizeOf(payload) >= routes.pipelineBytes;
   for (const child of routes.tree.children) sendPayload(lane, child, detour ? DETOUR : payload);
   if (detour) sendPayload(lane, routes.tour[1], payload);
 }

@@ -93,6 +93,7 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner {
 
   /** After this, no memory that an algorithm gave is written again. */
   close(): void {
+    if (!this.advancing) this.steps?.return(undefined);
     this.steps = undefined;
     for (const stream of [...this.inbounds.values(), ...this.outbounds.values()]) stream.close();
   }

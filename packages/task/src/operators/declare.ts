@@ -14,10 +14,16 @@ import type {
   Reduce,
   Reducer,
   Scatter,
+  SharedBroadcast,
 } from './types.ts';
 
 export function broadcast<T>(options?: OperatorOptions<T>): Operator<Broadcast<T>> {
   return operatorOf('broadcast', options);
+}
+
+/** For a large read-only array, such as a model or an index, that a host's threads need only one copy of. */
+export function sharedBroadcast<T extends NumericArray>(): Operator<SharedBroadcast<T>> {
+  return operatorOf('sharedBroadcast', undefined);
 }
 
 export function reduce<T>(reducer: Reducer<T>, options?: OperatorOptions<T>): Operator<Reduce<T>> {

@@ -10,10 +10,12 @@ import {
   bindScatter,
 } from './moving.ts';
 import { bindAllReduce, bindReduce, bindReduceScatter } from './reducing.ts';
+import { bindSharedBroadcast } from './sharing.ts';
 import type { Handles, OperatorKind, Operators } from './types.ts';
 
 const BINDERS: Record<OperatorKind, (binding: Binding) => unknown> = {
   broadcast: bindBroadcast,
+  sharedBroadcast: bindSharedBroadcast,
   reduce: bindReduce,
   scatter: bindScatter,
   gather: bindGather,

@@ -12,7 +12,7 @@ export interface OperatorSignature {
 export const MAX_OPERATORS = 2 ** 16;
 
 export function hasRoot({ kind }: OperatorSignature): boolean {
-  return kind === 'broadcast' || kind === 'reduce' || kind === 'scatter' || kind === 'gather';
+  return ['broadcast', 'sharedBroadcast', 'reduce', 'scatter', 'gather'].includes(kind);
 }
 
 /** Sorted by name: an operator's position is its number in frames. */

@@ -36,6 +36,12 @@ export interface Broadcast<T> {
   send(value: T, options?: SendOptions): Promise<void>;
   receive(options?: ReceiveOptions<T>): Promise<T>;
 }
+/** The arrays are views of shared memory, one copy for all the threads of a host. Nobody may write to them. */
+export interface SharedBroadcast<T extends NumericArray> {
+  /** Root only. Returns the shared copy, so that the original can be let go. */
+  send(array: T, options?: CallOptions): Promise<T>;
+  receive(options?: CallOptions): Promise<T>;
+}
 export interface Reduce<T> {
   send(value: T, options?: SendOptions): Promise<void>;
   /** Root only. The root contributes only what it passes as `own`. */
@@ -63,6 +69,7 @@ export type Barrier = (options?: CallOptions) => Promise<void>;
 
 export type OperatorKind =
   | 'broadcast'
+  | 'sharedBroadcast'
   | 'reduce'
   | 'scatter'
   | 'gather'

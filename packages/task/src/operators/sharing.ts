@@ -1,0 +1,53 @@
+import { BroadcastChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
+import { invalid } from '../arguments.ts';
+import { type Mailbox, type SharedArray, shareWithAll } from '../collectives/shared-broadcast.ts';
+import type { Work } from '../groups/call-queue.ts';
+import type { Lane } from '../lanes/lane.ts';
+import { arrayOver, arrayTypeOf, bytesOf } from '../values/arrays.ts';
+import { copyBytes } from '../values/copy-bytes.ts';
+import type { NumericArray } from '../values/element-types.ts';
+import type { Binding } from './binding.ts';
+import type { SharedBroadcast } from './types.ts';
+
+export function bindSharedBroadcast(binding: Binding): SharedBroadcast<NumericArray> {
+  const { queue, routes, membership, index } = binding;
+  const hasThreads = membership.roster.members[0].contact.thread !== undefined;
+  const share = (lane: Lane, own?: SharedArray): Work<SharedArray, NumericArray> => {
+    const name = `shoal shared ${membership.epoch} ${index} ${queue.issued}`;
+    const hosts = hasThreads ? routes.hosts : routes.tour.map((rank) => [rank]);
+    return {
+      steps: shareWithAll(lane, hosts, (leader) => openMailbox(`${name} ${leader}`), own),
+      finish: ({ type, memory }) => arrayOver(new Uint8Array(memory), type),
+    };
+  };
+  return {
+    send: (array, options) =>
+      queue.call(options, (lane) => {
+        binding.requireRoot(true, 'send');
+        const type = arrayTypeOf(array);
+        if (type === undefined) throw invalid('the value', 'a typed array', array);
+        const memory = new SharedArrayBuffer(array.byteLength);
+        copyBytes(new Uint8Array(memory), 0, bytesOf(array));
+        return share(lane, { type, memory });
+      }),
+    receive: (options) =>
+      queue.call(options, (lane) => {
+        binding.requireRoot(false, 'receive');
+        return share(lane);
+      }),
+  };
+}
+
+function openMailbox(name: string): Mailbox {
+  const channel = new BroadcastChannel(name);
+  let delivered: SharedArray | undefined;
+  channel.onmessage = (event) => {
+    delivered = (event as { data: SharedArray }).data;
+  };
+  return {
+    post: (array) => channel.postMessage(array),
+    // The signal comes through a ring, and can be ahead of the event loop.
+    take: () => delivered ?? receiveMessageOnPort(channel as unknown as MessagePort)?.message,
+    close: () => channel.close(),
+  };
+}
