@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import type { LoadHook, ResolveHook } from 'node:module';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { entryUrl } from '../entry-url.ts';
-import { TYPESCRIPT_FILE } from '../typescript/import-module.ts';
+import { isTypeScript } from '../typescript/file-kind.ts';
 import { resolveLikeBundler, transpile } from '../typescript/transpile.ts';
 
 export const resolve: ResolveHook = async (specifier, context, next) => {
@@ -14,7 +14,7 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
     return await next(specifier, context);
   } catch (error) {
     const { parentURL } = context;
-    if (!parentURL?.startsWith('file:') || !TYPESCRIPT_FILE.test(new URL(parentURL).pathname)) throw error;
+    if (!parentURL || !isTypeScript(parentURL)) throw error;
     const sibling = specifier.startsWith('.') && new URL(`${specifier.replace(/\.js$/, '')}.ts`, parentURL);
     if (sibling && existsSync(sibling)) return next(sibling.href, context);
     const path = await resolveLikeBundler(specifier, fileURLToPath(parentURL));
@@ -24,9 +24,7 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
 };
 
 export const load: LoadHook = async (url, context, next) => {
-  if (!url.startsWith('file:')) return next(url, context);
-  const path = fileURLToPath(url);
-  if (TYPESCRIPT_FILE.test(path)) return { format: 'module', source: await transpile(path), shortCircuit: true };
+  if (isTypeScript(url)) return { format: 'module', source: await transpile(fileURLToPath(url)), shortCircuit: true };
   // TypeScript lets JSON be imported without saying so.
-  return next(url, path.endsWith('.json') ? { ...context, importAttributes: { type: 'json' } } : context);
+  return next(url, url.endsWith('.json') ? { ...context, importAttributes: { type: 'json' } } : context);
 };
