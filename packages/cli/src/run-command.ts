@@ -1,8 +1,10 @@
 import { pathToFileURL } from 'node:url';
 import { hosts, ISOLATIONS, type Isolation } from '@shoal/driver';
 import { formatResult, loadJob, requireJobFile, runToEnd } from '@shoal/driver/run';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { EXIT } from './exit-codes.ts';
+import { toCount } from './flag-values.ts';
+import { onInterrupt } from './interrupts.ts';
 import { formatError } from './presentation.ts';
 
 interface RunFlags {
@@ -64,11 +66,6 @@ async function run(path: string, args: string[], flags: RunFlags): Promise<numbe
   }
 }
 
-function toCount(text: string): number {
-  if (/^\d{1,9}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Expected a whole number.');
-}
-
 /** Sends whatever the job prints to stderr, and returns the only way left to stdout. */
 function reserveStdout(): (text: string) => Promise<unknown> {
   const { stdout, stderr } = process;
@@ -77,17 +74,4 @@ function reserveStdout(): (text: string) => Promise<unknown> {
   // A reader that has had enough, such as head, is no reason to fail.
   for (const stream of [stdout, stderr]) stream.on('error', () => {});
   return (text) => new Promise((done) => write(text, done));
-}
-
-/** The first signal closes the job. A second ends this process at once, and the evaluators with it. */
-function onInterrupt(interrupt: (exitCode: number) => void): void {
-  for (const [signal, exitCode] of [
-    ['SIGINT', EXIT.interrupted],
-    ['SIGTERM', EXIT.terminated],
-  ] as const) {
-    process.once(signal, () => {
-      process.once(signal, () => process.exit(exitCode));
-      interrupt(exitCode);
-    });
-  }
 }

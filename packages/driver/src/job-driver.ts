@@ -14,6 +14,7 @@ import type {
   Evaluator,
   EvaluatorRequest,
   GroupOptions,
+  Offer,
   Restart,
   SpawnOptions,
 } from './types.ts';
@@ -57,6 +58,10 @@ export class JobDriver implements Driver {
     options?: LoadOptions,
   ): Promise<DataSet<P, Q, R>> {
     return (await import('./data/data-set.ts')).loadDataSet(this, this.#core, steps, partitions, options);
+  }
+
+  offers(options?: CallOptions): AsyncIterable<Offer> {
+    return this.#core.pool.feed.offers(options);
   }
 
   idle(): Promise<void> {

@@ -10,10 +10,14 @@ export function requireJobFile(path: string): void {
   throw new ShoalError('BAD_JOB', `there is no job file at ${resolve(path)}`);
 }
 
-export async function loadJob(moduleUrl: string, path = fileURLToPath(moduleUrl)): Promise<Job<unknown>> {
+export async function loadJob(
+  moduleUrl: string,
+  path = fileURLToPath(moduleUrl),
+  load = importModule,
+): Promise<Job<unknown>> {
   let job: Job<unknown> | undefined;
   try {
-    job = (await importModule(moduleUrl)).default as Job<unknown> | undefined;
+    job = (await load(moduleUrl)).default as Job<unknown> | undefined;
   } catch (cause) {
     if (cause instanceof ShoalError) throw cause;
     throw new ShoalError('BAD_JOB', `cannot load ${path}: ${messageOf(cause)}`, { cause });

@@ -44,12 +44,42 @@ export type SpawnOptions<Input, Out> = EvaluatorRequest &
     ? { input?: (rank: number) => Input }
     : { input: (rank: number) => Input });
 
+/** Resources that are free on one worker of a cluster. */
+export interface Offer {
+  readonly host: string;
+  readonly location: string;
+  readonly cpus: number;
+  readonly memoryMb: number;
+  /** Aborted if the offer expires or is taken back before it is answered. */
+  readonly rescinded: AbortSignal;
+  /** What the request leaves is offered again, but to this job only after `refuseMs` (default 0). */
+  accept(request: EvaluatorRequest, options?: { refuseMs?: number }): Promise<Evaluator[]>;
+  /** The job gets no offer from this worker for `refuseMs` (default 1,000). */
+  decline(options?: { refuseMs?: number }): void;
+}
+
+/** How an evaluator on a cluster ended, why, and who saw it. */
+export interface EvaluatorStatus {
+  readonly state: 'finished' | 'failed' | 'killed' | 'lost';
+  readonly reason:
+    | 'exited'
+    | 'start-failed'
+    | 'kill-requested'
+    | 'cancelled'
+    | 'worker-lost'
+    | 'reconciliation'
+    | 'job-ended';
+  readonly source: 'evaluator' | 'worker' | 'master';
+}
+
 /** Runs one task at a time and keeps its services between tasks. */
 export interface Evaluator {
   readonly id: string;
   readonly host: string;
   readonly location: string;
   readonly pid: number;
+  /** Set on a cluster, once it has ended. */
+  readonly status?: EvaluatorStatus;
   submit<I, R, In, Out>(
     task: TaskDefinition<I, R, In, Out>,
     options: NoInfer<SubmitOptions<I, Out>>,
@@ -124,6 +154,8 @@ export interface Driver {
     partitions: readonly Partition<NoInfer<P>>[],
     options?: LoadOptions,
   ): Promise<DataSet<P, Q, R>>;
+  /** What a cluster has free, in order of fairness. `timeoutMs` bounds each wait for the next offer. */
+  offers(options?: CallOptions): AsyncIterable<Offer>;
   /** Resolves when no request, evaluator or task remains. */
   idle(): Promise<void>;
   on<E extends keyof DriverEvents>(event: E, listener: (...args: DriverEvents[E]) => void): this;

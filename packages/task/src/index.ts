@@ -8,6 +8,7 @@ export {
   type Task,
   type TaskAddress,
   type TaskDefinition,
+  taskModules,
 } from './evaluator/definitions.ts';
 export type * from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';

@@ -38,6 +38,7 @@ export type ErrorCode =
   | 'DUPLICATE_JOB'
   | 'JOB_KILLED'
   | 'OFFER_RESCINDED'
+  | 'RATE_LIMITED'
   | 'LIMIT_EXCEEDED';
 
 /** Where a failure happened, as far as it is known. */

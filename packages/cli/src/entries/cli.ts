@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
+import { addClusterCommands } from '../cluster/commands.ts';
 import { EXIT } from '../exit-codes.ts';
 import { addRunCommand } from '../run-command.ts';
 
@@ -12,6 +13,7 @@ const program = new Command('shoal')
   .showHelpAfterError('(add --help for usage)')
   .exitOverride();
 addRunCommand(program);
+addClusterCommands(program);
 
 try {
   await program.parseAsync();

@@ -12,6 +12,8 @@ export interface BundleOptions {
   readonly include?: readonly string[];
   /** `--external`: packages that every host has, in the worker's NODE_PATH. */
   readonly external?: readonly string[];
+  /** Modules with tasks that the job's file does not import. */
+  readonly alongside?: readonly string[];
 }
 
 export interface BundledJob extends Bundle {
@@ -27,10 +29,10 @@ const CODE_FILE = /\.([cm]?[jt]s|[jt]sx|node)$/;
  * a warning, since many packages have such code on paths that few callers reach.
  */
 export async function bundleJob(path: string, options: BundleOptions = {}): Promise<BundledJob> {
-  const { include = [], external = [] } = options;
+  const { include = [], external = [], alongside = [] } = options;
   if (!statOf(path)?.isFile()) throw new ShoalError('BAD_JOB', `there is no job file at ${resolve(path)}`);
   const job = realpathSync(path);
-  const { files, references, inputs, computedImports } = await compile(job, external);
+  const { files, references, inputs, computedImports } = await compile(job, external, alongside);
 
   const problems = findNativeAddons(inputs).map(
     (name) => `${name} needs a native addon: install its package on every host and name it with --external`,

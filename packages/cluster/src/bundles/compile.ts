@@ -32,9 +32,17 @@ function __shoalPlace(path) {
   return { url, filename, dirname: require('node:path').dirname(filename) };
 }`;
 
-export async function compile(job: string, external: readonly string[]): Promise<Compiled> {
+export async function compile(
+  job: string,
+  external: readonly string[],
+  alongside: readonly string[],
+): Promise<Compiled> {
   const findings: Findings = { references: new Map(), shoalEntries: new Set(['index']) };
-  const known = (): string[] => [job, ...[...findings.references].filter(([, r]) => r?.usesMeta).map(([path]) => path)];
+  const known = (): string[] => [
+    job,
+    ...alongside,
+    ...[...findings.references].filter(([, r]) => r?.usesMeta).map(([path]) => path),
+  ];
   const signature = (): string => `${new Set(known()).size} ${findings.shoalEntries.size}`;
   const assumed = signature();
   const first = await build(job, known(), external, findings);

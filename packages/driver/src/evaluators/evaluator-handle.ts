@@ -70,6 +70,10 @@ export class EvaluatorHandle implements Evaluator {
     return this.session.state;
   }
 
+  get status(): Evaluator['status'] {
+    return this.exit?.status;
+  }
+
   submit<I, R, In, Out>(task: TaskDefinition<I, R, In, Out>, options: SubmitOptions<I, Out>): SubmittedTask<R, In> {
     return this.core.tasks.submit(this, task, options as SubmitOptions<unknown, unknown>) as SubmittedTask<R, In>;
   }

@@ -22,9 +22,10 @@ import {
 } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import { waitReportMs } from '../groups/stall-watch.ts';
-import type { Provider } from '../runtimes/runtime.ts';
+import type { PlacedRequest, Provider } from '../runtimes/runtime.ts';
 import type { EvaluatorRequest } from '../types.ts';
 import { EvaluatorHandle, type EvaluatorState } from './evaluator-handle.ts';
+import { OfferFeed } from './offers.ts';
 
 export const MAX_EVALUATORS_PER_REQUEST = 2 ** 16;
 /** Node cannot start with much less. */
@@ -37,6 +38,10 @@ export class EvaluatorPool {
   /** Allocations under way. */
   requests = 0;
   lastNumber = 0;
+  readonly feed = new OfferFeed({
+    command: () => this.provider?.offers?.bind(this.provider),
+    allocate: (request, offer) => this.allocate(request, offer),
+  });
   private readonly evaluators = new Map<string, EvaluatorHandle>();
   private readonly closer = new AbortController();
   private listener: Listener<TcpAddress> | undefined;
@@ -68,6 +73,7 @@ export class EvaluatorPool {
       boot,
       isolation,
       accept: (link) => this.accept(link),
+      offer: (event) => this.feed.hear(event),
       exit: (id, exit) => this.evaluators.get(id)?.exited(exit),
       output: (label, line) => logger.info(`[${label}] ${line}`),
     });
@@ -89,8 +95,8 @@ export class EvaluatorPool {
     return evaluator;
   }
 
-  async allocate(options: EvaluatorRequest & CallOptions): Promise<EvaluatorHandle[]> {
-    const request = checkRequest(options);
+  async allocate(options: EvaluatorRequest & CallOptions, offer?: PlacedRequest['offer']): Promise<EvaluatorHandle[]> {
+    const request = { ...checkRequest(options), offer };
     checkCallOptions(options);
     this.closer.signal.throwIfAborted();
     const evaluators = Array.from(
@@ -139,6 +145,7 @@ export class EvaluatorPool {
 
   async close(reason: string, graceMs: number): Promise<void> {
     this.closer.abort(new ShoalError('DRIVER_CLOSED', `cannot allocate: ${reason}`));
+    this.feed.fail(this.closer.signal.reason);
     await Promise.all([...this.evaluators.values()].map((evaluator) => evaluator.shutDown(reason, graceMs, true)));
     await this.provider?.close();
     this.listener?.close();

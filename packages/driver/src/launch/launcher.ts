@@ -24,6 +24,7 @@ export class Launcher {
     private readonly isolation: 'process' | 'thread',
     private readonly events: LaunchEvents,
     private readonly cwd?: string,
+    private readonly env?: NodeJS.ProcessEnv,
   ) {}
 
   start(boot: EvaluatorBoot, memoryMb: number | undefined): void {
@@ -70,13 +71,14 @@ export class Launcher {
 
   private startProcess(boot: EvaluatorBoot, memoryMb: number | undefined): SupervisedProcess {
     const nodeFlags = memoryMb === undefined ? [] : [`--max-old-space-size=${memoryMb}`];
-    const { cwd, events } = this;
+    const { cwd, env, events } = this;
     const child = new SupervisedProcess({
       entry: 'evaluator-process',
       name: boot.id,
       boot: { ...boot, ...this.move, answered: this.answersHeartbeats },
       nodeFlags,
       cwd,
+      env,
       output: events.output,
     });
     this.running.set(boot.id, child);
@@ -88,13 +90,14 @@ export class Launcher {
       const { id, code, problem } = exit as ThreadExit;
       this.ended(id, { reason: problem ? `failed: ${problem}` : describeExit(code, null), clean: code === 0 });
     };
-    const { cwd, events } = this;
+    const { cwd, env, events } = this;
     return this.watch(
       new SupervisedProcess({
         entry: 'thread-host',
         name: 'threads',
         boot: { livenessTimeoutMs, answered: this.answersHeartbeats },
         cwd,
+        env,
         output: events.output,
         message,
       }),

@@ -21,6 +21,7 @@ export interface ProcessOrder {
   readonly boot: { readonly livenessTimeoutMs: number; readonly answered?: boolean };
   readonly nodeFlags?: readonly string[];
   readonly cwd?: string;
+  readonly env?: NodeJS.ProcessEnv;
   output(label: string, line: string): void;
   /** A line on the lifeline that is not a heartbeat. */
   message?(message: unknown): void;
@@ -35,9 +36,10 @@ export class SupervisedProcess {
   private problem: string | undefined;
   private reaped = false;
 
-  constructor({ entry, name, boot, nodeFlags = [], cwd, output, message }: ProcessOrder) {
+  constructor({ entry, name, boot, nodeFlags = [], cwd, env, output, message }: ProcessOrder) {
     const child = spawn(process.execPath, [...nodeFlags, fileURLToPath(entryUrl(entry))], {
       cwd,
+      env,
       detached: true,
       stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'pipe'],
     });

@@ -10,9 +10,8 @@ import {
   ShoalError,
   Tether,
 } from '@shoal/wire';
-import type { Exit, Provider, Runtime, RuntimeContext } from '../runtimes/runtime.ts';
+import type { Exit, OfferCommand, PlacedRequest, Provider, Runtime, RuntimeContext } from '../runtimes/runtime.ts';
 import type { Change } from '../store/state-store.ts';
-import type { EvaluatorRequest } from '../types.ts';
 import { Journal, type Journaled } from './journal.ts';
 import type { DriverBoot, FromKeeper, JobOutcome, KeeperGreeting, ToKeeper } from './keeper-protocol.ts';
 
@@ -33,6 +32,10 @@ export class KeeperClient implements Runtime, Provider {
   /** What a new link must repeat, in order, each under the name of its answer. */
   private readonly unanswered = new Map<string, { readonly message: ToKeeper; readonly answer: Deferred<void> }>();
   private readonly welcome = deferred();
+  /** The job's own option, which the keeper is told of. */
+  restarts: number | undefined;
+  private onOffer: RuntimeContext['offer'] | undefined;
+  private wantsOffers = false;
   private welcomed = false;
   private failed = false;
   private lastWrite = 0;
@@ -63,8 +66,9 @@ export class KeeperClient implements Runtime, Provider {
     return this.welcome.promise;
   }
 
-  async open({ boot, isolation }: RuntimeContext): Promise<Provider> {
-    void this.request('open', { type: 'open', boot, isolation });
+  async open({ boot, isolation, offer }: RuntimeContext): Promise<Provider> {
+    this.onOffer = offer;
+    void this.request('open', { type: 'open', boot, isolation, restarts: this.restarts });
     return this;
   }
 
@@ -75,7 +79,7 @@ export class KeeperClient implements Runtime, Provider {
     this.heldExits.clear();
   }
 
-  launch(ids: readonly string[], request: EvaluatorRequest): Promise<void> {
+  launch(ids: readonly string[], request: PlacedRequest): Promise<void> {
     return new Promise((resolve) => {
       this.journal.after(() => resolve(this.request(`launch ${ids[0]}`, { type: 'launch', ids, request })));
     });
@@ -83,6 +87,14 @@ export class KeeperClient implements Runtime, Provider {
 
   kill(evaluatorId: string): void {
     this.journal.after(() => void this.request(`kill ${evaluatorId}`, { type: 'kill', evaluatorId }));
+  }
+
+  /** Waits its turn behind launches, or the end of a loop would overtake the offer that it accepted last. */
+  offers(command: OfferCommand): void {
+    this.journal.after(() => {
+      if (command.type !== 'decline') this.wantsOffers = command.type === 'subscribe';
+      this.session?.send({ type: 'offers', command });
+    });
   }
 
   /** The keeper closes the real provider. */
@@ -141,6 +153,7 @@ export class KeeperClient implements Runtime, Provider {
     });
     greet(link, greeting);
     for (const { message } of this.unanswered.values()) this.session.send(message);
+    if (this.wantsOffers) this.session.send({ type: 'offers', command: { type: 'subscribe' } });
     this.session.attach(link);
   }
 
@@ -163,6 +176,9 @@ export class KeeperClient implements Runtime, Provider {
         this.answered(`kill ${message.evaluatorId}`);
         if (this.onExit) this.onExit(message.evaluatorId, message.exit);
         else this.heldExits.set(message.evaluatorId, message.exit);
+        return;
+      case 'offer':
+        this.onOffer?.(message.event);
         return;
       case 'interrupt':
         this.events.interrupt();

@@ -8,9 +8,8 @@
 import type { JobBoot } from '@shoal/task';
 import type { Address, ErrorRecord } from '@shoal/wire';
 import type { EmbeddedOptions } from '../options.ts';
-import type { Exit, Isolation } from '../runtimes/runtime.ts';
+import type { Exit, Isolation, OfferCommand, OfferEvent, PlacedRequest } from '../runtimes/runtime.ts';
 import type { Change } from '../store/state-store.ts';
-import type { EvaluatorRequest } from '../types.ts';
 
 /** What `Keeper.nextDriver` gives a driver. */
 export interface DriverPass {
@@ -26,6 +25,8 @@ export interface DriverBoot extends DriverPass {
   readonly jobId: string;
   /** The module whose default export is the job. */
   readonly moduleUrl: string;
+  /** `moduleUrl` is the folder of an unpacked bundle instead. */
+  readonly bundled?: boolean;
   /** These win over the job's own options. */
   readonly options: Omit<EmbeddedOptions, 'runtime' | 'logger'>;
   /** Whether evaluators may be on other hosts. */
@@ -57,13 +58,14 @@ export type JobOutcome = { readonly json: string } | { readonly error: ErrorReco
 
 export type ToKeeper =
   /** The driver listens at `boot.driver`. The first opens the provider, and later ones redirect its evaluators. */
-  | { readonly type: 'open'; readonly boot: JobBoot; readonly isolation: Isolation }
+  | { readonly type: 'open'; readonly boot: JobBoot; readonly isolation: Isolation; readonly restarts?: number }
   /**
    * All or nothing. `number` rises by one within an attempt. `forget` names evaluators whose end these changes record,
    * so that their exits need not be held any longer.
    */
   | { readonly type: 'write'; readonly number: number; readonly changes: Change[]; readonly forget: string[] }
-  | { readonly type: 'launch'; readonly ids: readonly string[]; readonly request: EvaluatorRequest }
+  | { readonly type: 'launch'; readonly ids: readonly string[]; readonly request: PlacedRequest }
+  | { readonly type: 'offers'; readonly command: OfferCommand }
   | { readonly type: 'kill'; readonly evaluatorId: string }
   /** Sent before the evaluators are closed. From here on a dead driver is not restarted. */
   | { readonly type: 'outcome'; readonly outcome: JobOutcome };
@@ -79,6 +81,7 @@ export type FromKeeper =
   /** Answers the `launch` whose first id this is. */
   | { readonly type: 'launched'; readonly firstId: string; readonly error?: ErrorRecord }
   | { readonly type: 'exit'; readonly evaluatorId: string; readonly exit: Exit }
+  | { readonly type: 'offer'; readonly event: OfferEvent }
   /** Close the job, as Ctrl-C does. */
   | { readonly type: 'interrupt' }
   /** The outcome is durable. */

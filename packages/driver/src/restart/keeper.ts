@@ -1,7 +1,8 @@
 import { decode, encode } from '@shoal/codec';
 import { deferred } from '@shoal/task';
 import { createToken, dismiss, type Link, recordError, Session } from '@shoal/wire';
-import type { Exit, LaunchEvents, Provider, Runtime } from '../runtimes/runtime.ts';
+import { noOffers } from '../evaluators/offers.ts';
+import type { Exit, LaunchEvents, OfferEvent, Provider, Runtime } from '../runtimes/runtime.ts';
 import type { Change, StateStore } from '../store/state-store.ts';
 import type { DriverPass, FromKeeper, JobOutcome, KeeperGreeting, ToKeeper } from './keeper-protocol.ts';
 
@@ -43,6 +44,16 @@ export class Keeper {
   /** Of the latest driver, or -1 before the first. */
   get attempt(): number {
     return this.read<DriverPass>('pass')?.attempt ?? -1;
+  }
+
+  /** Of the latest driver. */
+  get pass(): DriverPass {
+    return this.read('pass') as DriverPass;
+  }
+
+  /** The job's own option, for an owner that does not load the job. */
+  get restarts(): number {
+    return this.read<Message<'open'>>('open')?.restarts ?? 0;
   }
 
   /** Once true, no further driver should start. */
@@ -119,6 +130,11 @@ export class Keeper {
     } else if (message.type === 'launch') {
       const error = await this.launch(message).then(() => undefined, recordError);
       session.send({ type: 'launched', firstId: message.ids[0], error });
+    } else if (message.type === 'offers') {
+      const refuse = (): void =>
+        session.send({ type: 'offer', event: { type: 'failed', error: recordError(noOffers()) } });
+      // In the same step as a launch, so that the two keep their order.
+      await this.provider?.then((provider) => (provider.offers ? provider.offers(message.command) : refuse()));
     } else if (message.type === 'kill') {
       (await this.provider)?.kill(message.evaluatorId);
     } else {
@@ -155,7 +171,8 @@ export class Keeper {
       this.write([[`exit/${evaluatorId}`, encode(how)]]).catch((error) => this.fail(error));
       this.session?.send({ type: 'exit', evaluatorId, exit: how });
     };
-    const provider = runtime.open({ boot, isolation, output, exit, accept: (link) => link.destroy() });
+    const offer = (event: OfferEvent): void => this.session?.send({ type: 'offer', event });
+    const provider = runtime.open({ boot, isolation, output, exit, offer, accept: (link) => link.destroy() });
     provider.catch((error) => this.fail(error));
     return provider;
   }

@@ -1,3 +1,5 @@
+import { fileURLToPath } from 'node:url';
+import { importBundled } from '@shoal/task';
 import { recordError } from '@shoal/wire';
 import { loadJob } from '../job-file.ts';
 import { formatResult } from '../result-json.ts';
@@ -18,7 +20,10 @@ export async function runDriver(boot: DriverBoot, lost: (reason: string) => void
   const onFailure = (error: unknown): Promise<void> => report({ error: recordError(error) });
   const connected = keeper.connect();
   try {
-    const job = await loadJob(boot.moduleUrl);
+    const job = await (boot.bundled
+      ? loadJob(boot.moduleUrl, 'the job file', (folder) => importBundled(fileURLToPath(folder)))
+      : loadJob(boot.moduleUrl));
+    keeper.restarts = job.options?.restarts;
     await connected;
     const { attempt, token } = boot;
     await runToEnd(

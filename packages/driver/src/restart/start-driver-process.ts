@@ -6,13 +6,19 @@ import type { DriverBoot } from './keeper-protocol.ts';
  * Starts a driver on this host. It is killed if it freezes, and it ends with this process. Whatever its exit code,
  * it has died unless its keeper has `ended`.
  */
-export function startDriverProcess(boot: DriverBoot, output: (line: string) => void, cwd?: string): SupervisedProcess {
+export function startDriverProcess(
+  boot: DriverBoot,
+  output: (line: string) => void,
+  cwd?: string,
+  env?: NodeJS.ProcessEnv,
+): SupervisedProcess {
   startJanitor();
   return new SupervisedProcess({
     entry: 'driver-process',
     name: 'driver',
     boot,
     cwd,
+    env,
     output: (_, line) => output(line),
   });
 }

@@ -1,6 +1,6 @@
 import type { DriverMove, JobBoot } from '@shoal/task';
-import type { Link } from '@shoal/wire';
-import type { EvaluatorRequest } from '../types.ts';
+import type { ErrorRecord, Link } from '@shoal/wire';
+import type { EvaluatorRequest, EvaluatorStatus, Offer } from '../types.ts';
 
 export type Isolation = 'process' | 'thread' | 'inline';
 
@@ -11,7 +11,23 @@ export interface Exit {
   readonly clean: boolean;
   /** Its links will not close by themselves, because its host is out of reach. */
   readonly silent?: boolean;
+  readonly status?: EvaluatorStatus;
 }
+
+/** With `offer`, the evaluators come out of that offer. */
+export type PlacedRequest = EvaluatorRequest & { readonly offer?: { readonly id: string; readonly refuseMs?: number } };
+
+export type OfferCommand =
+  | { readonly type: 'subscribe' | 'unsubscribe' }
+  | { readonly type: 'decline'; readonly id: string; readonly refuseMs?: number };
+
+export type OfferEvent =
+  | ({ readonly type: 'offer'; readonly id: string } & Pick<Offer, 'host' | 'location' | 'cpus' | 'memoryMb'>)
+  | { readonly type: 'rescind'; readonly id: string }
+  /** Rescinds all earlier offers. */
+  | { readonly type: 'reset' }
+  /** There will be no more. */
+  | { readonly type: 'failed'; readonly error: ErrorRecord };
 
 export interface LaunchEvents {
   exit(evaluatorId: string, exit: Exit): void;
@@ -24,12 +40,15 @@ export interface RuntimeContext extends LaunchEvents {
   readonly isolation: Isolation;
   /** Takes the control link of an evaluator that does not dial. */
   accept(link: Link): void;
+  offer(event: OfferEvent): void;
 }
 
 /** A runtime at work for one job. */
 export interface Provider {
   /** Starts evaluators, which then dial the driver. */
-  launch(evaluatorIds: readonly string[], request: EvaluatorRequest): Promise<void>;
+  launch(evaluatorIds: readonly string[], request: PlacedRequest): Promise<void>;
+  /** Only a cluster makes offers. */
+  offers?(command: OfferCommand): void;
   /** Always leads to one `exit`, also for an evaluator that has not started or never will. */
   kill(evaluatorId: string): void;
   /**
@@ -41,7 +60,7 @@ export interface Provider {
   close(): Promise<void>;
 }
 
-/** Where evaluators come from. Made by `local()` (the default) and `hosts()`. */
+/** Where evaluators come from. Made by `local()` (the default), `hosts()` and `cluster()`. */
 export interface Runtime {
   /** Whether evaluators may be on other hosts, so that the driver must listen beyond loopback, with TLS. */
   readonly exposed: boolean;

@@ -77,6 +77,11 @@ export function defineTasks<T extends Record<string, TaskFunction>>(
   return Object.fromEntries(definitions);
 }
 
+/** The modules that have defined tasks in this process. */
+export function taskModules(): string[] {
+  return [...modules.keys()];
+}
+
 export function findLoadedTask({ moduleUrl, name }: TaskAddress): RunTask | undefined {
   return modules.get(moduleUrl)?.get(name);
 }

@@ -1,0 +1,39 @@
+import { readFileSync } from 'node:fs';
+import { ClusterClient } from '@shoal/cluster';
+import type { Logger } from '@shoal/driver';
+import { messageOf, ShoalError } from '@shoal/wire';
+
+export interface ClientFlags {
+  readonly master?: string;
+  readonly tokenFile?: string;
+  readonly json?: boolean;
+}
+
+/** For a master or a worker, whose lines are read long after. */
+export const TIMED_LOGGER: Logger = {
+  info: (message) => process.stderr.write(`${new Date().toISOString()} ${message}\n`),
+  warn: (message) => TIMED_LOGGER.info(`warning: ${message}`),
+};
+
+export function readText(path: string): string {
+  try {
+    return new TextDecoder().decode(readFileSync(path));
+  } catch (cause) {
+    throw new ShoalError('INVALID_ARGUMENT', `cannot read ${path}: ${messageOf(cause)}`);
+  }
+}
+
+/** There is no flag for the token itself, because every user of a host can read its argv. */
+export function tokenOf({ tokenFile }: ClientFlags): string | undefined {
+  return tokenFile === undefined ? process.env.SHOAL_TOKEN || undefined : readText(tokenFile).trim();
+}
+
+export async function withClient<T>(flags: ClientFlags, use: (client: ClusterClient) => Promise<T>): Promise<T> {
+  const logger = { warn: (message: string): unknown => process.stderr.write(`shoal: ${message}\n`) };
+  const client = new ClusterClient({ master: flags.master, token: tokenOf(flags), logger });
+  try {
+    return await use(client);
+  } finally {
+    client.close();
+  }
+}

@@ -1,0 +1,19 @@
+import { ShoalError } from '@shoal/wire';
+import { EXIT } from '../exit-codes.ts';
+import { formatError } from '../presentation.ts';
+
+/** Makes an action of a function that may return an exit code. What it throws is printed, and picks the code. */
+export function reportingFailure(
+  action: (...args: never[]) => Promise<unknown>,
+): (...args: unknown[]) => Promise<void> {
+  return async (...args) => {
+    // A reader that has had enough, such as head, is no reason to fail.
+    for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+    try {
+      process.exitCode = ((await action(...(args as never[]))) as number | undefined) ?? EXIT.success;
+    } catch (error) {
+      process.stderr.write(`${formatError(error)}\n`);
+      process.exitCode = error instanceof ShoalError && error.code === 'INVALID_ARGUMENT' ? EXIT.usage : EXIT.failure;
+    }
+  };
+}

@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { type Credentials, type MasterOptions, startMaster } from '@shoal/cluster';
+import { importModule } from '@shoal/task';
+import { messageOf, ShoalError } from '@shoal/wire';
+import { onInterrupt } from '../interrupts.ts';
+import { readText, TIMED_LOGGER, tokenOf } from './connection.ts';
+
+interface MasterFlags {
+  readonly listen?: string;
+  readonly state: string;
+  readonly tokenFile?: string;
+  readonly credentials?: string;
+  readonly etcd?: string;
+  readonly etcdPrefix?: string;
+  readonly http?: string;
+  readonly httpCert?: string;
+  readonly httpKey?: string;
+  readonly scheduler?: string;
+  readonly metrics: boolean;
+  readonly workerTimeout?: number;
+  readonly unplaceableTimeout?: number;
+  readonly keepDays?: number;
+}
+
+export async function runMaster(flags: MasterFlags): Promise<void> {
+  const { listen, state, metrics, etcd, http, keepDays } = flags;
+  const token = tokenOf(flags);
+  const [cert, key] = [flags.httpCert, flags.httpKey].map((path) => path && readText(path));
+  const master = await startMaster({
+    ...{ listen, state, metrics, token },
+    credentials: flags.credentials === undefined ? undefined : readCredentials(flags.credentials),
+    etcd: etcd === undefined ? undefined : { urls: etcd.split(','), prefix: flags.etcdPrefix },
+    http: http === undefined ? undefined : { listen: http, cert, key },
+    scheduler: flags.scheduler === undefined ? undefined : await loadScheduler(flags.scheduler),
+    workerTimeoutMs: flags.workerTimeout,
+    unplaceableMs: flags.unplaceableTimeout,
+    keepJobsMs: keepDays === undefined ? undefined : keepDays * 86_400_000,
+    logger: TIMED_LOGGER,
+  });
+  onInterrupt(() => void master.close());
+  if (token === undefined) TIMED_LOGGER.info(`its token is in ${join(state, 'token')}`);
+  if (master.httpUrl) TIMED_LOGGER.info(`the REST API is at ${master.httpUrl}`);
+  await master.ended;
+}
+
+function readCredentials(path: string): Credentials {
+  const text = readText(path);
+  try {
+    const credentials = JSON.parse(text);
+    if (credentials?.constructor === Object) return credentials;
+  } catch {
+    // The parser's message would quote the secrets.
+  }
+  throw new ShoalError('INVALID_ARGUMENT', `${path} must hold a JSON object, such as {"alice": "SECRET"}`);
+}
+
+async function loadScheduler(path: string): Promise<MasterOptions['scheduler']> {
+  const { default: make } = await importModule(pathToFileURL(path).href).catch((cause) => {
+    throw new ShoalError('INVALID_ARGUMENT', `cannot load ${path}: ${messageOf(cause)}`, { cause });
+  });
+  if (typeof make === 'function') return make as MasterOptions['scheduler'];
+  throw new ShoalError('INVALID_ARGUMENT', `the default export of ${path} must be a function that returns a scheduler`);
+}

@@ -1,0 +1,42 @@
+import { DRIVER_SOURCE, type LogLine, MASTER_SOURCE } from '@shoal/cluster';
+
+/** Resolves once the reader has taken it, with false if there is no reader any more. */
+export function print(text: string, stream: NodeJS.WriteStream = process.stdout): Promise<boolean> {
+  return new Promise((resolve) => stream.write(`${text}\n`, (error) => resolve(!error)));
+}
+
+/** As `shoal run` would have shown it. */
+export function formatLogLine({ source, text }: LogLine): string {
+  if (source === DRIVER_SOURCE) return text;
+  return source === MASTER_SOURCE ? `shoal: ${text}` : `[${source}] ${text}`;
+}
+
+export function formatTable(rows: readonly (readonly unknown[])[]): string {
+  const cells = rows.map((row) => row.map(String));
+  const widths = cells[0].map((_, column) => cells.reduce((most, row) => Math.max(most, row[column].length), 0));
+  return cells
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column]))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+/** One field a line. */
+export function formatFields(fields: object): string {
+  const shown = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return formatTable(
+    shown.map(([name, value]) => {
+      if (name.endsWith('At')) return [name, new Date(value).toISOString()];
+      return [name, typeof value === 'object' ? JSON.stringify(value) : value];
+    }),
+  );
+}
+
+export function formatDuration(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  if (seconds < 120) return `${seconds} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+}

@@ -1,0 +1,27 @@
+import { startWorker } from '@shoal/cluster';
+import { onInterrupt } from '../interrupts.ts';
+import { type ClientFlags, TIMED_LOGGER, tokenOf } from './connection.ts';
+
+interface WorkerFlags extends ClientFlags {
+  readonly cpus?: number;
+  readonly memory?: number;
+  readonly location?: string;
+  readonly host?: string;
+  readonly dir?: string;
+  readonly masterTimeout?: number;
+  readonly grace?: number;
+}
+
+export async function runWorker(flags: WorkerFlags): Promise<void> {
+  const { master, cpus, location, host, grace: graceMs = 5000 } = flags;
+  const worker = await startWorker({
+    ...{ master, cpus, location, host },
+    token: tokenOf(flags),
+    memoryMb: flags.memory,
+    directory: flags.dir,
+    masterTimeoutMs: flags.masterTimeout,
+    logger: TIMED_LOGGER,
+  });
+  onInterrupt(() => void worker.stop({ graceMs }));
+  await worker.ended;
+}

@@ -1,0 +1,173 @@
+import { basename, extname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import type { Logger } from '@shoal/driver';
+import { type CallOptions, checkCallOptions, checkDuration, interruptible } from '@shoal/task';
+import { reviveError, ShoalError } from '@shoal/wire';
+import type { Bundle, BundleOptions } from '../bundles/index.ts';
+import { type Endpoint, type EndpointOptions, findEndpoint } from '../link/endpoint.ts';
+import { newJobId } from '../link/job-id.ts';
+import { DEFAULT_PATIENCE_MS, MasterLink } from '../link/master-link.ts';
+import type { Answer, Method, Params } from '../link/protocol.ts';
+import type {
+  JobDetail,
+  JobEnd,
+  JobSettings,
+  JobSummary,
+  LogLine,
+  MasterSummary,
+  WorkerSummary,
+} from '../link/views.ts';
+import type { Series, Tier } from '../metrics/index.ts';
+
+const RATE_PAUSE_MS = 200;
+
+export interface ClientOptions extends EndpointOptions {
+  /** How long to look for a master at first. Default 5,000. */
+  readonly connectTimeoutMs?: number;
+  /** How long calls wait for a master that has gone away. Default 60,000. */
+  readonly reconnectTimeoutMs?: number;
+  /** Hears that the master is away, and of what may not work in a bundle. Default: none. */
+  readonly logger?: Pick<Logger, 'warn'>;
+}
+
+export interface LogOptions {
+  readonly follow?: boolean;
+  readonly signal?: AbortSignal;
+}
+
+export type SubmitOptions = Partial<Omit<JobSettings, 'bundle'>> & Omit<BundleOptions, 'alongside'>;
+
+/** Talks to whichever master leads. Calls wait out a change of master. A job is named by its id or its name. */
+export class ClusterClient implements Disposable {
+  readonly #endpoint: Endpoint;
+  readonly #options: ClientOptions;
+  #link: MasterLink | undefined;
+  #closed = false;
+
+  /** Dials on the first call, and keeps the process alive from then until `close`. */
+  constructor(options: ClientOptions = {}) {
+    checkDuration('connectTimeoutMs', options.connectTimeoutMs);
+    checkDuration('reconnectTimeoutMs', options.reconnectTimeoutMs);
+    this.#endpoint = findEndpoint(options);
+    this.#options = options;
+  }
+
+  /** Bundles the job file and queues the job, by default under the file's name. Resolves once that is durable. */
+  async submit(file: string | URL, { include, external, ...settings }: SubmitOptions = {}): Promise<JobSummary> {
+    const path = file instanceof URL || file.startsWith('file:') ? fileURLToPath(file) : file;
+    const bundling = import('../bundles/index.ts').then(({ bundleJob }) => bundleJob(path, { include, external }));
+    const link = this.#connect();
+    const bundle = await bundling;
+    for (const warning of bundle.warnings) this.#options.logger?.warn(warning);
+    await uploadBundle(link, bundle);
+    const name = settings.name ?? basename(path, extname(path));
+    return link.call('submit', { id: newJobId(), settings: { ...settings, name, bundle: bundle.id } });
+  }
+
+  /** Resolves when the job has ended, in whatever way. */
+  wait(job: string, options: CallOptions = {}): Promise<JobEnd> {
+    checkCallOptions(options);
+    return interruptible(this.#call('wait', { job }), options, () => `waiting for job ${job}`);
+  }
+
+  /** What the job returned, after a trip through JSON. Rejects with the job's error. */
+  async result(job: string, options?: CallOptions): Promise<unknown> {
+    const { json = 'null', error } = await this.wait(job, options);
+    if (error) throw reviveError(error);
+    return JSON.parse(json);
+  }
+
+  /** Resolves once nothing of the job runs. A job that has ended stays as it is. */
+  kill(job: string): Promise<JobSummary> {
+    return this.#call('kill', { job });
+  }
+
+  /** Kills the job if it is live, and submits the same again. Resolves with the new job. */
+  async restart(job: string): Promise<JobSummary> {
+    // By id, so that a repeated call cannot mean the new job.
+    return this.#call('restart', { job: (await this.job(job)).id, id: newJobId() });
+  }
+
+  job(job: string): Promise<JobDetail> {
+    return this.#call('job', { job });
+  }
+
+  /** Live and ended, oldest first. */
+  jobs(): Promise<JobSummary[]> {
+    return this.#call('jobs', {});
+  }
+
+  workers(): Promise<WorkerSummary[]> {
+    return this.#call('workers', {});
+  }
+
+  master(): Promise<MasterSummary> {
+    return this.#call('master', {});
+  }
+
+  /** 'recent' is five minutes at 15 s, and 'history' 72 hours at 1 h. `prefix` is that of the series' names. */
+  metrics(tier: Tier = 'latest', { prefix }: { prefix?: string } = {}): Promise<Series[]> {
+    return this.#call('metrics', { tier, prefix });
+  }
+
+  /** The job's output so far or, with `follow`, until it ends. */
+  async *logs(job: string, options: LogOptions = {}): AsyncGenerator<LogLine> {
+    for await (const lines of this.logPages(job, options)) yield* lines;
+  }
+
+  /** The same, as many lines at a time as there are. */
+  async *logPages(job: string, options: LogOptions = {}): AsyncGenerator<readonly LogLine[]> {
+    const { id } = await this.job(job);
+    yield* logPages(this.#connect(), id, options);
+  }
+
+  /** Calls that are still waiting reject. */
+  close(): void {
+    this.#closed = true;
+    this.#link?.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  async #call<M extends Method>(method: M, params: Params<M>): Promise<Answer<M>> {
+    return this.#connect().call(method, params);
+  }
+
+  /** A link that has given up is replaced, so a long-lived client recovers when the master does. */
+  #connect(): MasterLink {
+    if (this.#closed) throw new ShoalError('DRIVER_CLOSED', 'the client is closed');
+    const { connectTimeoutMs = 5000, reconnectTimeoutMs = DEFAULT_PATIENCE_MS, logger } = this.#options;
+    if (!this.#link || this.#link.closed) {
+      const searching = (why: string): void => logger?.warn(why);
+      this.#link = new MasterLink(this.#endpoint, { connectTimeoutMs, reconnectTimeoutMs, searching });
+    }
+    return this.#link;
+  }
+}
+
+type Calling = Pick<MasterLink, 'call'>;
+
+export async function uploadBundle(link: Calling, { id, bytes }: Bundle): Promise<void> {
+  if (!(await link.call('hasBundle', { id }))) await link.call('putBundle', { id, bytes });
+}
+
+export async function* logPages(
+  link: Calling,
+  jobId: string,
+  { follow = false, signal }: LogOptions,
+): AsyncGenerator<readonly LogLine[]> {
+  for (let cursor: string | undefined; ; ) {
+    const asking = link.call('logs', { job: jobId, cursor, follow });
+    const page = await interruptible(asking, { signal }, () => '').catch((error: ShoalError) => {
+      if (error.code !== 'RATE_LIMITED') throw error;
+      return sleep(RATE_PAUSE_MS, undefined);
+    });
+    if (!page) continue;
+    if (page.lines.length > 0) yield page.lines;
+    if (follow ? page.complete : page.atEnd) return;
+    cursor = page.cursor;
+  }
+}

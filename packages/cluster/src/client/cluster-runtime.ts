@@ -1,0 +1,25 @@
+import type { Runtime } from '@shoal/driver';
+import type { BundleOptions } from '../bundles/index.ts';
+import type { EndpointOptions } from '../link/endpoint.ts';
+import type { JobSettings } from '../link/views.ts';
+
+export interface ClusterOptions
+  extends EndpointOptions,
+    Omit<BundleOptions, 'alongside'>,
+    Partial<Pick<JobSettings, 'name' | 'priority' | 'env' | 'evaluator'>> {
+  /** The URLs of the modules to bundle. Default: those that have defined tasks by the time the driver starts. */
+  readonly modules?: readonly string[];
+  /** How long the evaluators are kept for a driver that has lost its link to the master. Default 10,000. */
+  readonly failoverMs?: number;
+  /** How long to keep looking for a master, at first and later. Default 60,000. */
+  readonly masterTimeoutMs?: number;
+}
+
+/** Evaluators from a shared cluster, for a driver in this process. Workers must be able to dial this host. */
+export function cluster(options: ClusterOptions = {}): Runtime {
+  // Evaluators import the module that calls this, so nothing happens until a driver starts.
+  return {
+    exposed: true,
+    open: async (context) => (await import('./subscriber.ts')).openCluster(options, context),
+  };
+}

@@ -1,0 +1,178 @@
+import { basename, extname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import type { Exit, OfferCommand, PlacedRequest, Provider, RuntimeContext } from '@shoal/driver/keeper';
+import { checkDuration, type DriverMove, deferred, invalid, taskModules } from '@shoal/task';
+import { recordError, reviveError, ShoalError } from '@shoal/wire';
+import { type Bundle, bundleJob } from '../bundles/index.ts';
+import { type Endpoint, findEndpoint } from '../link/endpoint.ts';
+import { newJobId } from '../link/job-id.ts';
+import { DEFAULT_PATIENCE_MS, MasterLink } from '../link/master-link.ts';
+import type { Subscription, ToSubscriber } from '../link/protocol.ts';
+import { MASTER_SOURCE } from '../link/views.ts';
+import { logPages, uploadBundle } from './client.ts';
+import type { ClusterOptions } from './cluster-runtime.ts';
+
+/** The job's evaluators are gone by then, and the master ends the job by itself after its failover time. */
+const FAREWELL_MS = 5000;
+
+export async function openCluster(options: ClusterOptions, context: RuntimeContext): Promise<Provider> {
+  const { modules = taskModules(), failoverMs = 10_000, masterTimeoutMs = DEFAULT_PATIENCE_MS } = options;
+  const { priority, env, evaluator, include, external } = options;
+  const { boot, isolation } = context;
+  if (isolation === 'inline') throw invalid('isolation', "'process' or 'thread' on a cluster", isolation);
+  checkDuration('masterTimeoutMs', masterTimeoutMs);
+  const endpoint = findEndpoint(options);
+  const [first, ...others] = modules.map((url) => fileURLToPath(url));
+  if (!first) throw new ShoalError('BAD_JOB', 'no task is defined yet: import the tasks first, or list their modules');
+  const bundle = await bundleJob(first, { include, external, alongside: others });
+  for (const warning of bundle.warnings) context.output(MASTER_SOURCE, warning);
+  const id = newJobId();
+  const name = options.name ?? `${basename(first, extname(first))}-${id}`;
+  const settings = { name, bundle: bundle.id, priority, env, evaluator };
+  const subscriber = new Subscriber(endpoint, masterTimeoutMs, { id, settings, boot, isolation, failoverMs }, context);
+  await subscriber.open(bundle);
+  return subscriber;
+}
+
+type Terms = Omit<Subscription, 'subscribedBefore' | 'running'>;
+type Listeners = Pick<RuntimeContext, 'exit' | 'output' | 'offer'>;
+
+/** A driver's subscription to a master. On each new link it subscribes again under its id, and the two reconcile. */
+export class Subscriber implements Provider {
+  private readonly link: MasterLink<ToSubscriber>;
+  /** Those that have been asked for and have not ended, and whether each has been granted. */
+  private readonly evaluators = new Map<string, boolean>();
+  private readonly doomed = new Set<string>();
+  private readonly subscribed = deferred();
+  private phase: 'uploading' | 'subscribing' | 'subscribed' = 'uploading';
+  private ownHost: string | undefined;
+  private wantsOffers = false;
+  private following: Promise<void> | undefined;
+  private over: Error | undefined;
+
+  constructor(
+    endpoint: Endpoint,
+    patienceMs: number,
+    private terms: Terms,
+    private readonly listeners: Listeners,
+  ) {
+    this.link = new MasterLink(endpoint, {
+      connectTimeoutMs: patienceMs,
+      reconnectTimeoutMs: patienceMs,
+      connected: ({ ownHost }) => {
+        this.ownHost = ownHost;
+        if (this.phase !== 'uploading') this.subscribe();
+      },
+      searching: (why) => listeners.output(MASTER_SOURCE, why),
+      event: (event) => this.hear(event),
+      failed: (error) => this.end(error),
+    });
+  }
+
+  async open(bundle: Bundle): Promise<void> {
+    try {
+      await uploadBundle(this.link, bundle);
+      this.phase = 'subscribing';
+      this.subscribe();
+      await this.subscribed.promise;
+    } catch (error) {
+      this.link.close();
+      throw error;
+    }
+    this.following = this.follow().catch(() => {});
+  }
+
+  async launch(ids: readonly string[], { count: _, ...request }: PlacedRequest): Promise<void> {
+    for (const id of ids) this.evaluators.set(id, false);
+    if (this.over) throw this.over;
+    await this.link.call('launch', { ids, request });
+    for (const id of ids) if (this.evaluators.has(id)) this.evaluators.set(id, true);
+  }
+
+  kill(evaluatorId: string): void {
+    if (this.over) {
+      this.exited(evaluatorId, lostWith(this.over));
+      return;
+    }
+    this.evaluators.set(evaluatorId, this.evaluators.get(evaluatorId) ?? false);
+    this.doomed.add(evaluatorId);
+    this.link.tell('stop', { evaluatorId });
+  }
+
+  offers(command: OfferCommand): void {
+    if (command.type !== 'decline') this.wantsOffers = command.type === 'subscribe';
+    if (this.over) this.listeners.offer({ type: 'failed', error: recordError(this.over) });
+    else this.link.tell('offers', command);
+  }
+
+  redirect(move: DriverMove): void {
+    this.terms = { ...this.terms, boot: { ...this.terms.boot, ...move } };
+    if (move.attempt > 0) this.subscribe();
+  }
+
+  async close(): Promise<void> {
+    const farewell = Promise.all([this.over ?? this.link.call('unsubscribe', {}).catch(() => {}), this.following]);
+    await Promise.race([farewell, sleep(FAREWELL_MS, undefined, { ref: false })]);
+    this.link.close();
+  }
+
+  private subscribe(): void {
+    if (this.over) return;
+    const { boot } = this.terms;
+    const subscription = {
+      ...this.terms,
+      boot: { ...boot, driver: { ...boot.driver, host: boot.driver.host || (this.ownHost ?? '') } },
+      subscribedBefore: this.phase === 'subscribed',
+      running: [...this.evaluators].flatMap(([id, granted]) => (granted ? id : [])),
+    };
+    this.link.introduce('subscribe', subscription).then(
+      (running) => {
+        this.phase = 'subscribed';
+        this.subscribed.resolve();
+        // After the launches that were repeated, so that none of them is granted only after its kill.
+        const unwanted = running.filter((id) => !this.evaluators.has(id));
+        for (const evaluatorId of [...this.doomed, ...unwanted]) this.link.tell('stop', { evaluatorId });
+        if (this.wantsOffers) this.link.tell('offers', { type: 'subscribe' });
+      },
+      (error) => this.end(error),
+    );
+  }
+
+  private async follow(): Promise<void> {
+    for await (const lines of logPages(this.link, this.terms.id, { follow: true })) {
+      for (const { source, text } of lines) this.listeners.output(source, text);
+    }
+  }
+
+  private hear(event: ToSubscriber): void {
+    if (event.type === 'offer') this.listeners.offer(event.event);
+    else if (event.type === 'over') this.end(reviveError(event.error));
+    else {
+      const { evaluatorId, exit } = event;
+      this.link.tell('acknowledge', { evaluatorId });
+      // An update may come more than once, and only the first finds its evaluator.
+      if (this.evaluators.has(evaluatorId)) this.exited(evaluatorId, exit);
+    }
+  }
+
+  private exited(evaluatorId: string, exit: Exit): void {
+    this.evaluators.delete(evaluatorId);
+    this.doomed.delete(evaluatorId);
+    this.listeners.exit(evaluatorId, exit);
+  }
+
+  /** The cluster has no more for this job. */
+  private end(error: Error): void {
+    if (this.over) return;
+    this.over = error;
+    this.subscribed.reject(error);
+    this.listeners.offer({ type: 'failed', error: recordError(error) });
+    for (const id of [...this.evaluators.keys()]) this.exited(id, lostWith(error));
+  }
+}
+
+function lostWith({ message }: Error): Exit {
+  const status = { state: 'lost', reason: 'job-ended', source: 'master' } as const;
+  return { reason: `was lost with its job: ${message}`, clean: false, silent: true, status };
+}

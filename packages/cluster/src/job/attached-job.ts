@@ -1,0 +1,110 @@
+import type { Exit } from '@shoal/driver/keeper';
+import { ShoalError } from '@shoal/wire';
+import type { Params, Subscription, ToSubscriber } from '../link/protocol.ts';
+import { JobEvaluators } from './job-evaluators.ts';
+import { type Attachment, type Ending, type JobRecord, type JobServices, livePrefix } from './job-record.ts';
+import { failure, LiveJob, refusalOf } from './live-job.ts';
+import { StatusOutbox } from './status-outbox.ts';
+
+/** A new master cannot tell how long ago the driver lost the old one, and the driver may be computing. */
+const FIND_NEW_MASTER_MS = 60_000;
+const UNKNOWN: Exit = {
+  reason: 'is unknown to the master',
+  clean: false,
+  silent: true,
+  status: { state: 'lost', reason: 'reconciliation', source: 'master' },
+};
+
+export interface SubscriberLine {
+  send(message: ToSubscriber): void;
+  close(): void;
+}
+
+/** A job whose driver is the user's own process. It lasts while that is subscribed, and for its failover time after. */
+export class AttachedJob extends LiveJob {
+  declare evaluators: JobEvaluators;
+  private readonly outbox = new StatusOutbox<Exit>();
+  private readonly failoverMs: number;
+  private line: SubscriberLine | undefined;
+
+  constructor(record: JobRecord, services: JobServices) {
+    super(record, services);
+    const { setup, failoverMs } = record.attachment as Attachment;
+    this.failoverMs = failoverMs;
+    this.evaluators = new JobEvaluators(
+      record,
+      setup,
+      {
+        moved: () => this.redirectAll(),
+        exit: (id, exit) => this.update(id, exit),
+        offer: (event) => this.line?.send({ type: 'offer', event }),
+      },
+      services,
+    );
+    for (const [id, exit] of services.records.list<[string, Exit]>(livePrefix(record.id))) this.outbox.add(id, exit, 0);
+  }
+
+  begin(): void {
+    if (this.record.killedBy !== undefined) this.stop();
+    else this.expectDriver(Math.max(this.failoverMs, FIND_NEW_MASTER_MS));
+  }
+
+  /** Reconciles the two sides: returns what runs, and sends a status for all else that the driver takes to be running. */
+  subscribe(line: SubscriberLine, { running, boot }: Subscription): string[] {
+    if (this.ending) throw refusalOf(this.ending);
+    clearTimeout(this.timer);
+    if (this.line !== line) this.line?.close();
+    this.line = line;
+    for (const [evaluatorId, exit] of this.outbox.all()) line.send({ type: 'status', evaluatorId, exit });
+    for (const id of running) if (!this.evaluators.knows(id)) this.update(id, UNKNOWN);
+    const { driver, attempt = 0 } = boot;
+    this.evaluators.redirect({ driver, attempt });
+    return this.services.processes.of(this.record.id).map(({ id }) => id);
+  }
+
+  async launch({ ids, request }: Params<'launch'>): Promise<void> {
+    // A repeated launch may find that its evaluators have come and gone.
+    if (!ids.some((id) => this.outbox.has(id))) await this.evaluators.launch(ids, request);
+  }
+
+  acknowledge(id: string): void {
+    if (this.outbox.acknowledge(id) && !this.over)
+      this.services.records.put(livePrefix(this.record.id) + id, undefined);
+  }
+
+  tick(now: number): void {
+    for (const [evaluatorId, exit] of this.outbox.due(now)) this.line?.send({ type: 'status', evaluatorId, exit });
+  }
+
+  disconnected(line: SubscriberLine): void {
+    if (this.line !== line || this.ending || this.over) return;
+    this.line = undefined;
+    this.services.allocator.unsubscribe(this.record.id);
+    this.expectDriver(this.failoverMs);
+  }
+
+  unsubscribe(): void {
+    this.finish({ state: 'closed' });
+  }
+
+  protected stop(): void {
+    this.finish(this.killedEnding());
+  }
+
+  protected override finish(ending: Ending): void {
+    if (ending.error && !this.ending) this.line?.send({ type: 'over', error: ending.error });
+    super.finish(ending);
+  }
+
+  private update(evaluatorId: string, exit: Exit): void {
+    if (this.outbox.has(evaluatorId) || this.over) return;
+    this.outbox.add(evaluatorId, exit, Date.now());
+    this.services.records.put(livePrefix(this.record.id) + evaluatorId, [evaluatorId, exit]);
+    this.line?.send({ type: 'status', evaluatorId, exit });
+  }
+
+  private expectDriver(patienceMs: number): void {
+    const problem = `its driver went away, and did not subscribe again within ${patienceMs} ms`;
+    this.timer = setTimeout(() => this.finish(failure('failed', new ShoalError('DRIVER_FAILED', problem))), patienceMs);
+  }
+}

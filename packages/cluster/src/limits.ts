@@ -1,0 +1,24 @@
+/** What a master refuses to go beyond. docs/clusters.md lists the same. */
+export const LIMITS = {
+  /** A bundle, a result or a value of the store, and a little more for what wraps it. */
+  messageBytes: 65 * 2 ** 20,
+  /** The JSON body of a REST request. */
+  bodyBytes: 2 ** 20,
+  /** For each principal. What workers and running drivers send does not count. */
+  callsPerSecond: 1000,
+  callBurst: 5000,
+  /** Unanswered calls on one link. */
+  openCalls: 2 ** 17,
+  workers: 20_000,
+  liveJobs: 10_000,
+  /** Running and requested. */
+  evaluatorsPerJob: 2 ** 16,
+  /** As JSON. */
+  resultBytes: 32 * 2 ** 20,
+  /** Those of all ended jobs. Past this, the oldest are forgotten early. */
+  keptResultBytes: 64 * 2 ** 20,
+  /** With etcd, the bundles of all live jobs. */
+  sharedBundleBytes: 96 * 2 ** 20,
+  /** The arguments of a job, and its environment. */
+  settingsBytes: 256 * 2 ** 10,
+} as const;

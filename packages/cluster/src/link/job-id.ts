@@ -1,0 +1,6 @@
+import { randomBytes } from 'node:crypto';
+
+/** Random, so that a master that has lost its state never takes an old job's id for a new one's. */
+export function newJobId(): string {
+  return randomBytes(6).toString('hex');
+}

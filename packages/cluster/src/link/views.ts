@@ -1,0 +1,105 @@
+/** What a master tells its clients. Everything here is plain JSON, and times are milliseconds since 1970. */
+import type { ErrorRecord } from '@shoal/wire';
+import type { Resources } from '../scheduling/resources.ts';
+
+export type Role = 'admin' | 'user' | 'worker';
+
+/** A job is live while it is queued or running. 'closed' is the end of one whose driver is the user's own process. */
+export type JobState = 'queued' | 'running' | 'succeeded' | 'failed' | 'killed' | 'closed';
+
+export interface JobSummary {
+  readonly id: string;
+  readonly name: string;
+  readonly principal: string;
+  readonly state: JobState;
+  /** Its driver is a process of the user's own, which came by `cluster()`. */
+  readonly attached: boolean;
+  readonly priority: number;
+  readonly submittedAt: number;
+  readonly endedAt?: number;
+  /** How many drivers have been started. */
+  readonly runs: number;
+  readonly usage: Resources;
+  /** What it is waiting for, if a request of its is in the queue. */
+  readonly waiting?: string;
+}
+
+export interface JobSettings {
+  /** Unique among live jobs. */
+  readonly name: string;
+  /** The SHA-256 of its code. */
+  readonly bundle: string;
+  /** Higher goes first, from -100 to 100. Default 0. */
+  readonly priority?: number;
+  /** What `driver.args` holds. */
+  readonly args?: readonly string[];
+  /** Added to the environment of the driver and the evaluators. No query shows the values. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** How often a dead driver is restarted. Default: the job's own option. */
+  readonly restarts?: number;
+  /** Default: the job's own option. */
+  readonly isolation?: 'process' | 'thread';
+  /** Reserved for each evaluator whose request does not say. Default: 1 cpu and 256 MB. */
+  readonly evaluator?: Partial<Resources>;
+  /** Reserved for the driver. Default: no cpus and 128 MB. */
+  readonly driver?: Partial<Resources>;
+}
+
+export interface JobDetail extends JobSummary {
+  readonly settings: JobSettings;
+  /** Its driver and its evaluators. */
+  readonly processes: readonly ({ readonly id: string; readonly workerId: string } & Resources)[];
+  readonly error?: ErrorRecord;
+}
+
+export interface JobEnd {
+  readonly job: JobSummary;
+  /** What `shoal run` would print, for a job that succeeded. */
+  readonly json?: string;
+  readonly error?: ErrorRecord;
+}
+
+export interface WorkerSummary {
+  readonly id: string;
+  readonly host: string;
+  readonly location: string;
+  /** One that is away has lost its link, and has a moment to come back. One that is leaving takes no new work. */
+  readonly state: 'active' | 'away' | 'leaving';
+  readonly capacity: Resources;
+  readonly used: Resources;
+  readonly processes: number;
+  readonly registeredAt: number;
+}
+
+export interface MasterSummary {
+  readonly address: string;
+  /** When it began to lead. */
+  readonly startedAt: number;
+  readonly workers: number;
+  readonly liveJobs: number;
+  readonly queuedRequests: number;
+  readonly capacity: Resources;
+  readonly used: Resources;
+  /** With its secrets hidden. */
+  readonly config: Readonly<Record<string, unknown>>;
+}
+
+export interface LogLine {
+  readonly time: number;
+  /** A task's or evaluator's id, 'driver', or 'shoal' for what the master has to say. */
+  readonly source: string;
+  readonly text: string;
+}
+
+export interface LogPage {
+  readonly lines: readonly LogLine[];
+  /** Where the next page starts. */
+  readonly cursor: string;
+  /** No more is there just now. */
+  readonly atEnd: boolean;
+  /** The job is over, and there will be no more. */
+  readonly complete: boolean;
+}
+
+export const DRIVER_SOURCE = 'driver';
+export const MASTER_SOURCE = 'shoal';

@@ -1,0 +1,50 @@
+import { ShoalError } from '@shoal/wire';
+import type { BundleStore } from '../bundles/index.ts';
+import { LIMITS } from '../limits.ts';
+import type { Records } from './records.ts';
+
+const PREFIX = 'bundle/';
+
+/** The master's bundles. With standbys, those of live jobs are in the shared state too, since disks are not shared. */
+export class BundleShelf {
+  constructor(
+    readonly files: BundleStore,
+    private readonly records: Records,
+    private readonly shared: boolean,
+  ) {}
+
+  /** For a job that is entered as soon as this resolves: whoever leads next will find its bundle. */
+  async secure(id: string): Promise<void> {
+    if (!this.shared && (await this.files.has(id))) return;
+    const bytes = await this.read(id);
+    const { store } = this.records;
+    // Another job's end may release it while it is being written.
+    while (this.shared && !store.get(PREFIX + id)) {
+      if (
+        store.entries(PREFIX).reduce((sum, [, { length }]) => sum + length, bytes.length) > LIMITS.sharedBundleBytes
+      ) {
+        throw new ShoalError(
+          'LIMIT_EXCEEDED',
+          `the bundles of live jobs may take ${LIMITS.sharedBundleBytes} bytes in etcd`,
+        );
+      }
+      await store.write([[PREFIX + id, bytes]]);
+    }
+  }
+
+  async read(id: string): Promise<Uint8Array> {
+    const local = await this.files.read(id);
+    if (local) return local;
+    const bytes = this.records.store.get(PREFIX + id);
+    if (!bytes) throw new ShoalError('NOT_FOUND', `this master does not have bundle ${id}: submit the job again`);
+    await this.files.put(id, bytes);
+    return bytes;
+  }
+
+  /** Takes the bundles that no live job needs out of the shared state. */
+  release(findNeeded: () => ReadonlySet<string>): void {
+    if (!this.shared) return;
+    const needed = findNeeded();
+    this.records.write(this.records.erasing(PREFIX).filter(([key]) => !needed.has(key.slice(PREFIX.length))));
+  }
+}

@@ -1,0 +1,181 @@
+import { ShoalError } from '@shoal/wire';
+import { AttachedJob, type SubscriberLine } from '../job/attached-job.ts';
+import { refusalOf } from '../job/live-job.ts';
+import type { Answer, Method, Params } from '../link/protocol.ts';
+import type { Role } from '../link/views.ts';
+import type { Principal } from './principals.ts';
+import { checkParams } from './schemas.ts';
+import { describeJob, summarizeJob, summarizeMaster } from './summaries.ts';
+import type { Term } from './term.ts';
+import type { WorkerLine } from './worker-roll.ts';
+
+/** One link or one REST request. */
+export interface Caller {
+  readonly term: Term;
+  readonly principal: Principal;
+  /** Aborted when nobody is there to hear the answer. */
+  readonly signal: AbortSignal;
+  readonly line?: WorkerLine & SubscriberLine;
+  workerId?: string;
+  job?: AttachedJob;
+  /** Set while `subscribe` is at work. The calls that follow it wait. */
+  subscribing?: Promise<unknown>;
+}
+
+type Handlers<Methods extends Method> = {
+  [M in Methods]: (caller: Caller, params: Params<M>) => Answer<M> | Promise<Answer<M>>;
+};
+type WorkerMethod = 'register' | 'report' | 'getBundle' | 'leave';
+type DriverMethod = 'launch' | 'stop' | 'acknowledge' | 'offers' | 'unsubscribe';
+
+const USER_CALLS: Handlers<Exclude<Method, WorkerMethod | DriverMethod>> = {
+  master: ({ term }) => summarizeMaster(term),
+  workers: ({ term }) => term.workers.list(),
+  jobs: ({ term }) => Array.from(term.jobs.records.values(), (record) => summarizeJob(term, record)),
+  metrics({ term }, { tier, prefix }) {
+    term.sample();
+    return term.history.query(Date.now(), tier, { prefix });
+  },
+  hasBundle: ({ term }, { id }) => term.bundles.files.has(id),
+  putBundle: async ({ term }, { id, bytes }) => void (await term.bundles.files.put(id, bytes)),
+  submit: async ({ term, principal }, { id, settings }) =>
+    summarizeJob(term, await term.jobs.add(id, principal.name, settings)),
+  job: ({ term, principal }, { job }) => describeJob(term, term.jobs.find(job, principal)),
+  async wait({ term, principal, signal }, { job }) {
+    const record = term.jobs.find(job, principal);
+    await term.jobs.ended(record.id, signal);
+    return { job: summarizeJob(term, record), json: term.jobs.resultOf(record.id), error: record.error };
+  },
+  async kill({ term, principal, signal }, { job }) {
+    const record = term.jobs.find(job, principal);
+    term.jobs.live.get(record.id)?.kill(principal.name);
+    await term.jobs.ended(record.id, signal);
+    return summarizeJob(term, record);
+  },
+  async restart(caller, { job, id }) {
+    const { term, principal } = caller;
+    if (term.jobs.records.has(id)) return summarizeJob(term, term.jobs.find(id, principal));
+    const record = term.jobs.find(job, principal);
+    if (record.attachment) {
+      throw new ShoalError(
+        'INVALID_ARGUMENT',
+        `the driver of job ${job} is a process of its owner's: restart it there`,
+      );
+    }
+    // Fails before the old job is killed if its code is gone, and otherwise leaves a copy on this master's disk.
+    await term.bundles.read(record.settings.bundle);
+    // Once the old job is being killed, the new one must follow even if the caller leaves.
+    await USER_CALLS.kill({ ...caller, signal: term.signal }, { job: record.id });
+    return summarizeJob(term, await term.jobs.add(id, record.principal, record.settings));
+  },
+  async logs({ term: { jobs, premises }, principal, signal }, { job, cursor, follow }) {
+    const { id } = jobs.find(job, principal);
+    for (;;) {
+      const page = await premises.logs.read(id, cursor);
+      const atEnd = premises.logs.isEnd(id, page.cursor);
+      const complete = atEnd && !jobs.live.has(id);
+      if (page.lines.length > 0 || complete || !follow) return { ...page, atEnd, complete };
+      cursor = page.cursor;
+      if (atEnd) await jobs.onceLogged(id, signal);
+    }
+  },
+  subscribe(caller, subscription) {
+    const running = subscribe(caller, subscription).finally(() => {
+      caller.subscribing = undefined;
+    });
+    caller.subscribing = running;
+    return running;
+  },
+};
+
+async function subscribe(caller: Caller, subscription: Params<'subscribe'>): Promise<string[]> {
+  const { term, principal, signal } = caller;
+  const { id, settings, boot, isolation, failoverMs, subscribedBefore } = subscription;
+  if (caller.job && caller.job.record.id !== id) throw new ShoalError('INVALID_ARGUMENT', 'a link serves one job');
+  const record = subscribedBefore
+    ? term.jobs.find(id, principal)
+    : await term.jobs.add(id, principal.name, settings, { setup: { boot, isolation }, failoverMs });
+  const job = term.jobs.live.get(record.id);
+  if (!(job instanceof AttachedJob)) throw refusalOf(record);
+  const line = caller.line as SubscriberLine;
+  const running = job.subscribe(line, subscription);
+  caller.job = job;
+  if (signal.aborted) job.disconnected(line);
+  return running;
+}
+
+const WORKER_CALLS: Handlers<WorkerMethod> = {
+  register(caller, registration): undefined {
+    const { term, principal } = caller;
+    const { id } = registration;
+    const line = caller.line as WorkerLine;
+    if ((caller.workerId ?? id) !== id) throw new ShoalError('INVALID_ARGUMENT', 'a link serves one worker');
+    term.workers.register(principal.name, line, registration);
+    caller.workerId = id;
+    for (const jobId of registration.jobs) {
+      const job = term.jobs.live.get(jobId);
+      if (job) job.met(id);
+      else line.send({ type: 'jobEnded', jobId });
+    }
+  },
+  report(caller, { number, lines, exits }): undefined {
+    const { jobs, processes } = caller.term;
+    const workerId = workerOf(caller);
+    const byJob = new Map<string, [string, string][]>();
+    for (const [jobId, source, text] of lines) {
+      if (!byJob.has(jobId)) byJob.set(jobId, []);
+      byJob.get(jobId)?.push([source, text]);
+    }
+    for (const [jobId, batch] of byJob) jobs.log(jobId, workerId, number, batch);
+    for (const [jobId, id, exit] of exits) processes.ended(workerId, [jobId, id], exit);
+  },
+  getBundle: ({ term }, { id }) => term.bundles.read(id),
+  leave: (caller) => void caller.term.workers.leave(workerOf(caller)),
+};
+
+const DRIVER_CALLS: Handlers<DriverMethod> = {
+  launch: async (caller, params) => void (await jobOf(caller).launch(params)),
+  stop: (caller, { evaluatorId }) => void jobOf(caller).evaluators.kill(evaluatorId),
+  acknowledge: (caller, { evaluatorId }) => void jobOf(caller).acknowledge(evaluatorId),
+  offers: (caller, command) => void jobOf(caller).evaluators.offers(command),
+  async unsubscribe(caller): Promise<undefined> {
+    const job = jobOf(caller);
+    job.unsubscribe();
+    await caller.term.jobs.ended(job.record.id, caller.signal);
+  },
+};
+
+const HANDLERS: Handlers<Method> = { ...USER_CALLS, ...WORKER_CALLS, ...DRIVER_CALLS };
+
+/** Throws unless the caller may make this call, now. */
+export function admitCall({ principal, job }: Pick<Caller, 'principal' | 'job'>, method: Method): void {
+  const needed: Role = method in WORKER_CALLS ? 'worker' : 'user';
+  if (principal.role !== 'admin' && principal.role !== needed) {
+    throw new ShoalError(
+      'UNAUTHORIZED',
+      `${principal.name} has the role ${principal.role}, which may not call ${method}`,
+    );
+  }
+  if (method in USER_CALLS && !job) principal.spend();
+}
+
+/** Answers only once the state that the answer rests on is durable. */
+export async function answerCall<M extends Method>(caller: Caller, method: M, params: unknown): Promise<Answer<M>> {
+  const { term } = caller;
+  if (caller.subscribing) await caller.subscribing;
+  term.signal.throwIfAborted();
+  admitCall(caller, method);
+  const answer = await HANDLERS[method](caller, checkParams(method, params));
+  await term.records.durable();
+  return answer;
+}
+
+function workerOf({ workerId }: Caller): string {
+  if (workerId === undefined) throw new ShoalError('INVALID_ARGUMENT', 'a worker must register first');
+  return workerId;
+}
+
+function jobOf({ job }: Caller): AttachedJob {
+  if (!job) throw new ShoalError('INVALID_ARGUMENT', 'a driver must subscribe first');
+  return job;
+}

@@ -1,0 +1,181 @@
+import { join, resolve } from 'node:path';
+import type { KeeperGreeting } from '@shoal/driver/keeper';
+import { openFileStore, type StateStore } from '@shoal/driver/store';
+import { deferred } from '@shoal/task';
+import { awaitGreeting, describeAddress, dismiss, greet, isLoopback, type Link, listen, messageOf } from '@shoal/wire';
+import { BundleStore } from '../bundles/index.ts';
+import { SubmittedJob } from '../job/submitted-job.ts';
+import { LIMITS } from '../limits.ts';
+import { parseAddress } from '../link/endpoint.ts';
+import { JOB_IDENTITY } from '../link/protocol.ts';
+import { JobLogs } from './job-logs.ts';
+import { type MasterOptions, type MasterSettings, settleMaster } from './options.ts';
+import { keptToken, type Principal, Principals } from './principals.ts';
+import { serveRest } from './rest-server.ts';
+import { serveLink } from './serve-link.ts';
+import { type Premises, Term } from './term.ts';
+
+export interface Master {
+  /** `HOST:PORT`, with the port that it got. */
+  readonly address: string;
+  readonly port: number;
+  /** The administrator's. */
+  readonly token: string;
+  /** The URL of the REST API, if it was asked for. */
+  readonly httpUrl: string | undefined;
+  /** False while it is a standby. */
+  readonly leading: boolean;
+  /** Resolves after `close`, and rejects if the master cannot go on, as when its disk fails. */
+  readonly ended: Promise<void>;
+  /** Jobs go on running, and wait for a master on the same state. Kill them first if there will be none. */
+  close(): Promise<void>;
+}
+
+/** Resolves once it listens. With etcd, it may be a standby then. */
+export async function startMaster(options: MasterOptions): Promise<Master> {
+  const settings = settleMaster(options);
+  const wanted = parseAddress(settings.listen);
+  const folder = resolve(settings.state);
+  const undo: (() => unknown)[] = [];
+  const undoAll = async (): Promise<void> => {
+    for (const step of undo.splice(0).reverse()) await step();
+  };
+  try {
+    // With etcd this store stays empty, and its lock keeps two masters out of one folder.
+    const store = await openFileStore(join(folder, 'state'));
+    undo.push(() => store.close());
+    const token = settings.token ?? (await keptToken(folder));
+    const gate = new Gate(new Principals(token, settings.credentials));
+    const logs = new JobLogs(join(folder, 'logs'), settings.logger);
+    const bundleFiles = await BundleStore.open(join(folder, 'bundles'));
+    const rest = settings.http && (await serveRest(settings.http, gate.principals, () => gate.term));
+    undo.push(() => rest?.close());
+    const listener = await listen(
+      wanted,
+      (identity) => gate.secretOf(identity),
+      (link, identity) => gate.admit(link, identity),
+      { maxMessageBytes: LIMITS.messageBytes },
+    );
+    undo.push(listener.close);
+
+    const address = describeAddress(listener.address);
+    const premises = { settings, address, exposed: !isLoopback(wanted.host), logs, bundleFiles };
+    const closer = new AbortController();
+    const settled = deferred();
+    const serving = settings.etcd
+      ? leadInTurns(settings.etcd, premises, gate, closer.signal, settled.resolve)
+      : lead(premises, store, gate, closer.signal, settled.resolve);
+    const ended = serving.finally(undoAll);
+    await Promise.race([settled.promise, ended]);
+    return {
+      address,
+      port: listener.address.port,
+      token,
+      httpUrl: rest?.url,
+      get leading(): boolean {
+        return gate.term !== undefined;
+      },
+      ended,
+      close(): Promise<void> {
+        closer.abort();
+        return ended.catch(() => {});
+      },
+    };
+  } catch (error) {
+    await undoAll();
+    throw error;
+  }
+}
+
+/** Who gets in, and who serves them. */
+class Gate {
+  term: Term | undefined;
+
+  constructor(readonly principals: Principals) {}
+
+  /** A standby knows no job, and so turns drivers away before they can mistake it for their keeper. */
+  secretOf(identity: string): string | undefined {
+    return this.principals.find(identity)?.secret ?? this.jobOf(identity)?.record.keeperToken;
+  }
+
+  admit(link: Link, identity: string): void {
+    const { term } = this;
+    if (identity.startsWith(JOB_IDENTITY)) {
+      awaitGreeting<KeeperGreeting>(link, (greeting) => {
+        const job = this.jobOf(identity);
+        if (job) job.accept(link, greeting);
+        else if (this.term) dismiss(link, 'the job is over');
+        else link.destroy();
+      });
+      return;
+    }
+    greet(link, { id: term ? 'leader' : 'standby' });
+    if (term) serveLink(term, link, this.principals.find(identity) as Principal);
+    else link.end();
+  }
+
+  private jobOf(identity: string): SubmittedJob | undefined {
+    const job = identity.startsWith(JOB_IDENTITY) && this.term?.jobs.live.get(identity.slice(JOB_IDENTITY.length));
+    return job instanceof SubmittedJob ? job : undefined;
+  }
+}
+
+/** Serves until `until` aborts, or rejects with what ended the term. */
+async function lead(
+  premises: Premises,
+  store: StateStore,
+  gate: Gate,
+  until: AbortSignal,
+  begun: () => void,
+): Promise<void> {
+  if (until.aborted) return;
+  const term = new Term(premises, store);
+  const close = (): void => term.close();
+  until.addEventListener('abort', close);
+  term.signal.addEventListener('abort', () => {
+    gate.term = undefined;
+  });
+  if (!term.signal.aborted) {
+    gate.term = term;
+    premises.settings.logger.info(`the master leads at ${premises.address}`);
+    begun();
+  }
+  const fault = await term.ended;
+  until.removeEventListener('abort', close);
+  if (fault !== undefined && !until.aborted) throw fault;
+}
+
+/** Leads whenever etcd says so, and is a standby in between. */
+async function leadInTurns(
+  { urls, prefix = 'shoal' }: NonNullable<MasterSettings['etcd']>,
+  premises: Premises,
+  gate: Gate,
+  signal: AbortSignal,
+  settled: () => void,
+): Promise<void> {
+  const { leadWithEtcd } = await import('../etcd/index.ts');
+  const { logger } = premises.settings;
+  const onStandby = (reason: string): void => {
+    logger.info(`standing by at ${premises.address}: ${reason}`);
+    settled();
+  };
+  for (let hasLed = false; !signal.aborted; ) {
+    const leadership = await leadWithEtcd(urls, { prefix, address: premises.address, signal, onStandby }).catch(
+      (error) => {
+        if (signal.aborted) return;
+        // An etcd that has worked once may work again.
+        if (!hasLed || error.code !== 'UNREACHABLE') throw error;
+        logger.warn(messageOf(error));
+      },
+    );
+    if (!leadership) continue;
+    hasLed = true;
+    const { store, lost } = leadership;
+    try {
+      await lead(premises, store, gate, AbortSignal.any([signal, lost]), settled);
+      if (lost.aborted) logger.warn(`the master leads no more: ${messageOf(lost.reason)}`);
+    } finally {
+      await leadership.resign().catch(() => {});
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import type { Logger } from '@shoal/driver';
+import { checkDuration, invalid } from '@shoal/task';
+import { ShoalError } from '@shoal/wire';
+import { DEFAULT_PORT } from '../link/endpoint.ts';
+import { PriorityScheduler } from '../scheduling/priority-scheduler.ts';
+import type { Scheduler } from '../scheduling/scheduler.ts';
+import type { Credentials } from './principals.ts';
+
+export interface MasterOptions {
+  /** The folder for its state, bundles and logs. */
+  readonly state: string;
+  /** `HOST:PORT`, where port 0 picks a free one. Default 127.0.0.1:7470. */
+  readonly listen?: string;
+  /** The administrator's token. Default: one that is made once and kept in the file `token` of the state folder. */
+  readonly token?: string;
+  readonly credentials?: Credentials;
+  /** Keeps the state in etcd, and leads only while no other master with the same prefix does. */
+  readonly etcd?: { readonly urls: readonly string[]; readonly prefix?: string };
+  /** Serves the REST API and Prometheus. Beyond loopback it needs a certificate and its key, as PEM text. */
+  readonly http?: { readonly listen: string; readonly cert?: string; readonly key?: string };
+  /** Makes the scheduler, each time that this master begins to lead. */
+  readonly scheduler?: () => Scheduler;
+  /** Whether to keep a history of metrics. Default true. */
+  readonly metrics?: boolean;
+  /** How long a worker may be silent, or take to find a new master. Default 10,000. */
+  readonly workerTimeoutMs?: number;
+  /** How long an offer stays open. Default 30,000. */
+  readonly offerLifetimeMs?: number;
+  /** How long a request that no worker could meet waits for one to join. Default 600,000. */
+  readonly unplaceableMs?: number;
+  /** How long an ended job is kept, with its result and logs. Default 7 days. */
+  readonly keepJobsMs?: number;
+  /** How many ended jobs are kept. Default 1,000. */
+  readonly keepJobs?: number;
+  /** Default: none. */
+  readonly logger?: Logger;
+}
+
+type Optional = 'token' | 'etcd' | 'http';
+export type MasterSettings = Required<Omit<MasterOptions, Optional>> & Pick<MasterOptions, Optional>;
+
+export const HIDDEN = '***';
+
+export function settleMaster(options: MasterOptions): MasterSettings {
+  const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+  const settings: MasterSettings = {
+    state: options.state,
+    listen: `127.0.0.1:${DEFAULT_PORT}`,
+    credentials: {},
+    scheduler: () => new PriorityScheduler(),
+    metrics: true,
+    workerTimeoutMs: 10_000,
+    offerLifetimeMs: 30_000,
+    unplaceableMs: 600_000,
+    keepJobsMs: 7 * 86_400_000,
+    keepJobs: 1000,
+    logger: { info(): void {}, warn(): void {} },
+    ...given,
+  };
+  const { state, etcd, token, workerTimeoutMs, offerLifetimeMs, unplaceableMs, keepJobs, keepJobsMs } = settings;
+  if (typeof state !== 'string' || state === '') throw invalid('state', 'the path of a folder', state);
+  for (const [name, ms] of Object.entries({ workerTimeoutMs, offerLifetimeMs, unplaceableMs })) checkDuration(name, ms);
+  for (const [name, value] of Object.entries({ workerTimeoutMs, offerLifetimeMs, keepJobs, keepJobsMs })) {
+    if (!(value > 0)) throw invalid(name, 'a positive number', value);
+  }
+  if (etcd && token === undefined) {
+    throw new ShoalError('INVALID_ARGUMENT', 'masters that share etcd must share a token too: set SHOAL_TOKEN');
+  }
+  return settings;
+}
+
+/** Lists what may be shown, so that a new secret is hidden unless someone decides otherwise. */
+export function describeSettings(settings: MasterSettings): Record<string, unknown> {
+  const { state, listen, metrics, workerTimeoutMs, offerLifetimeMs, unplaceableMs, keepJobs, keepJobsMs } = settings;
+  const { credentials, etcd, http } = settings;
+  return {
+    ...{ state, listen, metrics, workerTimeoutMs, offerLifetimeMs, unplaceableMs, keepJobs, keepJobsMs },
+    token: HIDDEN,
+    credentials: Object.fromEntries(Object.keys(credentials).map((name) => [name, HIDDEN])),
+    etcd: etcd ? { urls: etcd.urls.map((url) => url.replace(/[^/]*@/, `${HIDDEN}@`)), prefix: etcd.prefix } : null,
+    http: http ? { listen: http.listen, tls: http.cert !== undefined } : null,
+  };
+}

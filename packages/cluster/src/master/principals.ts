@@ -1,0 +1,85 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { invalid } from '@shoal/task';
+import { createToken, ShoalError } from '@shoal/wire';
+import { LIMITS } from '../limits.ts';
+import { ADMIN, PRINCIPAL_NAME, parseToken } from '../link/endpoint.ts';
+import type { Role } from '../link/views.ts';
+
+/** For each principal, its secret. The role is 'user' unless given. */
+export type Credentials = Readonly<Record<string, string | { readonly secret: string; readonly role?: Role }>>;
+
+/** A recorded handshake lets a short secret be guessed at leisure. */
+const MIN_SECRET_LENGTH = 16;
+const ROLES: readonly Role[] = ['admin', 'user', 'worker'];
+
+export class Principal {
+  private allowance: number = LIMITS.callBurst;
+  private countedAt = performance.now();
+
+  constructor(
+    readonly name: string,
+    readonly role: Role,
+    readonly secret: string,
+  ) {
+    if (!PRINCIPAL_NAME.test(name)) throw invalid('a principal', 'up to 64 letters, digits and any of _.@-', name);
+    if (!ROLES.includes(role)) throw invalid(`the role of ${name}`, "'admin', 'user' or 'worker'", role);
+    if (typeof secret !== 'string' || secret.length < MIN_SECRET_LENGTH || secret !== secret.trim()) {
+      const rule = `at least ${MIN_SECRET_LENGTH} characters, with no space at either end`;
+      throw new ShoalError('INVALID_ARGUMENT', `the secret of ${name} must be ${rule}`);
+    }
+  }
+
+  /** Counts a call against the limit on their rate. */
+  spend(now = performance.now()): void {
+    const earned = ((now - this.countedAt) * LIMITS.callsPerSecond) / 1000;
+    this.allowance = Math.min(LIMITS.callBurst, this.allowance + earned);
+    this.countedAt = now;
+    if (this.allowance < 1) {
+      throw new ShoalError('RATE_LIMITED', `${this.name} is over the limit of ${LIMITS.callsPerSecond} calls a second`);
+    }
+    this.allowance--;
+  }
+}
+
+export class Principals {
+  private readonly byName = new Map<string, Principal>();
+
+  constructor(token: string, credentials: Credentials) {
+    const { principal, secret } = parseToken(token);
+    this.byName.set(principal, new Principal(principal, 'admin', secret));
+    for (const [name, entry] of Object.entries(credentials)) {
+      if (name === principal || name === ADMIN) throw invalid('a principal', "another than the master's own", name);
+      const { secret, role = 'user' } = typeof entry === 'string' ? { secret: entry } : { ...entry };
+      this.byName.set(name, new Principal(name, role, secret));
+    }
+  }
+
+  find(name: string): Principal | undefined {
+    return this.byName.get(name);
+  }
+
+  /** For a token that came whole, in a request's header. */
+  authenticate(token: string): Principal | undefined {
+    const { principal, secret } = parseToken(token);
+    const known = this.byName.get(principal);
+    const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+    return timingSafeEqual(digest(secret), digest(known?.secret ?? '')) ? known : undefined;
+  }
+}
+
+export function tokenPath(state: string): string {
+  return join(state, 'token');
+}
+
+/** The caller holds the state folder's lock. */
+export async function keptToken(state: string): Promise<string> {
+  const kept = await readFile(tokenPath(state), 'utf8').catch((error: NodeJS.ErrnoException) =>
+    error.code === 'ENOENT' ? '' : Promise.reject(error),
+  );
+  if (kept.trim()) return kept.trim();
+  const token = createToken();
+  await writeFile(tokenPath(state), `${token}\n`, { mode: 0o600, flush: true });
+  return token;
+}

@@ -1,0 +1,42 @@
+import { decode, encode } from '@shoal/codec';
+import type { Change, StateStore } from '@shoal/driver/store';
+
+/** The master's state, as values. It cannot go on once a write has failed, so callers may ignore the promises. */
+export class Records {
+  private latest: Promise<void> = Promise.resolve();
+
+  constructor(
+    readonly store: StateStore,
+    private readonly onFailure: (error: unknown) => void,
+  ) {}
+
+  get<T>(key: string): T | undefined {
+    const bytes = this.store.get(key);
+    return bytes && (decode(bytes) as T);
+  }
+
+  list<T>(prefix: string): T[] {
+    return this.store.entries(prefix).map(([, bytes]) => decode(bytes) as T);
+  }
+
+  /** A value of `undefined` deletes the key. */
+  put(key: string, value: unknown): Promise<void> {
+    return this.write([[key, value === undefined ? undefined : encode(value)]]);
+  }
+
+  /** The changes that would delete every key under `prefix`. */
+  erasing(prefix: string): Change[] {
+    return this.store.entries(prefix).map(([key]) => [key, undefined]);
+  }
+
+  write(changes: Change[]): Promise<void> {
+    this.latest = this.store.write(changes);
+    this.latest.catch(this.onFailure);
+    return this.latest;
+  }
+
+  /** Resolves when all that has been written is durable. */
+  durable(): Promise<void> {
+    return this.latest;
+  }
+}

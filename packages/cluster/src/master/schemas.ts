@@ -1,0 +1,147 @@
+/** What comes from outside is checked here before anything else sees it. */
+import { normalizeLocation } from '@shoal/driver/placement';
+import { messageOf, ShoalError } from '@shoal/wire';
+import * as z from 'zod';
+import { isBundleId } from '../bundles/index.ts';
+import { LIMITS } from '../limits.ts';
+import type { Method, Params } from '../link/protocol.ts';
+import { TIERS } from '../metrics/index.ts';
+import { LEAST_CPUS } from '../scheduling/resources.ts';
+
+const id = z.string().regex(/^\w[\w.-]{0,127}$/, 'must be up to 128 letters, digits and any of _.-');
+const name = z.string().regex(/^\P{Cc}{1,256}$/u, 'must be 1 to 256 characters, none of them a control character');
+const text = z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL');
+const bundle = z.string().refine(isBundleId, 'must be a SHA-256 in lower-case hex');
+const duration = z
+  .number()
+  .min(0)
+  .max(2 ** 31 - 1);
+const cpus = z
+  .number()
+  .min(LEAST_CPUS)
+  .max(2 ** 20);
+const memoryMb = z
+  .int()
+  .min(16)
+  .max(2 ** 32);
+const isolation = z.enum(['process', 'thread'], "must be 'process' or 'thread' on a cluster");
+const location = name.transform((value, context) => {
+  try {
+    return normalizeLocation(value);
+  } catch (error) {
+    context.addIssue(messageOf(error));
+    return z.NEVER;
+  }
+});
+const evaluatorId = id.refine((value) => !value.startsWith('driver'), 'must not start with "driver"');
+const evaluatorIds = z.array(evaluatorId).max(LIMITS.evaluatorsPerJob);
+const nothing = z.object({});
+const oneJob = z.object({ job: name });
+
+const settings = z
+  .strictObject({
+    name,
+    bundle,
+    priority: z.int().min(-100).max(100).optional(),
+    args: z.array(z.string()).optional(),
+    env: z.record(z.string().regex(/^(?!SHOAL_)[A-Za-z_]\w*$/), text).optional(),
+    restarts: z.int().min(0).optional(),
+    isolation: isolation.optional(),
+    evaluator: z.strictObject({ cpus, memoryMb }).partial().optional(),
+    driver: z
+      .strictObject({ cpus: cpus.or(z.literal(0)), memoryMb })
+      .partial()
+      .optional(),
+  })
+  .refine(({ args, env }) => Buffer.byteLength(JSON.stringify([args, env])) <= LIMITS.settingsBytes, {
+    message: `its arguments and environment must stay within ${LIMITS.settingsBytes} bytes`,
+  });
+
+export const SETUP = z.object({
+  isolation,
+  boot: z.looseObject({
+    token: z.string(),
+    driver: z.object({ host: z.string(), port: z.int(), secure: z.boolean() }),
+    attempt: z.int().optional(),
+    livenessTimeoutMs: duration.min(100),
+  }),
+});
+
+const exit = z.object({
+  reason: z.string(),
+  clean: z.boolean(),
+  status: z.object({ state: z.string(), reason: z.string(), source: z.string() }).optional(),
+});
+
+const PARAMS: Record<Method, z.ZodType> = {
+  master: nothing,
+  workers: nothing,
+  jobs: nothing,
+  metrics: z.object({ tier: z.enum(TIERS), prefix: z.string().optional() }),
+  hasBundle: z.object({ id: bundle }),
+  putBundle: z.object({ id: bundle, bytes: z.instanceof(Uint8Array) }),
+  submit: z.object({ id, settings }),
+  job: oneJob,
+  wait: oneJob,
+  kill: oneJob,
+  restart: oneJob.extend({ id }),
+  logs: oneJob.extend({ cursor: name.optional(), follow: z.boolean().optional() }),
+
+  register: z.object({
+    id,
+    host: name,
+    location,
+    capacity: z.object({ cpus, memoryMb }),
+    address: z.string().max(256),
+    leaving: z.boolean(),
+    processes: z.array(z.tuple([id, id])),
+    jobs: z.array(id),
+  }),
+  report: z.object({
+    number: z.int(),
+    lines: z.array(z.tuple([z.string(), z.string(), z.string()])),
+    exits: z.array(z.tuple([z.string(), z.string(), exit])),
+  }),
+  getBundle: z.object({ id: bundle }),
+  leave: nothing,
+
+  subscribe: SETUP.extend({
+    id,
+    settings,
+    failoverMs: duration,
+    subscribedBefore: z.boolean(),
+    running: evaluatorIds,
+  }),
+  launch: z.object({
+    ids: evaluatorIds.min(1).refine((ids) => new Set(ids).size === ids.length, 'must all differ'),
+    request: z.object({
+      cpus: cpus.optional(),
+      memoryMb: memoryMb.optional(),
+      locations: z.array(location).max(1000).optional(),
+      hosts: z.array(name).max(LIMITS.workers).optional(),
+      offer: z.object({ id, refuseMs: duration.optional() }).optional(),
+    }),
+  }),
+  stop: z.object({ evaluatorId }),
+  acknowledge: z.object({ evaluatorId }),
+  offers: z.discriminatedUnion('type', [
+    z.object({ type: z.enum(['subscribe', 'unsubscribe']) }),
+    z.object({ type: z.literal('decline'), id, refuseMs: duration.optional() }),
+  ]),
+  unsubscribe: nothing,
+};
+
+export function isMethod(method: unknown): method is Method {
+  return typeof method === 'string' && Object.hasOwn(PARAMS, method);
+}
+
+export function checkParams<M extends Method>(method: M, params: unknown): Params<M> {
+  return check(PARAMS[method], params) as Params<M>;
+}
+
+export function check(schema: z.ZodType, value: unknown): unknown {
+  const { data, error } = schema.safeParse(value);
+  if (!error) return data;
+  const [{ path, message }] = error.issues;
+  throw new ShoalError('INVALID_ARGUMENT', `${path.join('.') || 'the request'}: ${message}`);
+}

@@ -1,0 +1,76 @@
+import type { JobRecord } from '../job/job-record.ts';
+import type { JobDetail, JobState, JobSummary, MasterSummary } from '../link/views.ts';
+import type { Labels, Sample } from '../metrics/index.ts';
+import { type Resources, total } from '../scheduling/resources.ts';
+import { describeSettings, HIDDEN } from './options.ts';
+import type { Term } from './term.ts';
+
+const STATES: readonly JobState[] = ['queued', 'running', 'succeeded', 'failed', 'killed', 'closed'];
+
+export function summarizeJob({ jobs, processes }: Term, record: JobRecord): JobSummary {
+  const { id, principal, state, submittedAt, endedAt, runs, attachment } = record;
+  const { name, priority = 0 } = record.settings;
+  const usage = total(processes.of(id).map(({ resources }) => resources));
+  const waiting = jobs.live.get(id)?.describeWait();
+  return { id, name, principal, state, attached: !!attachment, priority, submittedAt, endedAt, runs, usage, waiting };
+}
+
+export function describeJob(term: Term, record: JobRecord): JobDetail {
+  const { id, settings, error } = record;
+  const env = Object.fromEntries(Object.keys(settings.env ?? {}).map((name) => [name, HIDDEN]));
+  const processes = term.processes.of(id).map(({ id, workerId, resources }) => ({ id, workerId, ...resources }));
+  return { ...summarizeJob(term, record), settings: { ...settings, env }, processes, error };
+}
+
+export function summarizeMaster({ premises, startedAt, workers, jobs, allocator }: Term): MasterSummary {
+  const active = workers.list().filter(({ state }) => state === 'active');
+  return {
+    address: premises.address,
+    startedAt,
+    workers: active.length,
+    liveJobs: jobs.live.size,
+    queuedRequests: allocator.queued,
+    capacity: total(active.map(({ capacity }) => capacity)),
+    used: total(active.map(({ used }) => used)),
+    config: describeSettings(premises.settings),
+  };
+}
+
+/** The present, as metrics. */
+export function samplesOf(term: Term): Sample[] {
+  const { workers, queuedRequests, capacity, used } = summarizeMaster(term);
+  const records = [...term.jobs.records.values()];
+  const { user, system } = process.cpuUsage();
+  return [
+    { name: 'shoal_workers', value: workers, help: 'Workers that take work' },
+    { name: 'shoal_queued_requests', value: queuedRequests, help: 'Requests that wait for resources' },
+    { name: 'shoal_grants_total', value: term.processes.started, kind: 'counter', help: 'Processes placed' },
+    { name: 'shoal_master_memory_bytes', value: process.memoryUsage.rss(), help: 'Resident memory' },
+    { name: 'shoal_master_cpu_seconds_total', value: (user + system) / 1e6, kind: 'counter', help: 'Cpu time' },
+    ...measure('shoal_capacity', capacity, {}),
+    ...measure('shoal_used', used, {}),
+    ...STATES.map((state) => ({
+      name: 'shoal_jobs',
+      labels: { state },
+      value: records.filter((record) => record.state === state).length,
+      help: 'Jobs that the master knows',
+    })),
+    ...term.workers
+      .list()
+      .flatMap(({ id, capacity, used }) => [
+        ...measure('shoal_worker_capacity', capacity, { worker: id }),
+        ...measure('shoal_worker_used', used, { worker: id }),
+      ]),
+    ...[...term.jobs.live.values()].flatMap(({ record }) => {
+      const { id, name, principal, usage } = summarizeJob(term, record);
+      return measure('shoal_job_used', usage, { job_id: id, name, principal });
+    }),
+  ];
+}
+
+function measure(stem: string, { cpus, memoryMb }: Resources, labels: Labels): Sample[] {
+  return [
+    { name: `${stem}_cpus`, value: cpus, labels },
+    { name: `${stem}_memory_bytes`, value: memoryMb * 2 ** 20, labels },
+  ];
+}

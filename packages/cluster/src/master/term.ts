@@ -1,0 +1,129 @@
+import { setMaxListeners } from 'node:events';
+import type { StateStore } from '@shoal/driver/store';
+import { deferred } from '@shoal/task';
+import { messageOf } from '@shoal/wire';
+import type { BundleStore } from '../bundles/index.ts';
+import { AttachedJob } from '../job/attached-job.ts';
+import { JobTable } from '../job/job-table.ts';
+import { MetricsHistory, SAMPLE_INTERVAL_MS } from '../metrics/index.ts';
+import { Allocator } from '../scheduling/allocator.ts';
+import { BundleShelf } from './bundle-shelf.ts';
+import type { JobLogs } from './job-logs.ts';
+import type { MasterSettings } from './options.ts';
+import { ProcessTable } from './process-table.ts';
+import { Records } from './records.ts';
+import { samplesOf } from './summaries.ts';
+import { WorkerRoll } from './worker-roll.ts';
+
+const TICK_MS = 250;
+const SWEEP_MS = 60_000;
+
+/** What a master has whether it leads or not. */
+export interface Premises {
+  readonly settings: MasterSettings;
+  readonly address: string;
+  readonly exposed: boolean;
+  readonly logs: JobLogs;
+  readonly bundleFiles: BundleStore;
+}
+
+/** A master's time as the leader: everything that it builds from the state, and drops when it leads no more. */
+export class Term {
+  readonly startedAt = Date.now();
+  readonly records: Records;
+  readonly allocator: Allocator;
+  readonly processes: ProcessTable;
+  readonly workers: WorkerRoll;
+  readonly bundles: BundleShelf;
+  readonly jobs: JobTable;
+  readonly history: MetricsHistory;
+  private readonly closer = new AbortController();
+  readonly signal: AbortSignal = this.closer.signal;
+  private readonly end = deferred<unknown>();
+  /** Resolves when it is closed, with the error if one was the cause. */
+  readonly ended = this.end.promise;
+  private readonly timers: NodeJS.Timeout[];
+  private stepDue = false;
+
+  constructor(
+    readonly premises: Premises,
+    store: StateStore,
+  ) {
+    const { settings, exposed, logs, bundleFiles } = premises;
+    setMaxListeners(0, this.signal);
+    const records = new Records(store, (error) => this.close(error));
+    const allocator = new Allocator({
+      ...settings,
+      scheduler: settings.scheduler(),
+      now: Date.now,
+      changed: () => this.stepSoon(),
+    });
+    const processes = new ProcessTable({
+      records,
+      allocator,
+      send: (workerId, message) => this.workers.send(workerId, message),
+      ownerOf: (jobId) => this.jobs.live.get(jobId),
+    });
+    const workers = new WorkerRoll({ ...settings, records, allocator, processes });
+    const bundles = new BundleShelf(bundleFiles, records, settings.etcd !== undefined);
+    this.records = records;
+    this.allocator = allocator;
+    this.processes = processes;
+    this.workers = workers;
+    this.bundles = bundles;
+    this.jobs = new JobTable({ ...settings, records, allocator, processes, workers, bundles, logs, exposed });
+    this.history = new MetricsHistory({ enabled: settings.metrics });
+    this.timers = [
+      setInterval(() => this.guard(() => this.tick()), TICK_MS),
+      setInterval(() => this.guard(() => this.sample()), SAMPLE_INTERVAL_MS),
+      setInterval(() => this.guard(() => this.sweep()), Math.min(SWEEP_MS, settings.keepJobsMs)),
+    ];
+    this.guard(() => {
+      this.jobs.begin();
+      this.sweep();
+    });
+  }
+
+  sample(): void {
+    if (this.premises.settings.metrics) this.history.record(Date.now(), samplesOf(this));
+  }
+
+  /** Leaves the jobs running and the store open. */
+  close(fault?: unknown): void {
+    this.end.resolve(fault);
+    this.closer.abort();
+    for (const timer of this.timers) clearInterval(timer);
+    this.workers.stop();
+    for (const job of this.jobs.live.values()) job.abandon();
+  }
+
+  private tick(): void {
+    this.allocator.tick();
+    const now = Date.now();
+    for (const job of this.jobs.live.values()) if (job instanceof AttachedJob) job.tick(now);
+  }
+
+  private sweep(): void {
+    const { bundleFiles, settings } = this.premises;
+    const warn = (error: unknown): void => settings.logger.warn(`cannot clean up bundles: ${messageOf(error)}`);
+    bundleFiles.sweep(this.jobs.sweep(Date.now())).catch(warn);
+  }
+
+  /** All that happens in one turn of the event loop shares one pass of the scheduler. */
+  private stepSoon(): void {
+    if (this.stepDue) return;
+    this.stepDue = true;
+    setImmediate(() => {
+      this.stepDue = false;
+      this.guard(() => this.allocator.step());
+    });
+  }
+
+  private guard(action: () => void): void {
+    try {
+      if (!this.signal.aborted) action();
+    } catch (error) {
+      this.close(error);
+    }
+  }
+}

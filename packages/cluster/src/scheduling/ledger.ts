@@ -1,0 +1,101 @@
+import { ShoalError } from '@shoal/wire';
+import { describeResources, howManyFit, NOTHING, plus, type Resources } from './resources.ts';
+
+export interface WorkerSpec {
+  readonly id: string;
+  readonly host: string;
+  readonly location: string;
+  readonly capacity: Resources;
+}
+
+export interface WorkerAccount extends WorkerSpec {
+  readonly free: Resources;
+}
+
+/** Resources that a job has on one worker: those of a process, or of an offer. */
+export interface Holding {
+  readonly jobId: string;
+  readonly workerId: string;
+  readonly resources: Resources;
+  /** When it was taken, on the clock that the scheduler is given. */
+  readonly since: number;
+}
+
+/** What a scheduler may read. */
+export interface LedgerView {
+  readonly workers: readonly WorkerAccount[];
+  readonly capacity: Resources;
+  holdingsOf(jobId: string): ReadonlySet<Holding>;
+  usageOf(jobId: string): Resources;
+}
+
+interface Account extends WorkerAccount {
+  free: Resources;
+  readonly holdings: Set<Holding>;
+}
+
+const NO_HOLDINGS: ReadonlySet<Holding> = new Set();
+
+/** Who has what. Requests and offers both draw on it, and it refuses to give anything out twice. */
+export class Ledger implements LedgerView {
+  workers: Account[] = [];
+  capacity = NOTHING;
+  private readonly accounts = new Map<string, Account>();
+  private readonly jobs = new Map<string, { usage: Resources; readonly holdings: Set<Holding> }>();
+
+  find(workerId: string): WorkerAccount | undefined {
+    return this.accounts.get(workerId);
+  }
+
+  addWorker({ id, host, location, capacity }: WorkerSpec): void {
+    this.removeWorker(id);
+    const account = { id, host, location, capacity, free: capacity, holdings: new Set<Holding>() };
+    this.accounts.set(id, account);
+    this.workers.push(account);
+    this.capacity = plus(this.capacity, capacity);
+  }
+
+  /** Its holdings go with it. */
+  removeWorker(workerId: string): void {
+    const account = this.accounts.get(workerId);
+    if (!account) return;
+    for (const holding of account.holdings) this.release(holding);
+    this.accounts.delete(workerId);
+    this.workers = this.workers.filter((other) => other !== account);
+    this.capacity = plus(this.capacity, account.capacity, -1);
+  }
+
+  take(holding: Holding): Holding {
+    const { jobId, workerId, resources } = holding;
+    const account = this.accounts.get(workerId);
+    if (!account || howManyFit(account.free, resources) < 1) {
+      throw new ShoalError('UNPLACEABLE', `worker ${workerId} does not have ${describeResources(resources)} free`);
+    }
+    const job = this.jobs.get(jobId) ?? { usage: NOTHING, holdings: new Set() };
+    this.jobs.set(jobId, job);
+    account.free = plus(account.free, resources, -1);
+    account.holdings.add(holding);
+    job.usage = plus(job.usage, resources);
+    job.holdings.add(holding);
+    return holding;
+  }
+
+  /** Does nothing the second time. */
+  release(holding: Holding): void {
+    const account = this.accounts.get(holding.workerId);
+    const job = this.jobs.get(holding.jobId);
+    if (!account?.holdings.delete(holding) || !job) return;
+    account.free = plus(account.free, holding.resources);
+    job.usage = plus(job.usage, holding.resources, -1);
+    job.holdings.delete(holding);
+    if (job.holdings.size === 0) this.jobs.delete(holding.jobId);
+  }
+
+  holdingsOf(jobId: string): ReadonlySet<Holding> {
+    return this.jobs.get(jobId)?.holdings ?? NO_HOLDINGS;
+  }
+
+  usageOf(jobId: string): Resources {
+    return this.jobs.get(jobId)?.usage ?? NOTHING;
+  }
+}

@@ -1,0 +1,66 @@
+import { matchesLocation } from '@shoal/driver/placement';
+import type { LedgerView, WorkerAccount, WorkerSpec } from './ledger.ts';
+import { howManyFit, type Resources } from './resources.ts';
+
+export interface Constraints {
+  /** Patterns, of which a worker must match one. */
+  readonly locations?: readonly string[];
+  /** Host names or worker ids. */
+  readonly hosts?: readonly string[];
+}
+
+/** A gang: `count` processes, which are granted all together or not at all. */
+export interface ResourceRequest extends Constraints {
+  readonly id: string;
+  readonly jobId: string;
+  /** Higher goes first. */
+  readonly priority: number;
+  readonly arrivedAt: number;
+  readonly count: number;
+  readonly each: Resources;
+}
+
+export interface Grant {
+  readonly requestId: string;
+  /** One for each process of the gang. */
+  readonly workerIds: readonly string[];
+}
+
+/** Decides who goes next, and where. It holds no sockets and reads no clock. */
+export interface Scheduler {
+  enqueue(request: ResourceRequest): void;
+  cancel(requestId: string): void;
+  /**
+   * Called after every change, and a few times a second. Each grant is entered in the ledger before the next is asked
+   * for, so a generator always sees what is really free. A granted request has left the queue.
+   */
+  grants(ledger: LedgerView, now: number): Iterable<Grant>;
+}
+
+export function mayUse({ locations, hosts }: Constraints, { id, host, location }: WorkerSpec): boolean {
+  if (hosts && !hosts.includes(host) && !hosts.includes(id)) return false;
+  return locations?.some((pattern) => matchesLocation(pattern, location)) ?? true;
+}
+
+export function eligibleWorkers(request: Constraints, { workers }: LedgerView): readonly WorkerAccount[] {
+  return request.hosts || request.locations ? workers.filter((worker) => mayUse(request, worker)) : workers;
+}
+
+/** Whether the whole gang would fit if each worker had `roomOn(worker)`. */
+export function gangFits(
+  { count, each }: ResourceRequest,
+  workers: readonly WorkerAccount[],
+  roomOn: (worker: WorkerAccount) => Resources,
+): boolean {
+  let places = 0;
+  for (const worker of workers) {
+    places += howManyFit(roomOn(worker), each);
+    if (places >= count) return true;
+  }
+  return false;
+}
+
+/** Whether today's workers could meet the request if they ran nothing else. */
+export function isPlaceable(request: ResourceRequest, ledger: LedgerView): boolean {
+  return gangFits(request, eligibleWorkers(request, ledger), ({ capacity }) => capacity);
+}

@@ -1,0 +1,118 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { pathToFileURL } from 'node:url';
+import { type DriverBoot, type Exit, Launcher, NEVER_STARTED, startDriverProcess } from '@shoal/driver/keeper';
+import type { DriverMove } from '@shoal/task';
+import { messageOf, type TcpAddress } from '@shoal/wire';
+import { bundleEnvironment } from '../bundles/index.ts';
+import { JOB_IDENTITY, type StartOrder } from '../link/protocol.ts';
+import { DRIVER_SOURCE } from '../link/views.ts';
+
+/** What a room needs of its worker. */
+export interface Landlord {
+  readonly site: { readonly host: string; readonly location: string; readonly machine: string };
+  readonly masters: Pick<DriverBoot['keeper'], 'addresses' | 'patienceMs'>;
+  /** The master's host, as this worker reaches it. */
+  masterHost(): string;
+  unpack(bundle: string): Promise<string>;
+  output(source: string, text: string): void;
+  exit(id: string, exit: Exit): void;
+}
+
+interface Tenant {
+  /** Unset until it has been started. */
+  stop?: () => void;
+  /** Set once this worker has killed it. */
+  verdict?: Pick<Exit, 'status'> & Partial<Exit>;
+}
+
+const KILLED = { status: { state: 'killed', reason: 'kill-requested', source: 'worker' } } as const;
+
+/** One job's driver and evaluators on one worker, and the folder that they work in. */
+export class JobRoom {
+  private readonly tenants = new Map<string, Tenant>();
+  private readonly driversGone: Promise<unknown>[] = [];
+  private code: Promise<string> | undefined;
+  private launcher: Launcher | undefined;
+  private move: DriverMove | undefined;
+
+  constructor(
+    readonly bundle: string,
+    private readonly folder: string,
+    private readonly landlord: Landlord,
+  ) {}
+
+  async start(order: StartOrder): Promise<void> {
+    const [, id] = order.key;
+    const tenant: Tenant = {};
+    this.tenants.set(id, tenant);
+    try {
+      this.code ??= mkdir(this.folder, { recursive: true, mode: 0o700 }).then(() => this.landlord.unpack(this.bundle));
+      const code = await this.code;
+      if (this.tenants.has(id)) tenant.stop = this.launch(order, code);
+    } catch (error) {
+      this.code = undefined;
+      const status = { state: 'failed', reason: 'start-failed', source: 'worker' } as const;
+      this.ended(id, { reason: `could not start: ${messageOf(error)}`, clean: false, status });
+    }
+  }
+
+  kill(id: string, verdict: Tenant['verdict'] = KILLED): void {
+    const tenant = this.tenants.get(id);
+    if (!tenant) return;
+    tenant.verdict ??= verdict;
+    if (tenant.stop) tenant.stop();
+    else this.ended(id, NEVER_STARTED);
+  }
+
+  redirect({ driver, attempt }: DriverMove): void {
+    this.move = { driver: this.locate(driver), attempt };
+    this.launcher?.redirect(this.move);
+  }
+
+  /** Kills what is left, and removes the folder. */
+  async close(reason: string): Promise<void> {
+    const status = { state: 'lost', reason: 'worker-lost', source: 'worker' } as const;
+    for (const id of [...this.tenants.keys()]) this.kill(id, { reason, status });
+    await Promise.all([this.launcher?.close(), ...this.driversGone]);
+    await rm(this.folder, { recursive: true, force: true });
+  }
+
+  /** Returns the way to kill it. */
+  private launch({ key: [jobId, id], env: jobEnv, process: wanted }: StartOrder, code: string): () => void {
+    const { landlord, folder } = this;
+    // A job has no business with the worker's credential.
+    const env = { ...process.env, ...jobEnv, ...bundleEnvironment(code), SHOAL_TOKEN: undefined, PWD: folder };
+    if ('driver' in wanted) {
+      const { keeperToken: token, ...given } = wanted.driver;
+      const keeper = { ...landlord.masters, token, identity: JOB_IDENTITY + jobId };
+      const boot = { ...given, keeper, moduleUrl: pathToFileURL(code).href, bundled: true };
+      const driver = startDriverProcess(boot, (text) => landlord.output(DRIVER_SOURCE, text), folder, env);
+      this.driversGone.push(driver.exited.then((exit) => this.ended(id, exit)));
+      return () => driver.kill();
+    }
+    const { boot, isolation, heapMb } = wanted;
+    const events = {
+      output: landlord.output,
+      exit: (evaluatorId: string, exit: Exit) => this.ended(evaluatorId, exit),
+    };
+    const launcher = this.launcher ?? new Launcher(isolation, events, folder, env);
+    this.launcher = launcher;
+    const { driver, attempt = 0 } = boot;
+    const latest = this.move && this.move.attempt >= attempt ? this.move : undefined;
+    if (!latest && attempt > 0) this.redirect({ driver, attempt });
+    launcher.start({ ...boot, ...landlord.site, id, driver: this.locate(driver), ...latest }, heapMb);
+    return () => launcher.kill(id);
+  }
+
+  private locate(driver: TcpAddress): TcpAddress {
+    return { ...driver, host: driver.host || this.landlord.masterHost() };
+  }
+
+  private ended(id: string, exit: Exit): void {
+    const tenant = this.tenants.get(id);
+    if (!tenant) return;
+    this.tenants.delete(id);
+    const status = { state: exit.clean ? 'finished' : 'failed', reason: 'exited', source: 'evaluator' } as const;
+    this.landlord.exit(id, { status, ...exit, ...(exit.clean ? {} : tenant.verdict) });
+  }
+}

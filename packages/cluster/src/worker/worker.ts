@@ -1,0 +1,200 @@
+import { randomBytes } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from '@shoal/driver';
+import { normalizeLocation } from '@shoal/driver/placement';
+import { checkDuration, deferred } from '@shoal/task';
+import { describeAddress, messageOf, type ShoalError } from '@shoal/wire';
+import { BundleStore } from '../bundles/index.ts';
+import { type Endpoint, type EndpointOptions, findEndpoint } from '../link/endpoint.ts';
+import { DEFAULT_PATIENCE_MS, MasterLink, type Route } from '../link/master-link.ts';
+import type { ProcessKey, Report, StartOrder, ToWorker } from '../link/protocol.ts';
+import type { WorkerSpec } from '../scheduling/ledger.ts';
+import { describeResources } from '../scheduling/resources.ts';
+import { measureCapacity } from './capacity.ts';
+import { JobRoom } from './job-room.ts';
+import { Reporter } from './reporter.ts';
+import { prepareRoot, sweepWorkFolders } from './work-folders.ts';
+
+const SWEEP_MS = 3_600_000;
+const LAST_REPORT_MS = 1000;
+
+export interface WorkerOptions extends EndpointOptions {
+  /** Default: what its affinity and cgroups allow. */
+  readonly cpus?: number;
+  readonly memoryMb?: number;
+  /** Such as '/dc1/rack2'. Default '/'. */
+  readonly location?: string;
+  /** What `hosts` in a request matches. Default: the host name. */
+  readonly host?: string;
+  /** For cached bundles and jobs' work folders. Default: one under the temporary folder. */
+  readonly directory?: string;
+  /** How long it goes on without a master. Default 60,000. */
+  readonly masterTimeoutMs?: number;
+  readonly logger?: Logger;
+}
+
+export interface Worker extends WorkerSpec {
+  /** Resolves after `stop`, and rejects if the master stays away or turns it down. Its processes are gone by then. */
+  readonly ended: Promise<void>;
+  /** Takes no more work, gives what runs `graceMs` (default 0) to end, and kills the rest. */
+  stop(options?: { graceMs?: number }): Promise<void>;
+}
+
+/** Resolves once it has registered. */
+export async function startWorker(options: WorkerOptions = {}): Promise<Worker> {
+  const { host = hostname(), masterTimeoutMs = DEFAULT_PATIENCE_MS, logger } = options;
+  checkDuration('masterTimeoutMs', masterTimeoutMs);
+  const endpoint = findEndpoint(options);
+  const measured = measureCapacity();
+  const spec = {
+    id: `${host.replace(/\W+/g, '-').replace(/^-/, '').slice(0, 64) || 'worker'}-${randomBytes(4).toString('hex')}`,
+    host,
+    location: normalizeLocation(options.location),
+    capacity: { cpus: options.cpus ?? measured.cpus, memoryMb: options.memoryMb ?? measured.memoryMb },
+  };
+  const root = resolve(await prepareRoot(options.directory));
+  const bundles = await BundleStore.open(join(root, 'bundles'));
+  const worker = new RunningWorker(spec, {
+    endpoint,
+    masterTimeoutMs,
+    bundles,
+    logger,
+    folder: join(root, 'work', spec.id),
+  });
+  await Promise.race([worker.registered.promise, worker.ended]);
+  return { ...spec, ended: worker.ended, stop: ({ graceMs = 0 } = {}) => worker.stop(graceMs) };
+}
+
+interface Surroundings {
+  readonly endpoint: Endpoint;
+  readonly masterTimeoutMs: number;
+  readonly bundles: BundleStore;
+  readonly folder: string;
+  readonly logger?: Logger;
+}
+
+/** Starts and kills what the master says. Nothing that runs depends on the link, so a change of master goes unfelt. */
+class RunningWorker {
+  readonly registered = deferred();
+  private readonly end = deferred();
+  readonly ended = this.end.promise;
+  private readonly rooms = new Map<string, JobRoom>();
+  /** From the order to start until the master has recorded the end. */
+  private readonly processes = new Map<string, ProcessKey>();
+  private readonly emptied = deferred();
+  private readonly reporter = new Reporter((report) => this.deliver(report));
+  private readonly link: MasterLink<ToWorker>;
+  private readonly sweeper = setInterval(() => this.sweep(), SWEEP_MS);
+  private swept: Promise<unknown> | undefined;
+  private masterHost = '';
+  private leaving = false;
+  private closing = false;
+
+  constructor(
+    private readonly spec: WorkerSpec,
+    private readonly surroundings: Surroundings,
+  ) {
+    const { endpoint, masterTimeoutMs, logger } = surroundings;
+    this.link = new MasterLink(endpoint, {
+      connectTimeoutMs: masterTimeoutMs,
+      reconnectTimeoutMs: masterTimeoutMs,
+      connected: (route) => this.register(route),
+      searching: (why) => logger?.warn(`${why}; trying for ${masterTimeoutMs / 1000} s`),
+      event: (event) => this.obey(event),
+      failed: (error) => void this.close(error),
+    });
+  }
+
+  async stop(graceMs: number): Promise<void> {
+    checkDuration('graceMs', graceMs);
+    this.leaving = true;
+    this.link.tell('leave', {});
+    if (this.processes.size > 0) await Promise.race([this.emptied.promise, sleep(graceMs, undefined, { ref: false })]);
+    await this.close();
+    await this.ended.catch(() => {});
+  }
+
+  private register({ master, ownHost: address }: Route): void {
+    const { spec, leaving } = this;
+    this.masterHost = master.host;
+    const state = { address, leaving, processes: [...this.processes.values()], jobs: [...this.rooms.keys()] };
+    const welcomed = (): void => {
+      const offer = `${describeResources(spec.capacity)} at ${spec.location}`;
+      this.surroundings.logger?.info(`worker ${spec.id} registered with ${describeAddress(master)}: ${offer}`);
+      this.registered.resolve();
+      this.sweep();
+    };
+    this.link.introduce('register', { ...spec, ...state }).then(welcomed, (error) => this.close(error));
+  }
+
+  private obey(order: ToWorker): void {
+    if (order.type === 'start') this.start(order);
+    else if (order.type === 'kill') this.rooms.get(order.key[0])?.kill(order.key[1]);
+    else if (order.type === 'redirect') this.rooms.get(order.jobId)?.redirect(order.move);
+    else void this.vacate(order.jobId, 'was killed, because its job has ended');
+  }
+
+  private start(order: StartOrder): void {
+    const { key, bundle } = order;
+    if (this.closing || this.processes.has(key.join('/'))) return;
+    const [jobId] = key;
+    const { id: machine, host, location } = this.spec;
+    const { endpoint, masterTimeoutMs, bundles, folder } = this.surroundings;
+    const room =
+      this.rooms.get(jobId) ??
+      new JobRoom(bundle, join(folder, jobId), {
+        site: { host, location, machine },
+        masters: { addresses: endpoint.addresses, patienceMs: masterTimeoutMs },
+        masterHost: () => this.masterHost,
+        unpack: (id) => bundles.unpack(id, () => this.link.call('getBundle', { id })),
+        output: (source, text) => this.reporter.line(jobId, source, text),
+        exit: (id, exit) => this.reporter.exit([jobId, id], exit),
+      });
+    this.rooms.set(jobId, room);
+    this.processes.set(key.join('/'), key);
+    void room.start(order);
+  }
+
+  private async deliver(report: Report): Promise<void> {
+    await this.link.call('report', report).catch((error) => this.close(error));
+    for (const [jobId, id] of report.exits) this.processes.delete(`${jobId}/${id}`);
+    if (this.leaving && this.processes.size === 0) this.emptied.resolve();
+  }
+
+  private async vacate(jobId: string, reason: string): Promise<void> {
+    await this.rooms
+      .get(jobId)
+      ?.close(reason)
+      .catch((error) => this.warnOfLitter(error));
+    this.rooms.delete(jobId);
+  }
+
+  private sweep(): void {
+    const { bundles, folder } = this.surroundings;
+    const inUse = Array.from(this.rooms.values(), ({ bundle }) => bundle);
+    this.swept = Promise.all([sweepWorkFolders(folder), bundles.sweep(inUse)]).catch((error) =>
+      this.warnOfLitter(error),
+    );
+  }
+
+  private warnOfLitter(error: unknown): void {
+    this.surroundings.logger?.warn(`cannot clean up: ${messageOf(error)}`);
+  }
+
+  private async close(failure?: ShoalError): Promise<void> {
+    if (this.closing) return;
+    this.closing = true;
+    clearInterval(this.sweeper);
+    const reason = `was lost with worker ${this.spec.id}: it was stopped`;
+    await Promise.all([...this.rooms.keys()].map((jobId) => this.vacate(jobId, reason)));
+    if (!failure) await Promise.race([this.reporter.flushed(), sleep(LAST_REPORT_MS, undefined, { ref: false })]);
+    this.link.close();
+    await this.swept;
+    await rm(this.surroundings.folder, { recursive: true, force: true }).catch((error) => this.warnOfLitter(error));
+    if (failure) this.end.reject(failure);
+    else this.end.resolve();
+  }
+}
