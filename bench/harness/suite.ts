@@ -42,6 +42,7 @@ export const TARGETS = {
   P9: 'Memory',
   P10: 'Growth',
   P11: 'Recovery',
+  P12: 'Cluster',
 };
 
 /** One condition of a target. A target is met when all its checks are. */

@@ -1,4 +1,5 @@
 import type { Suite } from '../harness/suite.ts';
+import { cluster } from './cluster.ts';
 import { codec } from './codec.ts';
 import { grid } from './grid.ts';
 import { groupSizes } from './group-sizes.ts';
@@ -26,4 +27,5 @@ export const SUITES: readonly Suite[] = [
   growth,
   reading,
   recovery,
+  cluster,
 ];
