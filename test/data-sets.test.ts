@@ -82,13 +82,14 @@ describe('the reduction', () => {
     expect([await data.run(0), await data.run(0)]).toEqual([sum, sum]);
   });
 
-  test('is safe from steps that change their arguments, and from a caller that does', async () => {
-    const data = await (await inline()).load(meddling, specs([1, 2, 3, 4]), { count: 2 });
+  test.each([1, 4096])('is safe from steps and callers that change arrays of length %i', async (length) => {
+    const arrayOf = (first: number) => new Int16Array(length).fill(first, 0, 1);
+    const data = await (await inline()).load(meddling, specs([1, 2, 3, 4].map(arrayOf)), { count: 2 });
     for (const _ of [1, 2]) {
-      const query = { step: Int16Array.of(1) };
+      const query = { step: arrayOf(1) };
       const result = data.run(query);
       query.step[0] = 9;
-      expect(await result).toEqual({ counts: Int16Array.of(10) });
+      expect(await result).toEqual({ counts: arrayOf(10) });
     }
   });
 

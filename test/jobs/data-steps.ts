@@ -61,7 +61,7 @@ export const summing = defineMapReduce(import.meta.url, {
 
 /** Changes all that it is given. */
 export const meddling = defineMapReduce(import.meta.url, {
-  load: (spec: number) => ({ counts: Int16Array.of(spec) }),
+  load: (counts: Int16Array) => ({ counts }),
   map(data, query: { step: Int16Array }) {
     if (query.step[0]++ !== 1) throw new Error('another partition has changed the query');
     return data;

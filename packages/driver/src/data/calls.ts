@@ -6,7 +6,7 @@ import { BATCH_BYTES, type Batch } from './protocol.ts';
 import type { Reply } from './team.ts';
 
 /** Several batches in flight keep the driver and the members busy at the same time. */
-const BATCH_CALLS = 256;
+const BATCH_CALLS = 32;
 
 interface Call {
   readonly id: number;
