@@ -43,6 +43,7 @@ export const TARGETS = {
   P10: 'Growth',
   P11: 'Recovery',
   P12: 'Cluster',
+  P13: 'Data sets',
 };
 
 /** One condition of a target. A target is met when all its checks are. */

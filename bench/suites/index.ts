@@ -1,6 +1,7 @@
 import type { Suite } from '../harness/suite.ts';
 import { cluster } from './cluster.ts';
 import { codec } from './codec.ts';
+import { dataSets } from './data-sets.ts';
 import { grid } from './grid.ts';
 import { groupSizes } from './group-sizes.ts';
 import { growth } from './growth.ts';
@@ -23,6 +24,7 @@ export const SUITES: readonly Suite[] = [
   codec,
   startUp,
   tasks,
+  dataSets,
   memory,
   growth,
   reading,
