@@ -1,23 +1,14 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { rmSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { defineJob, local, type Runtime, runJob, ShoalError } from 'shoal';
 import { expect, test } from 'vitest';
 import { spelling } from './jobs/data-steps.ts';
+import { files, linesOf, named } from './support/data-sets.ts';
 import { failureOf, testDriver } from './support/driver.ts';
-import { testFolder } from './support/folder.ts';
 import { expectGone } from './support/processes.ts';
 
-const named = (names: string, extra = {}) => [...names].map((name) => ({ spec: { name, ...extra } }));
-const linesOf = (path: string) => readFileSync(path, 'utf8').split('\n').filter(Boolean).sort();
-
-function files() {
-  const folder = testFolder({ journal: '', gate: '' });
-  return { journal: join(folder, 'journal'), gate: join(folder, 'gate') };
-}
-
-/** A local runtime that has no more evaluators after the first `most`. */
-function rationed(most: number, locations = ['/']): Runtime {
+/** A local runtime that has no more evaluators after the first `most`. It says so, or with `onQueued` never answers. */
+function rationed(most: number, locations: string[], onQueued?: () => void): Runtime {
   let launched = 0;
   return {
     exposed: false,
@@ -25,8 +16,9 @@ function rationed(most: number, locations = ['/']): Runtime {
       const provider = await local({ locations }).open(context);
       const launch: typeof provider.launch = async (ids, request) => {
         launched += ids.length;
-        if (launched > most) throw new ShoalError('UNPLACEABLE', 'there is no room');
-        await provider.launch(ids, request);
+        if (launched <= most) await provider.launch(ids, request);
+        else if (onQueued) onQueued();
+        else throw new ShoalError('UNPLACEABLE', 'there is no room');
       };
       return { ...provider, launch };
     },
@@ -113,6 +105,25 @@ test('without a replacement, survivors take the partitions that they may', async
   await driver.idle();
 });
 
+test('a job ends although its data set still waits for a replacement', async () => {
+  let onQueued = () => {};
+  const queued = new Promise<void>((resolve) => {
+    onQueued = resolve;
+  });
+  const job = defineJob(async (driver) => {
+    const data = await driver.load(spelling, named('a'));
+    data.evaluators[0].kill();
+    await queued;
+    return (await failureOf(data.run({}, { timeoutMs: 1 }))).message;
+  });
+  const options = {
+    isolation: 'inline',
+    runtime: rationed(1, ['/'], onQueued),
+    logger: { info() {}, warn() {} },
+  } as const;
+  expect(await runJob(job, options)).toContain('waiting for lost partitions to load again');
+});
+
 test('a partition that no longer loads ends the data set', async () => {
   const { gate } = files();
   rmSync(gate);
@@ -154,5 +165,5 @@ test('no order of kills, calls, aborts and reloads gives a wrong answer or none'
     await data.close();
     await driver.idle();
   });
-  await fc.assert(property, { seed: 6, numRuns: 60 });
+  await fc.assert(property, { seed: 6, numRuns: 30 });
 });

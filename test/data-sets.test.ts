@@ -1,21 +1,13 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
 import { defineJob, defineMapReduce, local, runJob } from 'shoal';
 import { describe, expect, test } from 'vitest';
 import { meddling, rounding, scaling, spelling, summing, Total, unencodable } from './jobs/data-steps.ts';
+import { files, linesOf, named } from './support/data-sets.ts';
 import { failureOf, testDriver } from './support/driver.ts';
-import { testFolder } from './support/folder.ts';
 
-const named = (names: string, extra = {}) => [...names].map((name) => ({ spec: { name, ...extra } }));
 const specs = <T>(values: T[]) => values.map((spec) => ({ spec }));
 const inline = (options = {}) => testDriver({ isolation: 'inline', ...options });
-const linesOf = (path: string) => readFileSync(path, 'utf8').split('\n').filter(Boolean).sort();
-
-function files() {
-  const folder = testFolder({ journal: '', gate: '' });
-  return { journal: join(folder, 'journal'), gate: join(folder, 'gate') };
-}
 
 describe.each(['process', 'thread', 'inline'] as const)('under %s isolation', (isolation) => {
   test('overlapping calls are independent', async () => {

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, rmSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { defineMapReduce } from 'shoal';
 
@@ -19,8 +19,6 @@ export interface Query {
   gate?: string;
   throwAt?: string;
   exitAt?: string;
-  /** With `exitAt`: only if this file exists, which is then removed. */
-  once?: string;
 }
 
 async function pass(gate: string | undefined, signal?: AbortSignal): Promise<void> {
@@ -36,16 +34,13 @@ export const spelling = defineMapReduce(import.meta.url, {
     if (exitsWith && existsSync(exitsWith)) process.exit(3);
     return name;
   },
-  async map(name, { tag = '', journal, gate, throwAt, exitAt, once }: Query, signal) {
+  async map(name, { tag = '', journal, gate, throwAt, exitAt }: Query, signal) {
     if (journal) {
       appendFileSync(journal, `map ${name}\n`);
       signal.addEventListener('abort', () => appendFileSync(journal, `abort ${name}\n`));
     }
     if (name === throwAt) throw new RangeError(`cannot map ${name}`);
-    if (name === exitAt && (!once || existsSync(once))) {
-      if (once) rmSync(once);
-      process.exit(4);
-    }
+    if (name === exitAt) process.exit(4);
     await pass(gate, signal);
     return name + tag;
   },

@@ -154,7 +154,11 @@ export class Calls {
   private readonly flush = (): void => {
     this.flushScheduled = false;
     const { route, unsent } = this;
-    if (!route) return;
+    if (!route) {
+      // During a long outage, calls that time out must not pile up.
+      if (unsent.length > 2 * this.pending.size) this.unsent = unsent.filter(({ id }) => this.pending.has(id));
+      return;
+    }
     this.unsent = [];
     let calls: Call[] = [];
     let bytes = 0;

@@ -11,6 +11,7 @@ const GRACE_MS = 1000;
 
 /** The evaluators of one data set, in rank order. */
 export class Fleet {
+  /** Replaced, never changed, so that a team can tell whether it is out of date. */
   evaluators: readonly Evaluator[] = [];
   /** Allocations and releases under way. */
   private readonly changes = new Set<Promise<unknown>>();
@@ -20,10 +21,8 @@ export class Fleet {
     private readonly terms: Terms,
   ) {}
 
-  async allocate(request: EvaluatorRequest & CallOptions): Promise<Evaluator[]> {
-    const evaluators = await this.core.pool.allocate(request);
-    for (const evaluator of evaluators) evaluator.expendable = true;
-    return evaluators;
+  allocate(request: EvaluatorRequest & CallOptions): Promise<Evaluator[]> {
+    return this.core.pool.allocate(request, undefined, true);
   }
 
   grow(pieces: readonly Piece[], count: number, signal: AbortSignal): Promise<void> {

@@ -61,7 +61,7 @@ export class Steward {
       generation.assign(fleet.evaluators);
       this.incoming = generation;
       if (!this.started) this.keep().catch((error) => this.fail(error));
-      else if (strays.length > 0) this.team?.disband();
+      else if (this.team?.evaluators !== fleet.evaluators) this.team?.disband();
       else this.advance();
       await interruptible(generation.installed.promise, wait, () => '');
     } catch (error) {

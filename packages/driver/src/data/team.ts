@@ -46,7 +46,7 @@ export class Team {
   constructor(
     driver: Pick<Driver, 'groups'>,
     address: TaskAddress,
-    private readonly evaluators: readonly Evaluator[],
+    readonly evaluators: readonly Evaluator[],
     generations: number[],
     private readonly ports: TeamPorts,
   ) {

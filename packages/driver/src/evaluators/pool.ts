@@ -95,7 +95,12 @@ export class EvaluatorPool {
     return evaluator;
   }
 
-  async allocate(options: EvaluatorRequest & CallOptions, offer?: PlacedRequest['offer']): Promise<EvaluatorHandle[]> {
+  /** The job does not wait for a request that is `expendable`: see `EvaluatorHandle`. */
+  async allocate(
+    options: EvaluatorRequest & CallOptions,
+    offer?: PlacedRequest['offer'],
+    expendable = false,
+  ): Promise<EvaluatorHandle[]> {
     const request = { ...checkRequest(options), offer };
     checkCallOptions(options);
     this.closer.signal.throwIfAborted();
@@ -104,13 +109,14 @@ export class EvaluatorPool {
       () => new EvaluatorHandle(`evaluator-${++this.lastNumber}`, this.core),
     );
     for (const evaluator of evaluators) {
+      evaluator.expendable = expendable;
       this.evaluators.set(evaluator.id, evaluator);
       evaluator.changed();
     }
     const ids = evaluators.map(({ id }) => id);
     const describeWait = (): string =>
       `with ${evaluators.filter(({ contact }) => contact).length} of ${ids.length} evaluators started`;
-    this.requests++;
+    if (!expendable) this.requests++;
     try {
       const launched = (this.provider as Provider).launch(ids, request);
       await interruptible(
@@ -129,7 +135,7 @@ export class EvaluatorPool {
       await Promise.all(evaluators.map(({ gone }) => gone.promise));
       throw this.closer.signal.reason ?? error;
     } finally {
-      this.requests--;
+      if (!expendable) this.requests--;
       this.core.changed();
     }
   }

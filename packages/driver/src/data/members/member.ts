@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Group } from '@shoal/task';
-import { type ErrorRecord, recordError } from '@shoal/wire';
+import { type ErrorRecord, recordError, ShoalError } from '@shoal/wire';
 import { bytesIn, type Packed } from '../packing.ts';
 import {
   type Answer,
@@ -146,7 +146,11 @@ export class Member {
 
   private merge(id: number, spans: Span[], total: number): Answer {
     try {
-      return { id, spans: mergeSpans(spans, total, this.combine), error: undefined };
+      const merged = mergeSpans(spans, total, this.combine);
+      if (this.parent === undefined && (merged.length !== 1 || merged[0].end - merged[0].start !== total)) {
+        throw new ShoalError('BAD_FRAME', 'the answers do not cover each partition once');
+      }
+      return { id, spans: merged, error: undefined };
     } catch (error) {
       return { id, spans: undefined, error: recordError(error) };
     }

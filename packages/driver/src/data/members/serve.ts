@@ -4,6 +4,8 @@ import { type FromMember, OPERATORS, type Share, type Steps, type ToMember } fro
 import { Member } from './member.ts';
 import { Shelf } from './shelf.ts';
 
+const PROGRESS_STEPS = 100;
+
 const SHELF = defineService(
   () => new Shelf(),
   (shelf) => shelf.drop(() => true),
@@ -24,13 +26,15 @@ export async function serve(task: Task<ToMember, FromMember>, steps: Steps, gene
   };
   const hold = (share: Share): Promise<void> => {
     const { generation } = share;
+    const step = Math.ceil(share.indices.length / PROGRESS_STEPS);
     let loaded = 0;
-    return shelf
-      .hold(share, steps, () => tellDriver({ type: 'progress', generation, loaded: ++loaded }))
-      .then(
-        () => tellDriver({ type: 'held', generation }),
-        (error) => tellDriver({ type: 'held', generation, error: recordError(error) }),
-      );
+    const onLoaded = (): void => {
+      if (++loaded % step === 0) tellDriver({ type: 'progress', generation, loaded });
+    };
+    return shelf.hold(share, steps, onLoaded).then(
+      () => tellDriver({ type: 'held', generation }),
+      (error) => tellDriver({ type: 'held', generation, error: recordError(error) }),
+    );
   };
   const member = new Member(group, shelf, steps, { tellDriver, broken: end.reject });
   signal.addEventListener('abort', () => end.reject(signal.reason));

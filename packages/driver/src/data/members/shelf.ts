@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import { type Packed, unpack } from '../packing.ts';
 import type { Share, Steps } from '../protocol.ts';
@@ -56,6 +57,8 @@ export class Shelf {
 }
 
 async function load(steps: Steps, index: number, spec: Packed, onLoaded: () => void): Promise<unknown> {
+  // Calls get their turn during a reload, even if `load` never awaits.
+  await nextTurn();
   try {
     const data = await steps.load(unpack(spec));
     onLoaded();
