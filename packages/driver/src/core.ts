@@ -6,6 +6,7 @@ import { Registry } from './groups/registry.ts';
 import { StallWatch } from './groups/stall-watch.ts';
 import type { Settings } from './options.ts';
 import type { Continuity } from './restart/continuity.ts';
+import { StatusBoard } from './status/status-board.ts';
 import { TaskBoard } from './tasks/task-board.ts';
 
 export const DEFAULT_GRACE_MS = 5000;
@@ -15,6 +16,7 @@ export class DriverCore {
   readonly events = new Events((error) => this.fail(error));
   readonly registry = new Registry((taskId, notice) => this.tasks.tell(taskId, notice));
   readonly tasks: TaskBoard = new TaskBoard(this);
+  readonly status: StatusBoard = new StatusBoard(this);
   readonly pool: EvaluatorPool;
   readonly stalls: StallWatch;
   /** Only in a driver that can be restarted. */
@@ -71,7 +73,7 @@ export class DriverCore {
   /** Closes all tasks and evaluators, and kills what is left after `graceMs`. */
   close(reason: string, graceMs = DEFAULT_GRACE_MS): Promise<void> {
     this.stalls.stop();
-    this.closing ??= this.pool.close(reason, graceMs);
+    this.closing ??= this.pool.close(reason, graceMs).finally(() => this.status.close());
     return this.closing;
   }
 }

@@ -1,6 +1,7 @@
 import { checkDuration, checkInteger, DEFAULT_TUNING, invalid, type Tuning } from '@shoal/task';
 import { local } from './runtimes/local.ts';
 import type { Isolation, Runtime } from './runtimes/runtime.ts';
+import { printable } from './status/printable.ts';
 
 /** `console` and pino both fit. */
 export interface Logger {
@@ -8,6 +9,16 @@ export interface Logger {
   info(message: string): void;
   /** Stalls, and failures that do not end the job. */
   warn(message: string): void;
+  /**
+   * If present, takes what is printed in place of `info`: by the task or evaluator `source`, or without a source by a
+   * driver in a process of its own.
+   */
+  output?(line: string, source?: string): void;
+}
+
+export function logOutput(logger: Logger, source: string | undefined, line: string): void {
+  if (logger.output) logger.output(line, source);
+  else logger.info(source === undefined ? line : `[${source}] ${line}`);
 }
 
 export interface JobOptions {
@@ -46,8 +57,8 @@ export type Settings = Required<Omit<EmbeddedOptions & JobOptions, 'address' | '
 export const ISOLATIONS: readonly Isolation[] = ['process', 'thread', 'inline'];
 
 const STDERR_LOGGER: Logger = {
-  info: (message) => process.stderr.write(`${message}\n`),
-  warn: (message) => process.stderr.write(`shoal: ${message}\n`),
+  info: (message) => process.stderr.write(`${printable(message)}\n`),
+  warn: (message) => process.stderr.write(`shoal: ${printable(message)}\n`),
 };
 
 /** Later options win, except where they are undefined. */

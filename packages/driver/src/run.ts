@@ -4,6 +4,8 @@ import type { Job, RunOptions, StartedDriver } from './job.ts';
 import { JobDriver } from './job-driver.ts';
 import { type EmbeddedOptions, settle } from './options.ts';
 import type { Continuity } from './restart/continuity.ts';
+import type { StatusListener } from './status/job-status.ts';
+import type { TraceTarget } from './status/trace-file.ts';
 
 export { loadJob, requireJobFile } from './job-file.ts';
 export { formatResult } from './result-json.ts';
@@ -11,7 +13,12 @@ export { formatResult } from './result-json.ts';
 /** Someone who interrupts a job wants it gone, tasks and services both, within a few seconds. */
 const INTERRUPT_GRACE_MS = 2000;
 
-export interface RunHooks<R> {
+export interface Watchers {
+  onStatus?: StatusListener;
+  trace?: TraceTarget;
+}
+
+export interface RunHooks<R> extends Watchers {
   /** These two hear how the job has ended at once, before the tasks and evaluators have been closed. */
   onFailure?(error: unknown): unknown;
   onResult?(result: R): Promise<void>;
@@ -21,7 +28,7 @@ export interface RunHooks<R> {
 export async function runToEnd<R>(
   job: Job<R>,
   { signal, ...options }: RunOptions,
-  { onFailure, onResult, continuity }: RunHooks<R> = {},
+  { onFailure, onResult, continuity, onStatus, trace }: RunHooks<R> = {},
 ): Promise<R> {
   if (typeof job?.main !== 'function') throw invalid('the job', 'one that defineJob returned', job);
   checkCallOptions({ signal });
@@ -37,6 +44,9 @@ export async function runToEnd<R>(
   };
   try {
     core.continuity = continuity?.(core);
+    if (trace)
+      core.status.trace = new (await import('./status/trace-writer.ts')).TraceWriter(trace, core.settings.logger);
+    if (onStatus) core.status.watch(onStatus);
     await core.pool.open();
     if (signal?.aborted) throw abortError(signal);
     const result = await interruptible(Promise.race([failure.promise, run()]), { signal }, () => '');

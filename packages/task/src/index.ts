@@ -10,17 +10,21 @@ export {
   type TaskDefinition,
   taskModules,
 } from './evaluator/definitions.ts';
+export { divertLines } from './evaluator/output.ts';
 export type * from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';
 export { startLifeline } from './evaluator/start-lifeline.ts';
 export type * from './groups/messages.ts';
 export * from './interruption.ts';
 export { Fifo } from './lanes/fifo.ts';
+export { hostClock } from './observation/clock.ts';
+export * from './observation/reports.ts';
 export * from './operators/declare.ts';
 export { hasRoot, type OperatorSignature, signaturesOf } from './operators/signature.ts';
 export type * from './operators/types.ts';
 export { combineNamed } from './reducers/combine-values.ts';
-export type { Topology } from './topology/layout.ts';
+export { layoutOf, type Topology } from './topology/layout.ts';
+export { Routes } from './topology/routes.ts';
 export * from './tuning.ts';
 export { BUNDLE_LAYOUT, importBundled } from './typescript/bundled-modules.ts';
 export { importModule } from './typescript/import-module.ts';

@@ -2,9 +2,9 @@
 import { listNames } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import { matchesLocation, patternsMatching } from '../placement/location.ts';
+import { counted } from '../status/wording.ts';
 import type { Driver, Evaluator, EvaluatorRequest } from '../types.ts';
 import type { Piece } from './generation.ts';
-import { counted } from './progress.ts';
 
 /** How long to wait for evaluators that would be better, when others would do. */
 export const PREFERENCE_MS = 10_000;

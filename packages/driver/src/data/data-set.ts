@@ -11,12 +11,13 @@ import { ShoalError } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import { checkRequest } from '../evaluators/pool.ts';
 import type { Partition } from '../placement/index.ts';
+import { counted } from '../status/wording.ts';
 import type { Driver, Evaluator } from '../types.ts';
 import { narrowestLocations } from './allocation.ts';
 import { Calls } from './calls.ts';
 import { Generation } from './generation.ts';
 import { iterate } from './iterate.ts';
-import { counted, Progress } from './progress.ts';
+import { Progress } from './progress.ts';
 import { Steward, type StewardOptions } from './steward.ts';
 import type { DataSet, IterateOptions, LoadOptions, MapReduce } from './types.ts';
 

@@ -35,7 +35,3 @@ export class Progress {
     }, delayMs).unref();
   }
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}

@@ -1,12 +1,13 @@
 import { type CallOptions, type Deferred, deferred, interruptible, type TaskAddress } from '@shoal/task';
 import { messageOf, ShoalError } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
+import { counted } from '../status/wording.ts';
 import type { Driver } from '../types.ts';
 import { beyondReach, type Terms } from './allocation.ts';
 import { type Calls, givenUp } from './calls.ts';
 import { Fleet } from './fleet.ts';
 import type { Generation } from './generation.ts';
-import { counted, Progress } from './progress.ts';
+import { Progress } from './progress.ts';
 import { isLoss, Team } from './team.ts';
 
 export interface StewardOptions {

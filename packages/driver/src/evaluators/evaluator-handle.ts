@@ -99,6 +99,7 @@ export class EvaluatorHandle implements Evaluator {
     // Beyond loopback an evaluator dials again after a quarter of the timeout without a sign of the driver.
     if (runtime.exposed || address) this.session.beat(livenessTimeoutMs / 4);
     this.session.attach(link);
+    this.core.status.greet(this);
     this.connected.resolve();
   }
 
@@ -196,6 +197,7 @@ export class EvaluatorHandle implements Evaluator {
     this.changed();
     try {
       if (message.type === 'crashed') this.crash ??= reviveError(message.error);
+      else if (message.type === 'activity' || message.type === 'spans') this.core.status.hear(this, message);
       else if (message.type === 'probe')
         this.core.pool.find(message.evaluatorId)?.tell({ ...message, evaluatorId: this.id });
       else if (this.task) this.core.tasks.hear(this.task, message);

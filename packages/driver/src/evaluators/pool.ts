@@ -22,6 +22,7 @@ import {
 } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import { waitReportMs } from '../groups/stall-watch.ts';
+import { logOutput } from '../options.ts';
 import type { PlacedRequest, Provider } from '../runtimes/runtime.ts';
 import type { EvaluatorRequest } from '../types.ts';
 import { EvaluatorHandle, type EvaluatorState } from './evaluator-handle.ts';
@@ -75,8 +76,17 @@ export class EvaluatorPool {
       accept: (link) => this.accept(link),
       offer: (event) => this.feed.hear(event),
       exit: (id, exit) => this.evaluators.get(id)?.exited(exit),
-      output: (label, line) => logger.info(`[${label}] ${line}`),
+      output: (label, line) => logOutput(logger, label, line),
+      watch: this.core.status.watch,
     });
+  }
+
+  get size(): number {
+    return this.evaluators.size;
+  }
+
+  all(): EvaluatorHandle[] {
+    return [...this.evaluators.values()];
   }
 
   ids(): string[] {

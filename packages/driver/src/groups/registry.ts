@@ -41,6 +41,15 @@ export class Registry {
     return this.rosters.get(group);
   }
 
+  all(): Iterable<Roster> {
+    return this.rosters.values();
+  }
+
+  /** The groups that a live task is in. */
+  rostersOf(taskId: string): Roster[] {
+    return [...(this.seatsByTask.get(taskId)?.keys() ?? [])];
+  }
+
   /** Returns the group's number. */
   declare(name: string, options: GroupOptions<Operators>): number {
     const earlier = this.inherited.get(name)?.declaration;
@@ -113,7 +122,7 @@ export class Registry {
 
   /** The live tasks that share a group with this one. */
   peersOf(taskId: string): Set<string> {
-    const rosters = [...(this.seatsByTask.get(taskId)?.keys() ?? [])];
+    const rosters = this.rostersOf(taskId);
     const peers = new Set(rosters.flatMap(({ members }) => members.filter(isLive).map((seat) => seat.taskId)));
     peers.delete(taskId);
     return peers;

@@ -38,6 +38,10 @@ export class StallWatch {
     this.logged.delete(taskId);
   }
 
+  graph(): WaitGraph {
+    return new WaitGraph(this.reports, this.core.registry);
+  }
+
   stop(): void {
     clearInterval(this.timer);
   }
@@ -45,7 +49,7 @@ export class StallWatch {
   private review(): void {
     this.tick++;
     for (const [taskId, { tick }] of this.reports) if (this.tick - tick > REPORT_LIFE_TICKS) this.forget(taskId);
-    const graph = new WaitGraph(this.reports, this.core.registry);
+    const graph = this.graph();
     const text = graph.describe();
     this.log(graph, text);
     for (const taskId of this.reports.keys()) {

@@ -11,6 +11,7 @@ import {
   Tether,
 } from '@shoal/wire';
 import type { Exit, OfferCommand, PlacedRequest, Provider, Runtime, RuntimeContext } from '../runtimes/runtime.ts';
+import { StatusFeed } from '../status/status-feed.ts';
 import type { Change } from '../store/state-store.ts';
 import { Journal, type Journaled } from './journal.ts';
 import type { DriverBoot, FromKeeper, JobOutcome, KeeperGreeting, ToKeeper } from './keeper-protocol.ts';
@@ -42,6 +43,9 @@ export class KeeperClient implements Runtime, Provider {
   private forgotten: string[] = [];
   private readonly heldExits = new Map<string, Exit>();
   private onExit: ((evaluatorId: string, exit: Exit) => void) | undefined;
+  private readonly feed = new StatusFeed(
+    (status) => this.session?.connected && this.session.send({ type: 'status', status }),
+  );
   private readonly nothing: Journaled = { changes: () => [] };
 
   constructor(
@@ -66,7 +70,8 @@ export class KeeperClient implements Runtime, Provider {
     return this.welcome.promise;
   }
 
-  async open({ boot, isolation, offer }: RuntimeContext): Promise<Provider> {
+  async open({ boot, isolation, offer, watch }: RuntimeContext): Promise<Provider> {
+    this.feed.connect(watch);
     this.onOffer = offer;
     void this.request('open', { type: 'open', boot, isolation, restarts: this.restarts });
     return this;
@@ -143,6 +148,7 @@ export class KeeperClient implements Runtime, Provider {
   private adopt(link: Link): void {
     const greeting: KeeperGreeting = { id: this.boot.jobId, attempt: this.boot.attempt, wantsState: !this.welcomed };
     this.session?.close();
+    this.feed.turn(false);
     this.session = new Session({
       message: (message) => this.hear(message),
       connection: (connected) => connected || this.tether.reconnect(),
@@ -179,6 +185,9 @@ export class KeeperClient implements Runtime, Provider {
         return;
       case 'offer':
         this.onOffer?.(message.event);
+        return;
+      case 'watch':
+        this.feed.turn(message.on);
         return;
       case 'interrupt':
         this.events.interrupt();

@@ -9,6 +9,8 @@ import type { JobBoot } from '@shoal/task';
 import type { Address, ErrorRecord } from '@shoal/wire';
 import type { EmbeddedOptions } from '../options.ts';
 import type { Exit, Isolation, OfferCommand, OfferEvent, PlacedRequest } from '../runtimes/runtime.ts';
+import type { JobStatus } from '../status/job-status.ts';
+import type { TraceTarget } from '../status/trace-file.ts';
 import type { Change } from '../store/state-store.ts';
 
 /** What `Keeper.nextDriver` gives a driver. */
@@ -29,6 +31,7 @@ export interface DriverBoot extends DriverPass {
   readonly bundled?: boolean;
   /** These win over the job's own options. */
   readonly options: Omit<EmbeddedOptions, 'runtime' | 'logger'>;
+  readonly trace?: TraceTarget;
   /** Whether evaluators may be on other hosts. */
   readonly exposed: boolean;
   /** For the lifeline to whoever started the process, and for the link to the keeper. */
@@ -67,6 +70,7 @@ export type ToKeeper =
   | { readonly type: 'launch'; readonly ids: readonly string[]; readonly request: PlacedRequest }
   | { readonly type: 'offers'; readonly command: OfferCommand }
   | { readonly type: 'kill'; readonly evaluatorId: string }
+  | { readonly type: 'status'; readonly status: JobStatus }
   /** Sent before the evaluators are closed. From here on a dead driver is not restarted. */
   | { readonly type: 'outcome'; readonly outcome: JobOutcome };
 
@@ -82,6 +86,8 @@ export type FromKeeper =
   | { readonly type: 'launched'; readonly firstId: string; readonly error?: ErrorRecord }
   | { readonly type: 'exit'; readonly evaluatorId: string; readonly exit: Exit }
   | { readonly type: 'offer'; readonly event: OfferEvent }
+  /** Whether to send the job's status. A new link starts without. */
+  | { readonly type: 'watch'; readonly on: boolean }
   /** Close the job, as Ctrl-C does. */
   | { readonly type: 'interrupt' }
   /** The outcome is durable. */

@@ -3,6 +3,7 @@ import { deferred } from '@shoal/task';
 import { createToken, dismiss, type Link, recordError, Session } from '@shoal/wire';
 import { noOffers } from '../evaluators/offers.ts';
 import type { Exit, LaunchEvents, OfferEvent, Provider, Runtime } from '../runtimes/runtime.ts';
+import type { StatusListener, Watch } from '../status/job-status.ts';
 import type { Change, StateStore } from '../store/state-store.ts';
 import type { DriverPass, FromKeeper, JobOutcome, KeeperGreeting, ToKeeper } from './keeper-protocol.ts';
 
@@ -31,6 +32,7 @@ export class Keeper {
   private provider: Promise<Provider> | undefined;
   private readonly launches = new Map<string, Promise<void>>();
   private known: JobOutcome | undefined;
+  private readonly watchers = new Set<StatusListener>();
   private interrupted = false;
   private closed = false;
 
@@ -95,9 +97,20 @@ export class Keeper {
       session.send({ type: 'exit', evaluatorId, exit: decode(exit) as Exit });
     }
     session.send({ type: 'welcome' });
+    if (this.watchers.size > 0) session.send({ type: 'watch', on: true });
     if (this.interrupted) session.send({ type: 'interrupt' });
     session.attach(link);
   }
+
+  /** A listener hears from each driver in turn. */
+  readonly watch: Watch = (listener) => {
+    this.watchers.add(listener);
+    this.session?.send({ type: 'watch', on: true });
+    return () => {
+      this.watchers.delete(listener);
+      this.session?.send({ type: 'watch', on: this.watchers.size > 0 });
+    };
+  };
 
   /** Asks the driver to close the job, which then fails with ABORTED. */
   interrupt(): void {
@@ -135,6 +148,8 @@ export class Keeper {
         session.send({ type: 'offer', event: { type: 'failed', error: recordError(noOffers()) } });
       // In the same step as a launch, so that the two keep their order.
       await this.provider?.then((provider) => (provider.offers ? provider.offers(message.command) : refuse()));
+    } else if (message.type === 'status') {
+      for (const watcher of this.watchers) watcher(message.status);
     } else if (message.type === 'kill') {
       (await this.provider)?.kill(message.evaluatorId);
     } else {
@@ -172,7 +187,15 @@ export class Keeper {
       this.session?.send({ type: 'exit', evaluatorId, exit: how });
     };
     const offer = (event: OfferEvent): void => this.session?.send({ type: 'offer', event });
-    const provider = runtime.open({ boot, isolation, output, exit, offer, accept: (link) => link.destroy() });
+    const provider = runtime.open({
+      boot,
+      isolation,
+      output,
+      exit,
+      offer,
+      watch: this.watch,
+      accept: (link) => link.destroy(),
+    });
     provider.catch((error) => this.fail(error));
     return provider;
   }

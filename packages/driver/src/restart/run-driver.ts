@@ -33,6 +33,7 @@ export async function runDriver(boot: DriverBoot, lost: (reason: string) => void
         continuity: (core) => new Continuity(core, keeper, { attempt, token }),
         onResult: (result) => report({ json: formatResult(result) }),
         onFailure,
+        trace: boot.trace,
       },
     );
   } catch (error) {

@@ -1,7 +1,8 @@
 import { abortError } from '@shoal/task';
 import { awaitGreeting, createToken, listen, reviveError, ShoalError } from '@shoal/wire';
 import type { Job, RunOptions } from '../job.ts';
-import { type JobOptions, type Settings, settle } from '../options.ts';
+import { type JobOptions, logOutput, type Settings, settle } from '../options.ts';
+import type { Watchers } from '../run.ts';
 import { Keeper } from './keeper.ts';
 import type { DriverBoot, KeeperGreeting } from './keeper-protocol.ts';
 import { startDriverProcess } from './start-driver-process.ts';
@@ -21,6 +22,7 @@ export async function supervise(
   job: Job<unknown>,
   { signal, ...given }: RunOptions & Pick<JobOptions, 'restarts'>,
   onFailure: (error: unknown) => void,
+  { onStatus, trace }: Watchers = {},
 ): Promise<string> {
   const settings = settle(job.options ?? {}, given);
   const { runtime: _runtime, logger: _logger, ...options } = given;
@@ -29,8 +31,9 @@ export async function supervise(
   try {
     const { store, remove } = await openRunStore();
     undo.push(remove);
-    const output = (label: string, line: string): void => logger.info(`[${label}] ${line}`);
+    const output = (label: string, line: string): void => logOutput(logger, label, line);
     const keeper = new Keeper({ store, prefix: '', runtime, output, livenessTimeoutMs });
+    if (onStatus) keeper.watch(onStatus);
     const token = createToken();
     const listener = await listen({ host: '127.0.0.1', port: 0, secure: false }, token, (link) =>
       awaitGreeting<KeeperGreeting>(link, (greeting) => keeper.accept(link, greeting)),
@@ -40,7 +43,7 @@ export async function supervise(
 
     const reach = { addresses: [listener.address], token, patienceMs: livenessTimeoutMs };
     const boot = { jobId: 'job', moduleUrl, options, exposed: runtime.exposed, livenessTimeoutMs, keeper: reach };
-    await runDrivers(keeper, boot, settings, signal);
+    await runDrivers(keeper, { ...boot, trace }, settings, signal);
     const outcome = await keeper.outcome;
     if ('error' in outcome) throw reviveError(outcome.error);
     return outcome.json;
@@ -59,7 +62,7 @@ async function runDrivers(
   for (;;) {
     const pass = await keeper.nextDriver();
     if (signal?.aborted) throw abortError(signal);
-    const driver = startDriverProcess({ ...boot, ...pass }, (line) => process.stderr.write(`${line}\n`));
+    const driver = startDriverProcess({ ...boot, ...pass }, (line) => logOutput(logger, undefined, line));
     const interrupt = (): void => {
       keeper.interrupt();
       setTimeout(() => driver.kill(), INTERRUPT_PATIENCE_MS).unref();

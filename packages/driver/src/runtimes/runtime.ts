@@ -1,5 +1,6 @@
 import type { DriverMove, JobBoot } from '@shoal/task';
 import type { ErrorRecord, Link } from '@shoal/wire';
+import type { Watch } from '../status/job-status.ts';
 import type { EvaluatorRequest, EvaluatorStatus, Offer } from '../types.ts';
 
 export type Isolation = 'process' | 'thread' | 'inline';
@@ -41,6 +42,8 @@ export interface RuntimeContext extends LaunchEvents {
   /** Takes the control link of an evaluator that does not dial. */
   accept(link: Link): void;
   offer(event: OfferEvent): void;
+  /** For a runtime that shows the job to others. */
+  readonly watch?: Watch;
 }
 
 /** A runtime at work for one job. */

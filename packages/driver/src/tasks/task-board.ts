@@ -71,10 +71,11 @@ export class TaskBoard {
   announce(task: TaskHandle): void {
     task.hasStarted = true;
     task.started.resolve();
+    this.core.status.taskChanged(task, 'running');
     this.core.events.emit('taskRunning', task);
   }
 
-  hear(task: TaskHandle, message: Exclude<ToDriver, { type: 'crashed' | 'probe' }>): void {
+  hear(task: TaskHandle, message: Exclude<ToDriver, { type: 'crashed' | 'probe' | 'activity' | 'spans' }>): void {
     const { registry, stalls } = this.core;
     switch (message.type) {
       case 'running':
@@ -123,6 +124,7 @@ export class TaskBoard {
   }
 
   private complete(task: TaskHandle, result: unknown): void {
+    this.core.status.taskChanged(task, 'completed');
     this.release(task);
     this.core.registry.finished(task.id);
     task.outcome.resolve(result);
@@ -131,6 +133,7 @@ export class TaskBoard {
 
   private fail(task: TaskHandle, error: ShoalError, afterMembersKnow?: () => void): void {
     const { core } = this;
+    core.status.taskChanged(task, 'failed', error.message);
     this.release(task);
     core.registry.lost(task.id, error.message);
     afterMembersKnow?.();

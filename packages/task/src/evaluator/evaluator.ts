@@ -2,6 +2,7 @@ import { type Link, recordError, Session, ShoalError } from '@shoal/wire';
 import type { GroupRequest } from '../groups/messages.ts';
 import { EventLoopPacer } from '../groups/pacer.ts';
 import type { Router } from '../groups/router.ts';
+import { Observer } from '../observation/observer.ts';
 import type { Network } from '../pipes/network.ts';
 import type { Tuning } from '../tuning.ts';
 import type { EvaluatorBoot, Probe, Submission, ToDriver, ToEvaluator } from './protocol.ts';
@@ -32,6 +33,11 @@ export class Evaluator implements TaskHost {
   readonly tuning: Tuning;
   readonly pacer = new EventLoopPacer();
   readonly services = new Services();
+  readonly observer = new Observer({
+    pacer: this.pacer,
+    connected: () => this.session.connected,
+    send: (report) => this.send(report),
+  });
   diagnosis: string | undefined;
   private readonly session: Session<ToEvaluator, ToDriver>;
   private readonly waitTimer: NodeJS.Timeout;
@@ -72,6 +78,7 @@ export class Evaluator implements TaskHost {
   /** Drops everything at once. */
   halt(): void {
     clearInterval(this.waitTimer);
+    this.observer.stop();
     this.session.close();
     this.current?.groups.dispose();
     this.current?.close('its evaluator has ended', true);
@@ -100,6 +107,10 @@ export class Evaluator implements TaskHost {
         return;
       case 'peerGone':
         this.network.forget(message.evaluatorId);
+        return;
+      case 'observe':
+      case 'spansWritten':
+        this.observer.obey(message);
         return;
       case 'probe':
         this.probe(message);

@@ -20,7 +20,7 @@ export function labelOutput(initial: string): (label: string) => void {
       // The launcher is gone, and this process is about to follow.
     }
   };
-  const flushes = [process.stdout, process.stderr].map((stream) => divert(stream, emit));
+  const flushes = [process.stdout, process.stderr].map((stream) => divertLines(stream, emit));
   const flush = (): void => {
     for (const flushStream of flushes) flushStream();
   };
@@ -32,7 +32,7 @@ export function labelOutput(initial: string): (label: string) => void {
 }
 
 /** Sends what is written to `stream` to `emit`, line by line. Returns a function that emits an unfinished line. */
-function divert(stream: NodeJS.WriteStream, emit: (line: string) => void): () => void {
+export function divertLines(stream: NodeJS.WriteStream, emit: (line: string) => void): () => void {
   const decoder = new StringDecoder();
   let unfinished = '';
   const flush = (): void => {

@@ -1,5 +1,6 @@
 import type { ErrorRecord, TcpAddress } from '@shoal/wire';
 import type { Contact, GroupNotice, GroupRequest, GroupSpec, Wait } from '../groups/messages.ts';
+import type { ObservationOrder, ObservationReport, SpanReceipt } from '../observation/reports.ts';
 import type { Tuning } from '../tuning.ts';
 import type { TaskAddress } from './definitions.ts';
 
@@ -69,6 +70,8 @@ export type ToEvaluator =
   | { readonly type: 'deadlock'; readonly text: string }
   | { readonly type: 'peerGone'; readonly evaluatorId: string }
   | Probe
+  | ObservationOrder
+  | SpanReceipt
   | GroupNotice;
 
 export type ToDriver =
@@ -81,4 +84,5 @@ export type ToDriver =
   | { readonly type: 'waits'; readonly waits: readonly Wait[]; readonly idle: boolean }
   | { readonly type: 'linkLost'; readonly evaluatorId: string; readonly reason: string }
   | Probe
+  | ObservationReport
   | GroupRequest;

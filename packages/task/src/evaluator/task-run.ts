@@ -54,6 +54,7 @@ export class TaskRun {
     } finally {
       this.over = true;
       this.groups.dispose();
+      this.host.observer?.taskEnded();
     }
   }
 

@@ -6,6 +6,7 @@ import { Fifo } from '../lanes/fifo.ts';
 import type { Lane, Steps } from '../lanes/lane.ts';
 import { type LaneListener, StreamLane } from '../lanes/stream-lane.ts';
 import type { Streams } from '../lanes/streams.ts';
+import type { CallMeter } from '../observation/call-meter.ts';
 import type { CallOptions } from '../operators/types.ts';
 import type { Membership } from './membership.ts';
 import type { Fault } from './messages.ts';
@@ -41,7 +42,9 @@ export interface QueuePlace {
 
 /** Runs one member's calls in order, which is how they pair up with the other members'. */
 export class CallQueue implements LaneListener {
-  private readonly lane: StreamLane;
+  readonly lane: StreamLane;
+  /** Only while the driver watches or traces. */
+  meter: CallMeter | undefined;
   private readonly calls = new Fifo<Call>();
   private parkedCost = 0;
   private starting = false;
@@ -51,7 +54,7 @@ export class CallQueue implements LaneListener {
   private stall = { progress: -1, round: -1, ms: 0 };
 
   constructor(
-    private readonly membership: Membership,
+    readonly membership: Membership,
     streams: Streams,
     readonly place: QueuePlace,
   ) {
@@ -161,8 +164,11 @@ export class CallQueue implements LaneListener {
         break;
       }
       this.progressAtStart = this.lane.progress;
+      this.meter?.started(this.lane.round);
       this.lane.run(call.work.steps);
-      if (!call.settled) break;
+      if (call.settled) continue;
+      this.meter?.suspended();
+      break;
     }
     this.starting = false;
   }
@@ -208,6 +214,7 @@ export class CallQueue implements LaneListener {
   }
 
   private settle(call: Call, round: number): void {
+    this.meter?.ended(round, call.error !== undefined);
     call.settled = true;
     call.round = round;
     call.wake?.();

@@ -34,6 +34,7 @@ export class GroupTicket {
     const { membership } = this;
     if (notice.type === 'epoch') {
       membership?.break(STALE);
+      if (membership) this.host.observer?.retire(membership);
       this.membership = new Membership(this.spec, notice, this.taskId, this.host);
       this.joiners = 0;
       this.next?.resolve(this.membership);

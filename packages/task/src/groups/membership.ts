@@ -3,9 +3,10 @@ import { listNames } from '../arguments.ts';
 import { ShapeMismatch } from '../collectives/agreement.ts';
 import { type Deferred, deferred } from '../deferred.ts';
 import { type Seat, Streams } from '../lanes/streams.ts';
+import type { Observer } from '../observation/observer.ts';
 import type { Network } from '../pipes/network.ts';
 import type { DeferredBytes, FrameHead, FrameSink, Pipe } from '../pipes/pipe.ts';
-import { Layout } from '../topology/layout.ts';
+import { type Layout, layoutOf } from '../topology/layout.ts';
 import type { Tuning } from '../tuning.ts';
 import { CallQueue, type QueuePlace } from './call-queue.ts';
 import type { Departure, Epoch, Fault, GroupRequest, GroupSpec, Rounds, Wait } from './messages.ts';
@@ -18,6 +19,7 @@ export interface GroupHost {
   readonly router: Router;
   readonly pacer: Pacer;
   readonly tuning: Tuning;
+  readonly observer?: Observer;
   /** The driver's latest account of why this task waits. */
   diagnosis?: string;
   request(request: GroupRequest): void;
@@ -58,8 +60,7 @@ export class Membership implements Seat, FrameSink {
     this.size = this.members.length;
     this.windowBytes = host.tuning.windowBytes;
     this.sharesMemory = contacts.every((contact) => host.network.sharesMemoryWith(contact));
-    const places = contacts.map(({ location, machine }) => [...location.split('/').filter(Boolean), `/${machine}`]);
-    this.layout = new Layout(places, this.rank);
+    this.layout = layoutOf(contacts, this.rank);
     this.streams = spec.operators.map((_, operator) => new Streams(this, operator));
     for (const departure of roster.departures) this.departed(departure);
     host.router.open(this.epoch, this);
@@ -90,6 +91,7 @@ export class Membership implements Seat, FrameSink {
     if (!queue) {
       queue = new CallQueue(this, this.streams[place.operator], place);
       this.queues.set(key, queue);
+      this.host.observer?.add(queue);
       for (const event of this.events) event(queue);
     }
     return queue;

@@ -1,3 +1,5 @@
+import { type Deferred, deferred } from '../deferred.ts';
+
 /** How long calls that need no waiting may keep timers and sockets from running. */
 const SLICE_MS = 4;
 /** Capturing a stack costs microseconds, so calls earn the right to one with time. */
@@ -15,6 +17,7 @@ export class EventLoopPacer implements Pacer {
   pause: Promise<void> | undefined;
   private nextTurn: Promise<void> | undefined;
   private turnStart = 0;
+  private gate: Deferred<void> | undefined;
   private stacksPaidUntil = Number.NEGATIVE_INFINITY;
 
   begin(caller: (...args: never[]) => unknown): { stack?: string } | undefined {
@@ -28,10 +31,21 @@ export class EventLoopPacer implements Pacer {
     return origin;
   }
 
+  /** No new slice begins until `release`. */
+  hold(): void {
+    this.gate ??= deferred();
+  }
+
+  release(): void {
+    this.gate?.resolve();
+    this.gate = undefined;
+  }
+
   private startTurn(now: number): void {
     this.turnStart = now;
     this.nextTurn = new Promise((resolve) => {
-      setImmediate(() => {
+      setImmediate(async () => {
+        if (this.gate) await this.gate.promise;
         this.nextTurn = this.pause = undefined;
         resolve();
       });

@@ -34,6 +34,8 @@ export function retain(bytes: Uint8Array | DeferredBytes, stable: boolean): Uint
 
 /** The messages of one operator from one rank: matched with posted receives, and paid for with credit. */
 export class Inbound {
+  /** Of all the messages that have started to be accepted. */
+  bytes = 0;
   private owner: InboundOwner | undefined;
   private readonly held = new Fifo<HeldFrame>();
   private readonly posted = new Fifo<Accept>();
@@ -128,6 +130,7 @@ export class Inbound {
     }
     this.offset = 0;
     this.total = total;
+    this.bytes += total;
     this.sink = (this.posted.shift() as Accept)(tag, total);
   }
 

@@ -17,6 +17,8 @@ export interface OutboundOwner {
 /** The messages of one operator to one rank: cut into segments, and held back while credit or the pipe is short. */
 export class Outbound implements PipeWriter {
   owner: OutboundOwner | undefined;
+  /** Of all the messages that have started. */
+  bytes = 0;
   private readonly queue = new Fifo<MessageStart | Uint8Array>();
   /** How much of the queue's first chunk has gone. */
   private chunkOffset = 0;
@@ -121,6 +123,7 @@ export class Outbound implements PipeWriter {
     head.round = round;
     head.tag = tag;
     head.total = total;
+    this.bytes += total;
   }
 
   private continue(): void {

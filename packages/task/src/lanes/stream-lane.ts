@@ -84,6 +84,18 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner {
     return [...new Set([...senders, ...receivers].map(([rank]) => rank))].sort((left, right) => left - right);
   }
 
+  sentBytes(): [rank: number, bytes: number][] {
+    return Array.from(this.outbounds, ([rank, { bytes }]) => [rank, bytes]);
+  }
+
+  /** Bytes so far. */
+  traffic(): { sent: number; received: number } {
+    const totals = { sent: 0, received: 0 };
+    for (const { bytes } of this.outbounds.values()) totals.sent += bytes;
+    for (const { bytes } of this.inbounds.values()) totals.received += bytes;
+    return totals;
+  }
+
   /** Forgets an algorithm that has neither sent nor received anything, and leaves the lane usable. */
   withdraw(): void {
     for (const inbound of this.inbounds.values()) inbound.withdraw();

@@ -1,4 +1,5 @@
 import { invalid } from '../arguments.ts';
+import type { Topology } from '../topology/layout.ts';
 import type { Operator, OperatorKind, Operators } from './types.ts';
 
 /** What the driver and the tasks must agree on about an operator. Functions never cross the wire. */
@@ -7,6 +8,9 @@ export interface OperatorSignature {
   readonly kind: OperatorKind;
   /** Such as `reduce('sum', chain)`. */
   readonly description: string;
+  readonly topology: Topology;
+  /** Its reducer is a function, which sees the values in rank order. */
+  readonly ordered: boolean;
 }
 
 export const MAX_OPERATORS = 2 ** 16;
@@ -26,7 +30,8 @@ export function signaturesOf(operators: Operators): OperatorSignature[] {
       const operator = operators[name];
       if (typeof operator?.kind !== 'string')
         throw invalid(`operators.${name}`, 'an operator such as broadcast()', operator);
-      return { name, kind: operator.kind, description: describe(operator) };
+      const { kind, topology, reducer } = operator;
+      return { name, kind, description: describe(operator), topology, ordered: typeof reducer === 'function' };
     });
 }
 

@@ -1,3 +1,4 @@
+import type { Contact } from '../groups/messages.ts';
 import { buildTree, type Places, type Tree } from './tree.ts';
 
 export type Topology = 'auto' | 'flat' | 'chain' | { fanOut: number };
@@ -69,6 +70,11 @@ export class Layout {
     if (!this.cache.has(key)) this.cache.set(key, compute());
     return this.cache.get(key) as T;
   }
+}
+
+export function layoutOf(contacts: readonly Contact[], rank: number): Layout {
+  const places = contacts.map(({ location, machine }) => [...location.split('/').filter(Boolean), `/${machine}`]);
+  return new Layout(places, rank);
 }
 
 /** Groups keep the order of their first members. */

@@ -8,6 +8,8 @@ export interface Tree {
   readonly parent: number;
   /** In the order that the tree was built from. Each child's subtree is a contiguous stretch of that order. */
   readonly children: readonly number[];
+  /** Every rank but the root, with its parent. */
+  readonly parents: ReadonlyMap<number, number>;
   /** `rank` and all below it, each parent before its children. */
   subtree(rank: number): readonly number[];
 }
@@ -58,6 +60,7 @@ export function buildTree({ order, root, fanOut, places }: TreePlan, rank: numbe
   const subtrees = new Map<number, number[]>();
   return {
     root,
+    parents,
     parent: parents.get(rank) ?? -1,
     children: children.get(rank) ?? [],
     subtree(top: number): readonly number[] {

@@ -1,0 +1,134 @@
+import type { ActivityReport, OperatorActivity, Tuning } from '@shoal/task';
+import { isLive, type Roster } from '../groups/roster.ts';
+import type { GroupStatus, GroupWait, MemberStatus, OperatorStatus, Traffic } from './job-status.ts';
+import { findStraggler, Pace } from './pace.ts';
+import { RouteFinder } from './route-finder.ts';
+
+export const MAX_DRAWN_MEMBERS = 2048;
+const MAX_LISTED_OPERATORS = 32;
+
+class OperatorTally {
+  rounds = 0;
+  bytes = 0;
+  /** By rank, in the latest epoch. */
+  readonly roundsByRank = new Map<number, number>();
+  readonly peers = new Map<number, readonly number[]>();
+  private earlierRounds = 0;
+  epoch = 0;
+
+  /** Returns by how much `rounds` has grown. */
+  add(rank: number, { epoch, rounds, sentBytes, mainPeers }: OperatorActivity): number {
+    this.bytes += sentBytes;
+    if (epoch > this.epoch) {
+      this.epoch = epoch;
+      this.earlierRounds = this.rounds;
+      this.roundsByRank.clear();
+      this.peers.clear();
+    }
+    if (epoch < this.epoch) return 0;
+    const own = (this.roundsByRank.get(rank) ?? 0) + rounds;
+    const growth = Math.max(0, this.earlierRounds + own - this.rounds);
+    this.roundsByRank.set(rank, own);
+    this.rounds += growth;
+    if (mainPeers.length > 0) this.peers.set(rank, mainPeers);
+    return growth;
+  }
+}
+
+export interface Moment {
+  readonly now: number;
+  readonly intervalMs: number;
+  readonly tuning: Tuning;
+  hostOf(evaluatorId: string): string;
+}
+
+/** What the members of one group have reported. */
+export class GroupTally {
+  private readonly operators = new Map<number, OperatorTally>();
+  private readonly paces = new Map<string, Pace>();
+  private routes: { readonly epoch: number; readonly finder: RouteFinder } | undefined;
+
+  constructor(readonly roster: Roster) {}
+
+  /** Returns what the report adds to the job's totals. */
+  add(taskId: string, { ms, waitedMs, operators }: ActivityReport, now: number): Pick<Traffic, 'rounds' | 'bytes'> {
+    const own = { rounds: 0, bytes: 0, waitedMs };
+    let rounds = 0;
+    for (const activity of operators) {
+      if (activity.group !== this.roster.declaration.spec.id) continue;
+      const tally = this.operators.get(activity.operator) ?? new OperatorTally();
+      this.operators.set(activity.operator, tally);
+      rounds += tally.add(activity.rank, activity);
+      own.rounds += activity.rounds;
+      own.bytes += activity.sentBytes;
+    }
+    const pace = this.paces.get(taskId) ?? new Pace();
+    this.paces.set(taskId, pace);
+    pace.add(now, ms, own);
+    return { rounds, bytes: own.bytes };
+  }
+
+  forget(taskId: string): void {
+    this.paces.delete(taskId);
+  }
+
+  get state(): GroupStatus['state'] {
+    const { epoch, seats, members, broken, ended } = this.roster;
+    if (epoch === 0) return ended ? 'finished' : 'filling';
+    if (members.some(({ state }) => state === 'lost')) return 'broken';
+    if (!seats.some(isLive)) return 'finished';
+    return broken ? 'broken' : 'running';
+  }
+
+  describe(moment: Moment, wait: GroupWait | undefined): GroupStatus {
+    const { roster, state } = this;
+    const { spec, size } = roster.declaration;
+    const paces = new Map([...this.paces].filter(([, pace]) => pace.isFresh(moment.now, moment.intervalMs)));
+    const members = (roster.epoch === 0 ? roster.seats : roster.members).map(
+      ({ taskId, contact: { evaluatorId, machine }, state }): MemberStatus => {
+        const host = moment.hostOf(evaluatorId) || machine;
+        return { taskId, evaluatorId, host, state, waitShare: paces.get(taskId)?.waitShare ?? 0 };
+      },
+    );
+    const drawn = members.length <= MAX_DRAWN_MEMBERS;
+    const tallies = [...this.operators.values()];
+    const reporting = members.filter(({ taskId }) => this.paces.has(taskId));
+    return {
+      id: spec.id,
+      name: spec.name,
+      state,
+      size,
+      filled: members.filter((member) => member.state !== 'lost').length,
+      members: drawn ? members : [],
+      operators: spec.operators
+        .slice(0, MAX_LISTED_OPERATORS)
+        .map((_, index) => this.describeOperator(index, drawn && roster.epoch > 0 ? moment.tuning : undefined)),
+      rounds: tallies.reduce((total, { rounds }) => total + rounds, 0),
+      bytes: tallies.reduce((total, { bytes }) => total + bytes, 0),
+      roundsPerSecond: [...paces.values()].reduce((most, pace) => Math.max(most, pace.roundsPerSecond), 0),
+      bytesPerSecond: [...paces.values()].reduce((total, pace) => total + pace.bytesPerSecond, 0),
+      straggler: state === 'running' && !wait ? findStraggler(reporting)?.taskId : undefined,
+      wait,
+    };
+  }
+
+  /** With `tuning`, its route too. */
+  private describeOperator(index: number, tuning: Tuning | undefined): OperatorStatus {
+    const { declaration, members, epoch, defaultRoot } = this.roster;
+    const operator = declaration.spec.operators[index];
+    const tally = this.operators.get(index);
+    const { name, description } = operator;
+    const status = { name, description, rounds: tally?.rounds ?? 0, bytes: tally?.bytes ?? 0 };
+    if (!tuning) return status;
+    if (this.routes?.epoch !== epoch) {
+      const contacts = members.map(({ contact }) => contact);
+      this.routes = { epoch, finder: new RouteFinder(contacts, tuning) };
+    }
+    const rootId = declaration.roots[index] ?? declaration.root ?? defaultRoot ?? members[0].taskId;
+    const root = members.findIndex(({ taskId }) => taskId === rootId);
+    return {
+      ...status,
+      route: this.routes.finder.find(operator, root, tally?.epoch === epoch ? tally.peers : new Map()),
+    };
+  }
+}

@@ -1,0 +1,4 @@
+/** For those who show a job's status. Nothing here needs Node. */
+export type * from './job-status.ts';
+export { printable } from './printable.ts';
+export * from './wording.ts';

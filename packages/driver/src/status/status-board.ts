@@ -1,0 +1,178 @@
+import type { ActivityReport, ObservationReport } from '@shoal/task';
+import type { DriverCore } from '../core.ts';
+import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
+import { isLive, type Roster } from '../groups/roster.ts';
+import type { TaskHandle } from '../tasks/task-handle.ts';
+import { GroupTally, MAX_DRAWN_MEMBERS } from './group-tally.ts';
+import { waitsByGroup } from './group-waits.ts';
+import type { HostStatus, JobStatus, StatusListener, Watch } from './job-status.ts';
+import { RateHistory } from './rate-history.ts';
+import type { TraceWriter } from './trace-writer.ts';
+
+const INTERVAL_MS = 500;
+/** Larger jobs report less often, so that the driver hears a bounded number of reports a second. */
+const MS_PER_EVALUATOR = 4;
+/** So many changes to groups are shown at once, which is all that a short job has. Later ones wait for the interval. */
+const PROMPT_UPDATES = 24;
+const MAX_LISTED_GROUPS = 64;
+/** Finished groups stay in the status until they, or their members, are more than this. */
+const MAX_FINISHED = { groups: 8, members: MAX_DRAWN_MEMBERS };
+
+/** Gathers what evaluators report, and makes the job's status for whoever watches. Unwatched, it asks for nothing. */
+export class StatusBoard {
+  trace: TraceWriter | undefined;
+  private readonly startedAt = performance.now();
+  private readonly listeners = new Set<StatusListener>();
+  /** In the order in which they were first seen. */
+  private readonly tallies = new Map<Roster, GroupTally>();
+  private readonly history = new RateHistory();
+  private readonly ended = { completed: 0, failed: 0 };
+  private readonly totals = { rounds: 0, bytes: 0 };
+  private observing = false;
+  private timer: NodeJS.Timeout | undefined;
+  private prompt: NodeJS.Immediate | undefined;
+  private promptUpdates = 0;
+  private closed = false;
+
+  constructor(private readonly core: DriverCore) {}
+
+  readonly watch: Watch = (listener) => {
+    this.listeners.add(listener);
+    if (!this.observing) {
+      this.observing = true;
+      for (const evaluator of this.core.pool.all()) if (evaluator.contact) this.greet(evaluator);
+    }
+    this.schedule(0);
+    return () => void this.listeners.delete(listener);
+  };
+
+  /** An evaluator has connected. */
+  greet(evaluator: EvaluatorHandle): void {
+    if (!this.observing && !this.trace) return;
+    evaluator.tell({ type: 'observe', intervalMs: this.intervalMs, traceFrom: this.trace?.now() });
+  }
+
+  hear(evaluator: EvaluatorHandle, report: ObservationReport): void {
+    if (report.type === 'spans') {
+      this.trace?.addSpans(evaluator, report);
+      evaluator.tell({ type: 'spansWritten', time: this.trace?.now() ?? 0 });
+    } else if (evaluator.task) this.count(evaluator.task.id, report);
+  }
+
+  /** Call it while the task still has its seats. */
+  taskChanged(task: TaskHandle, event: 'running' | 'completed' | 'failed', message?: string): void {
+    if (event !== 'running') this.ended[event]++;
+    this.trace?.addMark(task, event, message);
+    if (!this.observing && !this.trace) return;
+    const rosters = this.core.registry.rostersOf(task.id);
+    if (event !== 'running') for (const roster of rosters) this.tallyOf(roster).forget(task.id);
+    if (rosters.length === 0 || this.prompt || this.promptUpdates++ >= PROMPT_UPDATES) return;
+    this.prompt = setImmediate(() => this.publish());
+  }
+
+  /** Sends the last status. */
+  close(): void {
+    this.publish();
+    this.closed = true;
+    clearTimeout(this.timer);
+    this.trace?.close();
+  }
+
+  private get intervalMs(): number {
+    return Math.max(INTERVAL_MS, MS_PER_EVALUATOR * this.core.pool.size);
+  }
+
+  private schedule(delayMs: number): void {
+    clearTimeout(this.timer);
+    if (this.closed || this.listeners.size === 0) return;
+    this.timer = setTimeout(() => {
+      this.publish();
+      this.schedule(this.intervalMs);
+    }, delayMs).unref();
+  }
+
+  private publish(): void {
+    this.prompt = undefined;
+    if (this.closed || this.listeners.size === 0) return;
+    const status = this.snapshot();
+    for (const listener of this.listeners) listener(status);
+  }
+
+  private count(taskId: string, report: ActivityReport): void {
+    for (const roster of this.core.registry.rostersOf(taskId)) {
+      const { rounds, bytes } = this.tallyOf(roster).add(taskId, report, performance.now());
+      this.totals.rounds += rounds;
+      this.totals.bytes += bytes;
+    }
+  }
+
+  private tallyOf(roster: Roster): GroupTally {
+    const known = this.tallies.get(roster);
+    if (known) return known;
+    const tally = new GroupTally(roster);
+    this.tallies.set(roster, tally);
+    // Now and then, so that the work stays in proportion to the number of groups.
+    if (roster.declaration.spec.id % Math.max(MAX_LISTED_GROUPS, this.tallies.size >> 1) === 0) this.dropFinished();
+    return tally;
+  }
+
+  private dropFinished(): void {
+    const room = { ...MAX_FINISHED };
+    for (const roster of [...this.tallies.keys()].reverse()) {
+      if (!isOver(roster)) continue;
+      if (room.groups-- <= 0 || room.members <= 0) this.tallies.delete(roster);
+      room.members -= roster.members.length;
+    }
+  }
+
+  private snapshot(): JobStatus {
+    const { pool, registry, stalls, settings } = this.core;
+    for (const roster of registry.all()) if (!isOver(roster)) this.tallyOf(roster);
+    this.dropFinished();
+    const now = performance.now();
+    const waits = waitsByGroup(stalls.graph(), settings.stallMs);
+    const hostOf = (evaluatorId: string): string => pool.find(evaluatorId)?.host ?? '';
+    const moment = { now, intervalMs: this.intervalMs, tuning: settings.tuning, hostOf };
+    const urgency = ({ roster }: GroupTally): number => (isOver(roster) ? 0 : roster.seats.length > 0 ? 2 : 1);
+    const groups = [...this.tallies.values()]
+      .sort((left, right) => urgency(right) - urgency(left))
+      .slice(0, MAX_LISTED_GROUPS)
+      .map((tally) => tally.describe(moment, waits.get(tally.roster.declaration.spec.id)));
+    const evaluators = pool.all();
+    const hosts = describeHosts(evaluators.filter(({ contact }) => contact));
+    const ready = hosts.reduce((total, host) => total + host.evaluators, 0);
+    const traffic = {
+      ...this.totals,
+      roundsPerSecond: groups.reduce((total, group) => total + group.roundsPerSecond, 0),
+      bytesPerSecond: groups.reduce((total, group) => total + group.bytesPerSecond, 0),
+    };
+    this.history.add(Date.now(), traffic);
+    return {
+      ...traffic,
+      elapsedMs: now - this.startedAt,
+      evaluators: { ready, starting: evaluators.length - ready },
+      tasks: { running: hosts.reduce((total, { busy }) => total + busy, 0), ...this.ended },
+      hosts,
+      groups,
+      moreGroups: this.tallies.size - groups.length,
+      history: this.history.points,
+    };
+  }
+}
+
+/** No task is in it, and none is to come. */
+function isOver({ epoch, ended, seats }: Roster): boolean {
+  return (epoch > 0 || ended !== undefined) && !seats.some(isLive);
+}
+
+function describeHosts(evaluators: readonly EvaluatorHandle[]): HostStatus[] {
+  const hosts = new Map<string, { name: string; location: string; evaluators: number; busy: number }>();
+  for (const { host: name, location, task } of evaluators) {
+    const key = `${location} ${name}`;
+    const host = hosts.get(key) ?? { name, location, evaluators: 0, busy: 0 };
+    hosts.set(key, host);
+    host.evaluators++;
+    if (task) host.busy++;
+  }
+  return [...hosts.values()];
+}

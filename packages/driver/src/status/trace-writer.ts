@@ -1,0 +1,114 @@
+import { createHash } from 'node:crypto';
+import { hostClock, SPAN, SPAN_LENGTH, type SpanBatch } from '@shoal/task';
+import { messageOf } from '@shoal/wire';
+import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
+import type { Logger } from '../options.ts';
+import type { TaskHandle } from '../tasks/task-handle.ts';
+import { ClockOffset } from './clock-offset.ts';
+import { TraceFile, type TraceTarget } from './trace-file.ts';
+
+/** Trace viewers run out of memory not far beyond this. */
+const MAX_TRACE_BYTES = 2 ** 30;
+const MAX_MESSAGE_LENGTH = 2000;
+
+interface Track {
+  /** The fields that put an event on it. */
+  readonly address: string;
+  /** Where its last span ends, in nanoseconds. */
+  end: number;
+}
+
+/** Turns spans into Chrome trace events: a process per evaluator, and in it a track per task. */
+export class TraceWriter {
+  readonly now = hostClock();
+  private file: TraceFile | undefined;
+  private readonly offsets = new Map<string, ClockOffset>();
+  private readonly named = new WeakSet<EvaluatorHandle>();
+  /** By row. A task's calls overlap only if it makes several at once, and those go on further rows. */
+  private readonly tracks = new WeakMap<TaskHandle, Track[]>();
+  private pending = '';
+  private scheduled = false;
+
+  constructor(
+    private readonly target: TraceTarget,
+    private readonly logger: Logger,
+  ) {
+    this.file = new TraceFile(target.path);
+  }
+
+  addSpans({ contact, task }: EvaluatorHandle, { labels, spans, clock }: SpanBatch): void {
+    const offset = this.offsets.get(contact.machine) ?? new ClockOffset();
+    this.offsets.set(contact.machine, offset);
+    const shift = offset.update(clock, this.now()) - this.target.origin;
+    if (!task || !this.file) return;
+    const kinds = labels.map(({ row, operator, kind, ...args }) => {
+      const track = this.trackOf(task, row);
+      const names = `"name":${JSON.stringify(operator)},"cat":${JSON.stringify(kind)}`;
+      return { track, head: `,\n{"ph":"X",${track.address},${names},"args":${JSON.stringify(args).slice(0, -1)}` };
+    });
+    for (let at = 0; at < spans.length; at += SPAN_LENGTH) {
+      const { track, head } = kinds[spans[at + SPAN.label]];
+      // A better offset must not move a span into the one before it.
+      const start = Math.max(track.end, Math.round(1e6 * (spans[at + SPAN.start] + shift)));
+      track.end = Math.max(start, Math.round(1e6 * (spans[at + SPAN.end] + shift)));
+      const waited = Math.min(track.end - start, Math.round(1e6 * spans[at + SPAN.waited]));
+      this.pending +=
+        `${head},"round":${spans[at + SPAN.round]},"sentBytes":${spans[at + SPAN.sent]},` +
+        `"receivedBytes":${spans[at + SPAN.received]},"waitedUs":${waited / 1000}` +
+        `${spans[at + SPAN.failed] ? ',"failed":true' : ''}},"ts":${start / 1000},"dur":${(track.end - start) / 1000}}`;
+    }
+    this.flush();
+  }
+
+  /** Marks when the driver heard that a task had started or ended. */
+  addMark(task: TaskHandle, name: string, message?: string): void {
+    if (!this.file) return;
+    const { address } = this.trackOf(task, 0);
+    const ts = Math.round(1000 * (this.now() - this.target.origin));
+    const args = JSON.stringify({ message: message?.slice(0, MAX_MESSAGE_LENGTH) });
+    this.pending += `,\n{"ph":"i","s":"t",${address},"name":"${name}","cat":"task","ts":${ts},"args":${args}}`;
+    if (!this.scheduled) setImmediate(() => this.flush());
+    this.scheduled = true;
+  }
+
+  close(): void {
+    this.flush();
+    this.file?.close();
+    this.file = undefined;
+  }
+
+  private trackOf(task: TaskHandle, row: number): Track {
+    const tracks = this.tracks.get(task) ?? [];
+    this.tracks.set(task, tracks);
+    if (tracks[row]) return tracks[row];
+    const { evaluator } = task;
+    const pid = Number(evaluator.id.split('-').at(-1));
+    // Derived from names, so that a restarted driver carries on in the same tracks.
+    const tid = (createHash('sha256').update(`${pid} ${task.id}`).digest().readUInt32BE() >>> 2) + row + 1;
+    const describe = (event: object): void => {
+      this.pending += `,\n${JSON.stringify({ ph: 'M', pid, ...event })}`;
+    };
+    if (!this.named.has(evaluator)) {
+      this.named.add(evaluator);
+      describe({ name: 'process_name', args: { name: `${evaluator.id} on ${evaluator.host}` } });
+    }
+    describe({ tid, name: 'thread_name', args: { name: row === 0 ? task.id : `${task.id} (${row + 1})` } });
+    tracks[row] = { address: `"pid":${pid},"tid":${tid}`, end: 0 };
+    return tracks[row];
+  }
+
+  /** A trace that cannot go on is no reason to fail the job. */
+  private flush(): void {
+    const { file, pending } = this;
+    this.pending = '';
+    this.scheduled = false;
+    if (!file || !pending) return;
+    try {
+      if (file.length + pending.length > MAX_TRACE_BYTES) throw new Error('it has reached its limit of 1 GiB');
+      file.append(pending);
+    } catch (error) {
+      this.logger.warn(`the trace in ${this.target.path} ends here: ${messageOf(error)}`);
+      this.close();
+    }
+  }
+}
