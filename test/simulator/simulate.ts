@@ -34,7 +34,7 @@ function makeConditions(random: Random): Conditions {
     const most = random.chance(0.1) ? 5 * slowest[plane] : slowest[plane];
     return () => random.between(1, most);
   };
-  return { tuning, pipeFrames: random.pick([1, 2, 16]), delays };
+  return { tuning, pipeFrames: random.pick([1, 2, 16]), delays, disk: random.chance(0.4) ? random : undefined };
 }
 
 class Simulation {
@@ -52,18 +52,38 @@ class Simulation {
   async run(): Promise<void> {
     const { plan, world, random, referee } = this;
     for (const group of plan.groups) {
-      this.ids.set(group, world.registry.declare(group.name, { ...group, size: group.taskIds.length }));
+      const options = { ...group, size: group.taskIds.length };
+      world.driver.hear(() => this.ids.set(group, world.registry.declare(group.name, options)));
     }
+    if (world.conditions.disk) this.planRestarts();
     const latest = random.pick([1, 1, 100]);
     for (const [taskId, place] of random.shuffled([...plan.places])) {
       const groups = plan.groups.filter(({ taskIds }) => taskIds.includes(taskId));
-      world.timeline.after(random.between(1, latest), () => this.submit(world.allocate(place), taskId, groups));
+      this.submitAfter(random.between(1, latest), () => this.submit(world.allocate(place), taskId, groups));
     }
     do await world.timeline.run(() => random.chance(0.3));
     while (this.endHopelessGroup());
     referee.finish();
     if (referee.problems.length > 0) throw referee.problems[0];
     if (world.live.size > 0) throw new Error(`a hang: ${this.describeWaits()}`);
+  }
+
+  /** The driver dies soon after an event, when the most is under way. No outcome may show that it did. */
+  private planRestarts(): void {
+    const { world, random, referee } = this;
+    let left = random.between(1, 5);
+    const odds = 1 / random.pick([2, 8, 30]);
+    const restart = (): void => {
+      if (world.driver.restart(random.between(1, 40))) referee.count('restart');
+    };
+    world.driver.onHeard = () => {
+      if (random.chance(odds) && left-- > 0) world.timeline.after(random.between(1, 8), restart);
+    };
+  }
+
+  /** A job submits again what a dead driver had not saved. */
+  private submitAfter(ticks: number, submit: () => void): void {
+    this.world.timeline.after(ticks, () => this.world.driver.hear(submit));
   }
 
   private submit(evaluator: SimulatedEvaluator, taskId: string, groups: GroupPlan[]): void {
@@ -96,7 +116,7 @@ class Simulation {
     const taskId = needed || random.chance(0.7) ? task.id : `${task.id}+`;
     const evaluator = task.evaluator.dead ? world.allocate(plan.places.get(task.id) as Place) : task.evaluator;
     this.referee.count('replacement');
-    world.timeline.after(random.between(1, 60), () => this.submit(evaluator, taskId, groups));
+    world.driver.say(() => this.submitAfter(random.between(1, 60), () => this.submit(evaluator, taskId, groups)));
   }
 
   /** What the driver does once `main` has returned and every task waits. */

@@ -10,7 +10,9 @@ test('2,000 seeds agree with the model, and reach every operator and every way t
     await setImmediate();
   }
   const codes = ['ABORTED', 'GROUP_BROKEN', 'GROUP_ENDED', 'MEMBER_FAILED', 'MEMBER_FINISHED', 'SHAPE_MISMATCH'];
-  expect([...outcomes]).toEqual(expect.arrayContaining([...KINDS, ...codes, 'STALE_GROUP', 'regroup', 'replacement']));
+  expect([...outcomes]).toEqual(
+    expect.arrayContaining([...KINDS, ...codes, 'STALE_GROUP', 'regroup', 'replacement', 'restart']),
+  );
 }, 180_000);
 
 test('groups wider than any fan-out agree with the model', async () => {

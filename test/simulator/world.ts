@@ -1,5 +1,5 @@
 /** A job without sockets or clocks: the real registry and the real groups of each task, joined by simulated links. */
-import { Registry } from '../../packages/driver/src/groups/registry.ts';
+import type { Registry } from '../../packages/driver/src/groups/registry.ts';
 import type { GroupHost } from '../../packages/task/src/groups/membership.ts';
 import type { Contact, GroupNotice, GroupSpec } from '../../packages/task/src/groups/messages.ts';
 import { Router } from '../../packages/task/src/groups/router.ts';
@@ -7,6 +7,8 @@ import { TaskGroups } from '../../packages/task/src/groups/task-groups.ts';
 import { MemoryNetwork } from '../../packages/task/src/pipes/memory-network.ts';
 import { MemoryPipe } from '../../packages/task/src/pipes/memory-pipe.ts';
 import type { Tuning } from '../../packages/task/src/tuning.ts';
+import { SimulatedDriver } from './driver.ts';
+import type { Random } from './random.ts';
 import { type Link, Timeline } from './timeline.ts';
 
 export type Place = Pick<Contact, 'location' | 'machine'>;
@@ -18,6 +20,8 @@ export interface Conditions {
   readonly pipeFrames: number;
   /** Called once per link. Returns its delay for each message, at least 1. */
   delays(plane: 'data' | 'control'): () => number;
+  /** Makes the driver restartable, and times its writes. */
+  readonly disk?: Random;
   onFrame?(from: Contact, to: Contact, bytes: number): void;
 }
 
@@ -48,8 +52,9 @@ export class SimulatedEvaluator implements GroupHost {
     const { timeline, conditions } = world;
     this.tuning = conditions.tuning;
     this.network = new MemoryNetwork((id) => this.pipeTo(world.evaluators.get(id) as SimulatedEvaluator));
-    this.toDriver = timeline.link(conditions.delays('control'));
-    this.fromDriver = timeline.link(conditions.delays('control'));
+    const [up, down] = [1, 2].map(() => timeline.link(conditions.delays('control')));
+    this.toDriver = (event) => up(() => world.driver.hear(event));
+    this.fromDriver = (deliver) => world.driver.say(() => down(deliver));
   }
 
   request(request: Parameters<GroupHost['request']>[0]): void {
@@ -82,16 +87,23 @@ export class SimulatedEvaluator implements GroupHost {
 export class World {
   readonly timeline = new Timeline();
   readonly evaluators = new Map<string, SimulatedEvaluator>();
-  /** The tasks that the driver takes for live. */
-  readonly live = new Map<string, SimulatedTask>();
-  /** Always reached through this field, so that a fault can replace it as a new driver would. */
-  registry = new Registry((taskId, notice) => this.tell(taskId, notice));
+  readonly driver: SimulatedDriver<SimulatedTask>;
   /** The driver has heard that a task failed. `error` is undefined if it was killed. */
   onFailure: (task: SimulatedTask, error: unknown) => void = (_, error) => {
     throw error;
   };
 
-  constructor(readonly conditions: Conditions) {}
+  constructor(readonly conditions: Conditions) {
+    this.driver = new SimulatedDriver(this.timeline, (taskId, notice) => this.tell(taskId, notice), conditions.disk);
+  }
+
+  get live(): Map<string, SimulatedTask> {
+    return this.driver.live;
+  }
+
+  get registry(): Registry {
+    return this.driver.registry;
+  }
 
   allocate(place: Place): SimulatedEvaluator {
     const evaluator = new SimulatedEvaluator(this, { evaluatorId: `e${this.evaluators.size}`, ...place });
