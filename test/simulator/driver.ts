@@ -21,7 +21,7 @@ export class SimulatedDriver<Task> {
   private heard = 0;
   private delivered = 0;
   private readonly disk = new Map<string, Uint8Array>();
-  private saved = { heard: 0, said: 0, live: new Map<string, Task>() };
+  private saved = { heard: 0, said: 0, live: new Map<string, Task>(), groups: '[]' };
   private readonly sessions = { changes: () => [] };
 
   /** Without `diskDelays` it cannot be restarted, and journals nothing. */
@@ -53,7 +53,7 @@ export class SimulatedDriver<Task> {
   /** Returns whether there was a driver to kill. Its writes may be lost, or be durable without its knowing. */
   restart(ticksAway: number): boolean {
     if (this.isAway) return false;
-    const { heard, said, live } = this.saved;
+    const { heard, said, live, groups } = this.saved;
     assert.ok(this.delivered <= said, 'the driver said something that its successor does not know of');
     this.isAway = true;
     this.heard = heard;
@@ -61,6 +61,7 @@ export class SimulatedDriver<Task> {
     this.live = new Map(live);
     this.registry = this.newRegistry();
     this.start(this.diskDelays as Random);
+    assert.equal(this.describeGroups(), groups, 'the groups were not restored as they were');
     this.timeline.after(ticksAway, () => {
       this.isAway = false;
       this.deliver(said);
@@ -74,7 +75,8 @@ export class SimulatedDriver<Task> {
     const whileAlive = (step: () => void) => () => this.journal === journal && step();
     const journal: Journal = new Journal(
       (changes) => {
-        const saved = { heard: this.heard, said: this.outbox.length, live: new Map(this.live) };
+        const { heard, outbox, live } = this;
+        const saved = { heard, said: outbox.length, live: new Map(live), groups: this.describeGroups() };
         const save = (): void => {
           this.saved = saved;
           for (const [key, value] of changes) value ? this.disk.set(key, value) : this.disk.delete(key);
@@ -98,6 +100,11 @@ export class SimulatedDriver<Task> {
 
   private deliver(count: number): void {
     while (this.delivered < count) this.outbox[this.delivered++]();
+  }
+
+  private describeGroups(): string {
+    const { registry } = this;
+    return JSON.stringify(Array.from({ length: registry.counters.lastGroup }, (_, at) => registry.roster(at + 1)));
   }
 
   private newRegistry(): Registry {
