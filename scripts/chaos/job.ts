@@ -100,7 +100,7 @@ export default defineJob(
 
     const keepRunning = async (id: string, index: number): Promise<void> => {
       const request = { count: 1, hosts: hosts.length > 0 ? [hosts[index % hosts.length]] : undefined };
-      for (let task = recovered.find((task) => task.id === id); !existsSync(stopFile); task = undefined) {
+      for (let task = recovered.find((task) => task.id === id); task || !existsSync(stopFile); task = undefined) {
         task ??= (await driver.allocate(request).catch(() => []))[0]?.submit(tasks.work, { id, groups });
         if (task) await Promise.race([task.result.catch(() => {}), stopped.then(() => task?.close())]);
         await task?.evaluator.close();
