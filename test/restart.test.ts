@@ -91,6 +91,12 @@ test('the same spawn takes over the tasks and results of the one that the driver
   expect({ doubled, pids, last }).toEqual({ doubled: [42], pids: earlier, last: '1 ending' });
 });
 
+test('a driver may compute but not freeze, and a spawn that its successor does not repeat is closed', async () => {
+  const { result, outcome } = scenario('freezing', { env: { LIVENESS_MS: '1000' } });
+  expect(await result()).toEqual([1, [], 'computed']);
+  expect((await outcome).stderr).toContain('the driver showed no sign of life for 1000 ms; restart 1 of 2');
+});
+
 test('when restarts run out, everything ends', async () => {
   const { outcome, states } = scenario('doomed');
   const { code, stdout, stderr } = await outcome;

@@ -140,6 +140,15 @@ const scenarios: Record<string, (driver: Driver, folder: string) => Promise<unkn
     return { doubled, pids, earlier: await driver.store.get('pids'), last: heard.at(-1) };
   },
 
+  async freezing(driver) {
+    if (driver.restart)
+      return [driver.restart.attempt, driver.restart.expectedEvaluatorIds, await driver.store.get('a')];
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
+    await driver.store.set('a', 'computed');
+    driver.on('taskRunning', () => process.kill(process.pid, 'SIGSTOP'));
+    return driver.spawn(tasks.waiting, { count: 1 });
+  },
+
   async doomed(driver) {
     if (!driver.restart) console.log(`evaluator ${(await startAll(driver, ['a'], 'waiting'))[0].evaluator.pid}`);
     console.log(`attempt ${driver.restart?.attempt ?? 0}`);
@@ -160,5 +169,5 @@ const scenarios: Record<string, (driver: Driver, folder: string) => Promise<unkn
 export default defineJob((driver) => scenarios[driver.args[0]](driver, driver.args[1]), {
   restarts: 2,
   recoveryTimeoutMs: Number(process.env.RECOVERY_MS ?? 30_000),
-  livenessTimeoutMs: 60_000,
+  livenessTimeoutMs: Number(process.env.LIVENESS_MS ?? 60_000),
 });
