@@ -4,7 +4,7 @@ import { runJob } from 'shoal';
 import { expect, test } from 'vitest';
 import helloRestart from '../examples/hello-restart.ts';
 import { shoal, start, startShoal } from './support/command.ts';
-import { failureOf } from './support/driver.ts';
+import { failureOf, testDriver } from './support/driver.ts';
 import { testFolder } from './support/folder.ts';
 import { LOCAL_LAUNCHER } from './support/launcher.ts';
 import { expectGone } from './support/processes.ts';
@@ -128,6 +128,14 @@ test('SIGKILL of the supervisor ends everything, stopped or not, and a later run
   expect(code).toBe(1);
   expect(stderr, 'a job that fails is not restarted').toMatch(/^Error: a plain failure\n/);
   expect(states()).toEqual([]);
+});
+
+test('a key that the disk could not take is refused, and the store goes on', async () => {
+  const { store } = await testDriver({ isolation: 'inline' });
+  for (const key of ['k'.repeat(2001), '\ud800'])
+    expect((await failureOf(store.set(key, 1))).code).toBe('INVALID_ARGUMENT');
+  await store.set('k'.repeat(2000), 1);
+  expect(await store.get('k'.repeat(2000))).toBe(1);
 });
 
 test('restarts are refused where the driver has no process of its own', async () => {

@@ -1,5 +1,5 @@
 import { decode } from '@shoal/codec';
-import { type CallOptions, checkName, encodeValue, type Operators, type TaskDefinition } from '@shoal/task';
+import { type CallOptions, checkName, encodeValue, invalid, type Operators, type TaskDefinition } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import type { DriverCore } from './core.ts';
 import type { DataSet, LoadOptions, MapReduce } from './data/types.ts';
@@ -19,6 +19,7 @@ import type {
   SpawnOptions,
 } from './types.ts';
 
+const MAX_KEY_LENGTH = 2000;
 const MAX_STORED_BYTES = 512 * 2 ** 20;
 
 /** The driver as a job sees it. */
@@ -88,6 +89,9 @@ function storeOf({ continuity }: DriverCore): DriverStore {
     },
     async set(key, value): Promise<void> {
       checkName('the key', key);
+      if (key.length > MAX_KEY_LENGTH || !key.isWellFormed()) {
+        throw invalid('the key', `at most ${MAX_KEY_LENGTH} characters of well-formed Unicode`, key);
+      }
       const bytes = encodeValue(value, `the value of ${key}`);
       if (bytes.length > MAX_STORED_BYTES) {
         throw new ShoalError(
