@@ -10,6 +10,7 @@ export {
   type TaskDefinition,
   taskModules,
 } from './evaluator/definitions.ts';
+export { EVICTABLE, onEviction } from './evaluator/eviction.ts';
 export { divertLines } from './evaluator/output.ts';
 export type * from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';

@@ -57,12 +57,17 @@ export class ClusterClient implements Disposable {
   async submit(file: string | URL, { include, external, ...settings }: SubmitOptions = {}): Promise<JobSummary> {
     const path = file instanceof URL || file.startsWith('file:') ? fileURLToPath(file) : file;
     const bundling = import('../bundles/index.ts').then(({ bundleJob }) => bundleJob(path, { include, external }));
-    const link = this.#connect();
+    this.#connect();
     const bundle = await bundling;
     for (const warning of bundle.warnings) this.#options.logger?.warn(warning);
+    return this.submitBundle(bundle, { ...settings, name: settings.name ?? basename(path, extname(path)) });
+  }
+
+  /** The same for what `bundleJob` has made. */
+  async submitBundle(bundle: Bundle, settings: Omit<JobSettings, 'bundle'>): Promise<JobSummary> {
+    const link = this.#connect();
     await uploadBundle(link, bundle);
-    const name = settings.name ?? basename(path, extname(path));
-    return link.call('submit', { id: newJobId(), settings: { ...settings, name, bundle: bundle.id } });
+    return link.call('submit', { id: newJobId(), settings: { ...settings, bundle: bundle.id } });
   }
 
   /** Resolves when the job has ended, in whatever way. */

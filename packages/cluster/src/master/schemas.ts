@@ -57,6 +57,8 @@ const settings = z
     message: `its arguments and environment must stay within ${LIMITS.settingsBytes} bytes`,
   });
 
+export { settings as SETTINGS };
+
 export const SETUP = z.object({
   isolation,
   boot: z.looseObject({

@@ -13,6 +13,7 @@ export interface Landlord {
   readonly masters: Pick<DriverBoot['keeper'], 'addresses' | 'patienceMs'>;
   /** The master's host, as this worker reaches it. */
   masterHost(): string;
+  workingFolder?(code: string): string | undefined;
   unpack(bundle: string): Promise<string>;
   output(source: string, text: string): void;
   exit(id: string, exit: Exit): void;
@@ -26,6 +27,7 @@ interface Tenant {
 }
 
 const KILLED = { status: { state: 'killed', reason: 'kill-requested', source: 'worker' } } as const;
+const LOST = { state: 'lost', reason: 'worker-lost', source: 'worker' } as const;
 
 /** One job's driver and evaluators on one worker, and the folder that they work in. */
 export class JobRoom {
@@ -69,17 +71,22 @@ export class JobRoom {
     this.launcher?.redirect(this.move);
   }
 
+  evict(reason: string): void {
+    for (const tenant of this.tenants.values()) tenant.verdict ??= { reason, status: LOST };
+    this.launcher?.evict();
+  }
+
   /** Kills what is left, and removes the folder. */
   async close(reason: string): Promise<void> {
-    const status = { state: 'lost', reason: 'worker-lost', source: 'worker' } as const;
-    for (const id of [...this.tenants.keys()]) this.kill(id, { reason, status });
+    for (const id of [...this.tenants.keys()]) this.kill(id, { reason, status: LOST });
     await Promise.all([this.launcher?.close(), ...this.driversGone]);
     await rm(this.folder, { recursive: true, force: true });
   }
 
   /** Returns the way to kill it. */
   private launch({ key: [jobId, id], env: jobEnv, process: wanted }: StartOrder, code: string): () => void {
-    const { landlord, folder } = this;
+    const { landlord } = this;
+    const folder = landlord.workingFolder?.(code) ?? this.folder;
     // A job has no business with the worker's credential.
     const env = { ...process.env, ...jobEnv, ...bundleEnvironment(code), SHOAL_TOKEN: undefined, PWD: folder };
     if ('driver' in wanted) {

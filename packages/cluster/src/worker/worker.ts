@@ -31,6 +31,8 @@ export interface WorkerOptions extends EndpointOptions {
   readonly host?: string;
   /** For cached bundles and jobs' work folders. Default: one under the temporary folder. */
   readonly directory?: string;
+  /** Where a job's processes work, given the folder of its bundle. Default: an empty folder of the job's own. */
+  readonly workingFolder?: (bundle: string) => string | undefined;
   /** How long it goes on without a master. Default 60,000. */
   readonly masterTimeoutMs?: number;
   readonly logger?: Logger;
@@ -39,8 +41,8 @@ export interface WorkerOptions extends EndpointOptions {
 export interface Worker extends WorkerSpec {
   /** Resolves after `stop`, and rejects if the master stays away or turns it down. Its processes are gone by then. */
   readonly ended: Promise<void>;
-  /** Takes no more work, gives what runs `graceMs` (default 0) to end, and kills the rest. */
-  stop(options?: { graceMs?: number }): Promise<void>;
+  /** Takes no more work, gives what runs `graceMs` (default 0) to end, and kills the rest. `evict` sends evaluators SIGTERM first. */
+  stop(options?: { graceMs?: number; evict?: boolean }): Promise<void>;
 }
 
 /** Resolves once it has registered. */
@@ -62,13 +64,14 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
     masterTimeoutMs,
     bundles,
     logger,
+    workingFolder: options.workingFolder,
     folder: join(root, 'work', spec.id),
   });
   await Promise.race([worker.registered.promise, worker.ended]);
-  return { ...spec, ended: worker.ended, stop: ({ graceMs = 0 } = {}) => worker.stop(graceMs) };
+  return { ...spec, ended: worker.ended, stop: ({ graceMs = 0, evict = false } = {}) => worker.stop(graceMs, evict) };
 }
 
-interface Surroundings {
+interface Surroundings extends Pick<WorkerOptions, 'workingFolder'> {
   readonly endpoint: Endpoint;
   readonly masterTimeoutMs: number;
   readonly bundles: BundleStore;
@@ -108,10 +111,15 @@ class RunningWorker {
     });
   }
 
-  async stop(graceMs: number): Promise<void> {
+  private get lossReason(): string {
+    return `was lost with worker ${this.spec.id}: it was stopped`;
+  }
+
+  async stop(graceMs: number, evict: boolean): Promise<void> {
     checkDuration('graceMs', graceMs);
     this.leaving = true;
     this.link.tell('leave', {});
+    if (evict) for (const room of this.rooms.values()) room.evict(this.lossReason);
     if (this.processes.size > 0) await Promise.race([this.emptied.promise, sleep(graceMs, undefined, { ref: false })]);
     await this.close();
     await this.ended.catch(() => {});
@@ -149,6 +157,7 @@ class RunningWorker {
         site: { host, location, machine },
         masters: { addresses: endpoint.addresses, patienceMs: masterTimeoutMs },
         masterHost: () => this.masterHost,
+        workingFolder: this.surroundings.workingFolder,
         unpack: (id) => bundles.unpack(id, () => this.link.call('getBundle', { id })),
         output: (source, text) => this.reporter.line(jobId, source, text),
         exit: (id, exit) => this.reporter.exit([jobId, id], exit),
@@ -188,8 +197,7 @@ class RunningWorker {
     if (this.closing) return;
     this.closing = true;
     clearInterval(this.sweeper);
-    const reason = `was lost with worker ${this.spec.id}: it was stopped`;
-    await Promise.all([...this.rooms.keys()].map((jobId) => this.vacate(jobId, reason)));
+    await Promise.all([...this.rooms.keys()].map((jobId) => this.vacate(jobId, this.lossReason)));
     if (!failure) await Promise.race([this.reporter.flushed(), sleep(LAST_REPORT_MS, undefined, { ref: false })]);
     this.link.close();
     await this.swept;

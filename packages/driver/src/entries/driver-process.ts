@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { startLifeline } from '@shoal/task';
+import { onEviction, startLifeline } from '@shoal/task';
 import type { DriverBoot } from '../restart/keeper-protocol.ts';
 import { runDriver } from '../restart/run-driver.ts';
 
 const boot = JSON.parse(readFileSync(0, 'utf8')) as DriverBoot;
 startLifeline({ livenessTimeoutMs: boot.livenessTimeoutMs });
+// The tasks need their driver while they wind down, and its keeper then ends the job.
+onEviction(() => {});
 await runDriver(boot, (reason) => {
   console.error(`shoal: the driver of attempt ${boot.attempt} stops: ${reason}`);
   process.exit(1);

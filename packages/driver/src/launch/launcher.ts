@@ -62,6 +62,11 @@ export class Launcher {
     for (const child of this.processes) child.send({ move } satisfies ThreadCommand);
   }
 
+  /** Gives the evaluators notice. Those that are not `EVICTABLE` end at once. */
+  evict(): void {
+    for (const child of this.processes) child.terminate();
+  }
+
   /** Kills whatever is left. */
   async close(): Promise<void> {
     for (const [id, child] of this.running) if (!child) this.kill(id);

@@ -88,6 +88,10 @@ export class SupervisedProcess {
     (this.child.stdio?.[3] as Socket | undefined)?.write(`${JSON.stringify(message)}\n`);
   }
 
+  terminate(): void {
+    this.child.kill('SIGTERM');
+  }
+
   kill(problem?: string): void {
     this.problem ??= problem;
     if (!this.reaped) killGroup(this.child);

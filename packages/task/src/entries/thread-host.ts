@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import { entryUrl } from '../entry-url.ts';
+import { onEviction } from '../evaluator/eviction.ts';
 import { holdLifeline, type LifelineBoot } from '../evaluator/lifeline.ts';
 import { relayMoves } from '../evaluator/move-relay.ts';
 import type { DriverMove, EvaluatorBoot } from '../evaluator/protocol.ts';
@@ -24,6 +25,9 @@ const lifeline = holdLifeline(JSON.parse(readFileSync(0, 'utf8')) as LifelineBoo
 const switchboard = new Switchboard();
 const workers = new Map<string, Worker>();
 const relays = new Map<string, (move: DriverMove) => void>();
+onEviction(() => {
+  for (const worker of workers.values()) worker.postMessage('evict');
+});
 
 function report(exit: ThreadExit): void {
   lifeline.write(`${JSON.stringify(exit)}\n`);

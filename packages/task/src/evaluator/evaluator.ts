@@ -11,6 +11,7 @@ import { type TaskHost, TaskRun } from './task-run.ts';
 
 /** A task that never looked at its signal cannot wind down. It gets this long for the `finally` blocks of its calls. */
 const UNWATCHED_GRACE_MS = 100;
+const EVICTED_EXIT_CODE = 143;
 /** Below this share of busy time, a task that waits is doing nothing else. */
 const IDLE_UTILIZATION = 0.1;
 
@@ -43,6 +44,7 @@ export class Evaluator implements TaskHost {
   private readonly waitTimer: NodeJS.Timeout;
   private current: TaskRun | undefined;
   private reportedWaits = false;
+  private evicted = false;
   private utilization = performance.eventLoopUtilization();
 
   constructor(
@@ -85,7 +87,16 @@ export class Evaluator implements TaskHost {
     this.network.close();
   }
 
+  /** Closes the task and then the services, and exits. The task's work is cut short, so what it returns is no result. */
+  evict(): void {
+    if (this.evicted) return;
+    this.evicted = true;
+    if (this.current) this.closeTask('its worker is being stopped', true);
+    else void this.stop();
+  }
+
   private obey(message: ToEvaluator): void {
+    if (this.evicted && (message.type === 'submit' || message.type === 'close')) return;
     switch (message.type) {
       case 'submit':
         void this.run(message);
@@ -129,13 +140,14 @@ export class Evaluator implements TaskHost {
     try {
       const result = await run.run();
       this.surroundings.taskChanged(undefined);
-      this.send({ type: 'completed', result });
+      if (!this.evicted) this.send({ type: 'completed', result });
     } catch (error) {
       this.surroundings.taskChanged(undefined);
-      this.send({ type: 'failed', error: recordError(error) });
+      if (!this.evicted) this.send({ type: 'failed', error: recordError(error) });
     }
     this.current = undefined;
     this.reportedWaits = false;
+    if (this.evicted) await this.stop();
   }
 
   private closeTask(reason: string, abandon: boolean): void {
@@ -159,7 +171,7 @@ export class Evaluator implements TaskHost {
   }
 
   private async stop(): Promise<void> {
-    let code = 0;
+    let code = this.evicted ? EVICTED_EXIT_CODE : 0;
     await this.services.stopAll((error) => {
       code = 1;
       this.send({ type: 'crashed', error: recordError(error) });

@@ -2,12 +2,13 @@ import { dial, greet, type Link, messageOf, recordError, Tether } from '@shoal/w
 import { Router } from '../groups/router.ts';
 import { PeerNetwork, type PeerNetworkOptions } from '../pipes/peer-network.ts';
 import { Evaluator } from './evaluator.ts';
+import { onEviction } from './eviction.ts';
 import { labelOutput } from './output.ts';
 import type { DriverMove, EvaluatorBoot, EvaluatorGreeting } from './protocol.ts';
 
 /** Where the thread that holds the lifeline passes on the driver's moves. Each is answered with its attempt. */
 export interface MovePort {
-  on(event: 'message', listener: (move: DriverMove) => void): unknown;
+  on(event: 'message', listener: (move: DriverMove | 'evict') => void): unknown;
   postMessage(attempt: number): void;
 }
 
@@ -57,6 +58,7 @@ export async function serveDriver(
     },
   });
 
+  onEviction(() => evaluator.evict());
   process.on('uncaughtException', (error) => {
     evaluator.send({ type: 'crashed', error: recordError(error) });
     process.exit(1);
@@ -71,6 +73,11 @@ export async function serveDriver(
   }
   if (boot.attempt === undefined) return;
   moves.on('message', (move) => {
+    // A thread gets no signals, so its process passes the notice on.
+    if (move === 'evict') {
+      evaluator.evict();
+      return;
+    }
     moves.postMessage(move.attempt);
     driver = move.driver;
     tether.reconnect();
