@@ -2,12 +2,13 @@ import { pathToFileURL } from 'node:url';
 import { hosts, ISOLATIONS, type Isolation } from '@shoal/driver';
 import { formatResult, loadJob, requireJobFile, runToEnd } from '@shoal/driver/run';
 import { type Command, Option } from 'commander';
+import { addEngineFlags, checkEngineFlags, type EngineFlags } from './engines/engine-flags.ts';
 import { EXIT } from './exit-codes.ts';
 import { toCount } from './flag-values.ts';
 import { onInterrupt } from './interrupts.ts';
 import { formatError } from './presentation.ts';
 
-interface RunFlags {
+interface RunFlags extends EngineFlags {
   readonly isolation?: Isolation;
   readonly hosts?: string;
   readonly launcher?: string;
@@ -16,7 +17,7 @@ interface RunFlags {
 }
 
 export function addRunCommand(program: Command): void {
-  program
+  const runCommand = program
     .command('run')
     .description("Run a job, and print its result as JSON. Everything else, tasks' output included, goes to stderr.")
     .argument('<job>', 'a TypeScript or JavaScript file whose default export is a job')
@@ -29,8 +30,11 @@ export function addRunCommand(program: Command): void {
     .addHelpText('after', '\nExample:\n  shoal run train.ts --hosts n1,n2 -- data.csv')
     .action(async (path: string, args: string[], flags: RunFlags, command: Command) => {
       if (flags.launcher !== undefined && flags.hosts === undefined) command.error('error: --launcher needs --hosts');
-      process.exitCode = await run(path, args, flags);
+      checkEngineFlags(command);
+      if (flags.on) await (await import('./engines/engine-command.ts')).runOnEngine(path, args, flags);
+      else process.exitCode = await run(path, args, flags);
     });
+  addEngineFlags(runCommand);
 }
 
 async function run(path: string, args: string[], flags: RunFlags): Promise<number> {

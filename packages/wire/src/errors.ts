@@ -38,6 +38,7 @@ export type ErrorCode =
   | 'DUPLICATE_JOB'
   | 'JOB_KILLED'
   | 'OFFER_RESCINDED'
+  | 'ENGINE_FAILED'
   | 'RATE_LIMITED'
   | 'LIMIT_EXCEEDED';
 

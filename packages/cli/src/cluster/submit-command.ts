@@ -73,7 +73,7 @@ async function reportEnd({ job, json = 'null', error }: JobEnd, flags: ClientFla
   return error ? EXIT.failure : EXIT.success;
 }
 
-function toVariable(text: string): [string, string] {
+export function toVariable(text: string): [string, string] {
   const [name] = text.split('=', 1);
   const value = text.includes('=') ? text.slice(name.length + 1) : process.env[name];
   if (value === undefined) throw new ShoalError('INVALID_ARGUMENT', `--env ${name}: that variable is not set here`);

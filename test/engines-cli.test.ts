@@ -1,0 +1,51 @@
+// `shoal run --on` as far as it goes without an engine. The rest is in test/engines.
+import { expect, test } from 'vitest';
+import { shoal, start, startShoal } from './support/command.ts';
+import { testFolder } from './support/folder.ts';
+
+const JOB = 'examples/two-groups.ts';
+const AWKWARD = `a b'c"; $(touch x) \`y\`\n#z: {{&}}`;
+const OUTSIDE = { SLURM_JOB_ID: '' };
+
+test('a shell reads the dry run on Slurm back as the same words', async () => {
+  const flags = ['--nodes', '3', '--memory', '512', '--constraint', AWKWARD, `--srun-flag=--comment=${AWKWARD}`];
+  const { stdout } = await startShoal(['run', JOB, '--on', 'slurm', '--dry-run', ...flags], { env: OUTSIDE }).outcome;
+  const echo = await start('sh', ['-c', `printf '%s\\0' ${stdout}`], { cwd: testFolder() }).outcome;
+  const words = echo.stdout.split('\0');
+  expect(words.slice(0, 4)).toEqual(['srun', `--constraint=${AWKWARD}`, '--mem=512', `--comment=${AWKWARD}`]);
+  expect(words).toContain('--nodes=3');
+});
+
+test('the dry run on Kubernetes needs no kubectl, keeps text as text, and shows no secret', async () => {
+  const flags = ['--nodes', '3', '--cpus', '0.5', '--image', AWKWARD, '--env', 'KEY=hush'];
+  const { stdout } = await startShoal(['run', JOB, '--on', 'kubernetes', '--dry-run', ...flags], { env: { PATH: '' } })
+    .outcome;
+  const [job, secret, workers] = JSON.parse(stdout).items;
+  expect([job.kind, secret.data.boot, workers.spec.replicas]).toEqual(['Job', '(the token)', 3]);
+  const size = { cpu: '500m', memory: '1024Mi' };
+  expect(workers.spec.template.spec).toMatchObject({
+    automountServiceAccountToken: false,
+    containers: [{ image: AWKWARD, resources: { requests: size, limits: size } }],
+  });
+  expect(stdout).not.toContain('hush');
+});
+
+test.each([
+  ['slurm', 'srun'],
+  ['kubernetes', 'kubectl'],
+])('on %s, a missing %s is named', async (engine, tool) => {
+  const { code, stderr } = await startShoal(['run', JOB, '--on', engine], { env: { PATH: testFolder() } }).outcome;
+  expect(stderr).toContain(`[ENGINE_FAILED]: ${tool} is not on PATH`);
+  expect(code).toBe(1);
+});
+
+test.each([
+  [['--nodes', '2'], '--nodes needs --on'],
+  [['--on', 'slurm', '--image', 'node'], '--image needs --on kubernetes'],
+  [['--on', 'slurm', '--nodes', '0'], 'from 1 to 10000'],
+  [['--on', 'slurm', '--srun-flag', 'reboot'], 'a flag with its value'],
+])('%j is bad usage', async (flags, message) => {
+  const { code, stderr } = await shoal('run', JOB, ...flags);
+  expect(stderr).toContain(message);
+  expect(code).toBe(2);
+});
