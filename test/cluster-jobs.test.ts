@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { startMaster } from 'shoal/cluster';
 import { expect, test } from 'vitest';
-import { logSays, testCluster } from './support/cluster.ts';
+import { logSays, testClient, testCluster } from './support/cluster.ts';
 import { failureOf } from './support/driver.ts';
 import { testFolder } from './support/folder.ts';
 import { expectGone } from './support/processes.ts';
@@ -105,4 +106,21 @@ test('metrics come in three tiers, or not at all', async () => {
   }
   await restartMaster({ metrics: false });
   expect(await client.metrics('recent')).toEqual([]);
+});
+
+test("a restartable driver's messages are not held to the limit on a client's", async () => {
+  const { client, addWorker } = await testCluster();
+  await addWorker();
+  const { id } = await client.submit(JOB, { args: ['large'], restarts: 1 });
+  expect(await client.result(id)).toEqual([66 * 2 ** 20]);
+});
+
+test('a master whose state is taken away stops, and acknowledges nothing more', async () => {
+  const state = testFolder();
+  const master = await startMaster({ state, listen: '127.0.0.1:0' });
+  const client = testClient(master.address, master.token, { reconnectTimeoutMs: 0 });
+  await client.submit(JOB);
+  rmSync(join(state, 'state'), { recursive: true });
+  const failures = await Promise.all([master.ended, client.kill('cluster')].map(failureOf));
+  expect(failures.map(({ code }) => code)).toEqual(['STORE_FAILED', expect.stringMatching(/STORE_FAILED|UNREACHABLE/)]);
 });

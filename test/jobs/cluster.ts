@@ -22,6 +22,9 @@ export const tasks = defineTasks(import.meta.url, {
     console.log(`family ${process.pid} ${spawn('sleep', ['600']).pid}`);
     await sleep(600_000);
   },
+  async size(_task, bytes: Uint8Array) {
+    return bytes.length;
+  },
   async fail() {
     throw new RangeError('no good');
   },
@@ -56,6 +59,7 @@ const scenarios: Record<string, (driver: Driver, gate: string) => Promise<unknow
   },
   parent: (driver) => driver.spawn(tasks.parent, { count: 1 }),
   fail: (driver) => driver.spawn(tasks.fail, { count: 1 }),
+  large: (driver) => driver.spawn(tasks.size, { count: 1, input: () => new Uint8Array(66 * 2 ** 20) }),
   greedy: (driver) => driver.allocate({ count: 100 }),
 };
 

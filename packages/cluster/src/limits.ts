@@ -1,6 +1,6 @@
 /** What a master refuses to go beyond. docs/clusters.md lists the same. */
 export const LIMITS = {
-  /** A bundle, a result or a value of the store, and a little more for what wraps it. */
+  /** From a client or a worker: the largest bundle, and a little more for what wraps it. */
   messageBytes: 65 * 2 ** 20,
   /** The JSON body of a REST request. */
   bodyBytes: 2 ** 20,

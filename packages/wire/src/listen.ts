@@ -35,7 +35,7 @@ export async function listen<A extends Address>(
   address: A,
   tokens: string | Keyring,
   onLink: (link: Link, identity: string) => void,
-  { maxMessageBytes = WEBSOCKET_OPTIONS.maxPayload }: { readonly maxMessageBytes?: number } = {},
+  { maxMessageBytes }: { maxMessageBytes?(identity: string): number | undefined } = {},
 ): Promise<Listener<A>> {
   // An unknown identity fails just as a wrong token does.
   const tokenOf = (identity: string): string =>
@@ -53,7 +53,6 @@ export async function listen<A extends Address>(
       : process.getBuiltinModule('node:http').createServer(httpOptions);
   const upgrader = new (webSockets().WebSocketServer)({
     ...WEBSOCKET_OPTIONS,
-    maxPayload: maxMessageBytes,
     noServer: true,
     clientTracking: false,
   });
@@ -89,6 +88,8 @@ export async function listen<A extends Address>(
     }
     const challenge = createToken();
     challenges.set(request, challenge);
+    // The upgrade reads this before it returns.
+    upgrader.options.maxPayload = maxMessageBytes?.(identity) ?? WEBSOCKET_OPTIONS.maxPayload;
     upgrader.handleUpgrade(request, socket, head, (webSocket) => {
       webSocket.on('error', () => webSocket.terminate());
       webSocket.once('message', (answer: Buffer) => {

@@ -73,7 +73,7 @@ export class SubmittedJob extends LiveJob {
   protected override processFor(placement: Placement): StartOrder['process'] {
     if (!placement.id.startsWith('driver')) return super.processFor(placement);
     const { id: jobId, keeperToken, settings } = this.record;
-    const options = { args: settings.args, isolation: settings.isolation };
+    const options = { args: settings.args, isolation: settings.isolation, restarts: settings.restarts };
     const { exposed } = this.services;
     return { driver: { ...this.keeper.pass, jobId, keeperToken, options, exposed, livenessTimeoutMs: SILENCE_MS } };
   }

@@ -54,7 +54,8 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
       wanted,
       (identity) => gate.secretOf(identity),
       (link, identity) => gate.admit(link, identity),
-      { maxMessageBytes: LIMITS.messageBytes },
+      // What a restartable driver tells its tasks passes through its journal, so it has the limits of any job.
+      { maxMessageBytes: (identity) => (identity.startsWith(JOB_IDENTITY) ? undefined : LIMITS.messageBytes) },
     );
     undo.push(listener.close);
 

@@ -4,11 +4,28 @@ import type { Change, StateStore } from '@shoal/driver/store';
 /** The master's state, as values. It cannot go on once a write has failed, so callers may ignore the promises. */
 export class Records {
   private latest: Promise<void> = Promise.resolve();
+  readonly store: StateStore;
 
   constructor(
-    readonly store: StateStore,
+    store: StateStore,
     private readonly onFailure: (error: unknown) => void,
-  ) {}
+  ) {
+    // A store that has failed refuses reads too. Whoever is still at work then finds nothing, and can write nothing.
+    const reading = <T>(read: () => T, nothing: T): T => {
+      try {
+        return read();
+      } catch (error) {
+        onFailure(error);
+        return nothing;
+      }
+    };
+    this.store = {
+      get: (key) => reading(() => store.get(key), undefined),
+      entries: (prefix) => reading(() => store.entries(prefix), []),
+      write: (changes) => store.write(changes),
+      close: () => store.close(),
+    };
+  }
 
   get<T>(key: string): T | undefined {
     const bytes = this.store.get(key);

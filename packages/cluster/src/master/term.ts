@@ -16,6 +16,8 @@ import { samplesOf } from './summaries.ts';
 import { WorkerRoll } from './worker-roll.ts';
 
 const TICK_MS = 250;
+/** However often clients ask, metrics are worked out no more often than this. */
+const FRESH_MS = 1000;
 const SWEEP_MS = 60_000;
 
 /** What a master has whether it leads or not. */
@@ -44,6 +46,7 @@ export class Term {
   readonly ended = this.end.promise;
   private readonly timers: NodeJS.Timeout[];
   private stepDue = false;
+  private sampledAt = 0;
 
   constructor(
     readonly premises: Premises,
@@ -51,7 +54,8 @@ export class Term {
   ) {
     const { settings, exposed, logs, bundleFiles } = premises;
     setMaxListeners(0, this.signal);
-    const records = new Records(store, (error) => this.close(error));
+    // Deferred, because a read may fail before the term is whole.
+    const records = new Records(store, (error) => queueMicrotask(() => this.close(error)));
     const allocator = new Allocator({
       ...settings,
       scheduler: settings.scheduler(),
@@ -85,7 +89,10 @@ export class Term {
   }
 
   sample(): void {
-    if (this.premises.settings.metrics) this.history.record(Date.now(), samplesOf(this));
+    const now = Date.now();
+    if (!this.premises.settings.metrics || Math.abs(now - this.sampledAt) < FRESH_MS) return;
+    this.sampledAt = now;
+    this.history.record(now, samplesOf(this));
   }
 
   /** Leaves the jobs running and the store open. */

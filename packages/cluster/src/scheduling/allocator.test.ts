@@ -167,6 +167,16 @@ describe('gangs', () => {
     expect(names()).toEqual(['early', 'more']);
   });
 
+  test("do not block their own job's smaller requests", () => {
+    const { ask, join, pass, names } = pool();
+    join('w1', 4);
+    ask('held', 2, { jobId: 'a' });
+    pass();
+    for (const count of [4, 3, 1]) ask(`wants-${count}`, count, { jobId: 'a' });
+    pass();
+    expect(names()).toEqual(['held', 'wants-1']);
+  });
+
   test('do not deadlock with jobs that are only together in the way', () => {
     const { ask, join, pass, names } = pool();
     join('w1', 4);

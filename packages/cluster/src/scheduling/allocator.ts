@@ -3,7 +3,7 @@ import { messageOf, ShoalError } from '@shoal/wire';
 import { type Holding, Ledger, type WorkerAccount, type WorkerSpec } from './ledger.ts';
 import { DEFAULT_REFUSE_MS, OfferBook, type OpenOffer } from './offer-book.ts';
 import { describeResources, howManyFit, type Resources } from './resources.ts';
-import { type Grant, isPlaceable, mayUse, type ResourceRequest, type Scheduler } from './scheduler.ts';
+import { eligibleWorkers, type Grant, isPlaceable, mayUse, type ResourceRequest, type Scheduler } from './scheduler.ts';
 
 /** A wait this long is worth a line in the job's log. */
 const LONG_WAIT_MS = 10_000;
@@ -128,17 +128,14 @@ export class Allocator {
   step(): void {
     this.grant();
     if (this.listeners.size === 0) return;
-    const blocked = (): Waiting[] => [...this.waiting.values()].filter((waiting) => !this.isUnplaceable(waiting));
-    const isWanted = (by: Waiting[], worker: WorkerAccount): boolean =>
-      by.some(({ request }) => mayUse(request, worker) && howManyFit(worker.capacity, request.each) > 0);
-    const before = blocked();
-    const inTheWay = this.offers.rescind(({ workerId }) =>
-      isWanted(before, this.ledger.find(workerId) as WorkerAccount),
-    );
-    this.tellRescinded(inTheWay);
-    if (inTheWay.length > 0) this.grant();
-    const after = blocked();
-    for (const offer of this.offers.makeOffers(this.options.now(), (worker) => !isWanted(after, worker))) {
+    let wanted = this.wantedWorkers();
+    const inTheWay = this.offers.rescind(({ workerId }) => wanted.has(workerId));
+    if (inTheWay.length > 0) {
+      this.tellRescinded(inTheWay);
+      this.grant();
+      wanted = this.wantedWorkers();
+    }
+    for (const offer of this.offers.makeOffers(this.options.now(), ({ id }) => !wanted.has(id))) {
       const { id, jobId, workerId, resources } = offer;
       const { host, location } = this.ledger.find(workerId) as WorkerAccount;
       this.listeners.get(jobId)?.({ type: 'offer', id, host, location, ...resources });
@@ -162,6 +159,19 @@ export class Allocator {
         waiting.noticed = kind;
       }
     }
+  }
+
+  /** Those that a waiting request could use. */
+  private wantedWorkers(): Set<string> {
+    const wanted = new Set<string>();
+    for (const waiting of this.waiting.values()) {
+      if (wanted.size === this.ledger.workers.length) break;
+      if (this.isUnplaceable(waiting)) continue;
+      for (const { id, capacity } of eligibleWorkers(waiting.request, this.ledger)) {
+        if (howManyFit(capacity, waiting.request.each) > 0) wanted.add(id);
+      }
+    }
+    return wanted;
   }
 
   private grant(): void {

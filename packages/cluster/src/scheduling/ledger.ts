@@ -23,6 +23,7 @@ export interface Holding {
 
 /** What a scheduler may read. */
 export interface LedgerView {
+  /** A new array whenever a worker comes or goes. */
   readonly workers: readonly WorkerAccount[];
   readonly capacity: Resources;
   holdingsOf(jobId: string): ReadonlySet<Holding>;
@@ -38,7 +39,7 @@ const NO_HOLDINGS: ReadonlySet<Holding> = new Set();
 
 /** Who has what. Requests and offers both draw on it, and it refuses to give anything out twice. */
 export class Ledger implements LedgerView {
-  workers: Account[] = [];
+  workers: readonly Account[] = [];
   capacity = NOTHING;
   private readonly accounts = new Map<string, Account>();
   private readonly jobs = new Map<string, { usage: Resources; readonly holdings: Set<Holding> }>();
@@ -51,7 +52,7 @@ export class Ledger implements LedgerView {
     this.removeWorker(id);
     const account = { id, host, location, capacity, free: capacity, holdings: new Set<Holding>() };
     this.accounts.set(id, account);
-    this.workers.push(account);
+    this.workers = [...this.workers, account];
     this.capacity = plus(this.capacity, capacity);
   }
 

@@ -26,10 +26,6 @@ export class OfferBook {
     private readonly prefix = 'offer',
   ) {}
 
-  get size(): number {
-    return this.open.size;
-  }
-
   subscribe(jobId: string): void {
     if (!this.subscribers.has(jobId)) this.subscribers.set(jobId, new Map());
   }

@@ -6,6 +6,8 @@ export const FIRST_PATIENCE_MS = 10_000;
 
 interface Queued {
   readonly request: ResourceRequest;
+  /** Its job and its size. */
+  readonly shape: string;
   /** How long a running job waits behind this request before it may pass. */
   patienceMs: number;
 }
@@ -26,7 +28,8 @@ export class PriorityScheduler implements Scheduler {
   private readonly queue = new Map<string, Queued>();
 
   enqueue(request: ResourceRequest): void {
-    this.queue.set(request.id, { request, patienceMs: FIRST_PATIENCE_MS });
+    const shape = [request.jobId, request.count, request.each.cpus, request.each.memoryMb].join();
+    this.queue.set(request.id, { request, shape, patienceMs: FIRST_PATIENCE_MS });
   }
 
   cancel(requestId: string): void {
@@ -40,18 +43,18 @@ export class PriorityScheduler implements Scheduler {
       if (claimed.size === 0) return workers;
       return claimed.size === ledger.workers.length ? [] : workers.filter((worker) => !claimed.has(worker));
     };
-    /** Jobs that could pass no claim in this round. Their later requests wait too, which keeps a long queue cheap. */
+    /** What could pass no claim in this round. The same again from the same job cannot either. */
     const heldBack = new Set<string>();
 
     for (const queued of [...this.queue.values()].sort((a, b) => b.request.priority - a.request.priority)) {
       const { request } = queued;
-      if (claimed.size === ledger.workers.length && heldBack.has(request.jobId)) continue;
+      if (claimed.size === ledger.workers.length && heldBack.has(queued.shape)) continue;
       const eligible = eligibleWorkers(request, ledger);
       const open = unclaimed(eligible);
       let workerIds = spread(request, open);
       if (!workerIds && open.length < eligible.length) {
         workerIds = passClaims(request, eligible, claims, ledger, now);
-        if (!workerIds && eligible === ledger.workers) heldBack.add(request.jobId);
+        if (!workerIds && eligible === ledger.workers) heldBack.add(queued.shape);
       }
       if (workerIds) {
         this.queue.delete(request.id);

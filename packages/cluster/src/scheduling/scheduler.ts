@@ -42,8 +42,23 @@ export function mayUse({ locations, hosts }: Constraints, { id, host, location }
   return locations?.some((pattern) => matchesLocation(pattern, location)) ?? true;
 }
 
+/** A queued request is looked at in every round, and matching a location takes far longer than the rest. */
+const eligibility = new WeakMap<readonly WorkerAccount[], WeakMap<Constraints, readonly WorkerAccount[]>>();
+
 export function eligibleWorkers(request: Constraints, { workers }: LedgerView): readonly WorkerAccount[] {
-  return request.hosts || request.locations ? workers.filter((worker) => mayUse(request, worker)) : workers;
+  if (!request.hosts && !request.locations) return workers;
+  const known = eligibility.get(workers) ?? new WeakMap();
+  if (!known.has(request)) {
+    const hosts = request.hosts && new Set(request.hosts);
+    const verdicts = new Map<string, boolean>();
+    const isEligible = (worker: WorkerAccount): boolean => {
+      if (hosts && !hosts.has(worker.host) && !hosts.has(worker.id)) return false;
+      if (!verdicts.has(worker.location)) verdicts.set(worker.location, mayUse(request, worker));
+      return verdicts.get(worker.location) as boolean;
+    };
+    eligibility.set(workers, known.set(request, workers.filter(isEligible)));
+  }
+  return known.get(request) as readonly WorkerAccount[];
 }
 
 /** Whether the whole gang would fit if each worker had `roomOn(worker)`. */

@@ -33,7 +33,7 @@ export class KeeperClient implements Runtime, Provider {
   /** What a new link must repeat, in order, each under the name of its answer. */
   private readonly unanswered = new Map<string, { readonly message: ToKeeper; readonly answer: Deferred<void> }>();
   private readonly welcome = deferred();
-  /** The job's own option, which the keeper is told of. */
+  /** How many successors this driver may have, which the keeper is told. With 0 it keeps no journal. */
   restarts: number | undefined;
   private onOffer: RuntimeContext['offer'] | undefined;
   private wantsOffers = false;
@@ -70,8 +70,14 @@ export class KeeperClient implements Runtime, Provider {
     return this.welcome.promise;
   }
 
-  async open({ boot, isolation, offer, watch }: RuntimeContext): Promise<Provider> {
+  async open({ boot, isolation, offer, watch, exit }: RuntimeContext): Promise<Provider> {
     this.feed.connect(watch);
+    if (this.restarts === 0) {
+      this.hearExits((evaluatorId, how) => {
+        exit(evaluatorId, how);
+        this.forget(evaluatorId);
+      });
+    }
     this.onOffer = offer;
     void this.request('open', { type: 'open', boot, isolation, restarts: this.restarts });
     return this;

@@ -7,7 +7,7 @@
  */
 import type { JobBoot } from '@shoal/task';
 import type { Address, ErrorRecord } from '@shoal/wire';
-import type { EmbeddedOptions } from '../options.ts';
+import type { EmbeddedOptions, JobOptions } from '../options.ts';
 import type { Exit, Isolation, OfferCommand, OfferEvent, PlacedRequest } from '../runtimes/runtime.ts';
 import type { JobStatus } from '../status/job-status.ts';
 import type { TraceTarget } from '../status/trace-file.ts';
@@ -30,7 +30,7 @@ export interface DriverBoot extends DriverPass {
   /** `moduleUrl` is the folder of an unpacked bundle instead. */
   readonly bundled?: boolean;
   /** These win over the job's own options. */
-  readonly options: Omit<EmbeddedOptions, 'runtime' | 'logger'>;
+  readonly options: Omit<EmbeddedOptions & JobOptions, 'runtime' | 'logger'>;
   readonly trace?: TraceTarget;
   /** Whether evaluators may be on other hosts. */
   readonly exposed: boolean;

@@ -53,7 +53,7 @@ export class Keeper {
     return this.read('pass') as DriverPass;
   }
 
-  /** The job's own option, for an owner that does not load the job. */
+  /** What the latest driver has said, for an owner that does not load the job. */
   get restarts(): number {
     return this.read<Message<'open'>>('open')?.restarts ?? 0;
   }

@@ -23,14 +23,15 @@ export async function runDriver(boot: DriverBoot, lost: (reason: string) => void
     const job = await (boot.bundled
       ? loadJob(boot.moduleUrl, 'the job file', (folder) => importBundled(fileURLToPath(folder)))
       : loadJob(boot.moduleUrl));
-    keeper.restarts = job.options?.restarts;
+    keeper.restarts = boot.options.restarts ?? job.options?.restarts ?? 0;
     await connected;
     const { attempt, token } = boot;
     await runToEnd(
       job,
       { ...boot.options, runtime: keeper, signal: interrupter.signal },
       {
-        continuity: (core) => new Continuity(core, keeper, { attempt, token }),
+        // A driver that will have no successor need not wait for a journal.
+        continuity: keeper.restarts > 0 ? (core) => new Continuity(core, keeper, { attempt, token }) : undefined,
         onResult: (result) => report({ json: formatResult(result) }),
         onFailure,
         trace: boot.trace,
