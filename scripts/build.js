@@ -42,6 +42,25 @@ async function buildCode() {
   });
 }
 
+/** The dashboard's page, with its libraries inside and their licences beside it. */
+async function buildPage() {
+  const page = join(root, 'packages/cluster/src/dashboard/page');
+  const outdir = join(dist, 'dashboard');
+  await build({
+    entryPoints: ['app.tsx', 'index.html', 'icon.svg'].map((file) => join(page, file)),
+    outdir,
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    alias: sources,
+    banner: { js: '/* Includes Preact and uPlot: see LICENSES.txt */' },
+    logLevel: 'warning',
+  });
+  const licenceOf = (name) => `${name}\n\n${readFileSync(join(root, 'node_modules', name, 'LICENSE'), 'utf8')}`;
+  writeFileSync(join(outdir, 'LICENSES.txt'), ['preact', 'uplot'].map(licenceOf).join('\n\n'));
+}
+
 function buildTypes() {
   const types = join(dist, 'types');
   const config = join(dist, 'tsconfig.json');
@@ -69,5 +88,5 @@ function buildTypes() {
 }
 
 rmSync(dist, { recursive: true, force: true });
-await buildCode();
+await Promise.all([buildCode(), buildPage()]);
 if (process.argv.includes('--types')) buildTypes();

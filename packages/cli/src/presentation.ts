@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { printable } from '@shoal/driver/status';
 import { ShoalError } from '@shoal/wire';
 
 /** The message, then the frames that are in the user's own code. */
@@ -7,7 +8,7 @@ export function formatError(error: unknown): string {
   const title = error instanceof ShoalError ? `ShoalError [${error.code}]` : error.name;
   const frames = userFrames(error);
   const causeFrames = frames.length === 0 && error.cause instanceof Error ? userFrames(error.cause) : [];
-  return [`${title}: ${error.message}`, ...frames, ...causeFrames].join('\n');
+  return printable([`${title}: ${error.message}`, ...frames, ...causeFrames].join('\n'));
 }
 
 function userFrames({ stack = '' }: Error): string[] {

@@ -1,20 +1,8 @@
-import { pathToFileURL } from 'node:url';
-import { hosts, ISOLATIONS, type Isolation } from '@shoal/driver';
-import { formatResult, loadJob, requireJobFile, runToEnd } from '@shoal/driver/run';
+import { ISOLATIONS } from '@shoal/driver';
 import { type Command, Option } from 'commander';
 import { addEngineFlags, checkEngineFlags, type EngineFlags } from './engines/engine-flags.ts';
-import { EXIT } from './exit-codes.ts';
 import { toCount } from './flag-values.ts';
-import { onInterrupt } from './interrupts.ts';
-import { formatError } from './presentation.ts';
-
-interface RunFlags extends EngineFlags {
-  readonly isolation?: Isolation;
-  readonly hosts?: string;
-  readonly launcher?: string;
-  readonly address?: string;
-  readonly restarts?: number;
-}
+import { JobRun, type RunFlags } from './job-run.ts';
 
 export function addRunCommand(program: Command): void {
   const runCommand = program
@@ -27,55 +15,17 @@ export function addRunCommand(program: Command): void {
     .option('--launcher <command>', 'run as COMMAND HOST WORDS... to reach a host (default: ssh)')
     .option('--address <ip>', 'the address that the driver listens on')
     .option('--restarts <count>', "how often to restart a driver that dies (default: the job's own, or 0)", toCount)
+    .option('-q, --quiet', "show no progress: only the job's own output, warnings and errors")
+    .addOption(new Option('--log-format <format>', 'of what goes to stderr (default: text)').choices(['text', 'json']))
+    .option('--trace <file>', 'record every call, as Chrome trace events that Perfetto opens')
+    .option('--ui', 'serve a dashboard of the job on loopback')
+    .addOption(new Option('--ui-port <number>', 'its port (default: any)').argParser(toCount).implies({ ui: true }))
     .addHelpText('after', '\nExample:\n  shoal run train.ts --hosts n1,n2 -- data.csv')
-    .action(async (path: string, args: string[], flags: RunFlags, command: Command) => {
+    .action(async (path: string, args: string[], flags: RunFlags & EngineFlags, command: Command) => {
       if (flags.launcher !== undefined && flags.hosts === undefined) command.error('error: --launcher needs --hosts');
       checkEngineFlags(command);
       if (flags.on) await (await import('./engines/engine-command.ts')).runOnEngine(path, args, flags);
-      else process.exitCode = await run(path, args, flags);
+      else process.exitCode = await new JobRun(path, args, flags).run();
     });
   addEngineFlags(runCommand);
-}
-
-async function run(path: string, args: string[], flags: RunFlags): Promise<number> {
-  const print = reserveStdout();
-  const interrupter = new AbortController();
-  let exitCode: number = EXIT.usage;
-  let reported = false;
-  const report = (error: unknown): void => {
-    if (!reported) process.stderr.write(`${interrupter.signal.aborted ? 'Interrupted' : formatError(error)}\n`);
-    reported = true;
-  };
-  try {
-    requireJobFile(path);
-    const launcher = flags.launcher?.trim().split(/\s+/);
-    const runtime = flags.hosts === undefined ? undefined : hosts(flags.hosts.split(','), { launcher });
-    exitCode = EXIT.failure;
-    const moduleUrl = pathToFileURL(path).href;
-    const job = await loadJob(moduleUrl, path);
-    onInterrupt((code) => {
-      exitCode = code;
-      interrupter.abort();
-    });
-    const { isolation, address, restarts = job.options?.restarts } = flags;
-    const options = { runtime, isolation, address, args, signal: interrupter.signal };
-    const json = restarts
-      ? await (await import('@shoal/driver/keeper')).supervise(moduleUrl, job, { ...options, restarts }, report)
-      : formatResult(await runToEnd(job, options, { onFailure: report }));
-    await print(`${json}\n`);
-    return EXIT.success;
-  } catch (error) {
-    report(error);
-    return exitCode;
-  }
-}
-
-/** Sends whatever the job prints to stderr, and returns the only way left to stdout. */
-function reserveStdout(): (text: string) => Promise<unknown> {
-  const { stdout, stderr } = process;
-  const write = stdout.write.bind(stdout);
-  stdout.write = stderr.write.bind(stderr);
-  // A reader that has had enough, such as head, is no reason to fail.
-  for (const stream of [stdout, stderr]) stream.on('error', () => {});
-  return (text) => new Promise((done) => write(text, done));
 }

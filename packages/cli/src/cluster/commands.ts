@@ -78,6 +78,10 @@ export function addClusterCommands(program: Command): void {
       reportingFailure(async (path, args, flags) => (await import('./submit-command.ts')).submit(path, args, flags)),
     );
 
+  addDialling('ui', "Serve a dashboard of the cluster's workers, jobs and metrics, on loopback.", '--port 7480')
+    .option('--port <number>', 'the port to listen on (default: any that is free)', toCount)
+    .action(reportingFailure(async (flags) => (await import('./ui-command.ts')).runUi(flags)));
+
   addClient('jobs', 'List the jobs, or show one with its settings.', 'train')
     .argument('[job]', JOB)
     .action(reportingFailure(async (job, flags) => (await queries()).showJobs(job, flags)));

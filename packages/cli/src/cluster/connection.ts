@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { ClusterClient } from '@shoal/cluster';
+import { type ClientOptions, ClusterClient } from '@shoal/cluster';
 import type { Logger } from '@shoal/driver';
+import { printable } from '@shoal/driver/status';
 import { messageOf, ShoalError } from '@shoal/wire';
 
 export interface ClientFlags {
@@ -11,7 +12,7 @@ export interface ClientFlags {
 
 /** For a master or a worker, whose lines are read long after. */
 export const TIMED_LOGGER: Logger = {
-  info: (message) => process.stderr.write(`${new Date().toISOString()} ${message}\n`),
+  info: (message) => process.stderr.write(`${new Date().toISOString()} ${printable(message)}\n`),
   warn: (message) => TIMED_LOGGER.info(`warning: ${message}`),
 };
 
@@ -28,9 +29,13 @@ export function tokenOf({ tokenFile }: ClientFlags): string | undefined {
   return tokenFile === undefined ? process.env.SHOAL_TOKEN || undefined : readText(tokenFile).trim();
 }
 
-export async function withClient<T>(flags: ClientFlags, use: (client: ClusterClient) => Promise<T>): Promise<T> {
-  const logger = { warn: (message: string): unknown => process.stderr.write(`shoal: ${message}\n`) };
-  const client = new ClusterClient({ master: flags.master, token: tokenOf(flags), logger });
+export async function withClient<T>(
+  flags: ClientFlags,
+  use: (client: ClusterClient) => Promise<T>,
+  options: ClientOptions = {},
+): Promise<T> {
+  const logger = { warn: (message: string): unknown => process.stderr.write(`shoal: ${printable(message)}\n`) };
+  const client = new ClusterClient({ master: flags.master, token: tokenOf(flags), logger, ...options });
   try {
     return await use(client);
   } finally {

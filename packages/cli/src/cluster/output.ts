@@ -1,4 +1,5 @@
 import { DRIVER_SOURCE, type LogLine, MASTER_SOURCE } from '@shoal/cluster';
+import { printable } from '@shoal/driver/status';
 
 /** Resolves once the reader has taken it, with false if there is no reader any more. */
 export function print(text: string, stream: NodeJS.WriteStream = process.stdout): Promise<boolean> {
@@ -7,12 +8,12 @@ export function print(text: string, stream: NodeJS.WriteStream = process.stdout)
 
 /** As `shoal run` would have shown it. */
 export function formatLogLine({ source, text }: LogLine): string {
-  if (source === DRIVER_SOURCE) return text;
-  return source === MASTER_SOURCE ? `shoal: ${text}` : `[${source}] ${text}`;
+  if (source === DRIVER_SOURCE) return printable(text);
+  return printable(source === MASTER_SOURCE ? `shoal: ${text}` : `[${source}] ${text}`);
 }
 
 export function formatTable(rows: readonly (readonly unknown[])[]): string {
-  const cells = rows.map((row) => row.map(String));
+  const cells = rows.map((row) => row.map((cell) => printable(String(cell))));
   const widths = cells[0].map((_, column) => cells.reduce((most, row) => Math.max(most, row[column].length), 0));
   return cells
     .map((row) =>

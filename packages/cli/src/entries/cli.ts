@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { addClusterCommands } from '../cluster/commands.ts';
 import { EXIT } from '../exit-codes.ts';
+import { addInitCommand } from '../init-command.ts';
 import { addRunCommand } from '../run-command.ts';
 
 const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as {
@@ -11,7 +12,9 @@ const program = new Command('shoal')
   .description('Group communication for TypeScript')
   .version(version)
   .showHelpAfterError('(add --help for usage)')
+  .addHelpText('after', '\nExample:\n  shoal init && shoal run job.ts')
   .exitOverride();
+addInitCommand(program);
 addRunCommand(program);
 addClusterCommands(program);
 

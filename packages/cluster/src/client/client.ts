@@ -2,6 +2,7 @@ import { basename, extname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Logger } from '@shoal/driver';
+import type { JobStatus } from '@shoal/driver/status';
 import { type CallOptions, checkCallOptions, checkDuration, interruptible } from '@shoal/task';
 import { reviveError, ShoalError } from '@shoal/wire';
 import type { Bundle, BundleOptions } from '../bundles/index.ts';
@@ -15,6 +16,7 @@ import type {
   JobSettings,
   JobSummary,
   LogLine,
+  LogPage,
   MasterSummary,
   WorkerSummary,
 } from '../link/views.ts';
@@ -98,6 +100,11 @@ export class ClusterClient implements Disposable {
     return this.#call('job', { job });
   }
 
+  /** What a live job is doing. Its driver reports only while it is asked, so the first answer is undefined. */
+  progress(job: string): Promise<JobStatus | undefined> {
+    return this.#call('progress', { job });
+  }
+
   /** Live and ended, oldest first. */
   jobs(): Promise<JobSummary[]> {
     return this.#call('jobs', {});
@@ -125,6 +132,11 @@ export class ClusterClient implements Disposable {
   async *logPages(job: string, options: LogOptions = {}): AsyncGenerator<readonly LogLine[]> {
     const { id } = await this.job(job);
     yield* logPages(this.#connect(), id, options);
+  }
+
+  /** One page of the output, from where an earlier one ended or from the start. */
+  logPage(job: string, cursor?: string): Promise<LogPage> {
+    return this.#call('logs', { job, cursor });
   }
 
   /** Calls that are still waiting reject. */

@@ -2,6 +2,7 @@ import { basename, extname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Exit, OfferCommand, PlacedRequest, Provider, RuntimeContext } from '@shoal/driver/keeper';
+import { StatusFeed } from '@shoal/driver/status';
 import { checkDuration, type DriverMove, deferred, invalid, taskModules } from '@shoal/task';
 import { recordError, reviveError, ShoalError } from '@shoal/wire';
 import { type Bundle, bundleJob } from '../bundles/index.ts';
@@ -36,7 +37,7 @@ export async function openCluster(options: ClusterOptions, context: RuntimeConte
 }
 
 type Terms = Omit<Subscription, 'subscribedBefore' | 'running'>;
-type Listeners = Pick<RuntimeContext, 'exit' | 'output' | 'offer'>;
+type Listeners = Pick<RuntimeContext, 'exit' | 'output' | 'offer' | 'watch'>;
 
 /** A driver's subscription to a master. On each new link it subscribes again under its id, and the two reconcile. */
 export class Subscriber implements Provider {
@@ -45,6 +46,7 @@ export class Subscriber implements Provider {
   private readonly evaluators = new Map<string, boolean>();
   private readonly doomed = new Set<string>();
   private readonly subscribed = deferred();
+  private readonly feed = new StatusFeed((status) => this.link.tell('publish', { status }));
   private phase: 'uploading' | 'subscribing' | 'subscribed' = 'uploading';
   private ownHost: string | undefined;
   private wantsOffers = false;
@@ -57,11 +59,13 @@ export class Subscriber implements Provider {
     private terms: Terms,
     private readonly listeners: Listeners,
   ) {
+    this.feed.connect(listeners.watch);
     this.link = new MasterLink(endpoint, {
       connectTimeoutMs: patienceMs,
       reconnectTimeoutMs: patienceMs,
       connected: ({ ownHost }) => {
         this.ownHost = ownHost;
+        this.feed.turn(false);
         if (this.phase !== 'uploading') this.subscribe();
       },
       searching: (why) => listeners.output(MASTER_SOURCE, why),
@@ -147,6 +151,7 @@ export class Subscriber implements Provider {
 
   private hear(event: ToSubscriber): void {
     if (event.type === 'offer') this.listeners.offer(event.event);
+    else if (event.type === 'watch') this.feed.turn(event.on);
     else if (event.type === 'over') this.end(reviveError(event.error));
     else {
       const { evaluatorId, exit } = event;

@@ -1,4 +1,5 @@
 import type { Exit } from '@shoal/driver/keeper';
+import type { StatusListener } from '@shoal/driver/status';
 import { ShoalError } from '@shoal/wire';
 import type { Params, Subscription, ToSubscriber } from '../link/protocol.ts';
 import { JobEvaluators } from './job-evaluators.ts';
@@ -23,6 +24,7 @@ export interface SubscriberLine {
 /** A job whose driver is the user's own process. It lasts while that is subscribed, and for its failover time after. */
 export class AttachedJob extends LiveJob {
   declare evaluators: JobEvaluators;
+  watcher: StatusListener | undefined;
   private readonly outbox = new StatusOutbox<Exit>();
   private readonly failoverMs: number;
   private line: SubscriberLine | undefined;
@@ -55,6 +57,7 @@ export class AttachedJob extends LiveJob {
     clearTimeout(this.timer);
     if (this.line !== line) this.line?.close();
     this.line = line;
+    if (this.watcher) line.send({ type: 'watch', on: true });
     for (const [evaluatorId, exit] of this.outbox.all()) line.send({ type: 'status', evaluatorId, exit });
     for (const id of running) if (!this.evaluators.knows(id)) this.update(id, UNKNOWN);
     const { driver, attempt = 0 } = boot;
@@ -85,6 +88,15 @@ export class AttachedJob extends LiveJob {
 
   unsubscribe(): void {
     this.finish({ state: 'closed' });
+  }
+
+  protected watch(listener: StatusListener): () => void {
+    const turn = (watcher: StatusListener | undefined): void => {
+      this.watcher = watcher;
+      this.line?.send({ type: 'watch', on: watcher !== undefined });
+    };
+    turn(listener);
+    return () => turn(undefined);
   }
 
   protected stop(): void {

@@ -1,14 +1,17 @@
 import type { Exit } from '@shoal/driver/keeper';
+import type { StatusListener } from '@shoal/driver/status';
 import { recordError, reviveError, ShoalError } from '@shoal/wire';
 import type { EvaluatorSetup, StartOrder } from '../link/protocol.ts';
 import type { Placement, ProcessOwner } from '../master/process-table.ts';
 import type { JobEvaluators } from './job-evaluators.ts';
 import { type Ending, JOB_PREFIX, type JobRecord, type JobServices } from './job-record.ts';
+import { StatusLease } from './status-lease.ts';
 
 /** What submitted and attached jobs have in common: their evaluators, and an end that waits for the last of them. */
 export abstract class LiveJob implements ProcessOwner {
   /** The workers that keep a folder for the job. */
   readonly workerIds = new Set<string>();
+  readonly status = new StatusLease((listener) => this.watch(listener));
   evaluators: JobEvaluators | undefined;
   protected ending: Ending | undefined;
   protected timer: NodeJS.Timeout | undefined;
@@ -24,6 +27,9 @@ export abstract class LiveJob implements ProcessOwner {
 
   /** `record.killedBy` has been set. */
   protected abstract stop(): void;
+
+  /** Has the driver send its status, until the function that this returns is called. */
+  protected abstract watch(listener: StatusListener): () => void;
 
   kill(principal: string): void {
     if (this.record.killedBy !== undefined || this.ending) return;

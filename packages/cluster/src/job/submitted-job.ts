@@ -6,6 +6,7 @@ import {
   type Provider,
   type RuntimeContext,
 } from '@shoal/driver/keeper';
+import type { StatusListener } from '@shoal/driver/status';
 import { type Link, ShoalError } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
 import { type EvaluatorSetup, FAILOVER_SILENCE_MS, SILENCE_MS, type StartOrder } from '../link/protocol.ts';
@@ -62,6 +63,10 @@ export class SubmittedJob extends LiveJob {
   override abandon(): void {
     super.abandon();
     this.keeper.detach();
+  }
+
+  protected watch(listener: StatusListener): () => void {
+    return this.keeper.watch(listener);
   }
 
   protected stop(): void {

@@ -3,6 +3,7 @@
  * replaced at any time, so each link has a Session of its own, and every call is safe to repeat on the next link.
  */
 import type { DriverBoot, Exit, OfferCommand, OfferEvent, PlacedRequest } from '@shoal/driver/keeper';
+import type { JobStatus } from '@shoal/driver/status';
 import type { DriverMove, JobBoot } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
 import type { Series, Tier } from '../metrics/index.ts';
@@ -65,6 +66,8 @@ export interface Calls {
   /** The caller picks the id, which is what makes this safe to repeat. */
   submit: [{ readonly id: string; readonly settings: JobSettings }, JobSummary];
   job: [OneJob, JobDetail];
+  /** Undefined for a job that is not live, and until its driver has answered. */
+  progress: [OneJob, JobStatus | undefined];
   wait: [OneJob, JobEnd];
   kill: [OneJob, JobSummary];
   restart: [OneJob & { readonly id: string }, JobSummary];
@@ -82,6 +85,7 @@ export interface Calls {
   stop: [{ readonly evaluatorId: string }, undefined];
   acknowledge: [{ readonly evaluatorId: string }, undefined];
   offers: [OfferCommand, undefined];
+  publish: [{ readonly status: JobStatus }, undefined];
   unsubscribe: [Nothing, undefined];
 }
 
@@ -112,6 +116,8 @@ export type ToSubscriber =
   /** Sent again and again until it is acknowledged. */
   | { readonly type: 'status'; readonly evaluatorId: string; readonly exit: Exit }
   | { readonly type: 'offer'; readonly event: OfferEvent }
+  /** Whether to publish the job's status. */
+  | { readonly type: 'watch'; readonly on: boolean }
   | { readonly type: 'over'; readonly error: ErrorRecord };
 
 export type Reply = {

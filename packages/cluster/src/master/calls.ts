@@ -26,7 +26,7 @@ type Handlers<Methods extends Method> = {
   [M in Methods]: (caller: Caller, params: Params<M>) => Answer<M> | Promise<Answer<M>>;
 };
 type WorkerMethod = 'register' | 'report' | 'getBundle' | 'leave';
-type DriverMethod = 'launch' | 'stop' | 'acknowledge' | 'offers' | 'unsubscribe';
+type DriverMethod = 'launch' | 'stop' | 'acknowledge' | 'offers' | 'publish' | 'unsubscribe';
 
 const USER_CALLS: Handlers<Exclude<Method, WorkerMethod | DriverMethod>> = {
   master: ({ term }) => summarizeMaster(term),
@@ -41,6 +41,7 @@ const USER_CALLS: Handlers<Exclude<Method, WorkerMethod | DriverMethod>> = {
   submit: async ({ term, principal }, { id, settings }) =>
     summarizeJob(term, await term.jobs.add(id, principal.name, settings)),
   job: ({ term, principal }, { job }) => describeJob(term, term.jobs.find(job, principal)),
+  progress: ({ term: { jobs }, principal }, { job }) => jobs.live.get(jobs.find(job, principal).id)?.status.read(),
   async wait({ term, principal, signal }, { job }) {
     const record = term.jobs.find(job, principal);
     await term.jobs.ended(record.id, signal);
@@ -138,6 +139,7 @@ const DRIVER_CALLS: Handlers<DriverMethod> = {
   stop: (caller, { evaluatorId }) => void jobOf(caller).evaluators.kill(evaluatorId),
   acknowledge: (caller, { evaluatorId }) => void jobOf(caller).acknowledge(evaluatorId),
   offers: (caller, command) => void jobOf(caller).evaluators.offers(command),
+  publish: (caller, { status }) => void jobOf(caller).watcher?.(status),
   async unsubscribe(caller): Promise<undefined> {
     const job = jobOf(caller);
     job.unsubscribe();

@@ -84,6 +84,7 @@ const PARAMS: Record<Method, z.ZodType> = {
   putBundle: z.object({ id: bundle, bytes: z.instanceof(Uint8Array) }),
   submit: z.object({ id, settings }),
   job: oneJob,
+  progress: oneJob,
   wait: oneJob,
   kill: oneJob,
   restart: oneJob.extend({ id }),
@@ -130,6 +131,8 @@ const PARAMS: Record<Method, z.ZodType> = {
     z.object({ type: z.enum(['subscribe', 'unsubscribe']) }),
     z.object({ type: z.literal('decline'), id, refuseMs: duration.optional() }),
   ]),
+  // The master only passes it on.
+  publish: z.object({ status: z.looseObject({}) }),
   unsubscribe: nothing,
 };
 

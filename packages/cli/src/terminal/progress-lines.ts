@@ -1,0 +1,47 @@
+import {
+  counted,
+  describeHoldUp,
+  describeTraffic,
+  describeWork,
+  formatDuration,
+  type GroupStatus,
+  type JobStatus,
+} from '@shoal/driver/status';
+import { oneLine } from './live-view.ts';
+
+/** A job's first changes to its groups each get a line. */
+const PROMPT_LINES = 8;
+const FIRST_PAUSE_MS = 2000;
+const LONGEST_PAUSE_MS = 60_000;
+const MAX_GROUPS = 4;
+
+/** Picks the few statuses that are worth a line in a log: the first changes, and then one ever less often. */
+export class ProgressLines {
+  private promptLines = 0;
+  private groups = '';
+  private pauseMs = FIRST_PAUSE_MS;
+  private lastAt: number | undefined;
+
+  lineFor(status: JobStatus, now: number): string | undefined {
+    const active = status.groups.filter(({ state, filled }) => state !== 'finished' && filled > 0);
+    const groups = JSON.stringify(active.map(({ id, filled, state }) => [id, filled, state]));
+    const changed = groups !== this.groups && active.length > 0;
+    this.groups = groups;
+    this.lastAt ??= now;
+    if (changed && this.promptLines < PROMPT_LINES) this.promptLines++;
+    else if (now - this.lastAt >= this.pauseMs) this.pauseMs = Math.min(2 * this.pauseMs, LONGEST_PAUSE_MS);
+    else return undefined;
+    this.lastAt = now;
+    const hidden = Math.max(0, active.length - MAX_GROUPS);
+    const parts = [describeWork(status), ...active.slice(0, MAX_GROUPS).map(describeGroup)];
+    if (hidden > 0) parts.push(counted(hidden, 'more group'));
+    return oneLine(`${formatDuration(status.elapsedMs)}: ${parts.join('; ')}`);
+  }
+}
+
+function describeGroup(group: GroupStatus): string {
+  const { name, filled, size, state } = group;
+  return [`${name} ${filled}/${size} ${state}`, describeTraffic(group), describeHoldUp(group)]
+    .filter(Boolean)
+    .join(', ');
+}

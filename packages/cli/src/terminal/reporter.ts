@@ -1,0 +1,116 @@
+import { styleText } from 'node:util';
+import type { Logger } from '@shoal/driver';
+import type { JobStatus } from '@shoal/driver/status';
+import { divertLines } from '@shoal/task';
+import { ShoalError } from '@shoal/wire';
+import { formatError } from '../presentation.ts';
+import { liveView } from './live-view.ts';
+import { jsonLine, type LogEntry, textLine } from './log-formats.ts';
+import { ProgressLines } from './progress-lines.ts';
+import { Screen } from './screen.ts';
+
+export interface ReportFlags {
+  readonly quiet?: boolean;
+  readonly logFormat?: 'text' | 'json';
+}
+
+/** All that `shoal run` says: the result on stdout, and everything else on stderr, in the form that was asked for. */
+export class Reporter {
+  /** Hears of every entry but progress. */
+  onEntry: ((entry: LogEntry) => void) | undefined;
+  private readonly writeOut = process.stdout.write.bind(process.stdout);
+  private readonly writeError = process.stderr.write.bind(process.stderr);
+  private readonly colour = process.stderr.isTTY === true && !process.env.NO_COLOR && process.stderr.hasColors();
+  private readonly progress = new ProgressLines();
+  private readonly screen: Screen | undefined;
+  private readonly flushes: (() => void)[] = [];
+  private finished = false;
+
+  /** With `everyLine`, the driver's own output reaches `onEntry` too. */
+  constructor(
+    private readonly flags: ReportFlags,
+    everyLine: boolean,
+  ) {
+    const { stdout, stderr, env } = process;
+    const json = flags.logFormat === 'json';
+    if (stderr.isTTY && env.TERM !== 'dumb' && !json && !flags.quiet) this.screen = new Screen(stderr, this.writeError);
+    // A reader that has had enough, such as head, is no reason to fail.
+    for (const stream of [stdout, stderr]) stream.on('error', () => {});
+    if (!this.screen && !json && !everyLine) stdout.write = this.writeError;
+    else for (const stream of [stdout, stderr]) this.flushes.push(divertLines(stream, (line) => this.printOwn(line)));
+    process.on('exit', () => this.flush());
+  }
+
+  readonly logger: Logger = {
+    info: (message) => this.log({ level: 'info', message }),
+    warn: (message) => this.log({ level: 'warn', message }),
+    output: (message, source) => this.log({ level: 'output', message, source }),
+  };
+
+  show(status: JobStatus): void {
+    if (this.flags.quiet || this.finished) return;
+    const { screen, colour } = this;
+    screen?.show((columns, rows) => liveView(status, { columns, rows, colour }));
+    const message = screen ? undefined : this.progress.lineFor(status, performance.now());
+    if (message) this.print({ level: 'info', message, status });
+  }
+
+  /** Something that the user needs, also under --quiet. */
+  announce(message: string): void {
+    this.print({ level: 'info', message });
+  }
+
+  private log(entry: LogEntry): void {
+    this.onEntry?.(entry);
+    if (entry.level !== 'info' || !this.flags.quiet) this.print(entry);
+  }
+
+  fail(error: unknown, interrupted: boolean): void {
+    this.finish();
+    const code = error instanceof ShoalError ? error.code : undefined;
+    this.log({ level: 'error', message: interrupted ? 'Interrupted' : formatError(error), code });
+  }
+
+  async succeed(json: string): Promise<void> {
+    this.finish();
+    await new Promise((done) => this.writeOut(`${json}\n`, done));
+  }
+
+  /** Gives stderr back, so that whoever waits for it to drain really does. */
+  close(): void {
+    this.finish();
+    process.stdout.write = process.stderr.write = this.writeError;
+  }
+
+  private finish(): void {
+    this.finished = true;
+    this.screen?.clear();
+    this.flush();
+  }
+
+  private flush(): void {
+    for (const flush of this.flushes) flush();
+  }
+
+  /** The driver is the user's own program at its own terminal, so it may use colours and the like. */
+  private printOwn(message: string): void {
+    const entry = { level: 'output', message } as const;
+    this.onEntry?.(entry);
+    this.emit(this.flags.logFormat === 'json' ? jsonLine(entry) : `${message}\n`);
+  }
+
+  private print(entry: LogEntry): void {
+    if (this.flags.logFormat === 'json') {
+      this.emit(jsonLine(entry));
+      return;
+    }
+    const text = textLine(entry);
+    const style = this.colour && ({ warn: 'yellow', error: 'red' } as const)[entry.level as 'warn' | 'error'];
+    this.emit(style ? text.replace(/.+/, (title) => styleText(style, title, { validateStream: false })) : text);
+  }
+
+  private emit(text: string): void {
+    if (this.screen) this.screen.print(text);
+    else this.writeError(text);
+  }
+}

@@ -1,0 +1,111 @@
+import type { JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import uPlot from 'uplot';
+import type { Chart } from '../views.ts';
+import { formatIn, formatTime } from './units.ts';
+
+const HEIGHT = 130;
+const COLOURS = ['--accent', '--faint', '--warn'];
+const DAY_MS = 86_400_000;
+const BINARY_STEPS = Array.from({ length: 50 }, (_, power) => 2 ** power);
+
+export function Charts({ charts }: { charts: readonly Chart[] }): JSX.Element {
+  return (
+    <div class="charts">
+      {charts.map((chart) => (
+        <Plot key={chart.title} chart={chart} />
+      ))}
+    </div>
+  );
+}
+
+function Plot({ chart }: { chart: Chart }): JSX.Element {
+  const { title, unit, series } = chart;
+  const frame = useRef<HTMLDivElement>(null);
+  const plot = useRef<uPlot>();
+  useEffect(() => {
+    const element = frame.current as HTMLDivElement;
+    const own = new uPlot(optionsFor(chart, element.clientWidth), [[], ...series.map(() => [])], element);
+    const resizes = new ResizeObserver(() => own.setSize({ width: element.clientWidth, height: HEIGHT }));
+    resizes.observe(element);
+    plot.current = own;
+    return () => {
+      resizes.disconnect();
+      own.destroy();
+    };
+  }, [series.length]);
+  useEffect(() => {
+    const tables = series.map(
+      ({ points }): uPlot.AlignedData => [points.map(([time]) => time), points.map(([, value]) => value)],
+    );
+    plot.current?.setData(uPlot.join(tables));
+  }, [chart]);
+  return (
+    <section class="card chart">
+      <header>
+        <h3>{title}</h3>
+        <span class="actions">
+          {series.map(({ label, points }, index) => (
+            <small key={label} class="key" style={{ '--colour': `var(${COLOURS[index]})` }}>
+              {series.length > 1 && label} {formatIn(unit, points.at(-1)?.[1] ?? 0)}
+            </small>
+          ))}
+        </span>
+      </header>
+      <div ref={frame} />
+    </section>
+  );
+}
+
+function optionsFor({ unit, series }: Chart, width: number): uPlot.Options {
+  // Read at each draw, so that a change between light and dark reaches the canvas.
+  const colour =
+    (name: string, alpha = '') =>
+    (): string =>
+      getComputedStyle(document.body).getPropertyValue(name) + alpha;
+  const axis = { stroke: colour('--quiet'), font: '11px system-ui, sans-serif', ticks: { show: false } };
+  const formatTimes = (_: uPlot, times: number[]): string[] =>
+    times.map((time) =>
+      (times.at(-1) as number) - times[0] < DAY_MS
+        ? formatTime(time)
+        : new Date(time).toLocaleString(undefined, {
+            weekday: 'short',
+            hour: '2-digit',
+            minute: '2-digit',
+            hourCycle: 'h23',
+          }),
+    );
+  return {
+    width,
+    height: HEIGHT,
+    ms: 1,
+    padding: [8, 24, 0, 0],
+    legend: { show: false },
+    cursor: { show: false },
+    scales: {
+      x: { range: (_, first, last) => [Math.min(first, last - 10_000), last] },
+      y: { range: (_, __, most) => [0, most > 0 ? 1.15 * most : 1] },
+    },
+    axes: [
+      { ...axis, grid: { show: false }, size: 24, space: 90, values: formatTimes },
+      {
+        ...axis,
+        grid: { stroke: colour('--line'), width: 1 },
+        size: 72,
+        space: 26,
+        incrs: unit.startsWith('bytes') ? BINARY_STEPS : undefined,
+        values: (_, values) => values.map((value) => formatIn(unit, value)),
+      },
+    ],
+    series: [
+      {},
+      ...series.map((_, index) => ({
+        stroke: colour(COLOURS[index]),
+        fill: index === 0 ? colour(COLOURS[0], '22') : undefined,
+        width: 1.5,
+        spanGaps: true,
+        points: { show: (plot: uPlot) => plot.data[0].length < 3 },
+      })),
+    ],
+  };
+}

@@ -1,0 +1,11 @@
+import { formatBytes, formatCount } from '@shoal/driver/status';
+import type { Unit } from '../views.ts';
+
+export function formatIn(unit: Unit, value: number): string {
+  const count = value < 100 ? String(Number(value.toFixed(2))) : formatCount(value);
+  return (unit.startsWith('bytes') ? formatBytes(value) : count) + (unit.endsWith('/s') ? '/s' : '');
+}
+
+export function formatTime(time: number): string {
+  return new Date(time).toLocaleTimeString(undefined, { hourCycle: 'h23' });
+}
