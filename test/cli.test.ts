@@ -15,7 +15,7 @@ function jobWith(body: string): string {
 }
 
 function runIn(files: Record<string, string>, ...args: string[]) {
-  return startShoal(['run', ...args], { cwd: testFolder(files) });
+  return startShoal(['run', '--quiet', ...args], { cwd: testFolder(files) });
 }
 
 test('the example prints its result and nothing else, from a folder with spaces and no type: module', async () => {
@@ -43,7 +43,7 @@ test('TypeScript runs as people write it, and an edit takes effect', async () =>
       export default defineJob((driver) => driver.spawn(tasks.all, { count: 1 }));`,
   };
   const cwd = testFolder(files);
-  expect(await startShoal(['run', 'job.ts'], { cwd }).outcome).toMatchObject({
+  expect(await startShoal(['run', 'job.ts', '--quiet'], { cwd }).outcome).toMatchObject({
     stderr: '',
     stdout: '[[7,1,2,3,4,5]]\n',
   });

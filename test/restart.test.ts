@@ -108,7 +108,7 @@ test('when restarts run out, everything ends', async () => {
 });
 
 test('Ctrl-C ends everything, without a restart', async () => {
-  const { child, says, outcome, states } = scenario('endless');
+  const { child, says, outcome, states } = scenario('endless', { flags: ['--quiet'] });
   const [line, ...pids] = await says(/pids (\d+) (\d+)/);
   child.kill('SIGINT');
   expect(await outcome).toEqual({ code: 130, stdout: '', stderr: `${line}\nInterrupted\n` });

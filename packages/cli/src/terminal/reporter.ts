@@ -20,7 +20,8 @@ export class Reporter {
   onEntry: ((entry: LogEntry) => void) | undefined;
   private readonly writeOut = process.stdout.write.bind(process.stdout);
   private readonly writeError = process.stderr.write.bind(process.stderr);
-  private readonly colour = process.stderr.isTTY === true && !process.env.NO_COLOR && process.stderr.hasColors();
+  private readonly isTerminal = process.stderr.isTTY === true && process.env.TERM !== 'dumb';
+  private readonly colour = this.isTerminal && !process.env.NO_COLOR;
   private readonly progress = new ProgressLines();
   private readonly screen: Screen | undefined;
   private readonly flushes: (() => void)[] = [];
@@ -31,9 +32,9 @@ export class Reporter {
     private readonly flags: ReportFlags,
     everyLine: boolean,
   ) {
-    const { stdout, stderr, env } = process;
+    const { stdout, stderr } = process;
     const json = flags.logFormat === 'json';
-    if (stderr.isTTY && env.TERM !== 'dumb' && !json && !flags.quiet) this.screen = new Screen(stderr, this.writeError);
+    if (this.isTerminal && !json && !flags.quiet) this.screen = new Screen(stderr, this.writeError);
     // A reader that has had enough, such as head, is no reason to fail.
     for (const stream of [stdout, stderr]) stream.on('error', () => {});
     if (!this.screen && !json && !everyLine) stdout.write = this.writeError;

@@ -1,4 +1,5 @@
-const ERASE_BELOW = '\r\x1b[J';
+/** From the second column, because tmux takes an erasure from the top left corner as one to keep in its history. */
+const ERASE_BELOW = '\r\x1b[K\x1b[C\x1b[J\r';
 const WRAP = { off: '\x1b[?7l', on: '\x1b[?7h' };
 /** How soon the view comes back after output has pushed it away. A flood of output then costs few redraws. */
 const REDRAW_MS = 40;

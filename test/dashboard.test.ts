@@ -1,0 +1,103 @@
+import { type IncomingMessage, request } from 'node:http';
+import { join } from 'node:path';
+import { runJob } from 'shoal';
+import { cluster } from 'shoal/cluster';
+import { expect, test } from 'vitest';
+import watched from './jobs/watched.ts';
+import { shoalAt, TOKEN, testCluster } from './support/cluster.ts';
+import { ROOT } from './support/command.ts';
+import { dashboardOf, eventually, runWatched, WATCHED } from './support/watching.ts';
+
+const SMALL = { groups: [{ name: 'g', size: 2, slow: 1, delayMs: 10 }], say: 'hello' };
+
+test('it needs its token, answers only its own page, and restarts and kills the job', async () => {
+  const running = runWatched(SMALL, ['--ui', '--quiet']);
+  const { origin, token, get, post } = await dashboardOf(running);
+  const ask = (method: string, path: string, headers = {}) =>
+    new Promise<IncomingMessage>((resolve, reject) => {
+      request(origin, { method, path, headers }, (response) => resolve(response.resume()))
+        .on('error', reject)
+        .end();
+    });
+  const statusOf = async (...args: Parameters<typeof ask>) => (await ask(...args)).statusCode;
+  const authorization = `Bearer ${token}`;
+
+  expect(origin).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
+  expect((await ask('GET', '/')).headers['content-security-policy']).toMatch(/^default-src 'none'; script-src 'self';/);
+  expect(await statusOf('GET', '/app.js')).toBe(200);
+  expect(await statusOf('GET', '/api/overview')).toBe(401);
+  expect(await statusOf('GET', `/api/overview?token=${token}`)).toBe(401);
+  expect(await statusOf('POST', '/api/kill?job=job', { authorization: 'Bearer wrong' })).toBe(401);
+  expect(await statusOf('GET', '/api/overview', { authorization, host: 'shoal.example' })).toBe(403);
+  expect(await statusOf('POST', '/api/kill?job=job', { authorization, origin: 'http://127.0.0.1:1' })).toBe(403);
+  expect(await statusOf('GET', '/api/kill?job=job', { authorization })).toBe(404);
+  expect(await statusOf('GET', '/../cli.js', { authorization })).toBe(404);
+  expect(await statusOf('GET', '//', { authorization })).toBe(400);
+
+  await running.says(/hello/);
+  expect(await post('restart?job=job')).toBe('job');
+  await running.says(/hello.*starts again.*hello/s);
+  const { lines, cursor } = await get('logs?job=job');
+  expect(lines.map(({ text }) => text)).toEqual(['hello', expect.stringContaining('starts again'), 'hello']);
+  expect((await get(`logs?job=job&cursor=${cursor}`)).lines).toEqual([]);
+  expect((await get('overview')).jobs).toMatchObject([{ name: 'watched.ts', state: 'running' }]);
+  await post('kill?job=job');
+  expect(await running.outcome).toMatchObject({ code: 130, stdout: '' });
+});
+
+test('the status has the routes that values really take, the straggler and the stalls', async () => {
+  const groups = [
+    { name: 'small', size: 7, slow: 5 },
+    { name: 'large', size: 6, floats: 2 ** 17, slow: 0 },
+    { name: 'stuck', size: 3, stuck: 2 },
+    { name: 'short', size: 4, submit: 2 },
+  ];
+  const { get } = await dashboardOf(runWatched({ groups }, ['--ui'], { STALL_MS: '400' }));
+  const operators = (gradient: object, weights: object) =>
+    [gradient, { shape: 'direct' }, { shape: 'tree' }, weights].map((route) => ({ route }));
+  await eventually(async () => {
+    const { status } = await get('job?job=job');
+    const { small, large, stuck, short } = Object.fromEntries(status.groups.map((group) => [group.name, group]));
+    expect(status).toMatchObject({ evaluators: { ready: 18 }, tasks: { running: 18 } });
+    expect(small).toMatchObject({ straggler: 'small-5', operators: operators({ shape: 'tree' }, { shape: 'tree' }) });
+    expect(small.operators[0].route.links).toHaveLength(6);
+    const ring = { shape: 'ring', links: [0, 1, 2, 3, 4, 5].map((rank) => [rank, (rank + 1) % 6]) };
+    expect(large).toMatchObject({ straggler: 'large-0', operators: operators(ring, { shape: 'chain' }) });
+    expect(large.bytesPerSecond).toBeGreaterThan(0);
+    expect(stuck.wait).toMatchObject({ stalled: true, blockers: ['stuck-2'] });
+    expect(short).toMatchObject({ state: 'filling', filled: 2, wait: { text: expect.stringContaining('2 of the 4') } });
+  });
+});
+
+test('shoal ui shows a cluster and both kinds of job, and restarts and kills them', async () => {
+  const { address, client, addWorker } = await testCluster();
+  await addWorker({ host: 'n1' });
+  const args = [JSON.stringify(SMALL)];
+  const runtime = cluster({ master: address, token: TOKEN, name: 'attached' });
+  const logger = { info() {}, warn() {} };
+  const attached = runJob(watched, { runtime, address: '127.0.0.1', args, logger, isolation: 'thread' }).catch(
+    (error) => error,
+  );
+  const { id } = await client.submit(join(ROOT, WATCHED), { args, isolation: 'thread' });
+  const { get, post } = await dashboardOf(shoalAt(address, 'ui'));
+
+  await eventually(async () => {
+    const { jobs, workers } = await get('overview');
+    expect(workers).toMatchObject([{ name: 'n1', use: [{ used: 2, capacity: 4 }, {}] }]);
+    expect(jobs).toHaveLength(2);
+    for (const { status } of await Promise.all(jobs.map((job) => get(`job?job=${job.id}`)))) {
+      expect(status.groups[0].rounds).toBeGreaterThan(0);
+    }
+    expect((await get(`logs?job=${id}`)).lines).toContainEqual(
+      expect.objectContaining({ source: 'g-0', text: 'hello' }),
+    );
+  });
+  const [cpus] = await get('charts?span=recent');
+  expect(cpus.series.map(({ points }) => points.at(-1)[1])).toEqual([2, 4]);
+  expect(await get('job?job=absent')).toEqual({ error: expect.stringContaining('absent') });
+
+  const [next] = await Promise.all([post(`restart?job=${id}`), post('kill?job=attached')]);
+  await post(`kill?job=${next}`);
+  expect((await client.jobs()).map(({ state }) => state)).toEqual(['killed', 'killed', 'killed']);
+  expect(await attached).toBeInstanceOf(Error);
+});

@@ -1,0 +1,91 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { SHOAL, shoal, start, startShoal } from './support/command.ts';
+import { testFolder } from './support/folder.ts';
+import { runWatched, WATCHED } from './support/watching.ts';
+
+const ESCAPE = '\x1b';
+const NAME = `red${ESCAPE}[31m\x07\x9b`;
+const SPELLED = 'red\\x1b[31m\\x07\\x9b';
+
+test('without a terminal, a few plain lines show the groups filling', async () => {
+  const { stdout, stderr } = await shoal('run', 'examples/two-groups.ts', '--isolation', 'inline');
+  expect(stdout).toBe('["Hello","Hello","Hello","Hello"]\n');
+  expect(stderr).toMatch(/^(shoal: [ -~]+\n){1,12}$/);
+  const { says } = runWatched({ groups: [{ name: 'Group1', size: 4, submit: 2 }] });
+  await says(/^shoal: [\d.]+ s: 2 evaluators, 2 tasks running; Group1 2\/4 filling$/m);
+});
+
+test('control characters in names, output and errors are spelled out', async () => {
+  const { code, stderr } = await runWatched({ groups: [{ name: NAME, size: 2 }], rounds: 1, fail: true, say: NAME }, [
+    '--isolation',
+    'thread',
+  ]).outcome;
+  expect(code).toBe(1);
+  expect(stderr).toContain(`${SPELLED} 2/2`);
+  expect(stderr).toContain(`[${SPELLED}-0] ${SPELLED}\n`);
+  expect(stderr).toContain(`${SPELLED}-1 failed: as planned`);
+  expect(stderr).not.toMatch(/[^\P{Cc}\n]/u);
+});
+
+test('JSON logs have the task, the status and the error code as fields, also with a driver apart', async () => {
+  const flags = ['--log-format', 'json', '--isolation', 'thread', '--restarts', '1'];
+  const { stderr } = await runWatched({ groups: [{ name: 'g', size: 2 }], rounds: 1, fail: true, say: NAME }, flags)
+    .outcome;
+  const entries = stderr
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const time = expect.stringMatching(/^\d{4}-.*Z$/);
+  expect(entries).toContainEqual({ time, level: 'info', source: 'task', task: 'g-0', message: NAME });
+  expect(entries).toContainEqual(expect.objectContaining({ level: 'error', code: 'TASK_FAILED' }));
+  expect(entries.flatMap(({ status }) => status?.groups ?? [])).toContainEqual(
+    expect.objectContaining({ name: 'g', size: 2 }),
+  );
+  expect(stderr).not.toMatch(/[^\P{Cc}\n]/u);
+});
+
+// This is util-linux's script, which gives a command a terminal.
+test.runIf(process.platform === 'linux').each([
+  ['', true],
+  ['1', false],
+])('on a terminal with NO_COLOR=%j, the view is live, and Ctrl-C leaves none of it', async (NO_COLOR, coloured) => {
+  const PLAN = JSON.stringify({ groups: [{ name: 'Group1', size: 4, submit: 2 }] });
+  const env = { NO_COLOR, TERM: 'xterm-256color', NODE: process.execPath, SHOAL, PLAN };
+  const command = `exec "$NODE" "$SHOAL" run ${WATCHED} --isolation inline -- "$PLAN"`;
+  const { child, outcome, says } = start('sh', ['-c', 'exec script -qec "$0" /dev/null >&2', command], { env });
+  await says(/Group1 2\/4 .*filling/);
+  child.stdin?.write('\x03');
+  const { code, stderr: screen } = await outcome;
+  expect(code).toBe(130);
+  expect(screen.includes(`${ESCAPE}[33m`)).toBe(coloured);
+  const left = screen.split(`${ESCAPE}[J`).at(-1);
+  expect(left).toContain('Interrupted');
+  expect(left).not.toContain('Group1');
+});
+
+test('every command has help with an example of itself', async () => {
+  const { stdout } = await shoal('--help');
+  const commands = [...stdout.split('Commands:')[1].matchAll(/^ {2}(\w+) /gm)].map(([, name]) => name);
+  expect(commands).toEqual(expect.arrayContaining(['init', 'run', 'ui', 'master']));
+  expect(stdout).toMatch(/^Example:\n {2}shoal /m);
+  const helps = commands
+    .filter((name) => name !== 'help' && name !== 'shoal')
+    .map(async (name) =>
+      expect((await shoal(name, '--help')).stdout).toMatch(RegExp(`^Examples?:\n  .*shoal ${name}\\b`, 'm')),
+    );
+  await Promise.all(helps);
+});
+
+test('init writes a job that runs, and never replaces a file', async () => {
+  const cwd = testFolder({ 'mine.ts': 'precious' });
+  expect(await startShoal(['init'], { cwd }).outcome).toMatchObject({ code: 0, stdout: '' });
+  const [run, refused] = await Promise.all([
+    startShoal(['run', 'job.ts', '--', '1'], { cwd }).outcome,
+    startShoal(['init', 'mine.ts'], { cwd }).outcome,
+  ]);
+  expect(JSON.parse(run.stdout).pi).toBeCloseTo(Math.PI, 1);
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('exists already') });
+  expect(readFileSync(join(cwd, 'mine.ts'), 'utf8')).toBe('precious');
+});
