@@ -60,7 +60,12 @@ export const tasks = defineTasks(import.meta.url, {
   }),
 
   neverTaken: member(async ({ ops, members }) => {
-    for (const peer of members) await ops.channel.send(peer, new Uint8Array(LARGE));
+    for (const peer of members) {
+      // A peer that was quicker has returned already, which the send may or may not have heard yet.
+      await ops.channel.send(peer, new Uint8Array(LARGE)).catch((error) => {
+        if (error.code !== 'MEMBER_FINISHED') throw error;
+      });
+    }
     return 'done';
   }),
 
