@@ -15,6 +15,9 @@ import { Subtotal } from './agreement.ts';
 import { evenShare, type Reduction, reduceAlong, reduceRound } from './ring.ts';
 import { neighboursIn, relay, spread } from './transfer.ts';
 
+/** Within a host the array takes the ring a block at a time, so that a share is still in cache on its second lap. */
+const LOCAL_SHARE_BYTES = 256 * 1024;
+
 /** Returns the reduced bytes, which are `output` unless they are a bigint's, or undefined if they are too many. */
 export function* agreeAmongAll(
   lane: Lane,
@@ -60,7 +63,11 @@ export function* reduceToAll(
 
   const reduction = { input: own.bytes, output, combine: combinerOf(reducer, type) };
   if (!routes.spansHosts) {
-    yield* lapTwice(lane, routes.tour, reduction, type);
+    const blockBytes = lane.size * LOCAL_SHARE_BYTES;
+    for (let start = 0; start < output.length; start += blockBytes) {
+      const [input, block] = [own.bytes, output].map((bytes) => bytes.subarray(start, start + blockBytes));
+      yield* lapTwice(lane, routes.tour, { ...reduction, input, output: block }, type);
+    }
     return { type, bytes: output };
   }
   const host = routes.hosts.find((ranks) => ranks.includes(lane.rank)) as readonly number[];

@@ -180,7 +180,7 @@ export class CallQueue implements LaneListener {
       this.park(call);
       return undefined;
     }
-    network.awaiting(this.membership.sharesMemory);
+    if (this.membership.onOneMachine) network.awaitingNeighbours(this.membership.size);
     const signal = options?.signal;
     const timeoutMs = options?.timeoutMs ?? this.membership.spec.timeoutMs;
     return new Promise((resolve) => {

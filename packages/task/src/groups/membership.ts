@@ -33,7 +33,7 @@ export class Membership implements Seat, FrameSink {
   readonly size: number;
   readonly windowBytes: number;
   readonly layout: Layout;
-  readonly sharesMemory: boolean;
+  readonly onOneMachine: boolean;
   /** What went wrong in a send after it had resolved. */
   backgroundError: ShoalError | undefined;
   refusal: Fault | undefined;
@@ -59,8 +59,8 @@ export class Membership implements Seat, FrameSink {
     this.rank = this.rankOf(taskId) as number;
     this.size = this.members.length;
     this.windowBytes = host.tuning.windowBytes;
-    this.sharesMemory = contacts.every((contact) => host.network.sharesMemoryWith(contact));
     this.layout = layoutOf(contacts, this.rank);
+    this.onOneMachine = contacts.every(({ machine }) => machine === contacts[0].machine);
     this.streams = spec.operators.map((_, operator) => new Streams(this, operator));
     for (const departure of roster.departures) this.departed(departure);
     host.router.open(this.epoch, this);

@@ -15,13 +15,9 @@ export class MemoryNetwork implements Network {
     return pipe;
   }
 
-  sharesMemoryWith(): boolean {
-    return false;
-  }
-
   poll(): void {}
 
-  awaiting(): void {}
+  awaitingNeighbours(): void {}
 
   forget(evaluatorId: string): void {
     this.pipes.get(evaluatorId)?.close();

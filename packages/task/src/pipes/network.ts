@@ -6,11 +6,10 @@ import type { Pipe } from './pipe.ts';
 export interface Network {
   /** Opens the pipe if need be. A pipe that has failed is replaced, so ask once per epoch. */
   pipeTo(contact: Contact): Pipe;
-  sharesMemoryWith(contact: Contact): boolean;
   /** Reads frames that are ready and need no event, until the call has settled. */
   poll(call: { readonly settled: boolean }): void;
-  /** A call has started to wait. */
-  awaiting(sharesMemory: boolean): void;
+  /** A call has started to wait, in a group of `size` whose members are all on this host. */
+  awaitingNeighbours(size: number): void;
   /** Calls that have settled so far. */
   settledCalls: number;
   /** Drops the pipes to an evaluator that has died. */

@@ -15,7 +15,9 @@ import { LinkProbes } from './link-probes.ts';
 import { MemoryPipe } from './memory-pipe.ts';
 import type { Network } from './network.ts';
 import type { FrameSink, Pipe } from './pipe.ts';
+import { CORES } from './polling.ts';
 import { SocketPipe } from './socket-pipe.ts';
+import { SocketPoller } from './socket-poller.ts';
 import type { Switchboard } from './switchboard.ts';
 import { ThreadExchange } from './thread-exchange.ts';
 
@@ -44,6 +46,7 @@ export class PeerNetwork implements Network {
   private readonly pipes = new Map<string, Pipe[]>();
   private readonly listeners: Listener[] = [];
   private readonly dialling = new Map<string, AbortController>();
+  private readonly poller = new SocketPoller(this);
   private readonly threads: ThreadExchange | undefined;
 
   constructor(private readonly options: PeerNetworkOptions) {
@@ -64,17 +67,13 @@ export class PeerNetwork implements Network {
     return { address, socketPath, thread: thread?.number };
   }
 
-  sharesMemoryWith({ machine, thread }: Contact): boolean {
-    return this.threads !== undefined && thread !== undefined && machine === this.options.machine;
-  }
-
   pipeTo(contact: Contact): Pipe {
     const { evaluatorId, sink, segmentBytes } = this.options;
     const known = this.pipes.get(contact.evaluatorId)?.[0];
     if (known) return known;
     if (contact.evaluatorId === evaluatorId)
       return this.add(evaluatorId, new MemoryPipe(sink, segmentBytes, setImmediate));
-    if (this.sharesMemoryWith(contact)) return (this.threads as ThreadExchange).pipeTo(contact.thread as number);
+    if (this.threads && contact.machine === this.options.machine) return this.threads.pipeTo(contact.thread as number);
     return this.dial(contact);
   }
 
@@ -82,8 +81,9 @@ export class PeerNetwork implements Network {
     this.threads?.poll(call);
   }
 
-  awaiting(sharesMemory: boolean): void {
-    if (sharesMemory) this.threads?.hold();
+  awaitingNeighbours(size: number): void {
+    if (this.threads) this.threads.hold();
+    else if (size <= CORES) this.poller.start();
   }
 
   forget(evaluatorId: string): void {

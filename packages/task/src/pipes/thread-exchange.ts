@@ -1,22 +1,23 @@
-import { availableParallelism } from 'node:os';
 import { BroadcastChannel } from 'node:worker_threads';
 import { FrameHead, type FrameSink, type Pipe } from './pipe.ts';
+import { CORES, PollingHabit } from './polling.ts';
 import { Ring } from './ring.ts';
 import { RingPipe } from './ring-pipe.ts';
 import type { Switchboard } from './switchboard.ts';
-import { loadYieldCore } from './yield-core.ts';
+import { yieldCore } from './yield-core.ts';
 
 /** A thread's first rings are large. One that talks to hundreds of others gets small ones after that. */
 const LARGE_RINGS = 8;
-const LARGE_RING_BYTES = 2 ** 20;
+const LARGE_RING_BYTES = 2 * 2 ** 20;
 const SMALL_RING_BYTES = 2 ** 16;
-const SEGMENT_BYTES = 64 * 1024;
+const SEGMENT_BYTES = 128 * 1024;
 /**
- * How long a waiting call may hold the event loop. It spins only while there are cores to spare, then offers its core
- * to other threads until SPIN_MS have passed without a frame, and then blocks.
+ * How long a waiting call may hold the event loop. It spins only while there are cores to spare, and otherwise offers
+ * its core to other threads: a sleep costs whoever must end it ten times as much.
  */
-const HOLD_MS = 1;
-const SPIN_MS = 0.1;
+const HOLD_MS = 2;
+/** Beyond this, threads that poll would mostly be offering the cores to each other. */
+const MAX_POLLERS_PER_CORE = 4;
 const SPINS_BEFORE_YIELD = 64;
 const TURNS_PER_CLOCK_READ = 8;
 const NEXT_MICROTASK = Promise.resolve();
@@ -33,8 +34,7 @@ export class ThreadExchange {
   private incoming: { readonly from: number; readonly ring: Ring }[] = [];
   private readonly mailbox: BroadcastChannel;
   private readonly head = new FrameHead();
-  private readonly cores = availableParallelism();
-  private yieldCore: (() => void) | undefined;
+  private readonly habit = new PollingHabit();
   private holding = false;
   private listening = false;
   private closed = false;
@@ -77,7 +77,7 @@ export class ThreadExchange {
 
   /** Waits for some call to settle, briefly, once the task has made all the calls of its current run. */
   hold(): void {
-    if (this.holding) return;
+    if (this.holding || this.switchboard.threadCount > MAX_POLLERS_PER_CORE * CORES || !this.habit.shouldPoll()) return;
     this.holding = true;
     NEXT_MICROTASK.then(this.holdNow);
   }
@@ -90,24 +90,22 @@ export class ThreadExchange {
 
   private readonly holdNow = (): void => {
     this.holding = false;
-    const { counter, switchboard } = this;
+    const { counter } = this;
     const settledBefore = counter.settledCalls;
-    this.yieldCore ??= loadYieldCore();
-    const { yieldCore } = this;
-    const crowded = switchboard.threadCount > this.cores;
-    let deadline = 0;
-    let spinUntil = 0;
-    for (let turns = 1; counter.settledCalls === settledBefore; turns++) {
+    const crowded = this.switchboard.threadCount > CORES;
+    const start = performance.now();
+    let now = start;
+    let turnsWithWork = 0;
+    for (let turns = 1; counter.settledCalls === settledBefore && now - start < HOLD_MS; turns++) {
       const worked = this.turn();
-      if (worked) spinUntil = 0;
-      else if (crowded || turns > SPINS_BEFORE_YIELD) yieldCore();
-      if (turns % TURNS_PER_CLOCK_READ !== 0) continue;
-      const now = performance.now();
-      deadline ||= now + HOLD_MS;
-      spinUntil ||= now + SPIN_MS;
-      if (now >= deadline) return;
-      if (now >= spinUntil) switchboard.block(this.thread, deadline - now, this.hasWork);
+      const yields = !worked && (crowded || turns > SPINS_BEFORE_YIELD);
+      if (worked) turnsWithWork++;
+      if (yields) yieldCore();
+      if (yields || turns % TURNS_PER_CLOCK_READ === 0) now = performance.now();
     }
+    // A large transfer outlasts a hold too, but not in vain.
+    if (now - start < HOLD_MS || turnsWithWork > TURNS_PER_CLOCK_READ) this.habit.paidOff();
+    else this.habit.wasInVain();
   };
 
   /** Takes one frame from each ring, and retries each blocked pipe that has room. Returns whether there was any. */
@@ -127,8 +125,9 @@ export class ThreadExchange {
     return worked;
   }
 
-  private readonly hasWork = (): boolean =>
-    this.incoming.some(({ ring }) => ring.readable) || [...this.blocked].some((pipe) => pipe.mayRetry);
+  private hasWork(): boolean {
+    return this.incoming.some(({ ring }) => ring.readable) || [...this.blocked].some((pipe) => pipe.mayRetry);
+  }
 
   /** Works from the event loop, until there is nothing left or a task can go on. */
   private readonly work = (): void => {

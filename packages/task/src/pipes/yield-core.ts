@@ -1,11 +1,16 @@
 /** The part of WebAssembly used here, which Node's types leave to the DOM's. */
 declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => object };
 
-/**
- * Offers this core to another thread that can run, and returns at once if there is none. That is far cheaper than
- * sleeping and being woken. JavaScript has no word for it, but WASI does. Where WASI is denied, it does nothing.
- */
-export function loadYieldCore(): () => void {
+let schedulerYield: (() => void) | undefined;
+
+/** Offers this core to another thread of this process that can run, and returns at once if there is none. */
+export function yieldCore(): void {
+  schedulerYield ??= loadSchedulerYield();
+  schedulerYield();
+}
+
+/** JavaScript has no word for it, but WASI does. Where WASI is denied, it does nothing. */
+function loadSchedulerYield(): () => void {
   const { emitWarning } = process;
   // WASI announces on loading that it is experimental, which is no news for the user: they did not ask for it.
   process.emitWarning = () => {};
