@@ -73,7 +73,7 @@ const HEADINGS = { both: 'On Slurm or Kubernetes:', slurm: 'On Slurm:', kubernet
 
 export function addEngineFlags(command: Command): void {
   const on = new Option('--on <engine>', 'have an engine start the workers').choices(['slurm', 'kubernetes']);
-  command.addOption(on.conflicts('hosts').helpGroup(HEADINGS.both));
+  command.addOption(on.conflicts(['hosts', 'trace', 'ui', 'logFormat']).helpGroup(HEADINGS.both));
   for (const [engine, heading] of Object.entries(HEADINGS)) {
     for (const option of OPTIONS[engine as keyof typeof HEADINGS]) command.addOption(option.helpGroup(heading));
   }

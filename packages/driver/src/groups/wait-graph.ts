@@ -13,6 +13,7 @@ export interface Edge {
   readonly group: number;
   /** Such as "in Group1.loss, round 3". */
   readonly place: string;
+  readonly operator?: string;
   readonly waitingFor: readonly string[];
   /** Set when only a further submission can end the wait. */
   readonly shortage?: string;
@@ -39,7 +40,7 @@ export class WaitGraph {
         const what = call
           ? { place: `in ${name}.${call.operator}, round ${call.round}`, waitingFor: call.waitingFor }
           : { place: `for ${name} to ${roster.epoch === 0 ? 'start' : 'regroup'}`, ...roster.obstacles() };
-        this.edges.push({ taskId, group, ms, ...what });
+        this.edges.push({ taskId, group, ms, operator: call?.operator, ...what });
       }
     }
     this.knot = this.findKnot();

@@ -25,9 +25,9 @@ export function waitsByGroup({ edges, knot }: WaitGraph, stallMs: number): Map<n
         awaited.filter((taskId) => knot.has(taskId)),
         awaited.filter((taskId) => !here.has(taskId)),
       ].find((taskIds) => taskIds.length > 0) ?? [];
-    const { place, shortage } = own.find(({ waitingFor }) => waitingFor.includes(blockers[0])) ?? longest;
+    const { place, operator, shortage } = own.find(({ waitingFor }) => waitingFor.includes(blockers[0])) ?? longest;
     const text = `${blockers.length > 0 ? `for ${listNames(blockers)} ` : ''}${place}${shortage ? `: ${shortage}` : ''}`;
-    waits.set(group, { ms: longest.ms, stalled: longest.ms >= stallMs, text, waiting, blockers });
+    waits.set(group, { ms: longest.ms, stalled: longest.ms >= stallMs, text, operator, waiting, blockers });
   }
   return waits;
 }

@@ -61,6 +61,8 @@ export interface GroupWait {
   readonly stalled: boolean;
   /** Such as "for train-3 in train.loss, round 7". */
   readonly text: string;
+  /** Absent while the group waits to start or to regroup. */
+  readonly operator?: string;
   readonly waiting: readonly string[];
   /** Those that are waited for and do not wait themselves or, in a cycle, all of its tasks. */
   readonly blockers: readonly string[];

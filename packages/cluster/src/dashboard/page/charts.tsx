@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import uPlot from 'uplot';
 import type { Chart } from '../views.ts';
 import { formatIn, formatTime } from './units.ts';
@@ -8,6 +8,8 @@ const HEIGHT = 130;
 const COLOURS = ['--accent', '--faint', '--warn'];
 const DAY_MS = 86_400_000;
 const BINARY_STEPS = Array.from({ length: 50 }, (_, power) => 2 ** power);
+const WHOLE_STEPS = Array.from({ length: 9 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
+const SHORTEST_SPAN_MS = 10_000;
 
 export function Charts({ charts }: { charts: readonly Chart[] }): JSX.Element {
   return (
@@ -23,9 +25,12 @@ function Plot({ chart }: { chart: Chart }): JSX.Element {
   const { title, unit, series } = chart;
   const frame = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>();
+  const [pointed, setPointed] = useState<number>();
+  const valueIn = (points: Chart['series'][number]['points']): number =>
+    (points.find(([time]) => time === pointed) ?? points.at(-1))?.[1] ?? 0;
   useEffect(() => {
     const element = frame.current as HTMLDivElement;
-    const own = new uPlot(optionsFor(chart, element.clientWidth), [[], ...series.map(() => [])], element);
+    const own = new uPlot(optionsFor(chart, element.clientWidth, setPointed), [[], ...series.map(() => [])], element);
     const resizes = new ResizeObserver(() => own.setSize({ width: element.clientWidth, height: HEIGHT }));
     resizes.observe(element);
     plot.current = own;
@@ -45,9 +50,10 @@ function Plot({ chart }: { chart: Chart }): JSX.Element {
       <header>
         <h3>{title}</h3>
         <span class="actions">
+          {pointed !== undefined && <small>{formatTime(pointed)}</small>}
           {series.map(({ label, points }, index) => (
             <small key={label} class="key" style={{ '--colour': `var(${COLOURS[index]})` }}>
-              {series.length > 1 && label} {formatIn(unit, points.at(-1)?.[1] ?? 0)}
+              {series.length > 1 && label} {formatIn(unit, valueIn(points))}
             </small>
           ))}
         </span>
@@ -57,7 +63,12 @@ function Plot({ chart }: { chart: Chart }): JSX.Element {
   );
 }
 
-function optionsFor({ unit, series }: Chart, width: number): uPlot.Options {
+function span(times: ArrayLike<number>): [number, number] {
+  const last = times[times.length - 1] ?? Date.now();
+  return [Math.min(times[0] ?? last, last - SHORTEST_SPAN_MS), last];
+}
+
+function optionsFor({ unit, series }: Chart, width: number, point: (time: number | undefined) => void): uPlot.Options {
   // Read at each draw, so that a change between light and dark reaches the canvas.
   const colour =
     (name: string, alpha = '') =>
@@ -79,11 +90,12 @@ function optionsFor({ unit, series }: Chart, width: number): uPlot.Options {
     width,
     height: HEIGHT,
     ms: 1,
-    padding: [8, 24, 0, 0],
+    padding: [14, 24, 0, 0],
     legend: { show: false },
-    cursor: { show: false },
+    cursor: { y: false, drag: { x: false } },
+    hooks: { setCursor: [({ cursor, data }) => point(data[0][cursor.idx ?? -1])] },
     scales: {
-      x: { range: (_, first, last) => [Math.min(first, last - 10_000), last] },
+      x: { range: (plot) => span(plot.data[0]) },
       y: { range: (_, __, most) => [0, most > 0 ? 1.15 * most : 1] },
     },
     axes: [
@@ -93,7 +105,7 @@ function optionsFor({ unit, series }: Chart, width: number): uPlot.Options {
         grid: { stroke: colour('--line'), width: 1 },
         size: 72,
         space: 26,
-        incrs: unit.startsWith('bytes') ? BINARY_STEPS : undefined,
+        incrs: unit.startsWith('bytes') ? BINARY_STEPS : unit === 'count' ? WHOLE_STEPS : undefined,
         values: (_, values) => values.map((value) => formatIn(unit, value)),
       },
     ],

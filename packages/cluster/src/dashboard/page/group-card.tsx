@@ -1,4 +1,4 @@
-import { describeHoldUp, describeTraffic, formatBytes, formatCount, type GroupStatus } from '@shoal/driver/status';
+import { counted, describeHoldUp, describeTraffic, formatBytes, type GroupStatus } from '@shoal/driver/status';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { GroupDrawing } from './group-drawing.tsx';
@@ -7,7 +7,7 @@ export function GroupCard({ group }: { group: GroupStatus }): JSX.Element {
   const { name, filled, size, state, operators, wait } = group;
   const [chosen, choose] = useState<string>();
   const [busiest] = operators.toSorted((left, right) => right.bytes - left.bytes || right.rounds - left.rounds);
-  const shown = operators.find((operator) => operator.name === chosen) ?? busiest;
+  const shown = operators.find((operator) => operator.name === (chosen ?? wait?.operator)) ?? busiest;
   const holdUp = describeHoldUp(group);
   return (
     <section class="card group">
@@ -33,7 +33,7 @@ export function GroupCard({ group }: { group: GroupStatus }): JSX.Element {
             <b>{operator.name}</b> <small>{operator.description}</small>
           </span>
           <span>{operator.route?.shape}</span>
-          <small>{formatCount(operator.rounds)} rounds</small>
+          <small>{counted(operator.rounds, 'round')}</small>
           <small>{formatBytes(operator.bytes)}</small>
         </button>
       ))}

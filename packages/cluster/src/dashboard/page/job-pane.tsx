@@ -1,6 +1,6 @@
 import { counted, formatBytes, formatCount, formatDuration, formatRate, type JobStatus } from '@shoal/driver/status';
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useErrorBoundary, useState } from 'preact/hooks';
 import type { Chart, JobAction, JobReport, JobView } from '../views.ts';
 import { call, usePolling } from './api.ts';
 import { Charts } from './charts.tsx';
@@ -21,7 +21,10 @@ export function JobPane({ job, choose }: { job: JobView; choose(id: string): voi
     setRefusal(undefined);
     call<string>('POST', action, { job: job.id }).then(choose, ({ message }) => setRefusal(message));
   };
-  const alert = refusal ?? error ?? (value ? undefined : problem);
+  // A status comes from the job's own process, and one that makes no sense must not take Kill away.
+  const [fault] = useErrorBoundary();
+  const alert =
+    refusal ?? error ?? (fault && 'The status of this job cannot be shown.') ?? (value ? undefined : problem);
   return (
     <>
       <header>
@@ -38,7 +41,7 @@ export function JobPane({ job, choose }: { job: JobView; choose(id: string): voi
       </header>
       {alert && <p class="alert">{alert}</p>}
       {job.note && <p class="notice">{job.note}</p>}
-      {status && <Activity status={status} />}
+      {status && !fault && <Activity status={status} />}
       <Logs jobId={job.id} />
     </>
   );

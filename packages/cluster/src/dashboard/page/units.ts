@@ -2,7 +2,7 @@ import { formatBytes, formatCount } from '@shoal/driver/status';
 import type { Unit } from '../views.ts';
 
 export function formatIn(unit: Unit, value: number): string {
-  const count = value < 100 ? String(Number(value.toFixed(2))) : formatCount(value);
+  const count = value < 100 ? String(Number(value.toFixed(value < 10 ? 2 : 1))) : formatCount(value);
   return (unit.startsWith('bytes') ? formatBytes(value) : count) + (unit.endsWith('/s') ? '/s' : '');
 }
 
