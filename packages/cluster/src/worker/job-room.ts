@@ -107,7 +107,7 @@ export class JobRoom {
     const { driver, attempt = 0 } = boot;
     const latest = this.move && this.move.attempt >= attempt ? this.move : undefined;
     if (!latest && attempt > 0) this.redirect({ driver, attempt });
-    launcher.start({ ...boot, ...landlord.site, id, driver: this.locate(driver), ...latest }, heapMb);
+    launcher.start({ ...boot, ...landlord.site, needsPort: true, id, driver: this.locate(driver), ...latest }, heapMb);
     return () => launcher.kill(id);
   }
 

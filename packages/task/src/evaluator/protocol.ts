@@ -28,6 +28,8 @@ export interface EvaluatorBoot extends JobBoot {
   readonly id: string;
   readonly host: string;
   readonly machine: string;
+  /** Peers may count as other machines even if the driver is on loopback, as those of a host's other workers do. */
+  readonly needsPort?: boolean;
   readonly location: string;
 }
 

@@ -29,6 +29,7 @@ export async function serveDriver(
   const network = new PeerNetwork({
     evaluatorId: id,
     machine,
+    needsPort: boot.needsPort,
     token,
     driver,
     thread,

@@ -27,6 +27,7 @@ const NETWORK_SEGMENT_BYTES = 64 * 1024;
 export interface PeerNetworkOptions {
   readonly evaluatorId: string;
   readonly machine: string;
+  readonly needsPort?: boolean;
   readonly token: string;
   readonly sink: FrameSink;
   readonly segmentBytes: number;
@@ -57,11 +58,11 @@ export class PeerNetwork implements Network {
 
   /** Listens at `localHost`, the address that reached the driver, which is one that peers can reach too. */
   async listen(localHost: string): Promise<Pick<Contact, 'address' | 'socketPath' | 'thread'>> {
-    const { driver, thread } = this.options;
+    const { driver, thread, needsPort } = this.options;
     // Abstract sockets have no file to clean up, and only Linux has them.
     const socketPath = !thread && process.platform === 'linux' ? `\0shoal-${randomUUID()}` : undefined;
     if (socketPath) await this.accept({ path: socketPath }, true);
-    if (!driver.secure && (socketPath || thread)) return { socketPath, thread: thread?.number };
+    if (!driver.secure && !needsPort && (socketPath || thread)) return { socketPath, thread: thread?.number };
     const host = driver.secure && isLoopback(localHost) ? '' : localHost;
     const address = await this.accept({ host, port: 0, secure: driver.secure }, false);
     return { address, socketPath, thread: thread?.number };
