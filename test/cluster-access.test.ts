@@ -5,7 +5,8 @@ import { get } from 'node:https';
 import { join } from 'node:path';
 import { bundleJob, ClusterClient, LIMITS, startMaster } from 'shoal/cluster';
 import { expect, test } from 'vitest';
-import { parseAddress } from '../packages/cluster/src/link/endpoint.ts';
+import { findEndpoint, parseAddress } from '../packages/cluster/src/link/endpoint.ts';
+import { MasterLink } from '../packages/cluster/src/link/master-link.ts';
 import { encode } from '../packages/codec/src/index.ts';
 import { dial } from '../packages/wire/src/index.ts';
 import { TOKEN, testClient, testCluster } from './support/cluster.ts';
@@ -103,6 +104,20 @@ test('a bad message costs only its own link', async () => {
   }
   await client.kill('cluster');
   expect((await waiting).job.state).toBe('killed');
+});
+
+test('a peer gives up on a master that keeps rejecting it, and not on one that keeps restarting', async () => {
+  const { address, client, restartMaster } = await testCluster();
+  const waiting = client.wait((await client.submit(JOB)).id);
+  for (let restart = 0; restart < 22; restart++) {
+    await restartMaster();
+    await client.jobs();
+  }
+  await client.kill('cluster');
+  expect((await waiting).job.state).toBe('killed');
+  const patience = { connectTimeoutMs: 30_000, reconnectTimeoutMs: 30_000 };
+  const link = new MasterLink(findEndpoint({ master: address, token: TOKEN }), patience);
+  expect((await failureOf(link.call('fromAnotherVersion', {}))).message).toMatch(/keeps closing the link/);
 });
 
 test('the REST API runs a job, and says what is wrong with a request', async () => {

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { logSays, masterProcess, shoalAt, TOKEN, testClient, testCluster, workerProcess } from './support/cluster.ts';
@@ -84,6 +84,15 @@ test('a worker that is killed takes its task and the child with it, and leaves t
   expect(await client.master()).toMatchObject({ workers: 0, capacity: { cpus: 0 } });
 });
 
+test('a worker that falls silent leaves the pool, and comes back under its id', async () => {
+  const { address, client } = await testCluster({ workerTimeoutMs: 2000 });
+  const { child, id } = await workerProcess(address);
+  child.kill('SIGSTOP');
+  await expect.poll(() => client.workers(), { timeout: 30_000 }).toEqual([]);
+  child.kill('SIGCONT');
+  await expect.poll(() => client.workers(), { timeout: 30_000 }).toMatchObject([{ id, state: 'active' }]);
+});
+
 test('a worker without a master gives up, and names the address', async () => {
   const { address, restartMaster } = await testCluster();
   await restartMaster({ listen: '127.0.0.1:0' });
@@ -102,6 +111,20 @@ test.runIf(process.platform === 'linux')('a worker on one core advertises one cp
   worker.child.kill('SIGTERM');
   expect((await worker.outcome).code).toBe(0);
   await expect.poll(() => client.workers(), { timeout: 10_000 }).toEqual([]);
+});
+
+test("the manual's scheduler places a job", async () => {
+  const [, source] = readFileSync('docs/clusters.md', 'utf8').match(/```ts\n(import \{ howManyFit.*?)```/s);
+  const folder = testFolder({ 'first-fit.ts': source });
+  const { address } = await masterProcess(
+    join(folder, 'state'),
+    undefined,
+    '--scheduler',
+    join(folder, 'first-fit.ts'),
+  );
+  await workerProcess(address);
+  const client = testClient(address);
+  expect(await client.result((await client.submit(JOB, { args: ['surroundings'] })).id)).toMatchObject({ args: [] });
 });
 
 test('a master makes its own token, reads credentials as they are saved, and takes a scheduler', async () => {

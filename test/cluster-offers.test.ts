@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { bundleJob, cluster } from 'shoal/cluster';
 import { expect, onTestFinished, test } from 'vitest';
-import { howManyToLaunch } from '../examples/offers.ts';
+import { tasks as example, howManyToLaunch } from '../examples/offers.ts';
 import { Subscriber } from '../packages/cluster/src/client/subscriber.ts';
 import { findEndpoint } from '../packages/cluster/src/link/endpoint.ts';
 import { MasterLink } from '../packages/cluster/src/link/master-link.ts';
@@ -60,6 +60,14 @@ test('the example runs its tasks on what is offered', async () => {
   expect(await client.result(id)).toEqual(['task-0', 'task-1', 'task-2']);
   await logSays(client, id, /^offered 2 cpus and 1024 MB on .*: launching 2$/);
   await logSays(client, id, /^task-2 is finished \(reason: exited, source: evaluator\)$/);
+});
+
+test('the cluster() runtime bundles every module that has defined tasks', async () => {
+  const { address, addWorker } = await testCluster();
+  await addWorker();
+  const driver = await attach(address, { modules: undefined });
+  const results = await Promise.all([tasks.pid, example.greet].map((task) => driver.spawn(task, { count: 1 })));
+  expect(results).toEqual([[expect.any(Number)], ['greet-0']]);
 });
 
 test('a rescinded offer cannot be accepted, and only a cluster makes offers', async () => {

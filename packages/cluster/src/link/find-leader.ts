@@ -24,7 +24,7 @@ export async function findLeader(
   { addresses, principal, secret }: Endpoint,
   patienceMs: number,
   cancel: AbortSignal,
-  adopt: (link: Link, address: TcpAddress) => void,
+  adopt: (link: Link, address: TcpAddress, since: number | undefined) => void,
 ): Promise<void> {
   const search = new AbortController();
   const stop = (): void => search.abort();
@@ -41,14 +41,14 @@ export async function findLeader(
       const link = await dial(address, secret, { identity: principal, signal: limit.signal });
       return await new Promise((resolve, reject) => {
         const hangUp = (): void => link.destroy();
-        const greeted = ({ id }: MasterGreeting): void => {
+        const greeted = ({ id, since }: MasterGreeting): void => {
           if (id !== 'leader' || search.signal.aborted) {
             link.destroy(new ShoalError('UNREACHABLE', 'it is a standby'));
             return;
           }
           limit.signal.removeEventListener('abort', hangUp);
           stop();
-          adopt(link, address);
+          adopt(link, address, since);
           resolve(link);
         };
         limit.signal.addEventListener('abort', hangUp);

@@ -17,7 +17,7 @@ import {
 export const DEFAULT_PATIENCE_MS = 60_000;
 const NOTICE_MS = 1000;
 const LARGE_CALLS: ReadonlySet<Method> = new Set(['putBundle', 'report', 'submit', 'register', 'subscribe']);
-/** So many links in a row that each last less than a second mean that the master rejects what this side says. */
+/** So many links in a row to one leader, each lasting less than a second, mean that it rejects what this side says. */
 const MAX_BRIEF_LINKS = 20;
 
 export interface Route {
@@ -49,6 +49,7 @@ export class MasterLink<Event = never> {
   private introduction = 0;
   private adoptedAt = 0;
   private briefLinks = 0;
+  private leaderSince: number | undefined;
 
   constructor(
     private readonly endpoint: Endpoint,
@@ -100,13 +101,15 @@ export class MasterLink<Event = never> {
     this.searching = true;
     const where = this.endpoint.addresses.map(describeAddress).join(', ');
     const notice = setTimeout(() => this.options.searching?.(`no master answers at ${where}`), NOTICE_MS);
-    findLeader(this.endpoint, patienceMs, this.closer.signal, (link, master) => this.adopt(link, master))
+    findLeader(this.endpoint, patienceMs, this.closer.signal, (...found) => this.adopt(...found))
       .catch((error: ShoalError) => this.fail(error))
       .finally(() => clearTimeout(notice));
   }
 
-  private adopt(link: Link, master: TcpAddress): void {
+  private adopt(link: Link, master: TcpAddress, since: number | undefined): void {
     const { options } = this;
+    if (since !== this.leaderSince) this.briefLinks = 0;
+    this.leaderSince = since;
     const session = new BatchedSession<FromMaster, Call>(link, {
       message: (message) => (message.type === 'reply' ? this.settle(message) : options.event?.(message as Event)),
       closed: () => this.lose(),

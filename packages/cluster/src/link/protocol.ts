@@ -13,6 +13,8 @@ import type { JobDetail, JobEnd, JobSettings, JobSummary, LogPage, MasterSummary
 /** The first message of a master on a link. A standby then closes it. */
 export interface MasterGreeting {
   readonly id: 'leader' | 'standby';
+  /** When it began to lead. */
+  readonly since?: number;
 }
 
 /** A driver or an evaluator. */

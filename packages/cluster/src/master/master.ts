@@ -7,7 +7,7 @@ import { BundleStore } from '../bundles/index.ts';
 import { SubmittedJob } from '../job/submitted-job.ts';
 import { LIMITS } from '../limits.ts';
 import { parseAddress } from '../link/endpoint.ts';
-import { JOB_IDENTITY } from '../link/protocol.ts';
+import { JOB_IDENTITY, type MasterGreeting } from '../link/protocol.ts';
 import { JobLogs } from './job-logs.ts';
 import { type MasterOptions, type MasterSettings, settleMaster } from './options.ts';
 import { keptToken, type Principal, Principals } from './principals.ts';
@@ -110,7 +110,8 @@ class Gate {
       });
       return;
     }
-    greet(link, { id: term ? 'leader' : 'standby' });
+    const greeting: MasterGreeting = { id: term ? 'leader' : 'standby', since: term?.startedAt };
+    greet(link, greeting);
     if (term) serveLink(term, link, this.principals.find(identity) as Principal);
     else link.end();
   }

@@ -1,5 +1,5 @@
 import type { Logger } from '@shoal/driver';
-import { checkDuration, invalid } from '@shoal/task';
+import { checkDuration, checkInteger, invalid } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import { DEFAULT_PORT } from '../link/endpoint.ts';
 import { PriorityScheduler } from '../scheduling/priority-scheduler.ts';
@@ -22,7 +22,7 @@ export interface MasterOptions {
   readonly scheduler?: () => Scheduler;
   /** Whether to keep a history of metrics. Default true. */
   readonly metrics?: boolean;
-  /** How long a worker may be silent, or take to find a new master. Default 10,000. */
+  /** How long a worker may be silent, or take to find a new master. At least 2,000. Default 10,000. */
   readonly workerTimeoutMs?: number;
   /** How long an offer stays open. Default 30,000. */
   readonly offerLifetimeMs?: number;
@@ -60,9 +60,11 @@ export function settleMaster(options: MasterOptions): MasterSettings {
   const { state, etcd, token, workerTimeoutMs, offerLifetimeMs, unplaceableMs, keepJobs, keepJobsMs } = settings;
   if (typeof state !== 'string' || state === '') throw invalid('state', 'the path of a folder', state);
   for (const [name, ms] of Object.entries({ workerTimeoutMs, offerLifetimeMs, unplaceableMs })) checkDuration(name, ms);
-  for (const [name, value] of Object.entries({ workerTimeoutMs, offerLifetimeMs, keepJobs, keepJobsMs })) {
+  for (const [name, value] of Object.entries({ offerLifetimeMs, keepJobs, keepJobsMs })) {
     if (!(value > 0)) throw invalid(name, 'a positive number', value);
   }
+  // Workers show a sign of life once a second.
+  checkInteger('workerTimeoutMs', workerTimeoutMs, 2000);
   if (etcd && token === undefined) {
     throw new ShoalError('INVALID_ARGUMENT', 'masters that share etcd must share a token too: set SHOAL_TOKEN');
   }
