@@ -9,6 +9,12 @@ const ESCAPE = '\x1b';
 const NAME = `red${ESCAPE}[31m\x07\x9b`;
 const SPELLED = 'red\\x1b[31m\\x07\\x9b';
 
+/** Runs shoal under util-linux's script, which gives it a terminal. What the terminal gets is the stderr here. */
+function onTerminal(words: string, { cwd, env }: { cwd?: string; env?: NodeJS.ProcessEnv }) {
+  const options = { cwd, env: { ...env, TERM: 'xterm-256color', NODE: process.execPath, SHOAL } };
+  return start('sh', ['-c', 'exec script -qec "$0" /dev/null >&2', `exec "$NODE" "$SHOAL" ${words}`], options);
+}
+
 test('without a terminal, a few plain lines show the groups filling', async () => {
   const { stdout, stderr } = await shoal('run', 'examples/two-groups.ts', '--isolation', 'inline');
   expect(stdout).toBe('["Hello","Hello","Hello","Hello"]\n');
@@ -46,15 +52,13 @@ test('JSON logs have the task, the status and the error code as fields, also wit
   expect(stderr).not.toMatch(/[^\P{Cc}\n]/u);
 });
 
-// This is util-linux's script, which gives a command a terminal.
 test.runIf(process.platform === 'linux').each([
   ['', true],
   ['1', false],
 ])('on a terminal with NO_COLOR=%j, the view is live, and Ctrl-C leaves none of it', async (NO_COLOR, coloured) => {
   const PLAN = JSON.stringify({ groups: [{ name: 'Group1', size: 4, submit: 2 }] });
-  const env = { NO_COLOR, TERM: 'xterm-256color', NODE: process.execPath, SHOAL, PLAN };
-  const command = `exec "$NODE" "$SHOAL" run ${WATCHED} --isolation inline -- "$PLAN"`;
-  const { child, outcome, says } = start('sh', ['-c', 'exec script -qec "$0" /dev/null >&2', command], { env });
+  const words = `run ${WATCHED} --isolation inline -- "$PLAN"`;
+  const { child, outcome, says } = onTerminal(words, { env: { NO_COLOR, PLAN } });
   await says(/Group1 2\/4 .*filling/);
   child.stdin?.write('\x03');
   const { code, stderr: screen } = await outcome;
@@ -63,6 +67,18 @@ test.runIf(process.platform === 'linux').each([
   const left = screen.split(`${ESCAPE}[J`).at(-1);
   expect(left).toContain('Interrupted');
   expect(left).not.toContain('Group1');
+});
+
+test.runIf(process.platform === 'linux')("the live view gives way to a prompt of the driver's", async () => {
+  const cwd = testFolder({
+    'job.ts': `import { defineJob } from 'shoal';
+      import { createInterface } from 'node:readline/promises';
+      export default defineJob(() => createInterface(process.stdin, process.stdout).question('Name? '));`,
+  });
+  const { child, outcome, says } = onTerminal('run job.ts', { cwd });
+  await says(/Name\? /);
+  child.stdin?.write('Ada\r');
+  expect(await outcome).toMatchObject({ code: 0, stderr: expect.stringContaining('"Ada"') });
 });
 
 test('every command has help with an example of itself', async () => {

@@ -9,6 +9,8 @@ import { jsonLine, type LogEntry, textLine } from './log-formats.ts';
 import { ProgressLines } from './progress-lines.ts';
 import { Screen } from './screen.ts';
 
+const NEWLINE = 10;
+
 export interface ReportFlags {
   readonly quiet?: boolean;
   readonly logFormat?: 'text' | 'json';
@@ -35,10 +37,12 @@ export class Reporter {
     const { stdout, stderr } = process;
     const json = flags.logFormat === 'json';
     if (this.isTerminal && !json && !flags.quiet) this.screen = new Screen(stderr, this.writeError);
-    // A reader that has had enough, such as head, is no reason to fail.
-    for (const stream of [stdout, stderr]) stream.on('error', () => {});
-    if (!this.screen && !json && !everyLine) stdout.write = this.writeError;
-    else for (const stream of [stdout, stderr]) this.flushes.push(divertLines(stream, (line) => this.printOwn(line)));
+    for (const stream of [stdout, stderr]) {
+      // A reader that has had enough, such as head, is no reason to fail.
+      stream.on('error', () => {});
+      if (json || everyLine) this.flushes.push(divertLines(stream, (line) => this.hearOwn(line)));
+      if (!json) this.passOn(stream, everyLine ? stream.write : undefined);
+    }
     process.on('exit', () => this.flush());
   }
 
@@ -93,11 +97,19 @@ export class Reporter {
     for (const flush of this.flushes) flush();
   }
 
-  /** The driver is the user's own program at its own terminal, so it may use colours and the like. */
-  private printOwn(message: string): void {
+  /** The driver is the user's own program, so what it writes reaches stderr at once and as it is. */
+  private passOn(stream: NodeJS.WriteStream, copy: ((chunk: string | Uint8Array) => unknown) | undefined): void {
+    stream.write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
+      copy?.(chunk);
+      if (chunk.length > 0) this.screen?.makeWay(chunk.at(-1) === '\n' || chunk.at(-1) === NEWLINE);
+      return this.writeError(chunk, ...(rest as []));
+    };
+  }
+
+  private hearOwn(message: string): void {
     const entry = { level: 'output', message } as const;
     this.onEntry?.(entry);
-    this.emit(this.flags.logFormat === 'json' ? jsonLine(entry) : `${message}\n`);
+    if (this.flags.logFormat === 'json') this.print(entry);
   }
 
   private print(entry: LogEntry): void {
@@ -111,7 +123,7 @@ export class Reporter {
   }
 
   private emit(text: string): void {
-    if (this.screen) this.screen.print(text);
-    else this.writeError(text);
+    this.screen?.makeWay(true);
+    this.writeError(text);
   }
 }

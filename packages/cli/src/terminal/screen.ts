@@ -11,6 +11,7 @@ const REDRAW_MS = 40;
 export class Screen {
   private render: ((columns: number, rows: number) => string[]) | undefined;
   private drawn = false;
+  private inLine = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -26,15 +27,19 @@ export class Screen {
     this.draw();
   }
 
-  /** `text` must end its line. */
-  print(text: string): void {
-    this.write(this.drawn ? ERASE_BELOW + text : text);
-    this.drawn = false;
+  /** Call it before any other write. The view stays away while a line is unfinished, as a prompt's is. */
+  makeWay(endsLine: boolean): void {
+    this.erase();
+    this.inLine = !endsLine;
     this.timer ??= setTimeout(() => this.draw(), REDRAW_MS).unref();
   }
 
   clear(): void {
     this.render = undefined;
+    this.erase();
+  }
+
+  private erase(): void {
     if (this.drawn) this.write(ERASE_BELOW);
     this.drawn = false;
   }
@@ -45,7 +50,7 @@ export class Screen {
     // A terminal that does not know its size says 0.
     const [columns, rows] = [this.terminal.columns || 80, this.terminal.rows || 24];
     const lines = this.render?.(columns, rows - 2).slice(0, Math.max(0, rows - 2)) ?? [];
-    if (lines.length === 0) return;
+    if (lines.length === 0 || this.inLine) return;
     // The first row is empty, for the ^C or the Enter that the terminal echoes.
     this.write(`${ERASE_BELOW}${WRAP.off}\n${lines.join('\n')}${WRAP.on}\x1b[${lines.length}A\r`);
     this.drawn = true;
