@@ -38,6 +38,12 @@ test('downloads once, and lets two stores share a private folder', async () => {
   expect(statSync(directory).mode & 0o777).toBe(0o700);
 });
 
+test('a file has the same modification time on every host', async () => {
+  const { id, bytes } = await bundleOf('one');
+  const folder = await (await openStore()).store.unpack(id, async () => bytes);
+  expect(statSync(join(folder, 'a/b.txt')).mtime).toEqual(new Date('2000-01-01T00:00:00Z'));
+});
+
 test('refuses wrong bytes, bad ids, too many bytes and a folder that others can write', async () => {
   const { directory, store } = await openStore();
   const { id } = await bundleOf('one');

@@ -6,6 +6,8 @@ import { BUNDLE_LAYOUT, invalid } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import { checkBundleLimit, idOf, isBundleId, readArchive } from './archive.ts';
 
+const UNPACKED_AT = new Date('2000-01-01T00:00:00Z');
+
 /** What `sweep` keeps of the bundles that are not in use. */
 export interface Retention {
   /** Since its last use. Default: 7 days. */
@@ -122,6 +124,8 @@ export class BundleStore {
       for (const { path, content, executable } of files) {
         await mkdir(dirname(join(draft, path)), { recursive: true, mode: 0o700 });
         await writeFile(join(draft, path), content, { flag: 'wx', mode: executable ? 0o500 : 0o400, flush: true });
+        // A file that was split on one host must not look changed on another.
+        await utimes(join(draft, path), UNPACKED_AT, UNPACKED_AT);
       }
     });
     return folder;
