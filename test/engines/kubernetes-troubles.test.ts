@@ -42,6 +42,27 @@ test('a Job that is deleted under the run', async () => {
   await expectNothingLeft(KUBERNETES);
 });
 
+test('a user with only the documented rights, who may not read nodes, still gets a result', async () => {
+  const roles = {
+    objects: ['--verb=create,get,list,watch,delete', '--resource=jobs,replicasets,secrets'],
+    pods: ['--verb=get,list,watch', '--resource=pods,events'],
+    tunnel: ['--verb=create,get', '--resource=pods/portforward'],
+  };
+  for (const [role, rights] of Object.entries(roles)) {
+    await kubectl('create', 'role', role, ...rights);
+    await kubectl('create', 'rolebinding', role, `--role=${role}`, '--serviceaccount=default:default');
+  }
+  await kubectl('config', 'set-credentials', 'modest', `--token=${await kubectl('create', 'token', 'default')}`);
+  await kubectl('config', 'set-context', 'modest', '--cluster=testbed', '--user=modest');
+  const { code, stdout, stderr } = await runOn(KUBERNETES, ['spread', '2', '/'], ['--context=modest']).outcome;
+  expect(code, stderr).toBe(0);
+  expect(stderr.match(/^shoal: .*/gm)).toEqual([
+    expect.stringMatching(/workers get no locations: .*nodes is forbidden/),
+  ]);
+  expect(JSON.parse(stdout).places).toEqual(['n1 /', 'n2 /']);
+  await expectNothingLeft(KUBERNETES);
+});
+
 // Last, because the quota stays.
 test('a quota', async () => {
   await kubectl('create', 'quota', 'small', '--hard=limits.cpu=100m');

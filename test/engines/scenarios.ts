@@ -100,7 +100,7 @@ export async function expectGrace(run: Running): Promise<string> {
 export async function expectSameCentres(
   testbed: Testbed,
   more: string[],
-  lose: (host: string) => Promise<unknown>,
+  lose: (host: string, run: Running) => Promise<unknown>,
 ): Promise<{ lost: string; hosts: string[]; stderr: string }> {
   const rows = Array.from({ length: 3000 }, (_, index) => `${Math.sin(index) * index},${Math.cos(index * index)}`);
   const cwd = testFolder({ 'points.csv': `x,y\n${rows.join('\n')}\n` });
@@ -110,7 +110,7 @@ export async function expectSameCentres(
 
   const run = runOn(testbed, ['k-means', ...args], more, cwd);
   const [, lost] = await run.says(/round 1 ran on (\w+) and/);
-  await lose(lost);
+  await lose(lost, run);
   const { code, stdout, stderr } = await run.outcome;
   expect({ code, stdout }, stderr).toEqual({ code: 0, stdout: expected.stdout });
   const [, round, ...hosts] = [...stderr.matchAll(/round (\d+) ran on (\w+) and (\w+)/g)].at(-1) ?? [];

@@ -14,8 +14,14 @@ export function formatError(error: unknown): string {
 function userFrames({ stack = '' }: Error): string[] {
   const ownFolder = new URL('.', import.meta.url);
   const isOwn = (frame: string): boolean =>
-    [ownFolder.href, decodeURIComponent(ownFolder.pathname), 'node:', '/commander/', '(index ', '<anonymous>)'].some(
-      (mark) => frame.includes(mark),
-    );
+    [
+      ownFolder.href,
+      decodeURIComponent(ownFolder.pathname),
+      'node:',
+      '/commander/',
+      '/shoal-kit/',
+      '(index ',
+      '<anonymous>)',
+    ].some((mark) => frame.includes(mark));
   return stack.split('\n').filter((line) => /^\s+at /.test(line) && !isOwn(line));
 }

@@ -40,7 +40,8 @@ remove_cgroups() {
 
 # Unlike mounts and processes, cgroups outlive their namespace, so a process outside has to remove them.
 rerun_with_cgroups() {
-  local folder child
+  # `child` is global, because the trap that needs it may run after this function has been left.
+  local folder
   set -euo pipefail
   ((EUID == 0)) || { echo "kubernetes: needs root" >&2 && exit 2; }
   # Under v2, a cgroup with processes in it, as the caller's is, cannot hand controllers down.

@@ -45,6 +45,7 @@ export class Evaluator implements TaskHost {
   private current: TaskRun | undefined;
   private reportedWaits = false;
   private evicted = false;
+  private stopping = false;
   private utilization = performance.eventLoopUtilization();
 
   constructor(
@@ -171,6 +172,8 @@ export class Evaluator implements TaskHost {
   }
 
   private async stop(): Promise<void> {
+    if (this.stopping) return;
+    this.stopping = true;
     let code = this.evicted ? EVICTED_EXIT_CODE : 0;
     await this.services.stopAll((error) => {
       code = 1;

@@ -65,7 +65,11 @@ export class Kubernetes implements Engine {
       '--timeout=30s',
     );
     run.tools.bequeath({ command: removal });
-    const uid = await kubectl.create(headJob(name, template));
+    const uid = await kubectl.create(headJob(name, template)).catch(async (error) => {
+      // A request whose answer was lost may still have been carried out.
+      await run.tools.run(removal, '', AbortSignal.timeout(GRACE_MS)).catch(() => {});
+      throw error;
+    });
     this.removal = removal;
     const boot = Buffer.from(JSON.stringify({ name, token, cwd: process.cwd(), orphanTimeoutMs } satisfies PodBoot));
     await kubectl.create(secret(name, uid, { boot: boot.toString('base64'), kit: kit.toString('base64') }));

@@ -48,7 +48,13 @@ export function workerPod(name: string, options: KubernetesOptions, headIp: stri
   ]);
   const labelSelector = { matchLabels: labels(name, 'worker') };
   const spread = { topologyKey: 'kubernetes.io/hostname', maxSkew: 1, whenUnsatisfiable: 'ScheduleAnyway' };
-  return { metadata, spec: { ...spec, topologySpreadConstraints: [{ ...spread, labelSelector }] } };
+  // By default, a Pod on a dead node is not replaced for five minutes.
+  const impatience = { operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 10 };
+  const tolerations = ['not-ready', 'unreachable'].map((taint) => ({
+    key: `node.kubernetes.io/${taint}`,
+    ...impatience,
+  }));
+  return { metadata, spec: { ...spec, tolerations, topologySpreadConstraints: [{ ...spread, labelSelector }] } };
 }
 
 /** Owns the other two, and is deleted as soon as its one Pod has ended. */

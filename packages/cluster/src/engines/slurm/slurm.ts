@@ -13,7 +13,7 @@ import { inAllocation, nodeCount, quoteWords, type SlurmOptions, srunCommand } f
 const REPLACEMENT_MS = 1000;
 /** Every look at the queue is a request to a controller that all users share. */
 const QUEUE_POLL_MS = { first: 500, longest: 30_000 };
-const STOP_MS = 2000;
+const EXPLANATION_MS = 2000;
 const LOST_TASK = /^srun: error: (.*\btasks? \d|Node failure)/;
 
 /** The head is in this process, which compute nodes can dial since they dial srun. */
@@ -84,7 +84,7 @@ export class Slurm implements Engine {
   }
 
   async explainLoss(): Promise<void> {
-    await this.srunEnds(STOP_MS);
+    await this.srunEnds(EXPLANATION_MS);
   }
 
   async stop(): Promise<void> {
@@ -92,7 +92,7 @@ export class Slurm implements Engine {
     try {
       // A worker leaves at the end of its input, and Slurm then records the job as completed.
       srun?.child.stdin.end();
-      if (!(await this.srunEnds(run.started ? STOP_MS : 0))) {
+      if (!(await this.srunEnds(run.started ? GRACE_MS : 0))) {
         srun?.child.kill();
         if (cancel) await run.tools.run(cancel, '', AbortSignal.timeout(30_000));
         await this.srunEnds(GRACE_MS);
