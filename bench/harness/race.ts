@@ -8,6 +8,8 @@ import { median } from './statistics.ts';
 
 /** One launch of each contender. */
 export interface Heat {
+  /** Where it differs from the standard one, for every contender alike. */
+  method?: Partial<Plan['method']>;
   members: number;
   cells: Cell[];
   /** With a rate, each member has a test host of its own. */
@@ -57,7 +59,8 @@ async function runHeat(bench: Bench, heat: Heat, names: readonly ContenderName[]
   const { members, cells, megabits } = heat;
   const outcomes = cells.map((cell): Outcome => ({ heat, cell, timings: {} }));
   if (megabits && !bench.has('root', 'iproute2')) return [];
-  const plan: Plan = { members, cells, method: bench.method, acrossHosts: megabits !== undefined };
+  const method = { ...bench.method, ...(bench.options.quick ? {} : heat.method) };
+  const plan: Plan = { members, cells, method, acrossHosts: megabits !== undefined };
   for (let run = 0; run < bench.options.runs; run++) {
     for (const name of names) {
       const { title, needs, command }: Contender = CONTENDERS[name];

@@ -8,7 +8,9 @@ import { type Cell, cellsOf, floats, KiB, MiB, rows } from '../workload/cell.ts'
 
 const ROWS: Cell = { operator: 'broadcast', ...rows(1000) };
 const CELLS = [...cellsOf(['broadcast', 'allReduce'], [8, 64 * KiB, MiB, 16 * MiB].map(floats)), ROWS];
-const HEATS: Heat[] = [2, 4].map((members) => ({ members, cells: CELLS }));
+/** Each member compiles its own hot code, on the cores that the members keep busy, and that takes this long. */
+const METHOD = { firstWarmUpMs: 1500, warmUpMs: 700, samples: 9 };
+const HEATS: Heat[] = [2, 4].map((members) => ({ members, cells: CELLS, method: METHOD }));
 const PAIRS: Pair[] = [
   ...MAIN_PAIRS,
   ['thread', 'mpi-best'],
@@ -50,7 +52,11 @@ export const grid: Suite = {
   async run(bench) {
     const outcomes = await race(bench, HEATS, Object.keys(CONTENDERS) as ContenderName[]);
     return {
-      method: 'Broadcast and allReduce among 2 and 4 members. The peers pickle their rows.',
+      method:
+        'Broadcast and allReduce among 2 and 4 members. The peers pickle their rows. These are steady rates: every ' +
+        `contender warms up for ${METHOD.warmUpMs} ms a cell (${METHOD.firstWarmUpMs} ms in its first) and takes ` +
+        `${METHOD.samples} batches. Shoal's small calls are several times slower until then, as the suites with the ` +
+        'standard warm-up show.',
       tables: tablesOf(outcomes, PAIRS),
       checks: checksOf(outcomes),
       chart: chartOf(outcomes, MAIN_PAIRS),

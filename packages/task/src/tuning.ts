@@ -15,7 +15,7 @@ export interface Tuning {
 export const DEFAULT_TUNING: Tuning = {
   windowBytes: 2 * 2 ** 20,
   segmentBytes: 256 * 1024,
-  localPipelineBytes: 128 * 1024,
+  localPipelineBytes: 48 * 1024,
   networkPipelineBytes: 16 * 1024,
   sendGraceMs: 50,
 };

@@ -37,6 +37,7 @@ export class Subtotal {
   byteLength = 0;
   /** Undefined when the value is too large to ride along. */
   bytes: Uint8Array | undefined;
+  private swapping = false;
   private readonly hasOwn: boolean;
   private readonly agreeing: number[] = [];
   private readonly others: [string, readonly number[]][] = [];
@@ -68,14 +69,20 @@ export class Subtotal {
     else this.check();
   }
 
-  /** For two members: both send, and both combine in rank order, which takes one hop instead of two. */
+  /**
+   * For a power of two: partners at distances 1, 2, 4… both send, and both combine in rank order. Everyone ends with
+   * the result, in half the hops of going up the tree and down, and no member works harder than another.
+   */
   *swap(): Steps<void> {
     const { lane } = this;
-    const peer = 1 - lane.rank;
-    this.sendTo(peer);
-    if (!lane.flushed) this.place = undefined;
-    lane.receive(peer, this.acceptFrom(peer, peer < lane.rank));
-    yield;
+    this.swapping = true;
+    for (let distance = 1; distance < lane.size; distance *= 2) {
+      const peer = lane.rank ^ distance;
+      this.sendTo(peer);
+      if (!lane.flushed) this.place = undefined;
+      lane.receive(peer, this.acceptFrom(peer, peer < lane.rank));
+      yield;
+    }
     this.check();
   }
 
@@ -132,7 +139,9 @@ export class Subtotal {
   }
 
   private ranksBehind(from: number): readonly number[] {
-    return from === this.tree.parent ? [from] : this.tree.subtree(from);
+    if (!this.swapping) return this.tree.subtree(from);
+    const distance = from ^ this.lane.rank;
+    return Array.from({ length: distance }, (_, offset) => from ^ offset);
   }
 
   private shapes(): RanksByShape {

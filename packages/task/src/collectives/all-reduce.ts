@@ -1,22 +1,23 @@
 /**
  * The agreement combines small values, and the root's result comes back down the tree, so all get the same bits.
- * Large arrays go twice round a ring. Where hosts have several members, each host first combines its own, and only
+ * Large arrays go twice round a ring, or through a mesh among a few neighbours.
+ * Where hosts have several members, each host first combines its own, and only
  * one member per host joins the ring.
  */
 import type { Lane, Steps } from '../lanes/lane.ts';
 import { NO_BYTES } from '../pipes/pipe.ts';
 import type { Routes } from '../topology/routes.ts';
 import { allocate } from '../values/allocate.ts';
-import { elementBytes } from '../values/arrays.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import type { NamedReducer } from '../values/element-types.ts';
 import { BIGINT, combinerOf, type Operand } from '../values/operand.ts';
 import { Subtotal } from './agreement.ts';
-import { evenShare, type Reduction, reduceAlong, reduceRound } from './ring.ts';
+import { fitsMesh, reduceInMesh } from './mesh.ts';
+import { evenShares, type Reduction, reduceAlong, reduceRound } from './ring.ts';
 import { neighboursIn, relay, spread } from './transfer.ts';
 
-/** Within a host the array takes the ring a block at a time, so that a share is still in cache on its second lap. */
-const LOCAL_SHARE_BYTES = 256 * 1024;
+/** The array takes the mesh a block at a time, so that a share stays in cache while it is combined and sent on. */
+const MESH_SHARE_BYTES = 256 * 1024;
 
 /** Returns the reduced bytes, which are `output` unless they are a bigint's, or undefined if they are too many. */
 export function* agreeAmongAll(
@@ -29,7 +30,8 @@ export function* agreeAmongAll(
   const { tree } = routes;
   const announceFrom = lane.size === 1 ? Number.POSITIVE_INFINITY : routes.pipelineBytes;
   const subtotal = new Subtotal(lane, tree, reducer, own, announceFrom, output);
-  if (lane.size === 2) {
+  const isPowerOfTwo = (lane.size & (lane.size - 1)) === 0;
+  if (lane.size === 2 || (isPowerOfTwo && fitsMesh(lane, routes))) {
     yield* subtotal.swap();
     // The output may be the input, which must not change while it is still being sent.
     if (subtotal.bytes && subtotal.bytes !== output) yield* lane.flush();
@@ -63,11 +65,7 @@ export function* reduceToAll(
 
   const reduction = { input: own.bytes, output, combine: combinerOf(reducer, type) };
   if (!routes.spansHosts) {
-    const blockBytes = lane.size * LOCAL_SHARE_BYTES;
-    for (let start = 0; start < output.length; start += blockBytes) {
-      const [input, block] = [own.bytes, output].map((bytes) => bytes.subarray(start, start + blockBytes));
-      yield* lapTwice(lane, routes.tour, { ...reduction, input, output: block }, type);
-    }
+    yield* fitsMesh(lane, routes) ? meshInBlocks(lane, reduction, type) : lapTwice(lane, routes.tour, reduction, type);
     return { type, bytes: output };
   }
   const host = routes.hosts.find((ranks) => ranks.includes(lane.rank)) as readonly number[];
@@ -81,8 +79,15 @@ export function* reduceToAll(
   return { type, bytes: output };
 }
 
+function* meshInBlocks(lane: Lane, reduction: Reduction, type: number): Steps<void> {
+  const blockBytes = lane.size * MESH_SHARE_BYTES;
+  for (let start = 0; start < reduction.output.length; start += blockBytes) {
+    const input = reduction.input.subarray(start, start + blockBytes);
+    const output = reduction.output.subarray(start, start + blockBytes);
+    yield* reduceInMesh(lane, { ...reduction, input, output }, evenShares(output, type, lane.size), true);
+  }
+}
+
 function lapTwice(lane: Lane, ring: readonly number[], reduction: Reduction, type: number): Steps<void> {
-  const unit = elementBytes(type);
-  const length = reduction.output.length / unit;
-  return reduceRound(lane, ring, reduction, (position) => evenShare(length, ring.length, position, unit), 2);
+  return reduceRound(lane, ring, reduction, evenShares(reduction.output, type, ring.length), 2);
 }

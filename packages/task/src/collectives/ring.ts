@@ -7,6 +7,7 @@
  */
 import type { Lane, Sink, Steps } from '../lanes/lane.ts';
 import type { Combine } from '../reducers/combine.ts';
+import { elementBytes } from '../values/arrays.ts';
 import { part } from '../values/operand.ts';
 import { NOBODY, relay } from './transfer.ts';
 
@@ -24,6 +25,11 @@ export type Shares = (position: number) => readonly [start: number, end: number]
 export function evenShare(length: number, count: number, index: number, unit = 1): [start: number, end: number] {
   const boundary = (at: number): number => (at * Math.floor(length / count) + Math.min(at, length % count)) * unit;
   return [boundary(index), boundary(index + 1)];
+}
+
+export function evenShares(array: Uint8Array, type: number, count: number): Shares {
+  const unit = elementBytes(type);
+  return (index) => evenShare(array.length / unit, count, index, unit);
 }
 
 /** A sink that adds `own` to what arrives, keeps that in `out`, and forwards it. */

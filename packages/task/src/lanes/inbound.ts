@@ -1,10 +1,11 @@
 import { ShoalError } from '@shoal/wire';
 import { type DeferredBytes, type FrameHead, OPEN } from '../pipes/pipe.ts';
-import { allocate, copyOf, scratch } from '../values/allocate.ts';
+import { scratch } from '../values/allocate.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import { costOf } from './credit.ts';
 import { Fifo } from './fifo.ts';
 import type { Accept, Sink } from './lane.ts';
+import { borrowSegment, returnSegment } from './spare-segments.ts';
 
 /** A frame that came before anyone asked for it. */
 interface HeldFrame {
@@ -26,9 +27,10 @@ export interface InboundOwner {
 
 /** The bytes of a frame, in memory that outlasts its delivery. */
 export function retain(bytes: Uint8Array | DeferredBytes, stable: boolean): Uint8Array {
-  if (bytes instanceof Uint8Array) return stable ? bytes : copyOf(bytes);
-  const copy = allocate(bytes.length);
-  bytes.readInto(copy);
+  if (stable) return bytes as Uint8Array;
+  const copy = borrowSegment(bytes.length);
+  if (bytes instanceof Uint8Array) copyBytes(copy, 0, bytes);
+  else bytes.readInto(copy);
   return copy;
 }
 
@@ -91,6 +93,7 @@ export class Inbound {
     while (!this.consuming && this.awaited && this.held.length > 0) {
       const frame = this.held.shift() as HeldFrame;
       this.consume(frame, frame.bytes);
+      returnSegment(frame.bytes);
     }
   }
 

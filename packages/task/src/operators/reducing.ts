@@ -4,7 +4,8 @@ import { invalid } from '../arguments.ts';
 import { reduceToAll } from '../collectives/all-reduce.ts';
 import { type Folding, foldSubtree, foldToAll, sendFold } from '../collectives/fold.ts';
 import { receiveReduce, sendReduce } from '../collectives/reduce.ts';
-import { reduceToShares, shareOf } from '../collectives/reduce-scatter.ts';
+import { reduceToShares } from '../collectives/reduce-scatter.ts';
+import { evenShares } from '../collectives/ring.ts';
 import type { Work } from '../groups/call-queue.ts';
 import type { Lane } from '../lanes/lane.ts';
 import { allocate, allocateOwn } from '../values/allocate.ts';
@@ -99,7 +100,7 @@ export function bindReduceScatter({ queue, routes, operator }: Binding): AllRedu
       const { type } = given;
       if (!isArrayType(type)) throw invalid('the value', 'a typed array', value);
       const into = intoOf(options);
-      const [start, end] = shareOf(given, lane.size, lane.rank);
+      const [start, end] = evenShares(given.bytes, type, lane.size)(lane.rank);
       if (into && !fits(into, type, end - start)) throw misfit(into, describeShape(type, end - start));
       const own = captureOperand(given, captureFor(options));
       const work = options?.borrow ? allocate(own.bytes.length) : own.bytes;
