@@ -4,6 +4,8 @@ import { SPAN_LENGTH, type SpanBatch, type SpanLabel } from './reports.ts';
 const SPANS_PER_BATCH = 2048;
 /** With this many batches unwritten, calls pause, so that a fast task cannot fill its memory with spans. */
 const MAX_UNWRITTEN = 4;
+/** Round trips made at the start for the clocks' sake, of which the driver goes by the fastest. */
+const FIRST_EXCHANGES = 8;
 
 /** Collects an evaluator's spans, and sends them to the driver in batches. */
 export class SpanRecorder {
@@ -14,6 +16,7 @@ export class SpanRecorder {
   private numbers: Map<SpanLabel, number>[] = [];
   private readonly takenRows: boolean[] = [];
   private unwritten = 0;
+  private exchanges = 0;
   private heard: [driverTime: number, heardAt: number];
 
   constructor(
@@ -59,5 +62,6 @@ export class SpanRecorder {
   written(driverTime: number): void {
     this.heard = [driverTime, this.now()];
     if (--this.unwritten < MAX_UNWRITTEN) this.pacer.release();
+    if (++this.exchanges < FIRST_EXCHANGES) this.flush(true);
   }
 }
