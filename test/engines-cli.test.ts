@@ -1,4 +1,7 @@
 // `shoal run --on` as far as it goes without an engine. The rest is in test/engines.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { brotliDecompressSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { shoal, start, startShoal } from './support/command.ts';
 import { testFolder } from './support/folder.ts';
@@ -48,4 +51,27 @@ test.each([
   const { code, stderr } = await shoal('run', JOB, ...flags);
   expect(stderr).toContain(message);
   expect(code).toBe(2);
+});
+
+test('what goes to the Pods fits in a Secret, and loads with nothing installed', async () => {
+  const script = `#!/bin/sh
+case $1 in
+  config) echo {} ;;
+  create) tee "$0.input" | grep -c backoffLimit || { echo 'no Secrets here' >&2; exit 1; } ;;
+  delete) echo "$@" >"$0.deleted" ;;
+esac`;
+  const folder = testFolder({ kubectl: script });
+  const env = { PATH: `${folder}:${process.env.PATH}` };
+  const { stderr } = await startShoal(['run', JOB, '--on', 'kubernetes'], { env }).outcome;
+  expect(stderr).toContain('kubectl failed: no Secrets here');
+  expect(readFileSync(join(folder, 'kubectl.deleted'), 'utf8')).toContain('job/shoal-two-groups-');
+
+  const kit = Buffer.from(JSON.parse(readFileSync(join(folder, 'kubectl.input'), 'utf8')).data.kit, 'base64');
+  expect(kit.length).toBeLessThan(1_000_000);
+  const load = `const { startMaster } = await import('./cluster.js');
+    await (await startMaster({ state: 'state', listen: '127.0.0.1:0' })).close();`;
+  const cwd = testFolder(JSON.parse(String(brotliDecompressSync(kit))));
+  const loaded = await start(process.execPath, ['--input-type=module', '-e', load], { cwd, env: { NODE_PATH: '' } })
+    .outcome;
+  expect(loaded.code, loaded.stderr).toBe(0);
 });

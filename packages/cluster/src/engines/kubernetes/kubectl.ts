@@ -51,7 +51,7 @@ export class Kubectl {
       await ended.catch((error) => {
         if (isRefusal(error)) throw error;
       });
-      await sleep(REWATCH_MS, undefined, { ref: false });
+      await sleep(REWATCH_MS);
     }
   }
 }
