@@ -1,11 +1,9 @@
 import { type IncomingMessage, request } from 'node:http';
-import { join } from 'node:path';
 import { runJob } from 'shoal';
 import { cluster } from 'shoal/cluster';
 import { expect, test } from 'vitest';
 import watched from './jobs/watched.ts';
 import { shoalAt, TOKEN, testCluster } from './support/cluster.ts';
-import { ROOT } from './support/command.ts';
 import { dashboardOf, eventually, runWatched, WATCHED } from './support/watching.ts';
 
 const SMALL = { groups: [{ name: 'g', size: 2, slow: 1, delayMs: 10 }], say: 'hello' };
@@ -78,8 +76,10 @@ test('shoal ui shows a cluster and both kinds of job, and restarts and kills the
   const attached = runJob(watched, { runtime, address: '127.0.0.1', args, logger, isolation: 'thread' }).catch(
     (error) => error,
   );
-  const { id } = await client.submit(join(ROOT, WATCHED), { args, isolation: 'thread' });
+  const submitting = shoalAt(address, 'submit', WATCHED, '--wait', '--isolation', 'thread', '--', ...args);
   const { get, post } = await dashboardOf(shoalAt(address, 'ui'));
+  await submitting.says(/^shoal: .* g 2\/2 running/m);
+  const { id } = await client.job('watched');
 
   await eventually(async () => {
     const { jobs, workers } = await get('overview');

@@ -61,6 +61,7 @@ export function addClusterCommands(program: Command): void {
     .argument('<job>', 'a TypeScript or JavaScript file whose default export is a job')
     .argument('[args...]', 'what the job finds in driver.args; put them after --')
     .option('--wait', 'behave as `shoal run` does: print its output and result, and kill it on Ctrl-C')
+    .option('-q, --quiet', 'with --wait, show no progress')
     .option('--name <name>', "unique among live jobs (default: the file's name)")
     .option('--priority <number>', 'from -100 to 100; higher goes first (default: 0)', toNumber)
     .option('--restarts <count>', "how often to restart a driver that dies (default: the job's own, or 0)", toCount)

@@ -5,13 +5,16 @@ import { reviveError, ShoalError } from '@shoal/wire';
 import { EXIT } from '../exit-codes.ts';
 import { onInterrupt } from '../interrupts.ts';
 import { formatError } from '../presentation.ts';
+import { Reporter } from '../terminal/reporter.ts';
 import { type ClientFlags, withClient } from './connection.ts';
+import { followProgress } from './job-progress.ts';
 import { formatLogLine, print } from './output.ts';
 
 interface SubmitFlags
   extends ClientFlags,
     Pick<SubmitOptions, 'name' | 'priority' | 'restarts' | 'isolation' | 'include' | 'external'> {
   readonly wait?: boolean;
+  readonly quiet?: boolean;
   readonly cpus?: number;
   readonly memory?: number;
   readonly driverCpus?: number;
@@ -48,7 +51,7 @@ export function wait(job: string, flags: ClientFlags): Promise<number> {
 export async function followToEnd(
   client: ClusterClient,
   job: Promise<{ id: string }>,
-  flags: ClientFlags = {},
+  flags: ClientFlags & { readonly quiet?: boolean } = {},
 ): Promise<number> {
   let interruption: number | undefined;
   onInterrupt((exitCode) => {
@@ -62,14 +65,23 @@ export async function followToEnd(
     for await (const lines of client.logPages(id, { follow: true }))
       await print(lines.map(formatLogLine).join('\n'), process.stderr);
   };
-  const [end] = await Promise.all([client.wait(id), relay()]);
-  return interruption ?? reportEnd(end, flags);
+  const reporter = new Reporter({ quiet: flags.quiet }, false);
+  const stop = flags.quiet ? undefined : followProgress(client, id, (status) => reporter.show(status));
+  const [end] = await Promise.all([client.wait(id), relay()]).finally(() => {
+    stop?.();
+    reporter.close();
+  });
+  return interruption ?? reportEnd(end, flags, (json) => reporter.succeed(json));
 }
 
-async function reportEnd({ job, json = 'null', error }: JobEnd, flags: ClientFlags): Promise<number> {
+async function reportEnd(
+  { job, json = 'null', error }: JobEnd,
+  flags: ClientFlags,
+  printResult: (json: string) => Promise<unknown> = print,
+): Promise<number> {
   if (error) await print(formatError(reviveError(error)), process.stderr);
-  if (flags.json) await print(JSON.stringify({ job, error, result: error ? undefined : JSON.parse(json) }));
-  else if (!error) await print(json);
+  if (flags.json) await printResult(JSON.stringify({ job, error, result: error ? undefined : JSON.parse(json) }));
+  else if (!error) await printResult(json);
   return error ? EXIT.failure : EXIT.success;
 }
 

@@ -10,7 +10,7 @@ import type { EngineFlags } from './engine-flags.ts';
 
 type Flags = EngineFlags &
   Pick<EngineRunOptions, 'on' | 'address'> &
-  Pick<EngineRunOptions['job'], 'isolation' | 'restarts'>;
+  Pick<EngineRunOptions['job'], 'isolation' | 'restarts'> & { readonly quiet?: boolean };
 
 export const runOnEngine = reportingFailure(async (path: string, args: string[], flags: Flags): Promise<number> => {
   try {
@@ -42,6 +42,8 @@ export const runOnEngine = reportingFailure(async (path: string, args: string[],
     if (!run.started) process.stderr.write('Interrupted\n');
     run.fail(new Error('interrupted'));
   });
-  const exitCode = await run.run(followToEnd).catch((error) => interruption ?? Promise.reject(error));
+  const exitCode = await run
+    .run((client, job) => followToEnd(client, job, { quiet: flags.quiet }))
+    .catch((error) => interruption ?? Promise.reject(error));
   return exitCode === EXIT.success ? exitCode : (interruption ?? exitCode);
 });
