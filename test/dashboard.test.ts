@@ -46,7 +46,8 @@ test('it needs its token, answers only its own page, and restarts and kills the 
 test('the status has the routes that values really take, the straggler and the stalls', async () => {
   const groups = [
     { name: 'small', size: 7, slow: 5 },
-    { name: 'large', size: 6, floats: 2 ** 17, slow: 0 },
+    { name: 'large', size: 9, floats: 2 ** 18, slow: 0, delayMs: 300 },
+    { name: 'mesh', size: 4, floats: 2 ** 17, slow: 0, delayMs: 300 },
     { name: 'stuck', size: 3, stuck: 2 },
     { name: 'short', size: 4, submit: 2 },
   ];
@@ -55,12 +56,14 @@ test('the status has the routes that values really take, the straggler and the s
     [gradient, { shape: 'direct' }, { shape: 'tree' }, weights].map((route) => ({ route }));
   await eventually(async () => {
     const { status } = await get('job?job=job');
-    const { small, large, stuck, short } = Object.fromEntries(status.groups.map((group) => [group.name, group]));
-    expect(status).toMatchObject({ evaluators: { ready: 18 }, tasks: { running: 18 } });
+    const { small, large, mesh, stuck, short } = Object.fromEntries(status.groups.map((group) => [group.name, group]));
+    expect(status).toMatchObject({ evaluators: { ready: 25 }, tasks: { running: 25 } });
     expect(small).toMatchObject({ straggler: 'small-5', operators: operators({ shape: 'tree' }, { shape: 'tree' }) });
     expect(small.operators[0].route.links).toHaveLength(6);
-    const ring = { shape: 'ring', links: [0, 1, 2, 3, 4, 5].map((rank) => [rank, (rank + 1) % 6]) };
+    const ring = { shape: 'ring', links: Array.from({ length: 9 }, (_, rank) => [rank, (rank + 1) % 9]) };
     expect(large).toMatchObject({ straggler: 'large-0', operators: operators(ring, { shape: 'chain' }) });
+    expect(mesh.operators[0].route.shape).toBe('direct');
+    expect(mesh.operators[0].route.links).toHaveLength(4 * 3);
     expect(large.bytesPerSecond).toBeGreaterThan(0);
     expect(stuck.wait).toMatchObject({ stalled: true, blockers: ['stuck-2'] });
     expect(short).toMatchObject({ state: 'filling', filled: 2, wait: { text: expect.stringContaining('2 of the 4') } });

@@ -50,7 +50,7 @@ function cardOf(page: Page, name: string) {
 
 test('it draws trees and rings of every size, and marks the straggler and the stall', async () => {
   const groups = [
-    { name: 'train', size: 6, floats: 2 ** 17, slow: 4, delayMs: 300 },
+    { name: 'train', size: 10, floats: 2 ** 18, slow: 4, delayMs: 300 },
     { name: 'search', size: 9, stuck: 6 },
     { name: 'crowd', size: 300, slow: 123, delayMs: 1500 },
     { name: 'Group1', size: 4, submit: 2 },

@@ -54,7 +54,8 @@ test('a user with only the documented rights, who may not read nodes, still gets
   }
   await kubectl('config', 'set-credentials', 'modest', `--token=${await kubectl('create', 'token', 'default')}`);
   await kubectl('config', 'set-context', 'modest', '--cluster=testbed', '--user=modest');
-  const { code, stdout, stderr } = await runOn(KUBERNETES, ['spread', '2', '/'], ['--context=modest']).outcome;
+  const { code, stdout, stderr } = await runOn(KUBERNETES, ['spread', '2', '/'], ['--context=modest', '--quiet'])
+    .outcome;
   expect(code, stderr).toBe(0);
   expect(stderr.match(/^shoal: .*/gm)).toEqual([
     expect.stringMatching(/workers get no locations: .*nodes is forbidden/),

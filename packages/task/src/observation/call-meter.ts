@@ -5,7 +5,7 @@ import type { SpanRecorder } from './span-recorder.ts';
 /** Reading the clock would slow the shortest calls, so only about one call in this long is timed. */
 const SAMPLE_MS = 0.25;
 const MAX_STRIDE = 1023;
-const MAX_MAIN_PEERS = 5;
+const MAX_MAIN_PEERS = 8;
 
 /** Measures the calls of one queue, which run one at a time. */
 export class CallMeter {
