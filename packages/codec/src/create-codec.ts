@@ -5,6 +5,7 @@ import { readFrame } from './frames/tape-reader.ts';
 import { writeFrame } from './frames/tape-writer.ts';
 import { type Limits, resolveLimits, withinStack } from './limits.ts';
 import { writeMessage } from './messagepack/lowering.ts';
+import type { Allocate } from './messagepack/packer.ts';
 import { MessageReader } from './messagepack/reader.ts';
 import { isBytes } from './values/binary.ts';
 import { type ClassEntry, ClassRegistry } from './values/classes.ts';
@@ -16,8 +17,13 @@ export interface Codec<T> {
   decode(bytes: Uint8Array): T;
 }
 
+export interface FrameOptions {
+  /** Gives the memory for the header, for callers that reuse theirs. */
+  allocate?: Allocate;
+}
+
 export interface FrameCodec<T> extends Codec<T> {
-  encodeFrame(value: T): Frame;
+  encodeFrame(value: T, options?: FrameOptions): Frame;
   decodeFrame(frame: Frame): T;
   createStreamDecoder(): StreamDecoder<T>;
 }
@@ -42,7 +48,7 @@ export function createCodec<T = unknown>(options: CodecOptions = {}): FrameCodec
       if (!isBytes(bytes)) throw new CodecError('BAD_ARGUMENT', `expected a Uint8Array, got ${typeof bytes}`);
       return new MessageReader(bytes, settings).read() as T;
     }),
-    encodeFrame: withinStack((value: T): Frame => writeFrame(value, settings)),
+    encodeFrame: withinStack((value: T, frame?: FrameOptions): Frame => writeFrame(value, settings, frame?.allocate)),
     decodeFrame: withinStack((frame: Frame): T => {
       if (!isBytes(frame?.header) || !Array.isArray(frame.segments) || !frame.segments.every(isBytes)) {
         throw new CodecError('BAD_ARGUMENT', 'expected a frame: { header: Uint8Array, segments: Uint8Array[] }');

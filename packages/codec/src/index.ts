@@ -1,9 +1,9 @@
-import { createCodec } from './create-codec.ts';
+import { createCodec, type FrameOptions } from './create-codec.ts';
 import type { Frame } from './frames/format.ts';
 import type { StreamDecoder } from './frames/stream.ts';
 
 export { CodecError, type CodecErrorCode } from './codec-error.ts';
-export { type Codec, type CodecOptions, createCodec, type FrameCodec } from './create-codec.ts';
+export { type Codec, type CodecOptions, createCodec, type FrameCodec, type FrameOptions } from './create-codec.ts';
 export { type Frame, MIN_SEGMENT_BYTES } from './frames/format.ts';
 export { frameToChunks, type StreamDecoder } from './frames/stream.ts';
 export { DEFAULT_LIMITS, type Limits } from './limits.ts';
@@ -19,7 +19,7 @@ export const encode: (value: unknown) => Uint8Array = standard.encode;
 export const decode: (bytes: Uint8Array) => unknown = standard.decode;
 
 /** The header is the caller's own. The segments are views of the value: send or copy them before it changes. */
-export const encodeFrame: (value: unknown) => Frame = standard.encodeFrame;
+export const encodeFrame: (value: unknown, options?: FrameOptions) => Frame = standard.encodeFrame;
 
 /** Takes the segments over, without a copy where they are aligned. The header may be reused at once. */
 export const decodeFrame: (frame: Frame) => unknown = standard.decodeFrame;

@@ -56,10 +56,12 @@ export function overLimit(limits: Limits, name: keyof Limits): CodecError {
 }
 
 /** A caller that is itself deep in the stack can run out of it before `maxDepth` is reached. */
-export function withinStack<Input, Output>(run: (input: Input) => Output): (input: Input) => Output {
-  return (input: Input): Output => {
+export function withinStack<Input, Output, Options = never>(
+  run: (input: Input, options?: Options) => Output,
+): (input: Input, options?: Options) => Output {
+  return (input: Input, options?: Options): Output => {
     try {
-      return run(input);
+      return run(input, options);
     } catch (cause) {
       if (!(cause instanceof RangeError && cause.message.includes('call stack'))) throw cause;
       throw new CodecError('TOO_DEEP', 'the value is nested too deeply for what is left of the call stack', { cause });

@@ -20,6 +20,7 @@ export interface FieldSource {
 }
 
 export type Writer = (sink: FieldSink, object: object, depth: number) => void;
+export type Matcher = (object: object) => boolean;
 export type Builder = (source: FieldSource, depth: number) => object;
 
 let serial = 0;
@@ -52,6 +53,20 @@ export function compileWriter(keys: string[]): Writer | undefined {
     else sink.field(object, ${name}, value, depth);
   }`;
   return compile(keys, 'sink, object, depth', (names) => names.map(write).join(''));
+}
+
+/** Whether an object is a plain one with just these keys. `in` tells the engine its layout, and so its prototype. */
+export function compileMatcher(keys: string[]): Matcher | undefined {
+  const body = (names: string[]): string => `let count = 0;
+    for (const key in object) {
+      if (!Object.prototype.hasOwnProperty.call(object, key)) return false;
+      switch (count++) {
+        ${names.map((name, i) => `case ${i}: if (key === ${name}) continue; return false;`).join('')}
+        default: return false;
+      }
+    }
+    return count === ${names.length} && k0 in object && Object.getPrototypeOf(object) === Object.prototype;`;
+  return keys.length > 0 ? compile(keys, 'object', body) : undefined;
 }
 
 export function compileBuilder(keys: string[]): Builder | undefined {

@@ -4,9 +4,11 @@ import { MAX_SHAPE_KEY_UNITS, MAX_SHAPE_KEYS } from './format.ts';
 import {
   type Builder,
   compileBuilder,
+  compileMatcher,
   compileWriter,
   type FieldSink,
   type FieldSource,
+  type Matcher,
   type Writer,
 } from './shape-compiler.ts';
 
@@ -24,6 +26,8 @@ export class Shape {
   /** The frame that last listed this shape, and at which index. */
   frame = 0;
   index = 0;
+  /** Set once the shape is used often. */
+  matches: Matcher | undefined = undefined;
   private recentChild: Shape | undefined = undefined;
   private children: Map<string, Shape> | undefined = undefined;
   private keyList: string[] | undefined = undefined;
@@ -76,7 +80,10 @@ export class Shape {
 
   private writeByKey(sink: FieldSink, object: Record<string, unknown>, depth: number): void {
     const { keys } = this;
-    if (++this.writes === USES_BEFORE_COMPILING) this.writer = compileWriter(keys);
+    if (++this.writes === USES_BEFORE_COMPILING) {
+      this.writer = compileWriter(keys);
+      this.matches = compileMatcher(keys);
+    }
     for (const key of keys) sink.field(object, key, object[key], depth);
   }
 

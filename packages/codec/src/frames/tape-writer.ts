@@ -1,7 +1,7 @@
 import { keepLayout } from '../keep-layout.ts';
 import { overLimit } from '../limits.ts';
 import { lowerString } from '../messagepack/lowering.ts';
-import { bin, pack } from '../messagepack/packer.ts';
+import { type Allocate, bin, pack } from '../messagepack/packer.ts';
 import type { Extension } from '../values/extension.ts';
 import { refuseHole, refuseNamedProperties, refuseSymbolKeys } from '../values/properties.ts';
 import { keyStep, partStep, within, withPath } from '../values/refusal.ts';
@@ -39,13 +39,14 @@ class TapeWriter extends Walk<void> implements FieldSink {
   private textUnits = 0;
   private readonly segments: Uint8Array[] = [];
   private segmentBytes = 0;
+  private lastShape: Shape | undefined = undefined;
 
-  write(value: unknown): Op.Frame {
+  write(value: unknown, allocate: Allocate | undefined): Op.Frame {
     spareTape = undefined;
     this.value(value, 0);
     this.closeText();
     const tape = this.memory.bytes.subarray(0, this.position);
-    const header = pack([Op.FRAME_VERSION, this.shapes, this.texts, bin(tape)], this.limits);
+    const header = pack([Op.FRAME_VERSION, this.shapes, this.texts, bin(tape)], this.limits, allocate);
     if (this.capacity <= KEPT_TAPE_BYTES) spareTape = this.memory;
     return { header, segments: this.segments };
   }
@@ -136,11 +137,20 @@ class TapeWriter extends Walk<void> implements FieldSink {
     if (length < Op.INLINE_OPERANDS) this.opcode(Op.SHORT_ARRAY + length);
     else this.withInteger(Op.ARRAY, length);
     let i = 0;
+    let rowShape: Shape | undefined;
     try {
       for (; i < length; i++) {
         const element = array[i];
+        // Rows tend to have the shape of the one before, and confirming a shape is quicker than finding it.
+        if (typeof element === 'object' && element !== null && rowShape?.matches?.(element)) {
+          refuseSymbolKeys(element);
+          this.shaped(element as Record<string, unknown>, rowShape, depth + 1);
+          continue;
+        }
         if (element === undefined) refuseHole(array, i);
+        this.lastShape = undefined;
         this.value(element, depth + 1);
+        rowShape = this.lastShape;
       }
     } catch (thrown) {
       throw within(thrown, array, `[${i}]`);
@@ -164,19 +174,29 @@ class TapeWriter extends Walk<void> implements FieldSink {
   }
 
   protected object(object: Record<string, unknown>, depth: number): void {
-    this.enter(object, depth);
     refuseSymbolKeys(object);
     const shape = shapeOf(object);
-    if (Array.isArray(shape) || (shape.frame !== this.frame && !this.list(shape))) {
-      this.dictionary(object, Array.isArray(shape) ? shape : shape.keys, depth);
+    if (Array.isArray(shape)) {
+      this.dictionary(object, shape, depth);
       return;
     }
+    this.shaped(object, shape, depth);
+    this.lastShape = shape;
+  }
+
+  private shaped(object: Record<string, unknown>, shape: Shape, depth: number): void {
+    if (shape.frame !== this.frame && !this.list(shape)) {
+      this.dictionary(object, shape.keys, depth);
+      return;
+    }
+    this.enter(object, depth);
     this.spend(shape.size);
     this.withInteger(Op.OBJECT, shape.index);
     shape.write(this, object, depth + 1);
   }
 
   private dictionary(object: Record<string, unknown>, keys: string[], depth: number): void {
+    this.enter(object, depth);
     this.spend(keys.length);
     this.withInteger(Op.DICTIONARY, keys.length);
     for (const key of keys) {
@@ -244,9 +264,9 @@ function isInt32(value: number): boolean {
   return (value | 0) === value && !Object.is(value, -0);
 }
 
-export function writeFrame(value: unknown, settings: Settings): Op.Frame {
+export function writeFrame(value: unknown, settings: Settings, allocate?: Allocate): Op.Frame {
   try {
-    return new TapeWriter(settings).write(value);
+    return new TapeWriter(settings).write(value, allocate);
   } catch (thrown) {
     throw withPath(thrown);
   }

@@ -48,8 +48,11 @@ function releaseArena(): void {
   packr.useBuffer(globalThis.Buffer?.alloc(8192) ?? new Uint8Array(8192));
 }
 
+/** Gives exactly `length` bytes, which need not be cleared. */
+export type Allocate = (length: number) => Uint8Array;
+
 /** `safe` holds only what msgpackr leaves unchanged. The result is a copy, out of msgpackr's arena. */
-export function pack(safe: unknown, limits: Limits): Uint8Array {
+export function pack(safe: unknown, limits: Limits, allocate?: Allocate): Uint8Array {
   const arena = packr.pack(safe, REUSE_BUFFER_MODE | RESET_BUFFER_MODE) as Uint8Array as Uint8Array & {
     start: number;
     end: number;
@@ -57,5 +60,8 @@ export function pack(safe: unknown, limits: Limits): Uint8Array {
   // Later, because this call may itself be running inside somebody's msgpackr extension.
   if (arena.length > KEPT_ARENA_BYTES) queueMicrotask(releaseArena);
   if (arena.end - arena.start > limits.maxBytes) throw overLimit(limits, 'maxBytes');
-  return copyBytes(arena, arena.start, arena.end);
+  if (!allocate) return copyBytes(arena, arena.start, arena.end);
+  const copy = allocate(arena.end - arena.start);
+  copy.set(arena.subarray(arena.start, arena.end));
+  return copy;
 }

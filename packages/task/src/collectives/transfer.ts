@@ -1,9 +1,10 @@
 import type { Accept, Lane, Sink, Steps } from '../lanes/lane.ts';
 import { NO_BYTES } from '../pipes/pipe.ts';
-import { allocate, allocateOwn } from '../values/allocate.ts';
+import { allocateOwn } from '../values/allocate.ts';
 import { BUFFER, bytesOf, fits } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
 import { CUSTOM, FRAME, type Payload } from '../values/payload.ts';
+import { borrowMemory } from '../values/spare-memory.ts';
 
 /** A payload travels as one message per part. The tag is its type, with this bit on all parts but the last. */
 const MORE_PARTS = 0x80;
@@ -42,7 +43,7 @@ export function receivePayload(lane: Lane, from: number, relayTo = NOBODY, into?
     } else if (type === DETOUR.type) {
       target = NO_BYTES;
     } else {
-      target = type === FRAME && payload.parts.length === 0 ? allocate(total) : allocateOwn(total);
+      target = type === FRAME && payload.parts.length === 0 ? borrowMemory(total) : allocateOwn(total);
     }
     payload.type = type;
     payload.parts.push(target);

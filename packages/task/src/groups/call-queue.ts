@@ -8,6 +8,7 @@ import { type LaneListener, StreamLane } from '../lanes/stream-lane.ts';
 import type { Streams } from '../lanes/streams.ts';
 import type { CallMeter } from '../observation/call-meter.ts';
 import type { CallOptions } from '../operators/types.ts';
+import { type Payload, recycle } from '../values/payload.ts';
 import type { Membership } from './membership.ts';
 import type { Fault } from './messages.ts';
 
@@ -18,6 +19,8 @@ export interface Work<Raw, Result> {
   readonly finish?: (raw: Raw) => Result;
   /** Set for a send that owns its bytes and needs no answer, and so may resolve early. */
   readonly parkedBytes?: number;
+  /** Its memory can be reused once the algorithm has finished. */
+  readonly spent?: Payload;
 }
 
 class Call {
@@ -136,6 +139,7 @@ export class CallQueue implements LaneListener {
     const call = this.calls.shift();
     if (!call) return;
     call.raw = raw;
+    if (call.work.spent) recycle(call.work.spent);
     this.settle(call, this.lane.round - 1);
     this.startNext();
   }

@@ -2,10 +2,10 @@ import { ShoalError } from '@shoal/wire';
 import { type DeferredBytes, type FrameHead, OPEN } from '../pipes/pipe.ts';
 import { scratch } from '../values/allocate.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
+import { borrowMemory, returnMemory } from '../values/spare-memory.ts';
 import { costOf } from './credit.ts';
 import { Fifo } from './fifo.ts';
 import type { Accept, Sink } from './lane.ts';
-import { borrowSegment, returnSegment } from './spare-segments.ts';
 
 /** A frame that came before anyone asked for it. */
 interface HeldFrame {
@@ -28,7 +28,7 @@ export interface InboundOwner {
 /** The bytes of a frame, in memory that outlasts its delivery. */
 export function retain(bytes: Uint8Array | DeferredBytes, stable: boolean): Uint8Array {
   if (stable) return bytes as Uint8Array;
-  const copy = borrowSegment(bytes.length);
+  const copy = borrowMemory(bytes.length);
   if (bytes instanceof Uint8Array) copyBytes(copy, 0, bytes);
   else bytes.readInto(copy);
   return copy;
@@ -93,7 +93,7 @@ export class Inbound {
     while (!this.consuming && this.awaited && this.held.length > 0) {
       const frame = this.held.shift() as HeldFrame;
       this.consume(frame, frame.bytes);
-      returnSegment(frame.bytes);
+      returnMemory(frame.bytes);
     }
   }
 

@@ -7,7 +7,7 @@ import type { Steps } from '../lanes/lane.ts';
 import { Routes } from '../topology/routes.ts';
 import { arrayTypeOf } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
-import { BORROW, type Capture, COPY, type Payload, toPayload, toValue } from '../values/payload.ts';
+import { BORROW, type Capture, COPY, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
 import type { Operator, SendOptions } from './types.ts';
 
 /** An operator as one member of one epoch uses it. */
@@ -58,6 +58,15 @@ export function captureFor(options: SendOptions | undefined): Capture {
 /** A call that only sends. With its own copy of the value it can go on after the caller has. */
 export function sending(steps: Steps<unknown>, bytes: number, options: SendOptions | undefined): Work<unknown, void> {
   return { steps, finish: nothing, parkedBytes: options?.borrow ? undefined : bytes };
+}
+
+/** The same, for a payload that only this call uses. */
+export function sendingPayload(
+  steps: Steps<unknown>,
+  payload: Payload,
+  options: SendOptions | undefined,
+): Work<unknown, void> {
+  return { steps, finish: nothing, parkedBytes: options?.borrow ? undefined : sizeOf(payload), spent: payload };
 }
 
 export function intoOf(options: { into?: unknown } | undefined): NumericArray | undefined {

@@ -10,7 +10,7 @@ import { NOBODY, receivePayload, sendPayload } from '../collectives/transfer.ts'
 import type { CallQueue } from '../groups/call-queue.ts';
 import type { NumericArray } from '../values/element-types.ts';
 import { COPY_TO_KEEP, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
-import { type Binding, inTurn, intoOf, sending } from './binding.ts';
+import { type Binding, inTurn, intoOf, sending, sendingPayload } from './binding.ts';
 import { cutShares } from './shares.ts';
 import type { AllGather, AllToAll, Barrier, Broadcast, Channel, Gather, Scatter } from './types.ts';
 
@@ -21,9 +21,9 @@ export function bindBroadcast(binding: Binding): Broadcast<unknown> {
       queue.call(options, (lane) => {
         binding.requireRoot(true, 'send');
         const payload = binding.capture(value, options);
-        return sending(
+        return sendingPayload(
           inTurn(() => sendBroadcast(lane, routes, payload)),
-          sizeOf(payload),
+          payload,
           options,
         );
       }),
@@ -72,7 +72,7 @@ export function bindGather(binding: Binding): Gather<unknown> {
       queue.call(options, (lane) => {
         binding.requireRoot(false, 'send');
         const payload = binding.capture(value, options);
-        return sending(sendGather(lane, routes.wideTree, payload), sizeOf(payload), options);
+        return sendingPayload(sendGather(lane, routes.wideTree, payload), payload, options);
       }),
     receive: (options) =>
       queue.call(options, (lane) => {
@@ -141,9 +141,9 @@ export function bindChannel(binding: Binding): Channel<unknown> {
       sendQueue(to).call(options, (lane) => {
         const peer = peerOf('to', to);
         const payload = binding.capture(value, options);
-        return sending(
+        return sendingPayload(
           inTurn(() => sendPayload(lane, peer, payload)),
-          sizeOf(payload),
+          payload,
           options,
         );
       }),

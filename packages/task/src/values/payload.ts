@@ -4,6 +4,7 @@ import { allocateOwn, copyOf } from './allocate.ts';
 import { arrayOver, arrayTypeOf, BUFFER, bytesOf, describeValue, fits, misfit } from './arrays.ts';
 import { copyBytes } from './copy-bytes.ts';
 import type { NumericArray } from './element-types.ts';
+import { borrowMemory, returnMemory } from './spare-memory.ts';
 
 /** A value, encoded once. A typed array is its own bytes; anything else is a frame's header and segments. */
 export interface Payload {
@@ -26,16 +27,23 @@ export function sizeOf({ parts }: Payload): number {
 /** How a payload holds a value's memory. */
 export type Capture = (bytes: Uint8Array) => Uint8Array;
 export const BORROW: Capture = (bytes) => bytes;
-export const COPY: Capture = (bytes) => copyOf(bytes);
+export const COPY: Capture = (bytes) => copyOf(bytes, borrowMemory);
 /** For a payload that will be turned back into a value. */
 export const COPY_TO_KEEP: Capture = (bytes) => copyOf(bytes, allocateOwn);
+
+const IN_SPARE_MEMORY = { allocate: borrowMemory };
+
+/** For a payload that has left, and that nothing will read again. */
+export function recycle({ parts }: Payload): void {
+  for (const part of parts) returnMemory(part);
+}
 
 export function toPayload(value: unknown, codec: Codec<unknown> | undefined, capture: Capture): Payload {
   const type = codec ? undefined : arrayTypeOf(value);
   if (type !== undefined) return { type, parts: [capture(bytesOf(value as NumericArray))] };
   try {
     if (codec) return { type: CUSTOM, parts: [capture(encodeWith(codec, value))] };
-    const { header, segments } = encodeFrame(value);
+    const { header, segments } = encodeFrame(value, IN_SPARE_MEMORY);
     const parts = [header];
     for (const segment of segments) parts.push(capture(segment));
     return { type: FRAME, parts };
@@ -62,7 +70,10 @@ export function deliver(value: unknown, into: NumericArray | undefined): unknown
 function decodePayload({ type, parts }: Payload, codec: Codec<unknown> | undefined): unknown {
   if (type <= BUFFER) return arrayOver(parts[0], type);
   try {
-    return codec ? codec.decode(parts[0]) : decodeFrame({ header: parts[0], segments: parts.slice(1) });
+    if (codec) return codec.decode(parts[0]);
+    const value = decodeFrame({ header: parts[0], segments: parts.slice(1) });
+    returnMemory(parts[0]);
+    return value;
   } catch (cause) {
     throw new ShoalError('BAD_FRAME', `cannot decode the value: ${messageOf(cause)}`, { cause });
   }
