@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { SHOAL, shoal, start, startShoal } from './support/command.ts';
+import { ROOT, SHOAL, shoal, start, startShoal } from './support/command.ts';
 import { testFolder } from './support/folder.ts';
 import { runWatched, WATCHED } from './support/watching.ts';
 
@@ -21,6 +21,15 @@ test('without a terminal, a few plain lines show the groups filling', async () =
   expect(stderr).toMatch(/^(shoal: [ -~]+\n){1,12}$/);
   const { says } = runWatched({ groups: [{ name: 'Group1', size: 4, submit: 2 }] });
   await says(/^shoal: [\d.]+ s: 2 evaluators, 2 tasks running; Group1 2\/4 filling$/m);
+});
+
+test('tasks that the driver closes, as it does those of a data set, are not reported as failures', async () => {
+  const cwd = testFolder({ 'points.csv': 'x,y\n1,1\n2,1\n9,9\n8,9\n' });
+  const words = ['run', join(ROOT, 'examples/k-means.ts'), '--isolation', 'thread', '--', 'points.csv', '1'];
+  const { code, stderr } = await startShoal(words, { cwd }).outcome;
+  expect(code, stderr).toBe(0);
+  expect(stderr).toMatch(/data-set.* running/);
+  expect(stderr).not.toMatch(/failed|broken/);
 });
 
 test('control characters in names, output and errors are spelled out', async () => {

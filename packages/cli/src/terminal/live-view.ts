@@ -13,7 +13,7 @@ import {
 const BAR_CELLS = 8;
 const MAX_NAME_LENGTH = 24;
 const MAX_ROWS = 12;
-const COLOURS = { filling: 'yellow', running: 'green', broken: 'red', finished: 'gray' } as const;
+const COLOURS = { filling: 'yellow', starting: 'yellow', running: 'green', broken: 'red', finished: 'gray' } as const;
 
 type Piece = readonly [text: string, style?: Parameters<typeof styleText>[0]];
 

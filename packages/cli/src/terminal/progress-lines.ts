@@ -18,15 +18,18 @@ const MAX_GROUPS = 4;
 /** Picks the few statuses that are worth a line in a log: the first changes, and then one ever less often. */
 export class ProgressLines {
   private promptLines = 0;
-  private groups = '';
+  private known: string[] = [];
   private pauseMs = FIRST_PAUSE_MS;
   private lastAt: number | undefined;
 
   lineFor(status: JobStatus, now: number): string | undefined {
     const active = status.groups.filter(({ state, filled }) => state !== 'finished' && filled > 0);
-    const groups = JSON.stringify(active.map(({ id, filled, state }) => [id, filled, state]));
-    const changed = groups !== this.groups && active.length > 0;
-    this.groups = groups;
+    // A group that is starting is about to run, and that is the news.
+    const news = active
+      .filter(({ state }) => state !== 'starting')
+      .map(({ id, filled, state }) => `${id} ${filled} ${state}`);
+    const changed = news.some((item) => !this.known.includes(item));
+    this.known = news;
     this.lastAt ??= now;
     if (changed && this.promptLines < PROMPT_LINES) this.promptLines++;
     else if (now - this.lastAt >= this.pauseMs) this.pauseMs = Math.min(2 * this.pauseMs, LONGEST_PAUSE_MS);

@@ -1,5 +1,5 @@
 import type { ActivityReport, OperatorActivity, Tuning } from '@shoal/task';
-import { isLive, type Roster } from '../groups/roster.ts';
+import { isLive, type Roster, type Seat } from '../groups/roster.ts';
 import type { GroupStatus, GroupWait, MemberStatus, OperatorStatus, Traffic } from './job-status.ts';
 import { findStraggler, Pace } from './pace.ts';
 import { RouteFinder } from './route-finder.ts';
@@ -46,6 +46,8 @@ export interface Moment {
 export class GroupTally {
   private readonly operators = new Map<number, OperatorTally>();
   private readonly paces = new Map<string, Pace>();
+  /** To the roster they are lost, but the driver closed them on purpose. */
+  private readonly closed = new WeakSet<Seat>();
   private routes: { readonly epoch: number; readonly finder: RouteFinder } | undefined;
 
   constructor(readonly roster: Roster) {}
@@ -68,15 +70,20 @@ export class GroupTally {
     return { rounds, bytes: own.bytes };
   }
 
-  forget(taskId: string): void {
+  forget(taskId: string, closed: boolean): void {
     this.paces.delete(taskId);
+    const seat = closed && this.roster.seats.find((other) => other.taskId === taskId);
+    if (seat && this.roster.isMember(seat)) this.closed.add(seat);
   }
 
   get state(): GroupStatus['state'] {
-    const { epoch, seats, members, broken, ended } = this.roster;
-    if (epoch === 0) return ended ? 'finished' : 'filling';
-    if (members.some(({ state }) => state === 'lost')) return 'broken';
-    if (!seats.some(isLive)) return 'finished';
+    const { epoch, seats, members, broken, ended, declaration } = this.roster;
+    if (epoch === 0 && ended) return 'finished';
+    if (epoch === 0)
+      return seats.filter(({ state }) => state !== 'lost').length < declaration.min ? 'filling' : 'starting';
+    if (members.some((seat) => this.stateOf(seat) === 'lost')) return 'broken';
+    // Removing a group both breaks and ends it.
+    if (!seats.some(isLive) || (broken && ended)) return 'finished';
     return broken ? 'broken' : 'running';
   }
 
@@ -84,12 +91,14 @@ export class GroupTally {
     const { roster, state } = this;
     const { spec, size } = roster.declaration;
     const paces = new Map([...this.paces].filter(([, pace]) => pace.isFresh(moment.now, moment.intervalMs)));
-    const members = (roster.epoch === 0 ? roster.seats : roster.members).map(
-      ({ taskId, contact: { evaluatorId, machine }, state }): MemberStatus => {
-        const host = moment.hostOf(evaluatorId) || machine;
-        return { taskId, evaluatorId, host, state, waitShare: paces.get(taskId)?.waitShare ?? 0 };
-      },
-    );
+    const members = (roster.epoch === 0 ? roster.seats : roster.members).map((seat): MemberStatus => {
+      const {
+        taskId,
+        contact: { evaluatorId, machine },
+      } = seat;
+      const host = moment.hostOf(evaluatorId) || machine;
+      return { taskId, evaluatorId, host, state: this.stateOf(seat), waitShare: paces.get(taskId)?.waitShare ?? 0 };
+    });
     const drawn = members.length <= MAX_DRAWN_MEMBERS;
     const tallies = [...this.operators.values()];
     const reporting = members.filter(({ taskId }) => this.paces.has(taskId));
@@ -110,6 +119,10 @@ export class GroupTally {
       straggler: state === 'running' && !wait ? findStraggler(reporting)?.taskId : undefined,
       wait,
     };
+  }
+
+  private stateOf(seat: Seat): Seat['state'] {
+    return this.closed.has(seat) ? 'finished' : seat.state;
   }
 
   /** With `tuning`, its route too. */

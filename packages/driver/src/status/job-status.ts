@@ -34,7 +34,7 @@ export interface HostStatus {
 export interface GroupStatus extends Traffic {
   readonly id: number;
   readonly name: string;
-  readonly state: 'filling' | 'running' | 'broken' | 'finished';
+  readonly state: 'filling' | 'starting' | 'running' | 'broken' | 'finished';
   readonly size: number;
   readonly filled: number;
   /** By rank. Empty for a group too large to draw. */

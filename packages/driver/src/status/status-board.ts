@@ -60,12 +60,12 @@ export class StatusBoard {
   }
 
   /** Call it while the task still has its seats. */
-  taskChanged(task: TaskHandle, event: 'running' | 'completed' | 'failed', message?: string): void {
-    if (event !== 'running') this.ended[event]++;
+  taskChanged(task: TaskHandle, event: 'running' | 'completed' | 'closed' | 'failed', message?: string): void {
+    if (event === 'completed' || event === 'failed') this.ended[event]++;
     this.trace?.addMark(task, event, message);
     if (!this.observing && !this.trace) return;
     const rosters = this.core.registry.rostersOf(task.id);
-    if (event !== 'running') for (const roster of rosters) this.tallyOf(roster).forget(task.id);
+    if (event !== 'running') for (const roster of rosters) this.tallyOf(roster).forget(task.id, event === 'closed');
     if (rosters.length === 0 || this.prompt || this.promptUpdates++ >= PROMPT_UPDATES) return;
     this.prompt = setImmediate(() => this.publish());
   }

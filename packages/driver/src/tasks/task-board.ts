@@ -133,7 +133,7 @@ export class TaskBoard {
 
   private fail(task: TaskHandle, error: ShoalError, afterMembersKnow?: () => void): void {
     const { core } = this;
-    core.status.taskChanged(task, 'failed', error.message);
+    core.status.taskChanged(task, task.closeReason ? 'closed' : 'failed', error.message);
     this.release(task);
     core.registry.lost(task.id, error.message);
     afterMembersKnow?.();
