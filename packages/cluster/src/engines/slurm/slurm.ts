@@ -68,7 +68,8 @@ export class Slurm implements Engine {
     const relay = (line: string): void => {
       if (signal.aborted) return;
       process.stderr.write(`${line}\n`);
-      if (line.trim()) last = line;
+      // The line that tells of a cancellation gives its cause, and those after it only the effects.
+      if (line.trim() && !last.includes(' CANCELLED AT ')) last = line;
       if (!run.started && LOST_TASK.test(line)) run.fail(engineError(`a worker could not start: ${line}`));
     };
     onLines(child.stdout, relay);
