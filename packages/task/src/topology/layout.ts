@@ -4,6 +4,8 @@ import { buildTree, type Places, type Tree } from './tree.ts';
 export type Topology = 'auto' | 'flat' | 'chain' | { fanOut: number };
 
 const AUTO_FAN_OUT = 4;
+/** Between processes of a host, a write costs its sender about as long as it takes to arrive, so relays pay sooner. */
+const PROCESS_FAN_OUT = 2;
 /** All of a scatter or a gather passes through the root anyway, so relays pay only by saving it links. */
 const WIDE_FAN_OUT = 32;
 
@@ -19,6 +21,7 @@ export class Layout {
   constructor(
     private readonly places: Places,
     private readonly rank: number,
+    private readonly hasThreads = false,
   ) {
     this.size = places.length;
     this.hostOf = places.map((place) => place.join('\0'));
@@ -57,7 +60,7 @@ export class Layout {
       typeof topology === 'object' ? topology.fanOut : { auto: AUTO_FAN_OUT, flat: order.length, chain: 1 }[topology];
     const places = topology === 'auto' ? this.places : undefined;
     return this.cached(`${name} ${root} ${fanOut} ${topology === 'auto'}`, () =>
-      buildTree({ order, root, fanOut, places }, this.rank),
+      buildTree({ order, root, fanOut, places, hostFanOut: this.hasThreads ? fanOut : PROCESS_FAN_OUT }, this.rank),
     );
   }
 
@@ -74,7 +77,7 @@ export class Layout {
 
 export function layoutOf(contacts: readonly Contact[], rank: number): Layout {
   const places = contacts.map(({ location, machine }) => [...location.split('/').filter(Boolean), `/${machine}`]);
-  return new Layout(places, rank);
+  return new Layout(places, rank, contacts[0].thread !== undefined);
 }
 
 /** Groups keep the order of their first members. */

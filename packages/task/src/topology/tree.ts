@@ -19,15 +19,17 @@ export interface TreePlan {
   readonly order: readonly number[];
   readonly root: number;
   readonly fanOut: number;
+  /** Among the members of one host, where `places` say which those are. */
+  readonly hostFanOut?: number;
   /** If given, neighbours in `order` that share a domain are reached through one of them. */
   readonly places?: Places;
 }
 
-export function buildTree({ order, root, fanOut, places }: TreePlan, rank: number): Tree {
+export function buildTree({ order, root, places, ...plan }: TreePlan, rank: number): Tree {
   const parents = new Map<number, number>();
 
   /** Hangs `leaders`, nearest first, below `parent` as up to `branches` subtrees of nearly equal size. */
-  const hang = (parent: number, leaders: readonly number[], branches: number): void => {
+  const hang = (parent: number, leaders: readonly number[], branches: number, fanOut: number): void => {
     const pending = [{ parent, start: 0, end: leaders.length, branches }];
     for (const { parent, start, end, branches } of pending) {
       const count = Math.min(branches, end - start);
@@ -45,12 +47,13 @@ export function buildTree({ order, root, fanOut, places }: TreePlan, rank: numbe
     const domains = splitIntoDomains(ranks, places, depth);
     const leaders = domains.map((domain) => (domain.includes(leader) ? leader : domain[0]));
     const position = leaders.indexOf(leader);
+    const fanOut = (places?.[leader].length === depth ? plan.hostFanOut : undefined) ?? plan.fanOut;
     const before = leaders.slice(0, position).reverse();
     const after = leaders.slice(position + 1);
     const share = Math.round((Math.min(fanOut, leaders.length - 1) * before.length) / (leaders.length - 1 || 1));
     const branchesBefore = before.length > 0 ? Math.max(1, share) : 0;
-    hang(leader, before, branchesBefore);
-    hang(leader, after, Math.max(1, fanOut - branchesBefore));
+    hang(leader, before, branchesBefore, fanOut);
+    hang(leader, after, Math.max(1, fanOut - branchesBefore), fanOut);
     for (const [index, domain] of domains.entries()) connect(domain, leaders[index], depth + 1);
   };
   connect(order, root, 0);
