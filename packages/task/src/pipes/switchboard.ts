@@ -1,10 +1,11 @@
 export const MAX_THREADS = 1024;
 
 const CELLS_PER_THREAD = 16;
-/** 1 while the thread has left word for its event loop to be woken. */
-const LISTENING = 0;
+/** 1 while the thread blocks, and while it has left word for its event loop to be woken. */
+const BLOCKED = 0;
+const LISTENING = 1;
 /** The number of the thread that holds the seat, or 0. */
-const HOLDER = 1;
+const HOLDER = 2;
 const THREAD_COUNT = MAX_THREADS * CELLS_PER_THREAD;
 
 /**
@@ -42,11 +43,21 @@ export class Switchboard {
     return Atomics.load(this.cells, seatOf(thread) + HOLDER) === thread;
   }
 
-  /** Costs one read unless the thread is listening. */
+  /** Costs two reads unless the thread is asleep. */
   wake(thread: number): void {
     const { cells } = this;
-    const cell = seatOf(thread) + LISTENING;
-    if (Atomics.load(cells, cell) === 1 && Atomics.exchange(cells, cell, 0) === 1) Atomics.notify(cells, cell);
+    const seat = seatOf(thread);
+    for (let cell = seat + BLOCKED; cell <= seat + LISTENING; cell++) {
+      if (Atomics.load(cells, cell) === 1 && Atomics.exchange(cells, cell, 0) === 1) Atomics.notify(cells, cell);
+    }
+  }
+
+  /** Blocks until woken or for `timeoutMs`. `hasWork` is checked after saying so, or a wake could be missed. */
+  block(thread: number, timeoutMs: number, hasWork: () => boolean): void {
+    const cell = seatOf(thread) + BLOCKED;
+    Atomics.store(this.cells, cell, 1);
+    if (!hasWork()) Atomics.wait(this.cells, cell, 1, timeoutMs);
+    Atomics.store(this.cells, cell, 0);
   }
 
   /** Resolves at the next wake. Look for work after calling this. */

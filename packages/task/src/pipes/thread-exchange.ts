@@ -18,6 +18,8 @@ const SEGMENT_BYTES = 128 * 1024;
 const HOLD_MS = 2;
 /** Beyond this, threads that poll would mostly be offering the cores to each other. */
 const MAX_POLLERS_PER_CORE = 4;
+/** A scheduler that is fair gives even a thread that yields its share of the core, so longer waits block. */
+const YIELD_MS = 0.04;
 const SPINS_BEFORE_YIELD = 64;
 const TURNS_PER_CLOCK_READ = 8;
 const NEXT_MICROTASK = Promise.resolve();
@@ -96,12 +98,15 @@ export class ThreadExchange {
     const start = performance.now();
     let now = start;
     let turnsWithWork = 0;
+    let idleSince: number | undefined;
     for (let turns = 1; counter.settledCalls === settledBefore && now - start < HOLD_MS; turns++) {
       const worked = this.turn();
       const yields = !worked && (crowded || turns > SPINS_BEFORE_YIELD);
       if (worked) turnsWithWork++;
       if (yields) yieldCore();
       if (yields || turns % TURNS_PER_CLOCK_READ === 0) now = performance.now();
+      idleSince = yields ? (idleSince ?? now) : undefined;
+      if (crowded && now - (idleSince ?? now) > YIELD_MS) this.switchboard.block(this.thread, start + HOLD_MS - now, this.hasWork);
     }
     // A large transfer outlasts a hold too, but not in vain.
     if (now - start < HOLD_MS || turnsWithWork > TURNS_PER_CLOCK_READ) this.habit.paidOff();
@@ -125,9 +130,8 @@ export class ThreadExchange {
     return worked;
   }
 
-  private hasWork(): boolean {
-    return this.incoming.some(({ ring }) => ring.readable) || [...this.blocked].some((pipe) => pipe.mayRetry);
-  }
+  private readonly hasWork = (): boolean =>
+    this.incoming.some(({ ring }) => ring.readable) || [...this.blocked].some((pipe) => pipe.mayRetry);
 
   /** Works from the event loop, until there is nothing left or a task can go on. */
   private readonly work = (): void => {
