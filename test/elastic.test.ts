@@ -35,7 +35,7 @@ const tell = (members, order: Order) => members.map(({ task }) => task.send(orde
 const ask = (members, order: Order) => tell(members, order) && answers(members);
 
 test('one task that throws while the others sleep ends the job, with its stack first', async () => {
-  const { code, stderr } = await shoal('run', 'test/jobs/throwing.ts');
+  const { code, stderr } = await shoal('run', 'test/jobs/throwing.ts', '--quiet');
   expect(code).toBe(1);
   expect(stderr).toMatch(/^ShoalError \[TASK_FAILED\]: .*rank 1 gives up\n\s+at .*throwing\.ts:6/);
 });

@@ -106,7 +106,8 @@ export class ThreadExchange {
       if (yields) yieldCore();
       if (yields || turns % TURNS_PER_CLOCK_READ === 0) now = performance.now();
       idleSince = yields ? (idleSince ?? now) : undefined;
-      if (crowded && now - (idleSince ?? now) > YIELD_MS) this.switchboard.block(this.thread, start + HOLD_MS - now, this.hasWork);
+      if (crowded && now - (idleSince ?? now) > YIELD_MS)
+        this.switchboard.block(this.thread, start + HOLD_MS - now, this.hasWork);
     }
     // A large transfer outlasts a hold too, but not in vain.
     if (now - start < HOLD_MS || turnsWithWork > TURNS_PER_CLOCK_READ) this.habit.paidOff();
