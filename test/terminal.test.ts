@@ -1,13 +1,21 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ROOT, SHOAL, shoal, start, startShoal } from './support/command.ts';
+import { SHOAL, shoal, start, startShoal } from './support/command.ts';
 import { testFolder } from './support/folder.ts';
 import { runWatched, WATCHED } from './support/watching.ts';
 
 const ESCAPE = '\x1b';
 const NAME = `red${ESCAPE}[31m\x07\x9b`;
 const SPELLED = 'red\\x1b[31m\\x07\\x9b';
+
+/** A job that outlasts its first second, in which no progress is shown. */
+const failingLate = (name: string) => ({
+  groups: [{ name, size: 2, slow: 0, delayMs: 2000 }],
+  rounds: 1,
+  fail: true,
+  say: NAME,
+});
 
 /** Runs shoal under util-linux's script, which gives it a terminal. What the terminal gets is the stderr here. */
 function onTerminal(words: string, { cwd, env }: { cwd?: string; env?: NodeJS.ProcessEnv }) {
@@ -18,25 +26,32 @@ function onTerminal(words: string, { cwd, env }: { cwd?: string; env?: NodeJS.Pr
 test('without a terminal, a few plain lines show the groups filling', async () => {
   const { stdout, stderr } = await shoal('run', 'examples/two-groups.ts', '--isolation', 'inline');
   expect(stdout).toBe('["Hello","Hello","Hello","Hello"]\n');
-  expect(stderr).toMatch(/^(shoal: [ -~]+\n){1,12}$/);
+  expect(stderr).toMatch(/^(shoal: [ -~]+\n){0,12}$/);
   const { says } = runWatched({ groups: [{ name: 'Group1', size: 4, submit: 2 }] });
   await says(/^shoal: [\d.]+ s: 2 evaluators, 2 tasks running; Group1 2\/4 filling$/m);
 });
 
 test('tasks that the driver closes, as it does those of a data set, are not reported as failures', async () => {
-  const cwd = testFolder({ 'points.csv': 'x,y\n1,1\n2,1\n9,9\n8,9\n' });
-  const words = ['run', join(ROOT, 'examples/k-means.ts'), '--isolation', 'thread', '--', 'points.csv', '1'];
-  const { code, stderr } = await startShoal(words, { cwd }).outcome;
+  const cwd = testFolder({
+    'job.ts': `import { once } from 'node:events';
+      import { defineJob, defineMapReduce } from 'shoal';
+      const steps = defineMapReduce(import.meta.url, { load: (n) => n, map: (n) => n, reduce: 'sum' });
+      export default defineJob(async (driver) => {
+        const data = await driver.load(steps, [{ spec: 1 }, { spec: 2 }]);
+        await once(process.stdin, 'data');
+        await data.close();
+      });`,
+  });
+  const { child, outcome, says } = startShoal(['run', 'job.ts', '--isolation', 'thread'], { cwd });
+  await says(/data-set.* running/);
+  child.stdin?.end('close');
+  const { code, stderr } = await outcome;
   expect(code, stderr).toBe(0);
-  expect(stderr).toMatch(/data-set.* running/);
   expect(stderr).not.toMatch(/failed|broken/);
 });
 
 test('control characters in names, output and errors are spelled out', async () => {
-  const { code, stderr } = await runWatched({ groups: [{ name: NAME, size: 2 }], rounds: 1, fail: true, say: NAME }, [
-    '--isolation',
-    'thread',
-  ]).outcome;
+  const { code, stderr } = await runWatched(failingLate(NAME), ['--isolation', 'thread']).outcome;
   expect(code).toBe(1);
   expect(stderr).toContain(`${SPELLED} 2/2`);
   expect(stderr).toContain(`[${SPELLED}-0] ${SPELLED}\n`);
@@ -46,8 +61,7 @@ test('control characters in names, output and errors are spelled out', async () 
 
 test('JSON logs have the task, the status and the error code as fields, also with a driver apart', async () => {
   const flags = ['--log-format', 'json', '--isolation', 'thread', '--restarts', '1'];
-  const { stderr } = await runWatched({ groups: [{ name: 'g', size: 2 }], rounds: 1, fail: true, say: NAME }, flags)
-    .outcome;
+  const { stderr } = await runWatched(failingLate('g'), flags).outcome;
   const entries = stderr
     .trimEnd()
     .split('\n')

@@ -9,6 +9,8 @@ import {
 } from '@shoal/driver/status';
 import { oneLine } from './live-view.ts';
 
+/** A job that ends sooner needs no progress. */
+const SILENT_MS = 1000;
 /** A job's first changes to its groups each get a line. */
 const PROMPT_LINES = 8;
 const FIRST_PAUSE_MS = 2000;
@@ -23,6 +25,7 @@ export class ProgressLines {
   private lastAt: number | undefined;
 
   lineFor(status: JobStatus, now: number): string | undefined {
+    if (status.elapsedMs < SILENT_MS) return undefined;
     const active = status.groups.filter(({ state, filled }) => state !== 'finished' && filled > 0);
     // A group that is starting is about to run, and that is the news.
     const news = active

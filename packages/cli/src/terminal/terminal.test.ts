@@ -45,6 +45,13 @@ test('the live view fits a small terminal, and counts what it leaves out', () =>
   expect(lines.at(-1)).toBe('  and 27 more groups');
 });
 
+test('a job gets no line in its first second, and then one for where it stands', () => {
+  const progress = new ProgressLines();
+  const lineAt = (elapsedMs: number) => progress.lineFor({ ...statusWith([{}]), elapsedMs }, elapsedMs);
+  expect([0, 500, 999].map(lineAt)).toEqual([undefined, undefined, undefined]);
+  expect(lineAt(1000)).toContain('g 4/4 running');
+});
+
 test('an hour of constant change makes about a line a minute', () => {
   const progress = new ProgressLines();
   const lines = Array.from({ length: 7200 }, (_, tick) =>
