@@ -1,11 +1,16 @@
 // A code block that names a file is written to that file, and a console block is run beside the page's files.
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ROOT, start } from './support/command.ts';
+import { ROOT, SHOAL, start } from './support/command.ts';
 import { testFolder } from './support/folder.ts';
 
-const pages = ['README.md', 'CONTRIBUTING.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)]
+const pages = [
+  'README.md',
+  'CONTRIBUTING.md',
+  'packages/codec/README.md',
+  ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
+]
   .filter((path) => path.endsWith('.md'))
   .map((path) => ({ path, text: readFileSync(join(ROOT, path), 'utf8') }));
 
@@ -21,10 +26,46 @@ const samples = pages.flatMap(({ path, text }) => {
   }));
 });
 
+/** A project that has the page's files, with Shoal and its codec installed. */
+function projectWith(files: Record<string, string>): string {
+  const folder = testFolder({
+    ...files,
+    'node_modules/@shoal/codec/index.js': "export * from 'shoal/codec';",
+    'node_modules/@shoal/codec/package.json': '{ "type": "module", "exports": "./index.js" }',
+  });
+  symlinkSync(ROOT, join(folder, 'node_modules/shoal'));
+  return folder;
+}
+
 test.each(samples)('$path: $command', async ({ files, command, output }) => {
-  const script = `shoal() { "${process.execPath}" "${join(ROOT, 'bin/shoal.js')}" "$@"; }; ${command.replace(/^npx /, '')}`;
-  const { code, stdout, stderr } = await start('sh', ['-c', script], { cwd: testFolder(files) }).outcome;
+  const script = `node() { "$NODE" "$@"; }; shoal() { node "$SHOAL" "$@"; }; ${command.replaceAll('npx ', '')}`;
+  const options = { cwd: projectWith(files), env: { NODE: process.execPath, SHOAL, FORCE_COLOR: undefined } };
+  const { code, stdout, stderr } = await start('sh', ['-c', script], options).outcome;
   expect({ code, stdout }, stderr).toEqual({ code: 0, stdout: output });
+});
+
+const proseOf = (text: string) => text.replace(/^```.*?^```/gms, '');
+
+const anchorsOf = (file: string) =>
+  [...proseOf(readFileSync(file, 'utf8')).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+test('every relative link leads to a file, and to a heading if it names one', () => {
+  const links = pages.flatMap(({ path, text }) =>
+    [...proseOf(text).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].map(([, target, anchor]) => ({
+      path,
+      file: target ? join(ROOT, dirname(path), target) : join(ROOT, path),
+      anchor,
+    })),
+  );
+  expect(links.length).toBeGreaterThan(0);
+  expect(
+    links.filter(({ file, anchor }) => !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor))),
+  ).toEqual([]);
 });
 
 test('every error code is documented, and appears in a test', () => {
