@@ -86,6 +86,15 @@ test('a principal controls only its own jobs, and keeps to its role', async () =
   await addWorker({ token: NODES });
 });
 
+test("a name means the principal's own job, whatever others have called theirs since", async () => {
+  const { address } = await testCluster({ credentials });
+  const [alice, bob] = [ALICE, BOB].map((token) => testClient(address, token));
+  const { id } = await alice.submit(JOB, { name: 'train' });
+  await alice.kill('train');
+  await bob.submit(JOB, { name: 'train' });
+  expect((await alice.job('train')).id).toBe(id);
+});
+
 test('a bad message costs only its own link', async () => {
   const { address, client } = await testCluster();
   const waiting = client.wait((await client.submit(JOB)).id);

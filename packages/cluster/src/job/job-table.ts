@@ -54,11 +54,12 @@ export class JobTable {
     this.services.logs.keepOnly((jobId) => this.records.has(jobId));
   }
 
-  /** By id, or by name: the live job, or else the principal's latest. */
+  /** By id, or by name: the latest that the principal may control, which is the live one if it may control that. */
   find(reference: string, asker: Principal): JobRecord {
     const named = (): JobRecord | undefined =>
       [...this.records.values()].findLast((record) => record.settings.name === reference && mayControl(asker, record));
-    const record = this.records.get(reference) ?? this.liveNames.get(reference) ?? named();
+    const direct = this.records.get(reference) ?? this.liveNames.get(reference);
+    const record = direct && mayControl(asker, direct) ? direct : (named() ?? direct);
     if (!record) throw new ShoalError('NOT_FOUND', `the master knows no job ${reference}`);
     if (!mayControl(asker, record))
       throw new ShoalError('UNAUTHORIZED', `job ${reference} belongs to ${record.principal}`);
