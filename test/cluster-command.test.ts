@@ -145,6 +145,7 @@ test('a master makes its own token, reads credentials as they are saved, and tak
   const master = startShoal(['master', ...flags], { cwd: folder, env: { SHOAL_TOKEN: '' } });
   const [, address] = await master.says(/leads at (\S+)\n.*token is in state\/token/);
   await testClient(address, `alice:${TOKEN}`).submit(JOB);
+  await workerProcess(address, '--token-file', join(folder, 'state/token'));
   await master.says(/asked for 1/);
   const { stdout } = await shoalAt(address, 'jobs', '--json', '--token-file', join(folder, 'state/token')).outcome;
   expect(JSON.parse(stdout)).toMatchObject([{ principal: 'alice', state: 'queued' }]);

@@ -30,6 +30,13 @@ test('a live name is unique, and an ended or unknown job answers at once', async
   expect((await client.submit(JOB, { name: 'train' })).id).not.toBe(id);
 });
 
+test('a batch of jobs whose drivers alone would fill the cluster runs to its end', async () => {
+  const { client, addWorker } = await testCluster();
+  const jobs = await Promise.all(['a', 'b', 'c'].map((name) => client.submit(JOB, { name, args: ['pid'] })));
+  await addWorker({ memoryMb: 3 * 128 });
+  expect(await Promise.all(jobs.map(({ id }) => client.result(id)))).toEqual(Array(3).fill([expect.any(Number)]));
+});
+
 test('a driver that always dies runs three times with two restarts, also across a change of master', async () => {
   const { client, addWorker, restartMaster, folder } = await testCluster();
   await addWorker();

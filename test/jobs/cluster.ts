@@ -57,6 +57,7 @@ const scenarios: Record<string, (driver: Driver, gate: string) => Promise<unknow
     console.log('recovered');
     return { held: await task.result, moved: (await driver.store.get('first')) !== process.pid };
   },
+  pid: (driver) => driver.spawn(tasks.pid, { count: 1 }),
   parent: (driver) => driver.spawn(tasks.parent, { count: 1 }),
   fail: (driver) => driver.spawn(tasks.fail, { count: 1 }),
   large: (driver) => driver.spawn(tasks.size, { count: 1, input: () => new Uint8Array(66 * 2 ** 20) }),

@@ -6,9 +6,8 @@ import type { EvaluatorSetup } from '../link/protocol.ts';
 import { CANCELLED } from '../master/process-table.ts';
 import { checkParams } from '../master/schemas.ts';
 import type { Holding } from '../scheduling/ledger.ts';
+import { DEFAULT_EVALUATOR } from '../scheduling/resources.ts';
 import type { JobRecord, JobServices } from './job-record.ts';
-
-const DEFAULT_EVALUATOR = { cpus: 1, memoryMb: 256 };
 
 export interface EvaluatorEvents {
   exit(evaluatorId: string, exit: Exit): void;

@@ -142,7 +142,7 @@ export class SubmittedJob extends LiveJob {
     const { id: jobId, settings } = this.record;
     const { cpus = DEFAULT_DRIVER.cpus, memoryMb = DEFAULT_DRIVER.memoryMb } = settings.driver ?? {};
     this.driverRequest = allocator.request(
-      { jobId, priority: settings.priority ?? 0, count: 1, each: { cpus, memoryMb } },
+      { jobId, priority: settings.priority ?? 0, count: 1, each: { cpus, memoryMb }, isDriver: true },
       {
         granted: (holdings) => {
           this.driverRequest = undefined;

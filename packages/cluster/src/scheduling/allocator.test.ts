@@ -192,6 +192,40 @@ describe('gangs', () => {
   });
 });
 
+describe('drivers', () => {
+  const driver = (more = {}) => ({ isDriver: true, each: { cpus: 0, memoryMb: 128 }, ...more });
+
+  test.each([
+    ['memory', { cpus: 0, memoryMb: 128 }, 2048, 5],
+    ['cpus', { cpus: 1, memoryMb: 128 }, 65_536, 3],
+  ])('leave %s for evaluators, and the next starts when one ends', (_, each, memoryMb, count) => {
+    const { ask, join, release, granted, allocator, subscribe, pass } = pool();
+    const drivers = Array.from({ length: 20 }, (_, index) => ask(`job-${index}`, 1, driver({ each })));
+    join('w1', 4, { memoryMb });
+    expect(granted).toEqual(drivers.slice(0, count));
+    expect(allocator.describeWait(drivers[count].id)).toMatch(/another job to end/);
+    const offers = subscribe('job-0');
+    pass();
+    expect(offers).toMatchObject([{ type: 'offer' }]);
+    release(drivers[1]);
+    expect(granted).toEqual(drivers.slice(0, count + 1));
+  });
+
+  test('go by priority, are not held up by one that is too large, and restart at once', () => {
+    const { ask, join, names, release, pass } = pool();
+    ask('huge', 1, driver({ priority: 2, each: { cpus: 0, memoryMb: 9999 } }));
+    ask('low', 1, driver());
+    const high = ask('high', 1, driver({ priority: 1 }));
+    join('w1', 4, { memoryMb: 512 });
+    ask('evaluator', 1, { jobId: 'high' });
+    pass();
+    release(high);
+    ask('again', 1, driver({ jobId: 'high' }));
+    pass();
+    expect(names()).toEqual(['high', 'evaluator', 'low', 'again']);
+  });
+});
+
 test('nothing is ever given twice, and all that can be met is met in the end', () => {
   const demand = fc.record({
     count: fc.integer({ min: 1, max: 6 }),

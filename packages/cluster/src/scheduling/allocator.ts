@@ -1,8 +1,9 @@
 import type { OfferEvent } from '@shoal/driver/keeper';
 import { messageOf, ShoalError } from '@shoal/wire';
+import { DriverGate } from './driver-gate.ts';
 import { type Holding, Ledger, type WorkerAccount, type WorkerSpec } from './ledger.ts';
 import { DEFAULT_REFUSE_MS, OfferBook, type OpenOffer } from './offer-book.ts';
-import { describeResources, howManyFit, type Resources } from './resources.ts';
+import { describeResources, howManyFit } from './resources.ts';
 import { eligibleWorkers, type Grant, isPlaceable, mayUse, type ResourceRequest, type Scheduler } from './scheduler.ts';
 
 /** A wait this long is worth a line in the job's log. */
@@ -39,6 +40,7 @@ interface Waiting {
 /** Requests and offers over one ledger. Requests come first: an offer that stands in a request's way is rescinded. */
 export class Allocator {
   readonly ledger = new Ledger();
+  private readonly gate = new DriverGate(this.ledger);
   private readonly offers: OfferBook;
   private readonly waiting = new Map<string, Waiting>();
   private readonly listeners = new Map<string, (event: OfferEvent) => void>();
@@ -73,14 +75,15 @@ export class Allocator {
   /** Returns the id to cancel it by. */
   request(demand: Demand, requester: Requester): string {
     const request = { ...demand, id: `request-${++this.lastNumber}`, arrivedAt: this.options.now() };
-    this.options.scheduler.enqueue(request);
+    if (!this.gate.stop(request)) this.options.scheduler.enqueue(request);
     this.waiting.set(request.id, { request, requester });
     this.options.changed();
     return request.id;
   }
 
   cancel(requestId: string): void {
-    if (this.waiting.delete(requestId)) this.options.scheduler.cancel(requestId);
+    if (this.waiting.delete(requestId) && !this.gate.holds(requestId)) this.options.scheduler.cancel(requestId);
+    this.gate.forget(requestId);
     this.options.changed();
   }
 
@@ -88,8 +91,9 @@ export class Allocator {
     const waiting = this.waiting.get(requestId);
     if (!waiting) return undefined;
     const { request } = waiting;
-    if (!this.isUnplaceable(waiting)) return `waiting for ${describeDemand(request)}, which others are using`;
-    return `waiting for more workers: ${this.describeMisfit(request)}`;
+    if (this.isUnplaceable(waiting)) return `waiting for more workers: ${this.describeMisfit(request)}`;
+    if (this.gate.holds(requestId)) return 'waiting for another job to end: more drivers would crowd out evaluators';
+    return `waiting for ${describeDemand(request)}, which others are using`;
   }
 
   /** Every offer made to the job before is void. */
@@ -121,7 +125,7 @@ export class Allocator {
       const offered = `${describeResources(offer.resources)} on ${worker.host}`;
       throw new ShoalError('UNPLACEABLE', `an offer of ${offered} has no room for ${describeDemand(demand)}`);
     }
-    return this.hold(demand.jobId, Array(demand.count).fill(worker.id), demand.each);
+    return this.hold(demand, Array(demand.count).fill(worker.id));
   }
 
   /** Grants what can be granted, and offers the rest. */
@@ -166,7 +170,7 @@ export class Allocator {
     const wanted = new Set<string>();
     for (const waiting of this.waiting.values()) {
       if (wanted.size === this.ledger.workers.length) break;
-      if (this.isUnplaceable(waiting)) continue;
+      if (this.isUnplaceable(waiting) || this.gate.holds(waiting.request.id)) continue;
       for (const { id, capacity } of eligibleWorkers(waiting.request, this.ledger)) {
         if (howManyFit(capacity, waiting.request.each) > 0) wanted.add(id);
       }
@@ -176,6 +180,8 @@ export class Allocator {
 
   private grant(): void {
     if (this.waiting.size === 0) return;
+    const placeable = (id: string): boolean => !this.isUnplaceable(this.waiting.get(id) as Waiting);
+    for (const request of this.gate.release(placeable)) this.options.scheduler.enqueue(request);
     for (const grant of this.options.scheduler.grants(this.ledger, this.options.now())) this.enter(grant);
   }
 
@@ -185,12 +191,13 @@ export class Allocator {
     if (!waiting) return;
     const { request, requester } = waiting;
     this.waiting.delete(requestId);
+    this.gate.forget(requestId);
     let holdings: Holding[];
     try {
       if (workerIds.length !== request.count) throw new Error(`it named ${workerIds.length} places`);
       const barred = workerIds.find((id) => !mayUse(request, this.ledger.find(id) ?? missing(id)));
       if (barred) throw new Error(`the request may not use ${barred}`);
-      holdings = this.hold(request.jobId, workerIds, request.each);
+      holdings = this.hold(request, workerIds);
     } catch (error) {
       const problem = `the scheduler made a bad grant of ${describeDemand(request)}: ${messageOf(error)}`;
       requester.refused(new ShoalError('UNPLACEABLE', problem));
@@ -199,9 +206,9 @@ export class Allocator {
     requester.granted(holdings);
   }
 
-  private hold(jobId: string, workerIds: readonly string[], resources: Resources): Holding[] {
+  private hold({ jobId, each: resources, isDriver }: Demand, workerIds: readonly string[]): Holding[] {
     const since = this.options.now();
-    const holdings = workerIds.map((workerId) => ({ jobId, workerId, resources, since }));
+    const holdings = workerIds.map((workerId) => ({ jobId, workerId, resources, since, isDriver }));
     try {
       return holdings.map((holding) => this.ledger.take(holding));
     } catch (error) {

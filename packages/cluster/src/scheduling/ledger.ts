@@ -19,6 +19,7 @@ export interface Holding {
   readonly resources: Resources;
   /** When it was taken, on the clock that the scheduler is given. */
   readonly since: number;
+  readonly isDriver?: boolean;
 }
 
 /** What a scheduler may read. */
@@ -41,6 +42,7 @@ const NO_HOLDINGS: ReadonlySet<Holding> = new Set();
 export class Ledger implements LedgerView {
   workers: readonly Account[] = [];
   capacity = NOTHING;
+  readonly drivers = new Set<Holding>();
   private readonly accounts = new Map<string, Account>();
   private readonly jobs = new Map<string, { usage: Resources; readonly holdings: Set<Holding> }>();
 
@@ -78,6 +80,7 @@ export class Ledger implements LedgerView {
     account.holdings.add(holding);
     job.usage = plus(job.usage, resources);
     job.holdings.add(holding);
+    if (holding.isDriver) this.drivers.add(holding);
     return holding;
   }
 
@@ -89,6 +92,7 @@ export class Ledger implements LedgerView {
     account.free = plus(account.free, holding.resources);
     job.usage = plus(job.usage, holding.resources, -1);
     job.holdings.delete(holding);
+    this.drivers.delete(holding);
     if (job.holdings.size === 0) this.jobs.delete(holding.jobId);
   }
 

@@ -5,6 +5,8 @@ export interface Resources {
 
 export const NOTHING: Resources = { cpus: 0, memoryMb: 0 };
 
+export const DEFAULT_EVALUATOR: Resources = { cpus: 1, memoryMb: 256 };
+
 /** Cpus count in thousandths, so that ten times 0.1 is exactly 1. */
 const CPU_STEPS = 1000;
 export const LEAST_CPUS = 1 / CPU_STEPS;

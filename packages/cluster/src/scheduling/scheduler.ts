@@ -18,6 +18,7 @@ export interface ResourceRequest extends Constraints {
   readonly arrivedAt: number;
   readonly count: number;
   readonly each: Resources;
+  readonly isDriver?: boolean;
 }
 
 export interface Grant {
