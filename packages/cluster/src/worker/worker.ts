@@ -184,7 +184,9 @@ class RunningWorker {
   private sweep(): void {
     const { bundles, folder } = this.surroundings;
     const inUse = Array.from(this.rooms.values(), ({ bundle }) => bundle);
-    this.swept = Promise.all([sweepWorkFolders(folder), bundles.sweep(inUse)]).catch((error) =>
+    // Other workers may sweep the same bundles, and only know when each was last used.
+    const marks = inUse.map((id) => bundles.has(id));
+    this.swept = Promise.all([sweepWorkFolders(folder), bundles.sweep(inUse), ...marks]).catch((error) =>
       this.warnOfLitter(error),
     );
   }
