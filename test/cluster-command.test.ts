@@ -84,6 +84,17 @@ test('a worker that is killed takes its task and the child with it, and leaves t
   expect(await client.master()).toMatchObject({ workers: 0, capacity: { cpus: 0 } });
 });
 
+test('SIGTERM to a worker aborts the signal of its task, whose job then hears of the loss', async () => {
+  const { address, client } = await testCluster();
+  const worker = await workerProcess(address);
+  const { id } = await client.submit(JOB, { args: ['windDown'] });
+  await logSays(client, id, /working/);
+  worker.child.kill('SIGTERM');
+  await logSays(client, id, /winding down/);
+  await expect(client.result(id)).rejects.toThrow(`was lost with worker ${worker.id}: it was stopped`);
+  expect((await worker.outcome).code).toBe(0);
+});
+
 test('a worker that falls silent leaves the pool, and comes back under its id', async () => {
   const { address, client } = await testCluster({ workerTimeoutMs: 2000 });
   const { child, id } = await workerProcess(address);

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startMaster } from 'shoal/cluster';
 import { expect, test } from 'vitest';
@@ -35,6 +35,24 @@ test('a batch of jobs whose drivers alone would fill the cluster runs to its end
   const jobs = await Promise.all(['a', 'b', 'c'].map((name) => client.submit(JOB, { name, args: ['pid'] })));
   await addWorker({ memoryMb: 3 * 128 });
   expect(await Promise.all(jobs.map(({ id }) => client.result(id)))).toEqual(Array(3).fill([expect.any(Number)]));
+});
+
+test('a worker with a long grace time lets its tasks finish, and marks their bundle as in use', async () => {
+  const { client, addWorker, restartMaster, folder } = await testCluster();
+  const worker = await addWorker();
+  const { id } = await client.submit(JOB, { args: ['holdOnce', join(folder, 'gate')] });
+  const [, pid] = await logSays(client, id, /holding in (\d+)/);
+  // Another worker in the same folder goes by this time when it sweeps.
+  const archive = join(folder, 'worker/bundles', `${(await client.job(id)).settings.bundle}.gz`);
+  utimesSync(archive, 0, 0);
+  await restartMaster();
+  await expect.poll(() => statSync(archive).mtimeMs, { timeout: 20_000 }).toBeGreaterThan(0);
+
+  const stopped = worker.stop({ graceMs: 600_000 });
+  await expect.poll(() => client.workers(), { timeout: 20_000 }).toMatchObject([{ state: 'leaving' }]);
+  writeFileSync(join(folder, 'gate'), '');
+  expect(await client.result(id)).toEqual([Number(pid)]);
+  await stopped;
 });
 
 test('a driver that always dies runs three times with two restarts, also across a change of master', async () => {

@@ -1,5 +1,6 @@
 // One job for each scenario, picked by its first argument. The second is a file whose appearance lets it go on.
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Driver, defineJob, defineTasks } from 'shoal';
@@ -21,6 +22,11 @@ export const tasks = defineTasks(import.meta.url, {
   async parent() {
     console.log(`family ${process.pid} ${spawn('sleep', ['600']).pid}`);
     await sleep(600_000);
+  },
+  async windDown(task) {
+    console.log('working');
+    await once(task.signal, 'abort');
+    console.log('winding down');
   },
   async size(_task, bytes: Uint8Array) {
     return bytes.length;
@@ -58,7 +64,9 @@ const scenarios: Record<string, (driver: Driver, gate: string) => Promise<unknow
     return { held: await task.result, moved: (await driver.store.get('first')) !== process.pid };
   },
   pid: (driver) => driver.spawn(tasks.pid, { count: 1 }),
+  holdOnce: (driver, gate) => driver.spawn(tasks.hold, { count: 1, input: () => gate }),
   parent: (driver) => driver.spawn(tasks.parent, { count: 1 }),
+  windDown: (driver) => driver.spawn(tasks.windDown, { count: 1 }),
   fail: (driver) => driver.spawn(tasks.fail, { count: 1 }),
   large: (driver) => driver.spawn(tasks.size, { count: 1, input: () => new Uint8Array(66 * 2 ** 20) }),
   greedy: (driver) => driver.allocate({ count: 100 }),

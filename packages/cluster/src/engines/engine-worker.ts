@@ -1,10 +1,8 @@
-import { EVICTABLE } from '@shoal/task';
 import { startWorker, type WorkerOptions } from '../worker/worker.ts';
 import { GRACE_MS } from './engine.ts';
 
 /** Is a worker until `stop` aborts, and then gives its tasks notice and their grace time. */
 export async function serveAsWorker(options: WorkerOptions, stop: AbortSignal): Promise<void> {
-  process.env[EVICTABLE] = '1';
   const logger = { info(): void {}, warn: (text: string) => console.error(`shoal: ${options.host}: ${text}`) };
   const stopped = new Promise<undefined>((resolve) => {
     if (stop.aborted) resolve(undefined);
@@ -13,5 +11,5 @@ export async function serveAsWorker(options: WorkerOptions, stop: AbortSignal): 
   const worker = await Promise.race([startWorker({ ...options, logger }), stopped]);
   if (!worker) return;
   await Promise.race([worker.ended, stopped]);
-  await worker.stop({ graceMs: GRACE_MS, evict: true });
+  await worker.stop({ graceMs: GRACE_MS });
 }

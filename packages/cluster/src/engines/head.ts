@@ -1,4 +1,3 @@
-import { EVICTABLE } from '@shoal/task';
 import { startMaster } from '../master/master.ts';
 import { PriorityScheduler } from '../scheduling/priority-scheduler.ts';
 import { LEAST_CPUS } from '../scheduling/resources.ts';
@@ -29,7 +28,6 @@ export interface Head {
 /** The master of one run, and a worker beside it that runs only the driver. So any other worker may be lost. */
 export async function startHead(options: HeadOptions): Promise<Head> {
   const { name, token, listen, state, replacementMs, workingFolder } = options;
-  process.env[EVICTABLE] = '1';
   const scheduler = (): PriorityScheduler => new HeadScheduler(name);
   const master = await startMaster({ listen, state, token, scheduler, metrics: false, unplaceableMs: replacementMs });
   const address = `127.0.0.1:${master.port}`;

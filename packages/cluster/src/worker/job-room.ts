@@ -1,7 +1,7 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { type DriverBoot, type Exit, Launcher, NEVER_STARTED, startDriverProcess } from '@shoal/driver/keeper';
-import type { DriverMove } from '@shoal/task';
+import { type DriverMove, EVICTABLE } from '@shoal/task';
 import { messageOf, type TcpAddress } from '@shoal/wire';
 import { bundleEnvironment } from '../bundles/index.ts';
 import { JOB_IDENTITY, type StartOrder } from '../link/protocol.ts';
@@ -87,8 +87,9 @@ export class JobRoom {
   private launch({ key: [jobId, id], env: jobEnv, process: wanted }: StartOrder, code: string): () => void {
     const { landlord } = this;
     const folder = landlord.workingFolder?.(code) ?? this.folder;
+    const own = { ...bundleEnvironment(code), [EVICTABLE]: '1', PWD: folder };
     // A job has no business with the worker's credential.
-    const env = { ...process.env, ...jobEnv, ...bundleEnvironment(code), SHOAL_TOKEN: undefined, PWD: folder };
+    const env = { ...process.env, ...jobEnv, ...own, SHOAL_TOKEN: undefined };
     if ('driver' in wanted) {
       const { keeperToken: token, ...given } = wanted.driver;
       const keeper = { ...landlord.masters, token, identity: JOB_IDENTITY + jobId };

@@ -18,7 +18,10 @@ import { JobRoom } from './job-room.ts';
 import { Reporter } from './reporter.ts';
 import { prepareRoot, sweepWorkFolders } from './work-folders.ts';
 
-const SWEEP_MS = 3_600_000;
+/** Well within the time for which a sweep spares a bundle that has been used. */
+const SWEEP_MS = 240_000;
+/** How long before they are killed the tasks' signals abort. */
+const NOTICE_MS = 5000;
 const LAST_REPORT_MS = 1000;
 
 export interface WorkerOptions extends EndpointOptions {
@@ -41,8 +44,8 @@ export interface WorkerOptions extends EndpointOptions {
 export interface Worker extends WorkerSpec {
   /** Resolves after `stop`, and rejects if the master stays away or turns it down. Its processes are gone by then. */
   readonly ended: Promise<void>;
-  /** Takes no more work, gives what runs `graceMs` (default 0) to end, and kills the rest. `evict` sends evaluators SIGTERM first. */
-  stop(options?: { graceMs?: number; evict?: boolean }): Promise<void>;
+  /** Takes no more work, gives what runs `graceMs` (default 0) to end, and kills the rest. Tasks' signals abort 5 s before that. */
+  stop(options?: { graceMs?: number }): Promise<void>;
 }
 
 /** Resolves once it has registered. */
@@ -68,7 +71,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
     folder: join(root, 'work', spec.id),
   });
   await Promise.race([worker.registered.promise, worker.ended]);
-  return { ...spec, ended: worker.ended, stop: ({ graceMs = 0, evict = false } = {}) => worker.stop(graceMs, evict) };
+  return { ...spec, ended: worker.ended, stop: ({ graceMs = 0 } = {}) => worker.stop(graceMs) };
 }
 
 interface Surroundings extends Pick<WorkerOptions, 'workingFolder'> {
@@ -115,14 +118,19 @@ class RunningWorker {
     return `was lost with worker ${this.spec.id}: it was stopped`;
   }
 
-  async stop(graceMs: number, evict: boolean): Promise<void> {
+  async stop(graceMs: number): Promise<void> {
     checkDuration('graceMs', graceMs);
     this.leaving = true;
     this.link.tell('leave', {});
-    if (evict) for (const room of this.rooms.values()) room.evict(this.lossReason);
-    if (this.processes.size > 0) await Promise.race([this.emptied.promise, sleep(graceMs, undefined, { ref: false })]);
+    if (graceMs > NOTICE_MS) await this.drain(graceMs - NOTICE_MS);
+    if (graceMs > 0) for (const room of this.rooms.values()) room.evict(this.lossReason);
+    await this.drain(Math.min(graceMs, NOTICE_MS));
     await this.close();
     await this.ended.catch(() => {});
+  }
+
+  private async drain(ms: number): Promise<void> {
+    if (this.processes.size > 0) await Promise.race([this.emptied.promise, sleep(ms, undefined, { ref: false })]);
   }
 
   private register({ master, ownHost: address }: Route): void {
