@@ -26,6 +26,11 @@ export class Watchdog {
     this.silentTicks = 0;
   }
 
+  /** Lets the process exit while it watches. */
+  unref(): void {
+    this.timer.unref();
+  }
+
   stop(): void {
     clearInterval(this.timer);
   }

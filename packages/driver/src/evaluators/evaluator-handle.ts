@@ -6,7 +6,7 @@ import {
   type ToDriver,
   type ToEvaluator,
 } from '@shoal/task';
-import { type Link, messageOf, reviveError, Session, type SessionState, ShoalError } from '@shoal/wire';
+import { type Link, messageOf, reviveError, Session, type SessionState, ShoalError, Watchdog } from '@shoal/wire';
 import { DEFAULT_GRACE_MS, type DriverCore } from '../core.ts';
 import type { Exit } from '../runtimes/runtime.ts';
 import type { TaskHandle, TaskState } from '../tasks/task-handle.ts';
@@ -45,7 +45,7 @@ export class EvaluatorHandle implements Evaluator {
   private crash: Error | undefined;
   private exit: Exit | undefined;
   private failure: ShoalError | undefined;
-  private timer: NodeJS.Timeout | undefined;
+  private timer: Watchdog | undefined;
 
   constructor(
     readonly id: string,
@@ -184,13 +184,13 @@ export class EvaluatorHandle implements Evaluator {
   exited(exit: Exit): void {
     if (this.exit) return;
     this.exit = exit;
-    clearTimeout(this.timer);
-    if (this.session.connected && !exit.silent) this.timer = setTimeout(() => this.end(exit), LAST_WORDS_MS);
+    this.timer?.stop();
+    if (this.session.connected && !exit.silent) this.timer = new Watchdog(LAST_WORDS_MS, () => this.end(exit));
     else this.end(exit);
   }
 
   private awaitStop(graceMs: number): void {
-    this.timer = setTimeout(() => this.killBecause(`did not stop within ${graceMs} ms`), graceMs);
+    this.timer = new Watchdog(graceMs, () => this.killBecause(`did not stop within ${graceMs} ms`));
   }
 
   private hear(message: ToDriver): void {
@@ -212,7 +212,7 @@ export class EvaluatorHandle implements Evaluator {
     const what = crash ? `crashed: ${crash.message}` : (this.killReason ?? reason);
     const name = this.host ? `${this.id} (pid ${this.pid} on ${this.host})` : this.id;
     this.failure = new ShoalError('EVALUATOR_FAILED', `${name} ${what}`, { cause: crash, taskId: task?.id });
-    clearTimeout(this.timer);
+    this.timer?.stop();
     this.session.close();
     core.pool.remove(this.id);
     core.continuity?.ended(this);

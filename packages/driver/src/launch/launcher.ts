@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { DriverMove, EvaluatorBoot, ThreadCommand, ThreadExit } from '@shoal/task';
+import { Watchdog } from '@shoal/wire';
 import PQueue from 'p-queue';
 import { type Exit, type LaunchEvents, NEVER_STARTED } from '../runtimes/runtime.ts';
 import { describeExit, SupervisedProcess } from './supervised-process.ts';
@@ -53,7 +54,7 @@ export class Launcher {
     }
     child.send({ kill: id } satisfies ThreadCommand);
     const killAll = (): void => child.kill(`was killed with its process, because ${id} would not stop`);
-    setTimeout(() => this.running.has(id) && killAll(), THREAD_STOP_MS).unref();
+    new Watchdog(THREAD_STOP_MS, () => this.running.has(id) && killAll()).unref();
   }
 
   /** Tells the evaluators, those that start later included, where a restarted driver listens. */

@@ -74,11 +74,11 @@ export class SupervisedProcess {
       this.reaped = true;
       forgetGroup();
       watchdog.stop();
-      const impatience = setTimeout(() => {
+      const impatience = new Watchdog(DRAIN_MS, () => {
         for (const stream of child.stdio) stream?.destroy();
-      }, DRAIN_MS);
+      });
       child.once('close', () => {
-        clearTimeout(impatience);
+        impatience.stop();
         exit.resolve({ reason: this.problem ?? describeExit(code, signal), clean: code === 0 });
       });
     });

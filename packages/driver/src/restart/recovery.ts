@@ -1,4 +1,5 @@
 import { deferred } from '@shoal/task';
+import { Watchdog } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { TaskHandle } from '../tasks/task-handle.ts';
@@ -12,7 +13,7 @@ export class Recovery {
   private readonly expected: EvaluatorHandle[];
   private readonly tasks: TaskHandle[];
   private readonly missing: Set<EvaluatorHandle>;
-  private timer: NodeJS.Timeout | undefined;
+  private timer: Watchdog | undefined;
   private timedOut = false;
 
   /** The evaluators in `spawned` belong to a call of `spawn`, so the job is not handed them. */
@@ -34,12 +35,12 @@ export class Recovery {
   begin(): void {
     const { recoveryTimeoutMs } = this.core.settings;
     this.core.pool.requests++;
-    this.timer = setTimeout(() => {
+    this.timer = new Watchdog(recoveryTimeoutMs, () => {
       this.timedOut = true;
       for (const late of [...this.missing]) {
         late.giveUp(`did not report to the restarted driver within ${recoveryTimeoutMs} ms`);
       }
-    }, recoveryTimeoutMs);
+    });
     if (this.missing.size === 0) this.complete();
     for (const evaluator of this.inherited) evaluator.carryOn();
   }
@@ -57,7 +58,7 @@ export class Recovery {
 
   private complete(): void {
     const { core, timedOut, tasks } = this;
-    clearTimeout(this.timer);
+    this.timer?.stop();
     core.pool.requests--;
     core.changed();
     this.completion.resolve({ timedOut, tasks, evaluators: this.expected.filter(({ id }) => core.pool.find(id)) });

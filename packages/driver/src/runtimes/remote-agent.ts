@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { deferred, entryUrl } from '@shoal/task';
-import { ShoalError } from '@shoal/wire';
+import { ShoalError, Watchdog } from '@shoal/wire';
 import { describeExit, killGroup, onLines } from '../launch/supervised-process.ts';
 import type { AgentBoot } from './agent-protocol.ts';
 
@@ -44,7 +44,7 @@ export class RemoteAgent {
     };
     if (this.exit) return this.arrival.promise;
     const child = spawn(command, [...args, this.host, node, '-'], { detached: true });
-    const timer = setTimeout(() => fail(`brought no answer within ${START_TIMEOUT_MS / 1000} s`), START_TIMEOUT_MS);
+    const timer = new Watchdog(START_TIMEOUT_MS, () => fail(`brought no answer within ${START_TIMEOUT_MS / 1000} s`));
     const ended = (exit: string): void => {
       this.exit ??= exit;
       fail(exit);
@@ -61,7 +61,7 @@ export class RemoteAgent {
         else if (lastLines.push(line.replaceAll(boot.job.token, '***')) > KEPT_LINES) lastLines.shift();
       });
     }
-    await this.arrival.promise.finally(() => clearTimeout(timer));
+    await this.arrival.promise.finally(() => timer.stop());
   }
 
   connection(connected: boolean): void {

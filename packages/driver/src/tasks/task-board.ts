@@ -1,6 +1,6 @@
 import { decode } from '@shoal/codec';
 import { checkName, encodeValue, invalid, type TaskAddress, type ToDriver, type ToEvaluator } from '@shoal/task';
-import { type ErrorRecord, reviveError, ShoalError, withFramesOf } from '@shoal/wire';
+import { type ErrorRecord, reviveError, ShoalError, Watchdog, withFramesOf } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import { isBackground } from '../data/background.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
@@ -174,7 +174,7 @@ export class TaskBoard {
       task.evaluator.changed();
       breakEpochs?.(link.reason);
     };
-    setTimeout(judge, Math.min(LINK_VERDICT_MS, settings.livenessTimeoutMs / 4)).unref();
+    new Watchdog(Math.min(LINK_VERDICT_MS, settings.livenessTimeoutMs / 4), judge).unref();
   }
 }
 

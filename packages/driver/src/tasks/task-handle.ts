@@ -1,4 +1,5 @@
 import { checkDuration, deferred, encodeValue } from '@shoal/task';
+import { Watchdog } from '@shoal/wire';
 import { DEFAULT_GRACE_MS } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { SubmittedTask } from '../types.ts';
@@ -25,7 +26,7 @@ export class TaskHandle implements SubmittedTask {
   lostLinks: readonly LostLink[] = [];
   /** For a recovered task: resolves when the job is given it, and so first has a chance to read `result`. */
   handedOver: Promise<unknown> | undefined;
-  private readonly killTimers: NodeJS.Timeout[] = [];
+  private readonly killTimers: Watchdog[] = [];
 
   constructor(
     readonly id: string,
@@ -60,7 +61,7 @@ export class TaskHandle implements SubmittedTask {
     this.graceMs = Math.min(this.graceMs, graceMs);
     this.evaluator.tell({ type: 'closeTask', reason, abandon });
     const overdue = `was killed, because ${this.id} did not return within ${graceMs} ms of being closed`;
-    this.killTimers.push(setTimeout(() => this.evaluator.killBecause(overdue), graceMs));
+    this.killTimers.push(new Watchdog(graceMs, () => this.evaluator.killBecause(overdue)));
   }
 
   save(): TaskState {
@@ -70,6 +71,6 @@ export class TaskHandle implements SubmittedTask {
 
   end(): void {
     this.ended = true;
-    for (const timer of this.killTimers) clearTimeout(timer);
+    for (const timer of this.killTimers) timer.stop();
   }
 }
