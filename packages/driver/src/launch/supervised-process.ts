@@ -113,6 +113,8 @@ export function describeExit(code: number | null, signal: NodeJS.Signals | null)
 }
 
 export function onLines(stream: Readable, onLine: (line: string) => void): void {
+  // The interface stops listening for errors at the end of the input, and a write can still fail after that.
+  stream.on('error', () => {});
   createInterface({ input: stream, crlfDelay: Number.POSITIVE_INFINITY })
     .on('line', onLine)
     .on('error', () => {});
