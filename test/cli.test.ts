@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { ROOT, shoal, startShoal } from './support/command.ts';
 import { testFolder } from './support/folder.ts';
-import { expectGone } from './support/processes.ts';
+import { expectGone, isAlive } from './support/processes.ts';
 
 const HELLOS = '["Hello","Hello","Hello","Hello"]\n';
 const STAGING = JSON.stringify(join(ROOT, 'test/jobs/staging.ts'));
@@ -110,4 +110,14 @@ describe.each(['process', 'thread'])('under %s, with a task that spins and has a
     await expectGone([...pids.map(Number), child.pid as number]);
     expect((await outcome).code).toBe(code);
   });
+});
+
+test('SIGKILL of the driver also ends an evaluator that is stopped, and so cannot notice', async () => {
+  const job = jobWith('await driver.spawn(tasks.spinningWithChild, { count: 1 });');
+  const { child, says } = runIn({ 'job.ts': job }, 'job.ts');
+  const pids = (await says(/pids (\d+) (\d+)/)).slice(1).map(Number);
+  onTestFinished(() => void (isAlive(pids[0]) && process.kill(-pids[0], 'SIGKILL')));
+  process.kill(pids[0], 'SIGSTOP');
+  child.kill('SIGKILL');
+  await expectGone(pids);
 });

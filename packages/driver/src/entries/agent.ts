@@ -10,7 +10,6 @@ import {
   type TcpAddress,
   Tether,
 } from '@shoal/wire';
-import { startJanitor } from '../launch/janitor.ts';
 import { Launcher } from '../launch/launcher.ts';
 import type { AgentBoot, FromAgent, ToAgent } from '../runtimes/agent-protocol.ts';
 
@@ -28,7 +27,6 @@ export async function serve(boot: AgentBoot): Promise<void> {
     output: (label, line) => session.send({ type: 'output', label, line }),
   });
   launcher.answersHeartbeats = true;
-  startJanitor();
   const quit = async (problem?: string): Promise<void> => {
     await launcher.close();
     if (problem) console.error(problem);

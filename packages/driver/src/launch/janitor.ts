@@ -8,23 +8,32 @@ const groups = new Set<number>();
 let janitor: Writable | undefined;
 
 /**
- * A supervised process ends itself when this one dies, unless it is stopped at that moment. From this call on, a
- * shell outlives this process just long enough to kill those too.
+ * A supervised process ends itself when this one dies, unless it is stopped at that moment. So while there are any,
+ * a shell stands by to outlive this process just long enough to kill those too.
+ *
+ * Returns a function to call as soon as the group's leader is reaped, since its id may then be used again.
  */
-export function startJanitor(): void {
-  if (janitor || process.platform === 'win32') return;
-  const shell = spawn('/bin/sh', ['-c', SCRIPT], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
-  shell.on('error', () => {}).unref();
-  janitor = shell.stdin.on('error', () => {});
-}
-
-/** Returns a function to call as soon as the group's leader is reaped, since its id may then be used again. */
 export function watchGroup(pid: number): () => void {
-  const tell = (): void => void janitor?.write(`${[...groups].join(' ')}\n`);
   groups.add(pid);
-  tell();
+  tellJanitor();
   return () => {
     groups.delete(pid);
-    tell();
+    tellJanitor();
   };
+}
+
+function tellJanitor(): void {
+  if (process.platform === 'win32') return;
+  janitor ??= startJanitor();
+  janitor?.write(`${[...groups].join(' ')}\n`);
+  if (groups.size > 0) return;
+  janitor?.end();
+  janitor = undefined;
+}
+
+/** Undefined if this process is out of file descriptors. */
+function startJanitor(): Writable | undefined {
+  const shell = spawn('/bin/sh', ['-c', SCRIPT], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+  shell.on('error', () => {}).unref();
+  return shell.stdin?.on('error', () => {});
 }

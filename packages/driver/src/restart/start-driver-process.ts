@@ -1,4 +1,3 @@
-import { startJanitor } from '../launch/janitor.ts';
 import { SupervisedProcess } from '../launch/supervised-process.ts';
 import type { DriverBoot } from './keeper-protocol.ts';
 
@@ -12,7 +11,6 @@ export function startDriverProcess(
   cwd?: string,
   env?: NodeJS.ProcessEnv,
 ): SupervisedProcess {
-  startJanitor();
   return new SupervisedProcess({
     entry: 'driver-process',
     name: 'driver',
