@@ -5,6 +5,9 @@ import { Watchdog } from './watchdog.ts';
 
 /** What a session keeps for a peer that is away. */
 export const MAX_BACKLOG_BYTES = 256 * 2 ** 20;
+/** What it keeps for one that is there, but busy. Each message counts for some bytes more, as it does in memory. */
+const MAX_UNREAD_BYTES = 2 * 2 ** 30;
+const MESSAGE_OVERHEAD_BYTES = 512;
 const ACKNOWLEDGE_AFTER_MS = 20;
 /** In place of a sequence number. The message is then the reason. */
 const DISMISSAL = -1;
@@ -22,8 +25,8 @@ export interface SessionHandlers<In> {
 export interface SessionState {
   readonly sent: number;
   readonly received: number;
-  /** The last of these has the number `sent`. */
-  readonly unacknowledged: readonly Uint8Array[];
+  /** By sequence number, in order. The last is `sent`. */
+  readonly unacknowledged: ReadonlyMap<number, Uint8Array>;
 }
 
 /** A sequence number of 0 marks a bare acknowledgement, which is also the heartbeat. */
@@ -32,7 +35,8 @@ type Envelope<Message> = [sequence: number, acknowledged: number, message?: Mess
 /** Delivers each message once and in order, over whichever link is attached. What a lost link dropped is replayed. */
 export class Session<In, Out> {
   private link: Link | undefined;
-  private unacknowledged: Uint8Array[] = [];
+  /** By sequence number. Taking from the front of a long array would move all the rest each time. */
+  private readonly unacknowledged = new Map<number, Uint8Array>();
   private unacknowledgedBytes = 0;
   private sent = 0;
   private received = 0;
@@ -53,10 +57,9 @@ export class Session<In, Out> {
 
   /** For a session that has not been used yet. */
   resume({ sent, received, unacknowledged }: SessionState): void {
-    this.sent = sent;
+    this.sent = sent - unacknowledged.size;
     this.received = received;
-    this.unacknowledged = [...unacknowledged];
-    this.unacknowledgedBytes = unacknowledged.reduce((total, { length }) => total + length, 0);
+    for (const bytes of unacknowledged.values()) this.keep(bytes);
   }
 
   attach(link: Link): void {
@@ -67,7 +70,7 @@ export class Session<In, Out> {
     const replaced = this.link;
     this.link = link;
     replaced?.destroy();
-    if (this.unacknowledged.length > 0) link.send(this.unacknowledged);
+    if (this.unacknowledged.size > 0) link.send([...this.unacknowledged.values()]);
     if (!replaced) this.handlers.connection?.(true);
     link.receive({
       message: (bytes) => this.arrived(link, bytes),
@@ -79,19 +82,15 @@ export class Session<In, Out> {
     });
   }
 
-  /** `limited` refuses the message when too much is already waiting for an absent peer. */
+  /** `limited` refuses the message when too much is already waiting for the peer. */
   send(message: Out, limited = false): void {
     if (this.closed) return;
     const bytes = encode([this.sent + 1, this.received, message]);
     if (bytes.length > MAX_MESSAGE_BYTES) {
       throw new ShoalError('LIMIT_EXCEEDED', `a message of ${bytes.length} bytes is over the limit of 1 GiB`);
     }
-    if (limited && !this.link && this.unacknowledgedBytes + bytes.length > MAX_BACKLOG_BYTES) {
-      throw new ShoalError('LIMIT_EXCEEDED', 'the other side is away, and 256 MiB of messages already wait for it');
-    }
-    this.sent++;
-    this.unacknowledged.push(bytes);
-    this.unacknowledgedBytes += bytes.length;
+    if (limited) this.requireRoom(bytes.length);
+    this.keep(bytes);
     this.link?.send([bytes]);
   }
 
@@ -117,10 +116,37 @@ export class Session<In, Out> {
     clearTimeout(this.acknowledgement);
     clearInterval(this.heartbeat);
     this.watchdog?.stop();
-    this.unacknowledged = [];
+    this.unacknowledged.clear();
     const { link } = this;
     this.link = undefined;
     link?.end();
+  }
+
+  private requireRoom(length: number): void {
+    const bytes = this.unacknowledgedBytes + length;
+    if (!this.link && bytes > MAX_BACKLOG_BYTES) {
+      throw new ShoalError('LIMIT_EXCEEDED', 'the other side is away, and 256 MiB of messages already wait for it');
+    }
+    if (bytes + this.unacknowledged.size * MESSAGE_OVERHEAD_BYTES > MAX_UNREAD_BYTES) {
+      const advice = 'send less, or await between messages so that they can leave';
+      throw new ShoalError('LIMIT_EXCEEDED', `2 GiB of messages already wait for the other side: ${advice}`);
+    }
+  }
+
+  private keep(bytes: Uint8Array): void {
+    this.unacknowledged.set(++this.sent, bytes);
+    this.unacknowledgedBytes += bytes.length;
+  }
+
+  private release(acknowledged: number): void {
+    const { unacknowledged, sent } = this;
+    const first = sent - unacknowledged.size + 1;
+    const last = Math.min(acknowledged, sent);
+    for (let sequence = first; sequence <= last; sequence++) {
+      this.unacknowledgedBytes -= (unacknowledged.get(sequence) as Uint8Array).length;
+      unacknowledged.delete(sequence);
+    }
+    if (first <= last) this.handlers.acknowledged?.();
   }
 
   private arrived(link: Link, bytes: Uint8Array): void {
@@ -134,9 +160,7 @@ export class Session<In, Out> {
       return;
     }
     this.watchdog?.feed();
-    const delivered = acknowledged - (this.sent - this.unacknowledged.length);
-    for (const old of this.unacknowledged.splice(0, delivered)) this.unacknowledgedBytes -= old.length;
-    if (delivered > 0) this.handlers.acknowledged?.();
+    this.release(acknowledged);
     if (sequence === 0) return;
     this.acknowledgement ??= setTimeout(() => this.acknowledge(), ACKNOWLEDGE_AFTER_MS).unref();
     if (sequence <= this.received) return;

@@ -14,17 +14,19 @@ export class SavedSession {
     const bytes = state.get(this.key);
     if (bytes) this.counts = decode(bytes) as Counts;
     const [acknowledged, sent, received] = this.counts;
-    const unacknowledged = range(acknowledged, sent).map((number) => state.get(`${this.key}/${number}`) as Uint8Array);
+    const unacknowledged = new Map(
+      range(acknowledged, sent).map((number) => [number, state.get(`${this.key}/${number}`) as Uint8Array]),
+    );
     return { sent, received, unacknowledged };
   }
 
   /** Without a state, the session is over. */
   changes(state: SessionState | undefined): Change[] {
     const [wasAcknowledged, wasSent] = this.counts;
-    const { sent, received, unacknowledged } = state ?? { sent: wasSent, received: 0, unacknowledged: [] };
-    const acknowledged = sent - unacknowledged.length;
+    const { sent, received, unacknowledged } = state ?? { sent: wasSent, received: 0, unacknowledged: new Map() };
+    const acknowledged = sent - unacknowledged.size;
     this.counts = [acknowledged, sent, received];
-    const message = (number: number): Change => [`${this.key}/${number}`, unacknowledged[number - acknowledged - 1]];
+    const message = (number: number): Change => [`${this.key}/${number}`, unacknowledged.get(number)];
     return [
       ...range(wasAcknowledged, Math.min(acknowledged, wasSent)).map(message),
       ...range(Math.max(acknowledged, wasSent), sent).map(message),
