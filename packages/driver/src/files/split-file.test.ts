@@ -172,3 +172,23 @@ test.each([{ count: 0 }, { format: 'xml' }, { delimiter: '"' }, { encoding: 'x' 
     await expect(readAll(readLines, folder, options)).rejects.toMatchObject(failure('Expected', 'INVALID_ARGUMENT'));
   },
 );
+
+describe('past a limit, the error names the line', () => {
+  const repeated = (text, mebibytes) => Array(mebibytes).fill(gzipSync(Buffer.alloc(2 ** 20, text)));
+  const savePacked = (name, start, rest) => save(name, Buffer.concat([gzipSync(start), ...rest]));
+
+  test('a line that never ends', async () => {
+    const path = savePacked('long.txt.gz', 'a\nb\n', repeated('x', 129));
+    await expect(readAll(readLines, path)).rejects.toMatchObject(failure('line 3: a line may have', 'LIMIT_EXCEEDED'));
+  });
+
+  test('a quote left open in the header', async () => {
+    const path = savePacked('header.csv.gz', '\n"a,b\n', repeated(`${'x'.repeat(1023)}\n`, 40));
+    await expect(readAll(readCsv, path)).rejects.toMatchObject(failure('line 2: no row ends', 'LIMIT_EXCEEDED'));
+  });
+
+  test('a quote left open in a row', async () => {
+    const path = savePacked('row.csv.gz', 'a,b\n1,2\n3,"4\n', repeated(`${'x'.repeat(1023)}\n`, 130));
+    await expect(readAll(readCsv, path)).rejects.toMatchObject(failure('line 3: a row may have', 'LIMIT_EXCEEDED'));
+  });
+});

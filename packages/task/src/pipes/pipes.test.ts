@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
+import { writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { decodeMulti } from '@msgpack/msgpack';
 import { createToken, dial, type Link, linkedPair, listen, type ShoalError } from '@shoal/wire';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { retain } from '../lanes/inbound.ts';
 import { FrameHead, type FrameSink, MORE, type Pipe } from './pipe.ts';
 import { Ring } from './ring.ts';
 import { SocketPipe } from './socket-pipe.ts';
+
+vi.mock('node:fs', { spy: true });
 
 function recorder() {
   const frames: { head: FrameHead; bytes: Buffer }[] = [];
@@ -29,15 +32,29 @@ function socketPipe(link: Link, sink: FrameSink, stagingDirectory?: string, onLo
   return pipe;
 }
 
+/** From now on, of every three writes to a file one is whole, one is cut short and one fails. */
+async function runShortOfRoom() {
+  const real = await vi.importActual<typeof import('node:fs')>('node:fs');
+  let writes = 0;
+  onTestFinished(() => void vi.mocked(writeSync).mockReset());
+  vi.mocked(writeSync).mockImplementation((fd, bytes, offset, length, position) => {
+    const turn = writes++ % 3;
+    if (turn === 2) throw Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
+    return real.writeSync(fd, bytes, offset, length >> turn, position);
+  });
+}
+
 async function roomIn(pipe: Pipe, length: number) {
   while (!pipe.accepts(length)) await new Promise<void>((resume) => pipe.wait({ resume }));
 }
 
 test.each([
-  ['no staging', undefined],
-  ['staging', tmpdir()],
-  ['a staging folder that is missing', `/${randomUUID()}`],
-])('frames of every size arrive whole and in order with %s', async (_, directory) => {
+  ['no staging', undefined, false],
+  ['staging', tmpdir(), false],
+  ['a staging folder that is missing', `/${randomUUID()}`, false],
+  ['a staging folder that keeps filling up', tmpdir(), true],
+])('frames of every size arrive whole and in order with %s', async (_, directory, fillsUp) => {
+  if (fillsUp) await runShortOfRoom();
   const token = createToken();
   const { frames, sink } = recorder();
   const listener = await listen({ host: '127.0.0.1', port: 0, secure: false }, token, (link) => socketPipe(link, sink));
