@@ -211,6 +211,40 @@ describe('drivers', () => {
     expect(granted).toEqual(drivers.slice(0, count + 1));
   });
 
+  test('count against a gang of their own job, which then says so and holds up no other', () => {
+    const { ask, join, names, pass } = pool();
+    join('w1', 4, { memoryMb: 1024 });
+    ask('a', 1, driver());
+    pass();
+    const gang = ask('gang', 4, { jobId: 'a', each: { cpus: 1, memoryMb: 256 } });
+    ask('b', 1, driver());
+    pass();
+    expect(names()).toEqual(['a', 'b']);
+    expect(gang.notices).toEqual([expect.stringMatching(/cannot hold 4 × .* beside the job's driver/)]);
+    pass(600_000);
+    expect(gang.error.code).toBe('UNPLACEABLE');
+  });
+
+  test("that are in the way of each other's gangs say so, and the last to ask gives way", () => {
+    const { ask, join, pass, release } = pool();
+    join('w1', 4, { memoryMb: 1024 });
+    const drivers = ['a', 'b'].map((name) => ask(name, 1, driver()));
+    pass();
+    const each = { cpus: 1, memoryMb: 800 };
+    const first = ask('first', 1, { jobId: 'a', each });
+    pass(600_000);
+    pass(600_000);
+    expect(first.error).toBeUndefined();
+    const last = ask('last', 1, { jobId: 'b', each });
+    pass();
+    for (const { notices } of [first, last]) expect(notices.at(-1)).toMatch(/drivers of other waiting jobs/);
+    pass(600_000);
+    expect(last.error.code).toBe('UNPLACEABLE');
+    pass();
+    release(drivers[1]);
+    expect(first.holdings).toHaveLength(1);
+  });
+
   test('go by priority, are not held up by one that is too large, and restart at once', () => {
     const { ask, join, names, release, pass } = pool();
     ask('huge', 1, driver({ priority: 2, each: { cpus: 0, memoryMb: 9999 } }));

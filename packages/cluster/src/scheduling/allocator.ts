@@ -4,7 +4,16 @@ import { DriverGate } from './driver-gate.ts';
 import { type Holding, Ledger, type WorkerAccount, type WorkerSpec } from './ledger.ts';
 import { DEFAULT_REFUSE_MS, OfferBook, type OpenOffer } from './offer-book.ts';
 import { describeResources, howManyFit } from './resources.ts';
-import { eligibleWorkers, type Grant, isPlaceable, mayUse, type ResourceRequest, type Scheduler } from './scheduler.ts';
+import {
+  eligibleWorkers,
+  type Grant,
+  gangFits,
+  isPlaceable,
+  mayUse,
+  type ResourceRequest,
+  type Scheduler,
+} from './scheduler.ts';
+import { findStalemate } from './stalemate.ts';
 
 /** A wait this long is worth a line in the job's log. */
 const LONG_WAIT_MS = 10_000;
@@ -33,6 +42,9 @@ interface Waiting {
   readonly requester: Requester;
   /** The version of the set of workers that `unplaceableSince` was worked out for. */
   checked?: number;
+  /** And the job's driver at that time. */
+  checkedBeside?: Holding;
+  stalemateSince?: number;
   unplaceableSince?: number;
   noticed?: string;
 }
@@ -163,6 +175,22 @@ export class Allocator {
         waiting.noticed = kind;
       }
     }
+    this.breakStalemate(now);
+  }
+
+  /** A request that is unplaceable ends by itself, so while there is one its job may yet make room. */
+  private breakStalemate(now: number): void {
+    const placeable = [...this.waiting.values()].flatMap((it) => (this.isUnplaceable(it) ? [] : it.request));
+    for (const [rank, request] of findStalemate(placeable, this.ledger).entries()) {
+      const waiting = this.waiting.get(request.id) as Waiting;
+      const problem = `the drivers of other waiting jobs leave no room for ${describeDemand(request)}`;
+      if (waiting.stalemateSince === undefined) waiting.requester.notice(`waiting for more workers: ${problem}`);
+      waiting.stalemateSince ??= now;
+      if (rank > 0 || now - waiting.stalemateSince < this.options.unplaceableMs) continue;
+      this.cancel(request.id);
+      waiting.requester.refused(new ShoalError('UNPLACEABLE', problem));
+      return;
+    }
   }
 
   /** Those that a waiting request could use. */
@@ -218,8 +246,10 @@ export class Allocator {
   }
 
   private isUnplaceable(waiting: Waiting): boolean {
-    if (waiting.checked !== this.workersVersion) {
+    const driver = this.ledger.driverOf(waiting.request.jobId);
+    if (waiting.checked !== this.workersVersion || waiting.checkedBeside !== driver) {
       waiting.checked = this.workersVersion;
+      waiting.checkedBeside = driver;
       const placeable = isPlaceable(waiting.request, this.ledger);
       waiting.unplaceableSince = placeable ? undefined : (waiting.unplaceableSince ?? this.options.now());
     }
@@ -230,7 +260,9 @@ export class Allocator {
     const { workers, capacity } = this.ledger;
     const count = workers.length === 1 ? '1 worker' : `${workers.length} workers`;
     const pool = workers.length === 0 ? 'no workers' : `${count} with ${describeResources(capacity)} in all`;
-    return `even when idle, the cluster cannot hold ${describeDemand(request)}. It has ${pool}`;
+    const wouldFit = gangFits(request, eligibleWorkers(request, this.ledger), ({ capacity }) => capacity);
+    const beside = wouldFit ? " beside the job's driver" : '';
+    return `even when idle, the cluster cannot hold ${describeDemand(request)}${beside}. It has ${pool}`;
   }
 
   private tellRescinded(offers: readonly OpenOffer[]): void {

@@ -33,7 +33,7 @@ export class DriverGate {
   /** Those that may go on now, by priority and then arrival. One that no worker could hold keeps no other back. */
   release(isPlaceable: (requestId: string) => boolean): ResourceRequest[] {
     if (this.held.size === 0) return [];
-    const ahead = Array.from(this.ledger.drivers, ({ resources }) => resources);
+    const ahead = Array.from(this.ledger.drivers.values(), ({ resources }) => resources);
     for (const [id, each] of this.passed) if (isPlaceable(id)) ahead.push(each);
     let left = plus(this.ledger.capacity, total(ahead), -1);
     const released: ResourceRequest[] = [];

@@ -29,6 +29,7 @@ export interface LedgerView {
   readonly capacity: Resources;
   holdingsOf(jobId: string): ReadonlySet<Holding>;
   usageOf(jobId: string): Resources;
+  driverOf(jobId: string): Holding | undefined;
 }
 
 interface Account extends WorkerAccount {
@@ -42,7 +43,8 @@ const NO_HOLDINGS: ReadonlySet<Holding> = new Set();
 export class Ledger implements LedgerView {
   workers: readonly Account[] = [];
   capacity = NOTHING;
-  readonly drivers = new Set<Holding>();
+  /** By job. */
+  readonly drivers = new Map<string, Holding>();
   private readonly accounts = new Map<string, Account>();
   private readonly jobs = new Map<string, { usage: Resources; readonly holdings: Set<Holding> }>();
 
@@ -80,7 +82,7 @@ export class Ledger implements LedgerView {
     account.holdings.add(holding);
     job.usage = plus(job.usage, resources);
     job.holdings.add(holding);
-    if (holding.isDriver) this.drivers.add(holding);
+    if (holding.isDriver) this.drivers.set(jobId, holding);
     return holding;
   }
 
@@ -92,12 +94,21 @@ export class Ledger implements LedgerView {
     account.free = plus(account.free, holding.resources);
     job.usage = plus(job.usage, holding.resources, -1);
     job.holdings.delete(holding);
-    this.drivers.delete(holding);
+    if (this.driverOf(holding.jobId) === holding) this.drivers.delete(holding.jobId);
     if (job.holdings.size === 0) this.jobs.delete(holding.jobId);
   }
 
   holdingsOf(jobId: string): ReadonlySet<Holding> {
     return this.jobs.get(jobId)?.holdings ?? NO_HOLDINGS;
+  }
+
+  driverOf(jobId: string): Holding | undefined {
+    return this.drivers.get(jobId);
+  }
+
+  holdsOnlyDrivers(): boolean {
+    for (const [jobId, { holdings }] of this.jobs) if (holdings.size > 1 || !this.drivers.has(jobId)) return false;
+    return true;
   }
 
   usageOf(jobId: string): Resources {

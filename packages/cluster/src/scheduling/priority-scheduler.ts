@@ -1,6 +1,13 @@
 import type { LedgerView, WorkerAccount } from './ledger.ts';
 import { howManyFit, NOTHING, plus, type Resources } from './resources.ts';
-import { eligibleWorkers, type Grant, gangFits, type ResourceRequest, type Scheduler } from './scheduler.ts';
+import {
+  eligibleWorkers,
+  type Grant,
+  gangFits,
+  isPlaceable,
+  type ResourceRequest,
+  type Scheduler,
+} from './scheduler.ts';
 
 export const FIRST_PATIENCE_MS = 10_000;
 
@@ -59,7 +66,7 @@ export class PriorityScheduler implements Scheduler {
       if (workerIds) {
         this.queue.delete(request.id);
         yield { requestId: request.id, workerIds };
-      } else if (open.length > 0 && gangFits(request, eligible, ({ capacity }) => capacity)) {
+      } else if (open.length > 0 && isPlaceable(request, ledger)) {
         const workers = eligible.filter(({ capacity }) => howManyFit(capacity, request.each) > 0);
         if (workers.some((worker) => !claimed.has(worker))) claims.push({ queued, workers });
         for (const worker of workers) claimed.add(worker);

@@ -1,6 +1,6 @@
 import { matchesLocation } from '@shoal/driver/placement';
 import type { LedgerView, WorkerAccount, WorkerSpec } from './ledger.ts';
-import { howManyFit, type Resources } from './resources.ts';
+import { howManyFit, plus, type Resources } from './resources.ts';
 
 export interface Constraints {
   /** Patterns, of which a worker must match one. */
@@ -76,7 +76,10 @@ export function gangFits(
   return false;
 }
 
-/** Whether today's workers could meet the request if they ran nothing else. */
+/** Whether today's workers could meet the request if they ran nothing else than its job's driver. */
 export function isPlaceable(request: ResourceRequest, ledger: LedgerView): boolean {
-  return gangFits(request, eligibleWorkers(request, ledger), ({ capacity }) => capacity);
+  const driver = ledger.driverOf(request.jobId);
+  return gangFits(request, eligibleWorkers(request, ledger), ({ id, capacity }) =>
+    id === driver?.workerId ? plus(capacity, driver.resources, -1) : capacity,
+  );
 }
