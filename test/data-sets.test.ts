@@ -206,14 +206,20 @@ describe('iterate', () => {
     },
   });
 
-  test('feeds each state back, and says so once', async () => {
+  test('feeds each state back, and logs only once it has taken a second', async () => {
     const driver = await inline();
     const data = await driver.load(scaling, specs([1, 1]));
     const rounds: number[] = [];
     expect(await data.iterate(doubling(rounds, 3))).toEqual(Float64Array.of(16));
     expect(rounds).toEqual([0, 1, 2, 3]);
-    const summaries = driver.log.filter((line) => !/^(load|iterat)ing/.test(line));
-    expect(summaries.join('\n')).toMatch(/^loaded 2 partitions on 2 evaluators \(.*\niterated 4 rounds \(.*$/);
+    expect(driver.log.join('\n')).not.toMatch(/\(0\.\d s\)/);
+
+    driver.log.length = 0;
+    await data.iterate({
+      initial: Float64Array.of(1),
+      update: (state) => ({ state, done: driver.log.length > 0 }),
+    });
+    expect(driver.log.join('\n')).toMatch(/^iterating: round \d+ .*\niterated [\d,]+ rounds? \(.*$/s);
   });
 
   test('resumes from its checkpoint, but a finished one is not the start of the next', async () => {

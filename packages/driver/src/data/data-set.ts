@@ -59,7 +59,6 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
   readonly #steward: Steward;
   #lastGeneration = 1;
   #lastInstall: Promise<unknown> = Promise.resolve();
-  #hasIterated = false;
 
   constructor(driver: Driver, core: DriverCore, { codec }: MapReduce<P, Q, R>, options: StewardOptions) {
     this.#driver = driver;
@@ -77,7 +76,7 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
       const install = self.#lastInstall.then(() => steward.install(generation, signal));
       self.#lastInstall = install.catch(() => {});
       await install;
-      if (generation.number > 1 && !progress.isSlow) return;
+      if (!progress.isSlow) return;
       const evaluators = counted(steward.fleet.evaluators.length, 'evaluator');
       progress.say(`loaded ${counted(generation.pieces.length, 'partition')} on ${evaluators}`);
     });
@@ -106,8 +105,7 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
         run: (query) => this.run(query, { signal }),
         resumed: () => progress.say(`resuming "${options.checkpoint}" at round ${standing.round}`),
       });
-      if (progress.isSlow || !this.#hasIterated) progress.say(`iterated ${counted(standing.round, 'round')}`);
-      this.#hasIterated = true;
+      if (progress.isSlow) progress.say(`iterated ${counted(standing.round, 'round')}`);
       return state;
     });
   }
