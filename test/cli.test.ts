@@ -67,6 +67,18 @@ test('a JavaScript job gets its arguments, and all that is printed goes to stder
   });
 });
 
+test('--quiet also silences the progress of a driver that can be restarted', async () => {
+  const job = `import { setTimeout as sleep } from 'node:timers/promises';
+    import { defineJob, defineMapReduce } from 'shoal';
+    const steps = defineMapReduce(import.meta.url, { load: () => sleep(1000), map: () => (console.log('mapped'), 1), reduce: 'sum' });
+    export default defineJob(async (driver) => (await driver.load(steps, [{ spec: 0 }])).run(0), { restarts: 1 });`;
+  expect(await runIn({ 'job.ts': job }, 'job.ts').outcome).toEqual({
+    code: 0,
+    stdout: '1\n',
+    stderr: expect.stringMatching(/^\[.*\] mapped\n$/),
+  });
+});
+
 test.each([
   ['a missing file', {}, 2, /BAD_JOB.*no job file at .*job\.ts/],
   ['a syntax error', { 'job.ts': 'const a = ;' }, 1, /BAD_JOB[\s\S]*job\.ts:1:10/],

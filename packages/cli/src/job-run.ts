@@ -99,7 +99,10 @@ export class JobRun {
     const onFailure = (error: unknown): unknown => this.stopping === 'restart' || this.report(error);
     if (!restarts) return formatResult(await runToEnd(job, options, { ...watchers, onFailure }));
     const { supervise } = await import('@shoal/driver/keeper');
-    return supervise(this.moduleUrl, job, { ...options, restarts }, onFailure, watchers);
+    return supervise(this.moduleUrl, job, { ...options, restarts }, onFailure, {
+      ...watchers,
+      quiet: this.flags.quiet,
+    });
   }
 
   private stop(action: JobAction, exitCode: number = EXIT.interrupted): void {

@@ -61,6 +61,13 @@ const STDERR_LOGGER: Logger = {
   warn: (message) => process.stderr.write(`shoal: ${printable(message)}\n`),
 };
 
+/** For a driver in a process of its own, whose keeper could not tell its progress from the job's output. */
+export const QUIET_LOGGER: Logger = {
+  ...STDERR_LOGGER,
+  info: () => {},
+  output: (line, source) => logOutput(STDERR_LOGGER, source, line),
+};
+
 /** Later options win, except where they are undefined. */
 export function settle(...layers: readonly (EmbeddedOptions & JobOptions)[]): Settings {
   const given: EmbeddedOptions & JobOptions = Object.fromEntries(

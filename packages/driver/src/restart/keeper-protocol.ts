@@ -32,6 +32,8 @@ export interface DriverBoot extends DriverPass {
   /** These win over the job's own options. */
   readonly options: Omit<EmbeddedOptions & JobOptions, 'runtime' | 'logger'>;
   readonly trace?: TraceTarget;
+  /** Log no progress, unless the job has a logger of its own. */
+  readonly quiet?: boolean;
   /** Whether evaluators may be on other hosts. */
   readonly exposed: boolean;
   /** For the lifeline to whoever started the process, and for the link to the keeper. */

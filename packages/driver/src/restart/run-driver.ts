@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { importBundled } from '@shoal/task';
 import { recordError } from '@shoal/wire';
 import { loadJob } from '../job-file.ts';
+import { QUIET_LOGGER } from '../options.ts';
 import { formatResult } from '../result-json.ts';
 import { runToEnd } from '../run.ts';
 import { Continuity } from './continuity.ts';
@@ -26,9 +27,10 @@ export async function runDriver(boot: DriverBoot, lost: (reason: string) => void
     keeper.restarts = boot.options.restarts ?? job.options?.restarts ?? 0;
     await connected;
     const { attempt, token } = boot;
+    const logger = job.options?.logger ?? (boot.quiet ? QUIET_LOGGER : undefined);
     await runToEnd(
       job,
-      { ...boot.options, runtime: keeper, signal: interrupter.signal },
+      { ...boot.options, runtime: keeper, logger, signal: interrupter.signal },
       {
         // A driver that will have no successor need not wait for a journal.
         continuity: keeper.restarts > 0 ? (core) => new Continuity(core, keeper, { attempt, token }) : undefined,

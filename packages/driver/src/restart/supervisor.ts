@@ -22,7 +22,7 @@ export async function supervise(
   job: Job<unknown>,
   { signal, ...given }: RunOptions & Pick<JobOptions, 'restarts'>,
   onFailure: (error: unknown) => void,
-  { onStatus, trace }: Watchers = {},
+  { onStatus, trace, quiet }: Watchers & Pick<DriverBoot, 'quiet'> = {},
 ): Promise<string> {
   const settings = settle(job.options ?? {}, given);
   const { runtime: _runtime, logger: _logger, ...options } = given;
@@ -43,7 +43,7 @@ export async function supervise(
 
     const reach = { addresses: [listener.address], token, patienceMs: livenessTimeoutMs };
     const boot = { jobId: 'job', moduleUrl, options, exposed: runtime.exposed, livenessTimeoutMs, keeper: reach };
-    await runDrivers(keeper, { ...boot, trace }, settings, signal);
+    await runDrivers(keeper, { ...boot, trace, quiet }, settings, signal);
     const outcome = await keeper.outcome;
     if ('error' in outcome) throw reviveError(outcome.error);
     return outcome.json;
