@@ -85,6 +85,12 @@ test.each([
   ['a missing import', { 'job.ts': "import './absent';" }, 1, /BAD_JOB.*absent/],
   ['a throw at the top', { 'job.ts': "\n\nthrow new Error('early');" }, 1, /BAD_JOB.*early\n.*job\.ts:3/],
   ['no default export', { 'job.ts': 'export const job = 1;' }, 1, /BAD_JOB.*exports no job/],
+  [
+    'a misspelt option',
+    { 'job.ts': "import { defineJob } from 'shoal'; export default defineJob(async () => 1, { restart: 1 });" },
+    1,
+    /one of .*restarts.*got 'restart'/,
+  ],
   ['a throw in main', { 'job.ts': jobWith("throw new TypeError('in main');") }, 1, /TypeError: in main\n.*job\.ts:3/],
   [
     'a job that starts itself',

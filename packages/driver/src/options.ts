@@ -73,7 +73,8 @@ export function settle(...layers: readonly (EmbeddedOptions & JobOptions)[]): Se
   const given: EmbeddedOptions & JobOptions = Object.fromEntries(
     layers.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined),
   );
-  const settings: Settings = {
+  const defaults: Settings = {
+    address: undefined,
     runtime: local(),
     isolation: 'process',
     restarts: 0,
@@ -83,11 +84,19 @@ export function settle(...layers: readonly (EmbeddedOptions & JobOptions)[]): Se
     deadlockMs: 300_000,
     logger: STDERR_LOGGER,
     args: [],
-    ...given,
-    tuning: { ...DEFAULT_TUNING, ...given.tuning },
+    tuning: DEFAULT_TUNING,
   };
+  checkNames('each option', given, defaults);
+  checkNames('each option of tuning', given.tuning ?? {}, DEFAULT_TUNING);
+  const settings = { ...defaults, ...given, tuning: { ...DEFAULT_TUNING, ...given.tuning } };
   check(settings);
   return settings;
+}
+
+/** A job's types are not checked when it runs, so a misspelt option would have no effect and no error. */
+function checkNames(what: string, given: object, known: object): void {
+  const stray = Object.keys(given).find((name) => !Object.hasOwn(known, name));
+  if (stray !== undefined) throw invalid(what, `one of ${Object.keys(known).join(', ')}`, stray);
 }
 
 function check(settings: Settings): void {
