@@ -91,6 +91,12 @@ test.each([
     1,
     /one of .*restarts.*got 'restart'/,
   ],
+  [
+    'a closure as a task',
+    { 'job.ts': jobWith('await driver.spawn(() => 1, { count: 1 });') },
+    1,
+    /one that defineTasks returned/,
+  ],
   ['a throw in main', { 'job.ts': jobWith("throw new TypeError('in main');") }, 1, /TypeError: in main\n.*job\.ts:3/],
   [
     'a job that starts itself',

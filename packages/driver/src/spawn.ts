@@ -53,7 +53,12 @@ async function start(
 ): Promise<Spawned> {
   const evaluators = await core.pool.allocate(options);
   const { count, operators = {}, input, onMessage } = options;
-  const spawned = { name: freeName(core, task?.name), group: 0, evaluators, results: [] as Promise<unknown>[] };
+  const spawned = {
+    name: freeName(core, task?.name || 'spawn'),
+    group: 0,
+    evaluators,
+    results: [] as Promise<unknown>[],
+  };
   const { name, results } = spawned;
   try {
     spawned.group = core.registry.declare(name, { size: count, operators });
@@ -87,7 +92,7 @@ async function startOrAdopt(
   return spawned;
 }
 
-function freeName({ registry, tasks }: DriverCore, wanted = 'spawn'): string {
+function freeName({ registry, tasks }: DriverCore, wanted: string): string {
   const isTaken = (name: string): boolean => registry.has(name) || tasks.ids().some((id) => id.startsWith(`${name}-`));
   let name = wanted;
   for (let number = 2; isTaken(name); number++) name = `${wanted}#${number}`;
