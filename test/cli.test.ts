@@ -81,7 +81,7 @@ test('--quiet also silences the progress of a driver that can be restarted', asy
 
 test.each([
   ['a missing file', {}, 2, /BAD_JOB.*no job file at .*job\.ts/],
-  ['a syntax error', { 'job.ts': 'const a = ;' }, 1, /BAD_JOB[\s\S]*job\.ts:1:10/],
+  ['a syntax error', { 'job.ts': 'const a = ;' }, 1, /BAD_JOB[\s\S]*job\.ts:1:10.*\n$/],
   ['a missing import', { 'job.ts': "import './absent';" }, 1, /BAD_JOB.*absent/],
   ['a throw at the top', { 'job.ts': "\n\nthrow new Error('early');" }, 1, /BAD_JOB.*early\n.*job\.ts:3/],
   ['no default export', { 'job.ts': 'export const job = 1;' }, 1, /BAD_JOB.*exports no job/],
@@ -120,6 +120,10 @@ test.each([
   [['run', 'examples/two-groups.ts', '--hosts=-oProxyCommand=x']],
 ])('%j is bad usage', async (args) => {
   expect(await shoal(...args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(/error/i) });
+});
+
+test('a job file in place of a command is pointed to `shoal run`', async () => {
+  expect(await shoal('job.ts')).toMatchObject({ code: 2, stderr: expect.stringContaining('shoal run job.ts') });
 });
 
 describe.each(['process', 'thread'])('under %s, with a task that spins and has a child', (isolation) => {

@@ -19,6 +19,7 @@ function userFrames({ stack = '' }: Error): string[] {
       decodeURIComponent(ownFolder.pathname),
       'node:',
       '/commander/',
+      '/esbuild/',
       '/shoal-kit/',
       '(index ',
       '<anonymous>)',

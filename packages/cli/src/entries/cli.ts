@@ -19,6 +19,9 @@ addRunCommand(program);
 addClusterCommands(program);
 
 try {
+  const [first = ''] = process.argv.slice(2);
+  // Commander would suggest `shoal jobs` for `shoal job.ts`.
+  if (/\.[cm]?[jt]sx?$/.test(first)) program.error(`error: to run a job, use: shoal run ${first}`);
   await program.parseAsync();
 } catch (error) {
   if (!(error instanceof CommanderError)) throw error;
