@@ -166,8 +166,8 @@ test.each(['SIGKILL', 'SIGSTOP'])('a standby takes over after %s, with every ack
   console.log(`failover after ${signal}: ${Math.round(performance.now() - stoppedAt)} ms`);
   const { count } = contents(store);
   leader.child.kill('SIGCONT');
-  const { stderr } = await leader.outcome;
-  if (signal === 'SIGSTOP') expect(stderr).toContain('no longer leads');
+  const { code, stderr } = await leader.outcome;
+  if (signal === 'SIGSTOP') expect(stderr, `it exited with ${code}`).toContain('no longer leads');
   const acknowledged = Number(stderr.match(/\d+(?=\n)/g).at(-1));
   expect([acknowledged, acknowledged + 1]).toContain(Number(count));
   await resign();

@@ -1,6 +1,6 @@
 /** etcd's JSON gateway. Bytes travel as base64 and 64-bit numbers as text, and a zero or false field is left out. */
 import { setTimeout as delay } from 'node:timers/promises';
-import { invalid } from '@shoal/task';
+import { deferred, invalid } from '@shoal/task';
 import { messageOf, ShoalError } from '@shoal/wire';
 
 export interface KeyValue {
@@ -64,14 +64,19 @@ export class Gateway {
     signal?.throwIfAborted();
     // AbortSignal.any would leak on a signal that lives as long as the master.
     const attempt = new AbortController();
-    const stop = (): void => attempt.abort(new Error(`no answer in ${timeoutMs} ms`));
+    // An attempt ends when it is stopped, whether or not fetch notices the abort.
+    const stopped = deferred<never>();
+    const stop = (): void => {
+      stopped.reject(new Error(`no answer in ${timeoutMs} ms`));
+      attempt.abort();
+    };
     const timer = setTimeout(stop, timeoutMs);
     signal?.addEventListener('abort', stop);
     try {
       const init = { method: 'POST', body: JSON.stringify(request), signal: attempt.signal };
-      const response = await fetch(`${member}/v3/${path}`, init);
-      if (response.ok) return (await response.json()) as Reply;
-      const text = (await response.text()).trim();
+      const answer = fetch(`${member}/v3/${path}`, init).then(async (response) => ({ response, text: (await response.text()).trim() }));
+      const { response, text } = await Promise.race([stopped.promise, answer]);
+      if (response.ok) return JSON.parse(text) as Reply;
       const code = Number(/"code":\s*(\d+)/.exec(text)?.[1]);
       const passes = PASSING_CODES.includes(code) || response.status >= 500 || text.includes('too many requests');
       const message = `etcd at ${member} refused ${path}: ${response.status} ${text.slice(0, 300)}`;
