@@ -39,7 +39,8 @@ export async function expectNothingLeft({ leftovers }: Testbed): Promise<void> {
 
 export function testJobs(testbed: Testbed): void {
   test('the two-group job runs unchanged', async () => {
-    const { code, stdout, stderr } = await startShoal(['run', 'examples/two-groups.ts', '--quiet', ...testbed.flags]).outcome;
+    const { code, stdout, stderr } = await startShoal(['run', 'examples/two-groups.ts', '--quiet', ...testbed.flags])
+      .outcome;
     expect({ code, stdout, stderr }).toEqual({ code: 0, stdout: '["Hello","Hello","Hello","Hello"]\n', stderr: '' });
     await expectNothingLeft(testbed);
   });

@@ -74,7 +74,10 @@ export class Gateway {
     signal?.addEventListener('abort', stop);
     try {
       const init = { method: 'POST', body: JSON.stringify(request), signal: attempt.signal };
-      const answer = fetch(`${member}/v3/${path}`, init).then(async (response) => ({ response, text: (await response.text()).trim() }));
+      const answer = fetch(`${member}/v3/${path}`, init).then(async (response) => ({
+        response,
+        text: (await response.text()).trim(),
+      }));
       const { response, text } = await Promise.race([stopped.promise, answer]);
       if (response.ok) return JSON.parse(text) as Reply;
       const code = Number(/"code":\s*(\d+)/.exec(text)?.[1]);
