@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
@@ -141,6 +142,12 @@ export const tasks = defineTasks(import.meta.url, {
   printing() {
     console.log('one\ntwo');
     process.stderr.write('unfinished');
+  },
+  /** At its first message, prints numbered lines of 8 KiB and then makes the file `marker`. */
+  async flooding(task, { lines, marker }: { lines: number; marker: string }) {
+    await nextMessage(task);
+    for (let line = 0; line < lines; line++) console.log(String(line).padEnd(8192));
+    writeFileSync(marker, '');
   },
   hoarding() {
     const kept = [];

@@ -12,6 +12,7 @@ import {
 } from '@shoal/wire';
 import { Launcher } from '../launch/launcher.ts';
 import type { AgentBoot, FromAgent, ToAgent } from '../runtimes/agent-protocol.ts';
+import { costOfLine, OUTPUT_WINDOW } from '../runtimes/output-window.ts';
 
 const FIND_DRIVER_MS = 10_000;
 
@@ -22,9 +23,18 @@ export async function serve(boot: AgentBoot): Promise<void> {
   process.chdir(cwd);
   const { link, address } = await findDriver(boot);
 
-  const launcher = new Launcher(isolation, {
+  let unprinted = 0;
+  const countOutput = (cost: number): void => {
+    const wasOver = unprinted > OUTPUT_WINDOW;
+    unprinted += cost;
+    if (wasOver || unprinted > OUTPUT_WINDOW) launcher.holdOutput(unprinted > OUTPUT_WINDOW);
+  };
+  const launcher: Launcher = new Launcher(isolation, {
     exit: (evaluatorId, exit) => session.send({ type: 'exit', evaluatorId, exit }),
-    output: (label, line) => session.send({ type: 'output', label, line }),
+    output(label, line): void {
+      session.send({ type: 'output', label, line });
+      countOutput(costOfLine(line));
+    },
   });
   launcher.answersHeartbeats = true;
   const quit = async (problem?: string): Promise<void> => {
@@ -35,6 +45,7 @@ export async function serve(boot: AgentBoot): Promise<void> {
   const reachable = (driver: TcpAddress): TcpAddress => ({ ...driver, host: address.host });
   const obey = (message: ToAgent): void => {
     if (message.type === 'kill') launcher.kill(message.evaluatorId);
+    else if (message.type === 'printed') countOutput(-message.cost);
     else if (message.type === 'close') void quit();
     else if (message.type === 'redirect')
       launcher.redirect({ ...message.move, driver: reachable(message.move.driver) });

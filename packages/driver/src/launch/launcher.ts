@@ -63,6 +63,11 @@ export class Launcher {
     for (const child of this.processes) child.send({ move } satisfies ThreadCommand);
   }
 
+  /** While it is held, the evaluators that are running now wait as they print. */
+  holdOutput(held: boolean): void {
+    for (const child of this.processes) child.holdOutput(held);
+  }
+
   /** Gives the evaluators notice. Those that are not `EVICTABLE` end at once. */
   evict(): void {
     for (const child of this.processes) child.terminate();

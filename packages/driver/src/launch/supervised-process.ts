@@ -33,6 +33,7 @@ export class SupervisedProcess {
   readonly started: Promise<unknown>;
   readonly exited: Promise<Exit>;
   private readonly child: ChildProcess;
+  private outputs: readonly Readable[] = [];
   private problem: string | undefined;
   private reaped = false;
 
@@ -61,6 +62,7 @@ export class SupervisedProcess {
     });
     const [stdin, stdout, stderr, lifeline, labelled] = child.stdio as unknown as Socket[];
     stdin.on('error', () => {}).end(JSON.stringify(boot));
+    this.outputs = [stdout, stderr, labelled];
     for (const stream of [stdout, stderr]) onLines(stream, (line) => output(name, line));
     onLines(labelled, (line) => output(...parseOutput(line, name)));
     onLines(lifeline, (line) => {
@@ -72,6 +74,7 @@ export class SupervisedProcess {
     child.once('exit', (code, signal) => {
       this.kill();
       this.reaped = true;
+      this.holdOutput(false);
       forgetGroup();
       watchdog.stop();
       const impatience = new Watchdog(DRAIN_MS, () => {
@@ -86,6 +89,14 @@ export class SupervisedProcess {
 
   send(message: unknown): void {
     (this.child.stdio?.[3] as Socket | undefined)?.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** What a process has left behind is always read, or it would be lost. */
+  holdOutput(held: boolean): void {
+    for (const stream of this.outputs) {
+      if (held && !this.reaped) stream.pause();
+      else stream.resume();
+    }
   }
 
   terminate(): void {

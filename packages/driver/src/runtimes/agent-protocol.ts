@@ -17,6 +17,7 @@ export type ToAgent =
   | { readonly type: 'start'; readonly site: Omit<EvaluatorBoot, keyof JobBoot>; readonly memoryMb?: number }
   | { readonly type: 'kill'; readonly evaluatorId: string }
   | { readonly type: 'redirect'; readonly move: DriverMove }
+  | { readonly type: 'printed'; readonly cost: number }
   | { readonly type: 'close' };
 
 export type FromAgent =

@@ -5,6 +5,7 @@ import { externalHosts } from '@shoal/wire';
 import PQueue from 'p-queue';
 import type { EvaluatorRequest } from '../types.ts';
 import type { AgentBoot, FromLinkThread, ToAgent, ToLinkThread } from './agent-protocol.ts';
+import { costOfLine, OUTPUT_RECEIPT } from './output-window.ts';
 import { RemoteAgent } from './remote-agent.ts';
 import { type Exit, NEVER_STARTED, type Provider, type RuntimeContext } from './runtime.ts';
 import { type Site, Sites } from './sites.ts';
@@ -16,6 +17,8 @@ interface HostState {
   readonly host: string;
   readonly agent: RemoteAgent;
   readonly ready: Promise<void>;
+  /** The cost of the output that has been printed since the agent was last told. */
+  printed: number;
 }
 
 /** Runs an agent on each host that is needed, and has the agents start the evaluators. */
@@ -93,7 +96,7 @@ export class HostsProvider implements Provider {
     };
     this.command({ type: 'expect', agent: id });
     if (this.move) this.send(agent, { type: 'redirect', move: this.move });
-    const state = { host, agent, ready: start() };
+    const state = { host, agent, ready: start(), printed: 0 };
     state.ready.catch(() => this.lose(id, 'it could not be reached'));
     this.byHost.set(host, state);
     this.byAgent.set(id, state);
@@ -114,8 +117,18 @@ export class HostsProvider implements Provider {
       return;
     }
     const { message } = event;
-    if (message.type === 'output') this.context.output(message.label, message.line);
+    if (message.type === 'output') this.print(event.agent, message.label, message.line);
     else this.exited(message.evaluatorId, message.exit);
+  }
+
+  private print(agentId: string, label: string, line: string): void {
+    this.context.output(label, line);
+    const state = this.byAgent.get(agentId);
+    if (!state) return;
+    state.printed += costOfLine(line);
+    if (state.printed < OUTPUT_RECEIPT) return;
+    this.send(state.agent, { type: 'printed', cost: state.printed });
+    state.printed = 0;
   }
 
   private lose(agentId: string, reason: string): void {
