@@ -95,8 +95,11 @@ test('shoal ui shows a cluster and both kinds of job, and restarts and kills the
       expect.objectContaining({ source: 'g-0', text: 'hello' }),
     );
   });
-  const [cpus] = await get('charts?span=recent');
-  expect(cpus.series.map(({ points }) => points.at(-1)[1])).toEqual([2, 4]);
+  // The latest sample may be a second old.
+  await eventually(async () => {
+    const [cpus] = await get('charts?span=recent');
+    expect(cpus.series.map(({ points }) => points.at(-1)[1])).toEqual([2, 4]);
+  });
   expect(await get('job?job=absent')).toEqual({ error: expect.stringContaining('absent') });
 
   const [next] = await Promise.all([post(`restart?job=${id}`), post('kill?job=attached')]);
