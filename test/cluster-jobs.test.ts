@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } 
 import { join } from 'node:path';
 import { startMaster } from 'shoal/cluster';
 import { expect, test } from 'vitest';
+import { cable } from './support/cable.ts';
 import { logSays, testClient, testCluster } from './support/cluster.ts';
 import { failureOf } from './support/driver.ts';
 import { testFolder } from './support/folder.ts';
@@ -28,6 +29,19 @@ test('a live name is unique, and an ended or unknown job answers at once', async
   });
   expect(await failureOf(client.wait('nothing'))).toMatchObject({ code: 'NOT_FOUND' });
   expect((await client.submit(JOB, { name: 'train' })).id).not.toBe(id);
+});
+
+test('a wait by name keeps to its job, even if another takes the name while the link is down', async () => {
+  const { address, client } = await testCluster();
+  const line = await cable(address);
+  const far = testClient(line.address);
+  const { id } = await client.submit(JOB, { name: 'train' });
+  const waiting = far.wait('train');
+  await far.jobs();
+  line.cut();
+  await client.kill((await client.restart('train')).id);
+  line.mend();
+  expect((await waiting).job.id).toBe(id);
 });
 
 test('a batch of jobs whose drivers alone would fill the cluster runs to its end', async () => {

@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { bundleJob, cluster } from 'shoal/cluster';
 import { expect, onTestFinished, test } from 'vitest';
@@ -9,6 +8,7 @@ import { Subscriber } from '../packages/cluster/src/client/subscriber.ts';
 import { findEndpoint } from '../packages/cluster/src/link/endpoint.ts';
 import { MasterLink } from '../packages/cluster/src/link/master-link.ts';
 import { tasks } from './jobs/cluster.ts';
+import { cable } from './support/cable.ts';
 import { logSays, TOKEN, testCluster } from './support/cluster.ts';
 import { failureOf, testDriver } from './support/driver.ts';
 import { expectGone } from './support/processes.ts';
@@ -18,30 +18,6 @@ const PATIENT = { timeout: 20_000 };
 function attach(master, options = {}) {
   const runtime = cluster({ master, token: TOKEN, name: 'mine', modules: [tasks.pid.moduleUrl], ...options });
   return testDriver({ runtime, address: '127.0.0.1' });
-}
-
-/** A way to the master that can be cut. */
-async function cable(master) {
-  const sockets = new Set();
-  let isCut = false;
-  const server = createServer((near) => {
-    if (isCut) return near.destroy();
-    const far = connect(Number(master.split(':')[1]), '127.0.0.1');
-    for (const socket of [near, far]) sockets.add(socket.on('error', () => {}));
-    near.pipe(far).pipe(near);
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  return {
-    address: `127.0.0.1:${server.address().port}`,
-    cut() {
-      isCut = true;
-      for (const socket of sockets) socket.destroy();
-    },
-    mend() {
-      isCut = false;
-    },
-  };
 }
 
 test.each([

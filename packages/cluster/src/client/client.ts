@@ -75,7 +75,8 @@ export class ClusterClient implements Disposable {
   /** Resolves when the job has ended, in whatever way. */
   wait(job: string, options: CallOptions = {}): Promise<JobEnd> {
     checkCallOptions(options);
-    return interruptible(this.#call('wait', { job }), options, () => `waiting for job ${job}`);
+    const ending = this.#idOf(job).then((id) => this.#call('wait', { job: id }));
+    return interruptible(ending, options, () => `waiting for job ${job}`);
   }
 
   /** What the job returned, after a trip through JSON. Rejects with the job's error. */
@@ -86,14 +87,13 @@ export class ClusterClient implements Disposable {
   }
 
   /** Resolves once nothing of the job runs. A job that has ended stays as it is. */
-  kill(job: string): Promise<JobSummary> {
-    return this.#call('kill', { job });
+  async kill(job: string): Promise<JobSummary> {
+    return this.#call('kill', { job: await this.#idOf(job) });
   }
 
   /** Kills the job if it is live, and submits the same again. Resolves with the new job. */
   async restart(job: string): Promise<JobSummary> {
-    // By id, so that a repeated call cannot mean the new job.
-    return this.#call('restart', { job: (await this.job(job)).id, id: newJobId() });
+    return this.#call('restart', { job: await this.#idOf(job), id: newJobId() });
   }
 
   job(job: string): Promise<JobDetail> {
@@ -130,7 +130,7 @@ export class ClusterClient implements Disposable {
 
   /** The same, as many lines at a time as there are. */
   async *logPages(job: string, options: LogOptions = {}): AsyncGenerator<readonly LogLine[]> {
-    const { id } = await this.job(job);
+    const id = await this.#idOf(job);
     yield* logPages(this.#connect(), id, options);
   }
 
@@ -147,6 +147,11 @@ export class ClusterClient implements Disposable {
 
   [Symbol.dispose](): void {
     this.close();
+  }
+
+  /** A call is repeated on a new link, and by then a name may mean another job. */
+  async #idOf(job: string): Promise<string> {
+    return (await this.job(job)).id;
   }
 
   async #call<M extends Method>(method: M, params: Params<M>): Promise<Answer<M>> {
