@@ -16,6 +16,7 @@ const kMeans = defineMapReduce(import.meta.url, {
 export default defineJob(
   async (driver) => {
     const [path, k = '3'] = driver.args;
+    if (!path) throw new Error('usage: shoal run k-means.ts -- FILE [K]');
     const splits = await splitFile(path, { count: 8, format: 'csv' });
     const initial = await farApart(splits[0].spec, Number(k));
     const data = await driver.load(kMeans, splits, { count: 2 });

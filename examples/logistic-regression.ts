@@ -32,6 +32,7 @@ const regression = defineMapReduce(import.meta.url, {
 
 export default defineJob(async (driver) => {
   const [path, label = 'label'] = driver.args;
+  if (!path) throw new Error('usage: shoal run logistic-regression.ts -- FILE [LABEL_COLUMN]');
   const splits = await splitFile(path, { count: 8, format: 'csv' });
   const features = columnsOf(splits[0].spec).filter((column) => column !== label);
   const partitions = splits.map(({ spec: split, size }) => ({ spec: { split, label, features }, size }));

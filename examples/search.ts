@@ -26,6 +26,7 @@ const search = defineMapReduce(import.meta.url, {
 
 export default defineJob(async (driver) => {
   const [path, port = '8080'] = driver.args;
+  if (!path) throw new Error('usage: shoal run search.ts -- FILES [PORT]');
   const data = await driver.load(search, await splitFile(path, { count: 4, format: 'lines' }), { count: 2 });
   const server = createServer(async ({ url = '' }, response) => {
     const parameters = new URLSearchParams(url.replace(/^[^?]*/, ''));
