@@ -55,7 +55,7 @@ export const grid: Suite = {
       method:
         'Broadcast and allReduce among 2 and 4 members. The peers pickle their rows. These are steady rates: every ' +
         `contender warms up for ${METHOD.warmUpMs} ms a cell (${METHOD.firstWarmUpMs} ms in its first) and takes ` +
-        `${METHOD.samples} batches. Shoal's small calls are several times slower until then, as the suites with the ` +
+        `${METHOD.samples} batches. Shoal's small calls are up to 20 times slower until then, as the suites with the ` +
         'standard warm-up show.',
       tables: tablesOf(outcomes, PAIRS),
       checks: checksOf(outcomes),

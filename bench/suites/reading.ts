@@ -6,7 +6,7 @@ export const reading: Suite = {
   name: 'reading',
   title: 'Reading files and placing partitions',
   async run(bench) {
-    const files = (await measureReading(bench.options.quick ? [20] : [20, 200])).map((result) => [
+    const files = (await measureReading(bench.options.quick ? [20] : [100, 1000])).map((result) => [
       `${result.format}, ${result.megabytes} MB`,
       figure(result.megabytes / result.seconds),
       figure(result.peakMemoryMb),
