@@ -34,6 +34,7 @@ export function drawChart(title: string, { rows, series }: Chart): string {
   const legendStep = (WIDTH - 40) / Math.max(3, series.length);
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${bottom + 30}" font-family="sans-serif" font-size="12">`,
+    `<title>${title}</title>`,
     '<rect width="100%" height="100%" fill="#fff"/>',
     `<g font-size="14" font-weight="bold">${text(15, 16, 'start', `${title}: how many times as fast Shoal is`)}</g>`,
     `<path d="M${PLOT.left} ${PLOT.top}H${xOf(0)}V${bottom}H${PLOT.left}z" fill="#fbeeee"/>`,
