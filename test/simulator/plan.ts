@@ -1,5 +1,6 @@
 /** Everything that a seed decides before the run: who is where, which calls they make, and what goes wrong. */
 import * as declarations from '../../packages/task/src/operators/declare.ts';
+import { hasRoot } from '../../packages/task/src/operators/signature.ts';
 import type { Operator, OperatorKind } from '../../packages/task/src/operators/types.ts';
 import type { Topology } from '../../packages/task/src/topology/layout.ts';
 import { ARRAY_CLASSES, NAMED_REDUCERS } from '../../packages/task/src/values/element-types.ts';
@@ -48,7 +49,6 @@ export interface Plan {
 
 const declare = { ...declarations };
 export const KINDS = Object.keys(declare) as OperatorKind[];
-const ROOTED = ['broadcast', 'sharedBroadcast', 'reduce', 'scatter', 'gather'];
 const TOPOLOGIES: Topology[] = ['auto', 'auto', 'auto', 'flat', 'chain', { fanOut: 1 }, { fanOut: 2 }, { fanOut: 3 }];
 
 export function makePlan(random: Random, size = random.between(1, random.pick([4, 7, 7, 12]))): Plan {
@@ -83,7 +83,7 @@ function makeGroup(random: Random, name: string, taskIds: string[], elastic: boo
   for (let index = random.between(1, 3); index > 0; index--) {
     const kind = random.pick(KINDS);
     operators[`${kind}${index}`] = makeOperator(random, kind);
-    if (ROOTED.includes(kind) && random.chance(0.4)) roots[`${kind}${index}`] = random.pick(taskIds);
+    if (hasRoot({ kind }) && random.chance(0.4)) roots[`${kind}${index}`] = random.pick(taskIds);
   }
   const steps = Array.from({ length: random.between(1, 5) }, () => {
     const [name, operator] = random.pick(Object.entries(operators));

@@ -1,8 +1,7 @@
 /**
- * The agreement combines small values, and the root's result comes back down the tree, so all get the same bits.
- * Large arrays go twice round a ring, or through a mesh among a few neighbours.
- * Where hosts have several members, each host first combines its own, and only
- * one member per host joins the ring.
+ * The agreement combines small values, and the root's result comes back down the tree, unless partners swap.
+ * Either way all get the same bits. Large arrays go twice round a ring, or through a mesh among a few neighbours.
+ * Where hosts have several members, each host first combines its own, and only one member per host joins the ring.
  */
 import type { Lane, Steps } from '../lanes/lane.ts';
 import { NO_BYTES } from '../pipes/pipe.ts';
@@ -25,7 +24,7 @@ export function* agreeAmongAll(
   routes: Routes,
   reducer: NamedReducer,
   own: Operand,
-  output: Uint8Array | undefined,
+  output: Uint8Array,
 ): Steps<Uint8Array | undefined> {
   const { tree } = routes;
   const announceFrom = lane.size === 1 ? Number.POSITIVE_INFINITY : routes.pipelineBytes;
@@ -41,13 +40,13 @@ export function* agreeAmongAll(
       yield* spread(lane, tree.parent, tree.children, subtotal.bytes ?? NO_BYTES);
     } else {
       lane.receive(tree.parent, (_, total) => {
-        subtotal.bytes = output && own.type !== BIGINT ? output : allocate(total);
+        subtotal.bytes = own.type === BIGINT ? allocate(total) : output;
         return relay(lane, tree.children, 0, subtotal.bytes);
       });
       yield;
     }
   }
-  if (!subtotal.bytes || !output || subtotal.bytes === output || own.type === BIGINT) return subtotal.bytes;
+  if (!subtotal.bytes || subtotal.bytes === output || own.type === BIGINT) return subtotal.bytes;
   copyBytes(output, 0, subtotal.bytes);
   return output;
 }

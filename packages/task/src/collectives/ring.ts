@@ -32,7 +32,7 @@ export function evenShares(array: Uint8Array, type: number, count: number): Shar
   return (index) => evenShare(array.length / unit, count, index, unit);
 }
 
-/** A sink that adds `own` to what arrives, keeps that in `out`, and forwards it. */
+/** A sink that combines what arrives with `input`, keeps that in `output`, and forwards it. */
 export function combineAndRelay(lane: Lane, relayTo: readonly number[], { input, output, combine }: Reduction): Sink {
   for (const to of relayTo) lane.open(to, 0, output.length);
   return {

@@ -11,10 +11,9 @@ import type { SharedBroadcast } from './types.ts';
 
 export function bindSharedBroadcast(binding: Binding): SharedBroadcast<NumericArray> {
   const { queue, routes, membership, index } = binding;
-  const hasThreads = membership.roster.members[0].contact.thread !== undefined;
   const share = (lane: Lane, own?: SharedArray): Work<SharedArray, NumericArray> => {
     const name = `shoal shared ${membership.epoch} ${index} ${queue.issued}`;
-    const hosts = hasThreads ? routes.hosts : routes.tour.map((rank) => [rank]);
+    const hosts = membership.layout.hasThreads ? routes.hosts : routes.tour.map((rank) => [rank]);
     return {
       steps: shareWithAll(lane, hosts, (leader) => openMailbox(`${name} ${leader}`), own),
       finish: ({ type, memory }) => arrayOver(new Uint8Array(memory), type),

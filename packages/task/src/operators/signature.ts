@@ -15,7 +15,7 @@ export interface OperatorSignature {
 
 export const MAX_OPERATORS = 2 ** 16;
 
-export function hasRoot({ kind }: OperatorSignature): boolean {
+export function hasRoot({ kind }: Pick<OperatorSignature, 'kind'>): boolean {
   return ['broadcast', 'sharedBroadcast', 'reduce', 'scatter', 'gather'].includes(kind);
 }
 

@@ -21,7 +21,7 @@ export class Layout {
   constructor(
     private readonly places: Places,
     private readonly rank: number,
-    private readonly hasThreads = false,
+    readonly hasThreads = false,
   ) {
     this.size = places.length;
     this.hostOf = places.map((place) => place.join('\0'));

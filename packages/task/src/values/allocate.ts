@@ -10,7 +10,7 @@ export function allocateOwn(length: number): Uint8Array {
   return Buffer.allocUnsafeSlow(length);
 }
 
-export function copyOf(bytes: Uint8Array, allocator = allocate): Uint8Array {
+export function copyOf(bytes: Uint8Array, allocator: (length: number) => Uint8Array): Uint8Array {
   const copy = allocator(bytes.length);
   copyBytes(copy, 0, bytes);
   return copy;
