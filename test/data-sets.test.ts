@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { setTimeout } from 'node:timers/promises';
 import { defineJob, defineMapReduce, local, runJob } from 'shoal';
 import { describe, expect, test } from 'vitest';
 import { meddling, rounding, scaling, spelling, summing, Total, unencodable } from './jobs/data-steps.ts';
@@ -27,6 +28,22 @@ describe.each(['process', 'thread', 'inline'] as const)('under %s isolation', (i
     await expect.poll(() => linesOf(journal)).toEqual(['abort a', 'abort b', 'abort c', 'map a', 'map b', 'map c']);
     rmSync(gate);
     expect(await slow).toBe('((a! b!) c!)');
+  });
+
+  test('calls in a tight loop get their own answers, whatever their size and the pauses between them', async () => {
+    const data = await (await testDriver({ isolation })).load(scaling, specs([1, 2]));
+    const wrong: number[] = [];
+    const loop = async (first: number, count: number) => {
+      for (let at = first; at < first + count; at++) {
+        const length = at % 97 === 0 ? at % 1200 : 3;
+        const result = await data.run(new Float64Array(length).fill(at));
+        if (result.length !== length || result.some((value) => value !== 3 * at)) wrong.push(at);
+        if (at % 499 === 0) await setTimeout(2);
+      }
+    };
+    await loop(0, 6000);
+    await Promise.all([loop(10_000, 1000), loop(20_000, 1000), loop(30_000, 1000)]);
+    expect(wrong).toEqual([]);
   });
 
   test('large queries and results arrive whole', async () => {
@@ -260,7 +277,7 @@ describe('in a job', () => {
       for (const event of ['taskRunning', 'taskMessage', 'taskFailed'] as const)
         driver.on(event, () => heard.push(event));
       const data = await driver.load(spelling, named('ab'));
-      await new Promise((resolve) => setTimeout(resolve, 400));
+      await setTimeout(400);
       return data.run({});
     });
     const logger = { info() {}, warn: (line: string) => line.includes('call has been') || heard.push(line) };

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { hosts, runJob } from 'shoal';
 import { expect, test } from 'vitest';
 import twoGroups from '../examples/two-groups.ts';
+import { scaling } from './jobs/data-steps.ts';
 import { bulk, tasks } from './jobs/staging.ts';
 import { ROOT, startShoal } from './support/command.ts';
 import { failureOf, testDriver } from './support/driver.ts';
@@ -47,6 +48,18 @@ test('evaluators take their hosts in turn, exchange large values over TLS, and o
   );
   const [, ...received] = await Promise.all(runs.map(({ result }) => result));
   expect(received).toEqual(Array(2).fill([new Set([1]), new Set([2]), true]));
+});
+
+test('a data set on hosts answers over its control link, before and after the loss of its first member', async () => {
+  const driver = await testDriver({ runtime: hosts(['a', 'b'], sshFolder()) });
+  const data = await driver.load(scaling, [{ spec: 1 }, { spec: 2 }]);
+  const lengths = [0, 3, 200_000];
+  const ask = () => Promise.all(lengths.map((length) => data.run(new Float64Array(length).fill(5))));
+  const expected = lengths.map((length) => length * 15);
+  const sumOf = (result: Float64Array) => result.reduce((sum, value) => sum + value, 0);
+  expect((await ask()).map(sumOf)).toEqual(expected);
+  data.evaluators[0].kill();
+  expect((await ask()).map(sumOf)).toEqual(expected);
 });
 
 test('an unreachable host or a missing launcher fails the whole allocation, and says why', async () => {

@@ -23,11 +23,26 @@ export * from './observation/reports.ts';
 export * from './operators/declare.ts';
 export { hasRoot, type OperatorSignature, signaturesOf } from './operators/signature.ts';
 export type * from './operators/types.ts';
+export { PollingHabit } from './pipes/polling.ts';
+export * from './pipes/shared-file.ts';
+export { yieldCore } from './pipes/yield-core.ts';
 export { combineNamed } from './reducers/combine-values.ts';
 export { layoutOf, type Topology } from './topology/layout.ts';
 export { Routes } from './topology/routes.ts';
 export * from './tuning.ts';
 export { BUNDLE_LAYOUT, importBundled } from './typescript/bundled-modules.ts';
 export { importModule } from './typescript/import-module.ts';
+export { copyBytes } from './values/copy-bytes.ts';
 export type { NamedReducer, NumericArray } from './values/element-types.ts';
 export { encodeValue } from './values/encode-value.ts';
+export {
+  BORROW,
+  type Capture,
+  COPY,
+  COPY_TO_KEEP,
+  FRAME,
+  type Payload,
+  sizeOf,
+  toPayload,
+  toValue,
+} from './values/payload.ts';

@@ -1,16 +1,14 @@
 import type { Codec } from '@shoal/codec';
-import { abortError, type CallOptions, checkCallOptions, watchCall } from '@shoal/task';
+import { abortError, type CallOptions, COPY, checkCallOptions, watchCall } from '@shoal/task';
 import { reviveError, ShoalError } from '@shoal/wire';
-import { bytesIn, type Packed, pack, unpack } from './packing.ts';
-import { BATCH_BYTES, type Batch } from './protocol.ts';
-import type { Reply } from './team.ts';
+import { type Answer, BATCH_BYTES, type Batch, type Query, requireFit } from './batches.ts';
+import { CallTable } from './call-table.ts';
+import { bytesIn, pack, unpack } from './packing.ts';
 
 /** Several batches in flight keep the driver and the members busy at the same time. */
 const BATCH_CALLS = 32;
 
-interface Call {
-  readonly id: number;
-  readonly query: Packed;
+interface Call extends Query {
   readonly resolve: (result: unknown) => void;
   readonly reject: (error: unknown) => void;
   unwatch: (() => void) | undefined;
@@ -26,7 +24,7 @@ export interface Route {
 
 /** The `run` calls of a data set, from their start to their outcome, across any number of groups. */
 export class Calls {
-  private readonly pending = new Map<number, Call>();
+  private readonly pending = new CallTable<Call>();
   private unsent: Call[] = [];
   private cancelled: number[] = [];
   /** Calls on their last attempt go one at a time, so that one that kills evaluators takes no other with it. */
@@ -43,7 +41,7 @@ export class Calls {
 
   /** The number of the call that has waited longest. */
   get oldest(): number | undefined {
-    return this.pending.keys().next().value;
+    return this.pending.list()[0]?.id;
   }
 
   run(query: unknown, options: CallOptions | undefined): Promise<unknown> {
@@ -51,7 +49,8 @@ export class Calls {
       if (options) checkCallOptions(options);
       if (options?.signal?.aborted) throw abortError(options.signal);
       if (this.failure) throw this.failure;
-      const packed = pack(query, 'the query');
+      const packed = pack(query, 'the query', undefined, COPY);
+      requireFit('the query', bytesIn(packed));
       const call: Call = {
         id: ++this.lastId,
         query: packed,
@@ -62,7 +61,7 @@ export class Calls {
         losses: 0,
       };
       if (options) call.unwatch = watchCall(options, this.describeWait, (error) => this.abandon(call, error));
-      this.pending.set(call.id, call);
+      this.pending.add(call);
       this.enqueue(call);
     });
   }
@@ -70,7 +69,7 @@ export class Calls {
   /** The first batch goes even if it is empty: it tells the members to let go of older data. */
   open(route: Route): void {
     this.route = route;
-    route.send({ generation: route.generation, ids: [], queries: [], cancelled: [] });
+    route.send({ generation: route.generation, queries: [], cancelled: [] });
     this.flush();
   }
 
@@ -80,7 +79,7 @@ export class Calls {
     this.cancelled = [];
     this.unsent = [];
     this.suspects = [];
-    for (const call of this.pending.values()) {
+    for (const call of this.pending.list()) {
       if (call.sent && loss) call.losses++;
       call.sent = false;
       if (loss && call.losses > this.retries) this.fail(call, givenUp('a call', call.losses, loss));
@@ -90,19 +89,15 @@ export class Calls {
     if (this.suspects.length > 0) this.unsent.push(this.suspects[0]);
   }
 
-  hear(reply: Reply): void {
-    if (reply.type === 'failure') {
-      const call = this.pending.get(reply.id);
-      if (call) this.abandon(call, reviveError(reply.error));
-      return;
-    }
-    const { ids, values } = reply;
-    for (let at = 0; at < ids.length; at++) {
-      const call = this.pending.get(ids[at]);
+  hear(answers: readonly Answer[]): void {
+    for (const { id, spans, error } of answers) {
+      const call = this.pending.get(id);
       if (!call) continue;
+      if (error) this.abandon(call, reviveError(error));
+      if (!spans) continue;
       this.remove(call);
       try {
-        call.resolve(unpack(values[at], this.codec));
+        call.resolve(unpack(spans[0].value, this.codec));
       } catch (error) {
         call.reject(error);
       }
@@ -113,7 +108,7 @@ export class Calls {
   close(error: Error): void {
     this.failure = error;
     this.suspend(undefined);
-    for (const call of this.pending.values()) this.fail(call, error);
+    for (const call of this.pending.list()) this.fail(call, error);
     this.unsent = [];
   }
 
@@ -135,7 +130,7 @@ export class Calls {
     this.pending.delete(call.id);
     call.unwatch?.();
     if (call !== this.suspects[0]) return;
-    this.suspects = this.suspects.filter(({ id }) => this.pending.has(id));
+    this.suspects = this.suspects.filter(({ id }) => this.pending.get(id));
     if (this.suspects.length > 0) this.enqueue(this.suspects[0]);
   }
 
@@ -144,11 +139,12 @@ export class Calls {
     this.scheduleFlush();
   }
 
-  /** The calls of one turn of the event loop travel together. */
+  /** Calls that are made together travel together. While the members are busy, so do all those of one turn. */
   private scheduleFlush(): void {
     if (this.flushScheduled) return;
     this.flushScheduled = true;
-    setImmediate(this.flush);
+    if (this.pending.size === 1) process.nextTick(this.flush);
+    else setImmediate(this.flush);
   }
 
   private readonly flush = (): void => {
@@ -156,14 +152,14 @@ export class Calls {
     const { route, unsent } = this;
     if (!route) {
       // During a long outage, calls that time out must not pile up.
-      if (unsent.length > 2 * this.pending.size) this.unsent = unsent.filter(({ id }) => this.pending.has(id));
+      if (unsent.length > 2 * this.pending.size) this.unsent = unsent.filter(({ id }) => this.pending.get(id));
       return;
     }
     this.unsent = [];
     let calls: Call[] = [];
     let bytes = 0;
     for (const call of unsent) {
-      if (!this.pending.has(call.id)) continue;
+      if (!this.pending.get(call.id)) continue;
       bytes += bytesIn(call.query);
       if (calls.length === BATCH_CALLS || (calls.length > 0 && bytes > BATCH_BYTES)) {
         this.send(route, calls);
@@ -177,8 +173,7 @@ export class Calls {
 
   private send({ generation, send }: Route, calls: readonly Call[]): void {
     try {
-      const { cancelled } = this;
-      send({ generation, ids: calls.map(({ id }) => id), queries: calls.map(({ query }) => query), cancelled });
+      send({ generation, queries: calls, cancelled: this.cancelled });
       this.cancelled = [];
       for (const call of calls) call.sent = true;
     } catch (error) {

@@ -1,5 +1,5 @@
 import { defineTasks, invalid, type Reducer, reduce, type Task, type TaskAddress } from '@shoal/task';
-import type { FromMember, Steps, ToMember } from './protocol.ts';
+import type { FromMember, MemberInput, Steps, ToMember } from './protocol.ts';
 import type { MapReduce, MapReduceSteps } from './types.ts';
 
 /** Steps have no name, so an evaluator tells those of one module apart by their order. */
@@ -18,8 +18,8 @@ export function defineMapReduce<P, Data, Q, R>(
   const number = (definitionsByModule.get(moduleUrl) ?? 0) + 1;
   definitionsByModule.set(moduleUrl, number);
   const name = `defineMapReduce #${number}`;
-  const serve = async (task: Task<ToMember, FromMember>, generations: number[]): Promise<void> =>
-    (await import('./members/serve.ts')).serve(task, steps as Steps, generations);
+  const serve = async (task: Task<ToMember, FromMember>, input: MemberInput): Promise<void> =>
+    (await import('./members/serve.ts')).serve(task, steps as Steps, input);
   const task: TaskAddress = defineTasks(moduleUrl, { [name]: serve })[name];
   return Object.freeze({ task, codec }) as MapReduce<P, Q, R>;
 }

@@ -1,9 +1,10 @@
-import { deferred, invalid } from '@shoal/task';
+import { COPY, deferred, invalid } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import { assignPartitions, checkPartitions, meanSize, type Partition } from '../placement/assign-partitions.ts';
 import { normalizeLocation } from '../placement/location.ts';
 import type { Evaluator } from '../types.ts';
 import { type Packed, pack } from './packing.ts';
+import { joinParcel } from './parcel.ts';
 import type { Share } from './protocol.ts';
 
 export const MAX_PARTITIONS = 1_000_000;
@@ -39,7 +40,7 @@ export class Generation {
     const usualSize = meanSize(partitions);
     this.pieces = partitions.map(({ spec, location, hosts = [], size = usualSize }, index) => ({
       index,
-      spec: pack(spec, `the spec of partition ${index}`),
+      spec: pack(spec, `the spec of partition ${index}`, undefined, COPY),
       location: normalizeLocation(location),
       hosts: [...hosts],
       size,
@@ -72,7 +73,7 @@ export class Generation {
       generation: this.number,
       total: this.pieces.length,
       indices: pieces.map(({ index }) => index),
-      specs: pieces.map(({ spec }) => spec),
+      specs: joinParcel(pieces.map(({ spec }) => spec)),
     }));
   }
 }

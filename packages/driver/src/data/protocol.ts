@@ -5,6 +5,7 @@
 import type { Codec } from '@shoal/codec';
 import { broadcast, channel, type NamedReducer } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
+import type { LineOffer } from './line/offer.ts';
 import type { Packed } from './packing.ts';
 
 export interface Steps {
@@ -21,43 +22,27 @@ export interface Share {
   readonly total: number;
   /** Ascending. */
   readonly indices: readonly number[];
-  readonly specs: readonly Packed[];
+  /** A parcel. */
+  readonly specs: Uint8Array;
 }
 
-export interface Batch {
-  /** The data that these queries see. No later batch names an older one. */
-  readonly generation: number;
-  readonly ids: number[];
-  readonly queries: Packed[];
-  readonly cancelled: number[];
+export interface MemberInput {
+  /** The member forgets all others. */
+  readonly generations: number[];
+  readonly offersLine: boolean;
 }
 
-/** The reduced result of the partitions from `start` up to `end`. */
-export interface Span {
-  readonly start: number;
-  readonly end: number;
-  readonly value: Packed;
-}
-
-/** Each member sends its parent exactly one for every query. A failed or cancelled call has no spans. */
-export interface Answer {
-  readonly id: number;
-  readonly spans?: Span[];
-  readonly error?: ErrorRecord;
-}
-
+/** Without a line, batches and their answers are messages too, as parcels. */
 export type ToMember =
+  | Uint8Array
   | { readonly type: 'hold'; readonly share: Share }
-  | { readonly type: 'drop'; readonly generation: number }
-  | ({ readonly type: 'batch' } & Batch);
+  | { readonly type: 'drop'; readonly generation: number };
 
 export type FromMember =
+  | Uint8Array
+  | { readonly type: 'line'; readonly offer: LineOffer }
   | { readonly type: 'progress'; readonly generation: number; readonly loaded: number }
-  | { readonly type: 'held'; readonly generation: number; readonly error?: ErrorRecord }
-  | { readonly type: 'results'; readonly ids: number[]; readonly values: Packed[] }
-  | { readonly type: 'failure'; readonly id: number; readonly error: ErrorRecord };
+  | { readonly type: 'held'; readonly generation: number; readonly error?: ErrorRecord };
 
-export const OPERATORS = { queries: broadcast<Batch>(), answers: channel<Answer[]>() };
-
-/** A batch of queries or answers ends at this size, which keeps it far below the limits of one message. */
-export const BATCH_BYTES = 2 ** 20;
+/** Large answers go as the list itself, which the channel sends without a copy. */
+export const OPERATORS = { queries: broadcast<Uint8Array>(), answers: channel<Uint8Array | Packed[]>() };

@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { type CallOptions, type Deferred, deferred, interruptible, type TaskAddress } from '@shoal/task';
 import { messageOf, ShoalError } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
@@ -7,6 +8,7 @@ import { beyondReach, type Terms } from './allocation.ts';
 import { type Calls, givenUp } from './calls.ts';
 import { Fleet } from './fleet.ts';
 import type { Generation } from './generation.ts';
+import { CAN_OFFER_LINE } from './line/offer.ts';
 import { Progress } from './progress.ts';
 import { isLoss, Team } from './team.ts';
 
@@ -115,9 +117,12 @@ export class Steward {
     this.started = true;
     while (!this.signal.aborted) {
       const numbers = this.generations.map(({ number }) => number);
-      const team = new Team(this.driver, this.options.task, this.fleet.evaluators, numbers, {
+      const { evaluators } = this.fleet;
+      const isNear = this.core.settings.isolation !== 'inline' && evaluators[0].host === hostname();
+      const input = { generations: numbers, offersLine: isNear && CAN_OFFER_LINE };
+      const team = new Team(this.driver, this.options.task, evaluators, input, {
         held: (number, error) => this.held(number, error),
-        reply: (reply) => this.calls.hear(reply),
+        answered: (answers) => this.calls.hear(answers),
       });
       this.team = team;
       this.advance();

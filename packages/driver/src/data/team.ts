@@ -2,8 +2,12 @@ import { deferred, type TaskAddress, type TaskDefinition } from '@shoal/task';
 import { type ErrorCode, reviveError, type ShoalError } from '@shoal/wire';
 import type { DeclaredGroup, Driver, Evaluator, SubmittedTask } from '../types.ts';
 import { BACKGROUND_PREFIX } from './background.ts';
+import { type Answer, type Batch, readAnswers, writeBatch } from './batches.ts';
 import type { Generation } from './generation.ts';
-import { type Batch, type FromMember, OPERATORS, type ToMember } from './protocol.ts';
+import type { Line } from './line/line.ts';
+import { type LineOffer, takeLine } from './line/offer.ts';
+import { splitParcel } from './parcel.ts';
+import { type FromMember, type MemberInput, OPERATORS, type ToMember } from './protocol.ts';
 
 /** A survivor may be in the middle of a long `map`, and killing it would lose its partitions too. */
 const ENDLESS_GRACE_MS = 2 ** 31 - 1;
@@ -21,12 +25,10 @@ export function isLoss(error: unknown): boolean {
   return LOSSES.has((error as ShoalError).code);
 }
 
-export type Reply = Extract<FromMember, { type: 'results' | 'failure' }>;
-
 export interface TeamPorts {
   /** All members hold their share, or one could not load it. */
   held(generation: number, error?: Error): void;
-  reply(reply: Reply): void;
+  answered(answers: Answer[]): void;
 }
 
 interface Loading {
@@ -40,17 +42,20 @@ export class Team {
   private readonly tasks: SubmittedTask<void, ToMember>[] = [];
   private readonly loadings = new Map<number, Loading>();
   private readonly end = deferred<ShoalError | undefined>();
+  private readonly dismissal = new AbortController();
+  private dialling: Promise<void> | undefined;
+  private line: Line | undefined;
   private over = false;
 
-  /** Members forget all but `generations`. */
+  /** Only rank 0 is told to offer a line. */
   constructor(
     driver: Pick<Driver, 'groups'>,
     address: TaskAddress,
     readonly evaluators: readonly Evaluator[],
-    generations: number[],
+    input: MemberInput,
     private readonly ports: TeamPorts,
   ) {
-    const definition = address as TaskDefinition<number[], void, ToMember, FromMember>;
+    const definition = address as TaskDefinition<MemberInput, void, ToMember, FromMember>;
     const ids = evaluators.map(({ id }) => `${BACKGROUND_PREFIX}${id}`);
     this.group = driver.groups.declare(ids[0], { size: ids.length, operators: OPERATORS });
     try {
@@ -59,7 +64,7 @@ export class Team {
         const task = evaluator.submit(definition, {
           id: ids[rank],
           groups: [this.group],
-          input: generations,
+          input: rank === 0 ? input : { ...input, offersLine: false },
           onMessage,
         });
         this.tasks.push(task);
@@ -112,23 +117,37 @@ export class Team {
   }
 
   send(batch: Batch): void {
-    this.tasks[0].send({ type: 'batch', ...batch });
+    (this.line ?? this.tasks[0]).send(writeBatch(batch));
   }
 
   disband(error?: ShoalError): void {
     if (this.over) return;
     this.over = true;
     for (const task of this.tasks) task.close({ graceMs: ENDLESS_GRACE_MS });
+    this.dismissal.abort();
+    this.line?.close();
     this.group.remove();
     this.end.resolve(error);
   }
 
   private hear(rank: number, message: FromMember): void {
     if (this.over) return;
-    if (message.type === 'results' || message.type === 'failure') {
-      this.ports.reply(message);
-      return;
-    }
+    if (message instanceof Uint8Array) this.ports.answered(readAnswers(splitParcel(message)));
+    else if (message.type === 'line') this.dialling = this.dial(message.offer);
+    // Batches must keep their order, so none leaves before it is known which way they go.
+    else if (this.dialling) this.dialling.then(() => this.hear(rank, message));
+    else this.track(rank, message);
+  }
+
+  /** If the line closes, rank 0 has ended or is about to, and its task says why. */
+  private async dial(offer: LineOffer): Promise<void> {
+    const handlers = { message: (parcel: Uint8Array): void => this.hear(0, parcel), close(): void {} };
+    this.line = await takeLine(offer, handlers, this.dismissal.signal);
+    this.dialling = undefined;
+    if (this.over) this.line?.close();
+  }
+
+  private track(rank: number, message: Extract<FromMember, { generation: number }>): void {
     const loading = this.loadings.get(message.generation);
     if (!loading) return;
     if (message.type === 'progress') loading.loadedByRank[rank] = message.loaded;

@@ -123,7 +123,7 @@ export class CallQueue implements LaneListener {
 
   /** Forgets the calls without settling them: their task is gone. */
   abandon(): void {
-    this.calls.take();
+    this.membership.host.network.pendingCalls -= this.calls.take().length;
   }
 
   /** Called every `tickMs`. Describes the first call if nothing has moved since the last time. */
@@ -156,6 +156,7 @@ export class CallQueue implements LaneListener {
       throw abortError(signal);
     }
     this.calls.push(call);
+    this.membership.host.network.pendingCalls++;
     if (this.calls.length === 1) this.startNext();
   }
 

@@ -155,6 +155,7 @@ export class Membership implements Seat, FrameSink {
 
   callSettled(): void {
     this.host.network.settledCalls++;
+    this.host.network.pendingCalls--;
     if (this.draining && [...this.queues.values()].every((queue) => queue.idle)) this.draining.resolve();
   }
 

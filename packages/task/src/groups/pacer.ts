@@ -3,7 +3,7 @@ import { type Deferred, deferred } from '../deferred.ts';
 /** How long calls that need no waiting may keep timers and sockets from running. */
 const SLICE_MS = 4;
 /** Capturing a stack costs microseconds, so calls earn the right to one with time. */
-const MS_PER_STACK = 0.5;
+const MS_PER_STACK = 2;
 const MAX_SAVED_STACKS = 64;
 
 export interface Pacer {

@@ -5,6 +5,7 @@ import type { Pipe } from './pipe.ts';
 /** The network of an evaluator whose peers are all in its own thread. */
 export class MemoryNetwork implements Network {
   settledCalls = 0;
+  pendingCalls = 0;
   private readonly pipes = new Map<string, Pipe>();
 
   constructor(private readonly open: (evaluatorId: string) => Pipe) {}

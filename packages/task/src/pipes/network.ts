@@ -12,6 +12,8 @@ export interface Network {
   awaitingNeighbours(size: number): void;
   /** Calls that have settled so far. */
   settledCalls: number;
+  /** Calls that have been made and have not settled. */
+  pendingCalls: number;
   /** Drops the pipes to an evaluator that has died. */
   forget(evaluatorId: string): void;
   /** Only where links can leave the host. */

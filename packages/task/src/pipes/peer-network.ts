@@ -16,6 +16,7 @@ import { MemoryPipe } from './memory-pipe.ts';
 import type { Network } from './network.ts';
 import type { FrameSink, Pipe } from './pipe.ts';
 import { CORES } from './polling.ts';
+import { MEMORY_DIRECTORY } from './shared-file.ts';
 import { SocketPipe } from './socket-pipe.ts';
 import { SocketPoller } from './socket-poller.ts';
 import type { Switchboard } from './switchboard.ts';
@@ -42,6 +43,7 @@ export interface PeerNetworkOptions {
 /** Real pipes: rings to the threads of this process, Unix sockets within the host, and TCP beyond. */
 export class PeerNetwork implements Network {
   settledCalls = 0;
+  pendingCalls = 0;
   readonly probes: LinkProbes;
   /** Two peers that dial each other at once have two links. Each sends on the one that it had first. */
   private readonly pipes = new Map<string, Pipe[]>();
@@ -139,7 +141,7 @@ export class PeerNetwork implements Network {
     const pipe = new SocketPipe({
       sink,
       segmentBytes: sameHost ? segmentBytes : Math.min(segmentBytes, NETWORK_SEGMENT_BYTES),
-      stagingDirectory: sameHost ? '/dev/shm' : undefined,
+      stagingDirectory: sameHost ? MEMORY_DIRECTORY : undefined,
       onLost: (reason) => {
         this.forget(evaluatorId);
         onLinkLost(evaluatorId, reason);

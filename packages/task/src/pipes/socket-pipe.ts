@@ -4,7 +4,8 @@ import { type Deferred, deferred } from '../deferred.ts';
 import { FrameBatch } from './frame-batch.ts';
 import { type Body, badFrame, FOLLOWS, HEAD_BYTES, INLINE, readHead, STAGED } from './frame-format.ts';
 import { CREDIT, type DeferredBytes, FrameHead, type FrameSink, NO_BYTES, Pipe } from './pipe.ts';
-import { SLOT_COUNT, type StagingOffer, StagingReader, StagingWriter } from './staging.ts';
+import type { FileOffer } from './shared-file.ts';
+import { SLOT_COUNT, StagingReader, StagingWriter } from './staging.ts';
 
 /** The pipe's own frames. An ACKNOWLEDGE counts the data frames that its sender has taken. */
 const ACKNOWLEDGE = CREDIT + 1;
@@ -200,7 +201,7 @@ export class SocketPipe extends Pipe {
       this.staging?.release(total);
       this.resumeWriters();
     } else if (kind === OFFER_STAGING && !this.peerStaging) {
-      this.peerStaging = StagingReader.open(decode(bytes as Uint8Array) as StagingOffer);
+      this.peerStaging = StagingReader.open(decode(bytes as Uint8Array) as FileOffer);
       if (this.peerStaging) this.sendControl(ACCEPT_STAGING);
     } else if (kind === ACCEPT_STAGING) {
       this.staging = this.offered;

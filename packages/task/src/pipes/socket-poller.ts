@@ -1,4 +1,5 @@
 import { PollingHabit } from './polling.ts';
+import { yieldCore } from './yield-core.ts';
 
 const POLL_MS = 0.25;
 
@@ -27,6 +28,8 @@ export class SocketPoller {
     if (this.counter.settledCalls !== this.settledBefore) this.habit.paidOff();
     else if (performance.now() > this.until) this.habit.wasInVain();
     else {
+      // A data set's driver may be polling on this core too.
+      yieldCore();
       setImmediate(this.turn);
       return;
     }

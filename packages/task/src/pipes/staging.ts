@@ -1,26 +1,18 @@
 /**
  * Between processes of one host, large segments go through a file in memory and the socket only announces them:
- * one copy in and one copy straight into place. The file has no name, so nothing is left if a process is killed.
+ * one copy in and one copy straight into place.
  */
-import { randomBytes } from 'node:crypto';
-import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
+import { closeSync, constants, readSync, writeSync } from 'node:fs';
 import { Fifo } from '../lanes/fifo.ts';
 import { badFrame } from './frame-format.ts';
 import type { DeferredBytes } from './pipe.ts';
+import { createSharedFile, type FileOffer, openSharedFile } from './shared-file.ts';
 
 export const SLOT_BYTES = 256 * 1024;
 export const SLOT_COUNT = 16;
 /** Each file can grow to 4 MiB. Further peers get their segments through the socket. */
 const MAX_FILES = 16;
-/** Linux's flag for a file without a name, which Node has no constant for. */
-const O_TMPFILE = 0o20000000 | constants.O_DIRECTORY;
-const CHECK_BYTES = 16;
-
-export interface StagingOffer {
-  readonly path: string;
-  /** What the file holds after its slots. A reader in another container could find some other file at `path`. */
-  readonly check: Uint8Array;
-}
+const FILE_BYTES = SLOT_COUNT * SLOT_BYTES;
 
 export class StagingWriter {
   private static openFiles = 0;
@@ -30,23 +22,15 @@ export class StagingWriter {
 
   private constructor(
     private readonly fd: number,
-    readonly offer: StagingOffer,
+    readonly offer: FileOffer,
   ) {}
 
   /** Undefined where there is no such file to be had. */
   static open(directory: string): StagingWriter | undefined {
-    if (process.platform !== 'linux' || StagingWriter.openFiles >= MAX_FILES) return undefined;
-    let fd: number | undefined;
-    try {
-      fd = openSync(directory, O_TMPFILE | constants.O_RDWR, 0o600);
-      const check = randomBytes(CHECK_BYTES);
-      writeSync(fd, check, 0, CHECK_BYTES, SLOT_COUNT * SLOT_BYTES);
-      StagingWriter.openFiles++;
-      return new StagingWriter(fd, { path: `/proc/${process.pid}/fd/${fd}`, check });
-    } catch {
-      if (fd !== undefined) closeSync(fd);
-      return undefined;
-    }
+    const file = StagingWriter.openFiles < MAX_FILES ? createSharedFile(directory, FILE_BYTES) : undefined;
+    if (!file) return undefined;
+    StagingWriter.openFiles++;
+    return new StagingWriter(file.fd, file.offer);
   }
 
   get full(): boolean {
@@ -84,19 +68,9 @@ export class StagingReader implements DeferredBytes {
   private constructor(private readonly fd: number) {}
 
   /** Undefined if this process cannot see the writer's file. */
-  static open({ path, check }: StagingOffer): StagingReader | undefined {
-    if (!/^\/proc\/\d+\/fd\/\d+$/.test(path)) return undefined;
-    let fd: number | undefined;
-    try {
-      fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-      const found = Buffer.alloc(CHECK_BYTES);
-      readSync(fd, found, 0, CHECK_BYTES, SLOT_COUNT * SLOT_BYTES);
-      if (found.equals(check)) return new StagingReader(fd);
-    } catch {
-      // The socket carries the segments instead.
-    }
-    if (fd !== undefined) closeSync(fd);
-    return undefined;
+  static open(offer: FileOffer): StagingReader | undefined {
+    const fd = openSharedFile(offer, FILE_BYTES, constants.O_RDONLY);
+    return fd === undefined ? undefined : new StagingReader(fd);
   }
 
   select(slot: number, length: number): this {

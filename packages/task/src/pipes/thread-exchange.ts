@@ -21,7 +21,11 @@ const MAX_POLLERS_PER_CORE = 4;
 /** A scheduler that is fair gives even a thread that yields its share of the core, so longer waits block. */
 const YIELD_MS = 0.04;
 const SPINS_BEFORE_YIELD = 64;
+/** A yield that takes this long has found a taker, and spinning would only keep that thread waiting. */
+const TAKEN_YIELD_MS = 0.002;
 const TURNS_PER_CLOCK_READ = 8;
+/** How long frames may lie unread while no call waits. Asking to be woken for each costs their sender a system call. */
+const REST_MS = 1;
 const NEXT_MICROTASK = Promise.resolve();
 
 interface RingOffer {
@@ -38,7 +42,10 @@ export class ThreadExchange {
   private readonly head = new FrameHead();
   private readonly habit = new PollingHabit();
   private holding = false;
+  private sharesCore = false;
   private listening = false;
+  private reviewDue = false;
+  private rest: NodeJS.Timeout | undefined;
   private closed = false;
 
   constructor(
@@ -46,7 +53,7 @@ export class ThreadExchange {
     private readonly switchboard: Switchboard,
     private readonly sink: FrameSink,
     private readonly segmentBytes: number,
-    private readonly counter: { readonly settledCalls: number },
+    private readonly counter: { readonly settledCalls: number; readonly pendingCalls: number },
   ) {
     this.mailbox = new BroadcastChannel(mailboxOf(thread));
     this.mailbox.onmessage = (event) => {
@@ -75,6 +82,7 @@ export class ThreadExchange {
   /** Stops as soon as the call has settled: frames that nobody waits for yet would have to be copied out. */
   poll(call: { readonly settled: boolean }): void {
     for (let turns = LARGE_RING_BYTES / SEGMENT_BYTES; turns > 0 && !call.settled && this.turn(); turns--);
+    if (!call.settled && !this.listening) this.scheduleReview();
   }
 
   /** Waits for some call to settle, briefly, once the task has made all the calls of its current run. */
@@ -86,6 +94,7 @@ export class ThreadExchange {
 
   close(): void {
     this.closed = true;
+    clearTimeout(this.rest);
     this.mailbox.close();
     for (const pipe of this.pipes.values()) pipe.close();
   }
@@ -101,10 +110,14 @@ export class ThreadExchange {
     let idleSince: number | undefined;
     for (let turns = 1; counter.settledCalls === settledBefore && now - start < HOLD_MS; turns++) {
       const worked = this.turn();
-      const yields = !worked && (crowded || turns > SPINS_BEFORE_YIELD);
+      const yields = !worked && (crowded || this.sharesCore || turns > SPINS_BEFORE_YIELD);
       if (worked) turnsWithWork++;
       if (yields) yieldCore();
-      if (yields || turns % TURNS_PER_CLOCK_READ === 0) now = performance.now();
+      if (yields || turns % TURNS_PER_CLOCK_READ === 0) {
+        const before = now;
+        now = performance.now();
+        if (yields) this.sharesCore = now - before > TAKEN_YIELD_MS;
+      }
       idleSince = yields ? (idleSince ?? now) : undefined;
       if (crowded && now - (idleSince ?? now) > YIELD_MS)
         this.switchboard.block(this.thread, start + HOLD_MS - now, this.hasWork);
@@ -139,10 +152,24 @@ export class ThreadExchange {
     const settledBefore = this.counter.settledCalls;
     const deadline = performance.now() + HOLD_MS;
     while (this.counter.settledCalls === settledBefore && this.turn() && performance.now() < deadline);
-    setImmediate(this.listen);
+    this.scheduleReview();
+  };
+
+  private scheduleReview(): void {
+    if (this.reviewDue) return;
+    this.reviewDue = true;
+    setImmediate(this.review);
+  }
+
+  private readonly review = (): void => {
+    this.reviewDue = false;
+    if (this.counter.pendingCalls > 0 || this.hasWork()) this.listen();
+    else if (!this.listening) this.rest ??= setTimeout(this.listen, REST_MS);
   };
 
   private readonly listen = (): void => {
+    clearTimeout(this.rest);
+    this.rest = undefined;
     if (this.closed) return;
     if (!this.listening) {
       this.listening = true;

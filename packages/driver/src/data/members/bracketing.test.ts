@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Span } from '../protocol.ts';
+import type { Span } from '../batches.ts';
 import { childrenOf, parentOf } from './answer-tree.ts';
 import { type Combine, mergeSpans, pushSpan } from './bracketing.ts';
 

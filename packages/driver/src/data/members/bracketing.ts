@@ -3,8 +3,8 @@
  * width, cut off at the partition count. A member combines two spans only if they are siblings in that tree, and passes
  * the rest on. So who holds which partition decides where a pair is combined, but never which pair.
  */
+import type { Span } from '../batches.ts';
 import type { Packed } from '../packing.ts';
-import type { Span } from '../protocol.ts';
 
 export type Combine = (left: Packed, right: Packed) => Packed;
 

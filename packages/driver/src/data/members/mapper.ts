@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { Fifo } from '@shoal/task';
 import { type ErrorRecord, recordError } from '@shoal/wire';
-import { type Packed, pack, unpackCopy } from '../packing.ts';
-import type { Span, Steps } from '../protocol.ts';
+import type { Span } from '../batches.ts';
+import { detach, type Packed, pack, unpack } from '../packing.ts';
+import type { Steps } from '../protocol.ts';
 import { type Combine, pushSpan } from './bracketing.ts';
 import type { Holding } from './shelf.ts';
 import { stepFailure } from './user-code.ts';
@@ -88,7 +89,8 @@ export class Mapper {
     const signal = this.sharedSignal ?? (mapping.aborter as AbortController).signal;
     try {
       // Each partition gets its own query: a `map` that changed a shared one would make placement matter.
-      const result = this.steps.map(mapping.holding.data[at], unpackCopy(mapping.query), signal);
+      const query = mapping.started < mapping.holding.indices.length ? detach(mapping.query) : mapping.query;
+      const result = this.steps.map(mapping.holding.data[at], unpack(query), signal);
       if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') this.take(mapping, index, result);
       else {
         Promise.resolve(result)

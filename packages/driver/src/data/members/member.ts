@@ -1,16 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Group } from '@shoal/task';
 import { type ErrorRecord, recordError, ShoalError } from '@shoal/wire';
+import { type Answer, appendAnswer, BATCH_BYTES, readAnswers, readBatch, requireFit, type Span } from '../batches.ts';
+import { CallTable } from '../call-table.ts';
 import { bytesIn, type Packed } from '../packing.ts';
-import {
-  type Answer,
-  BATCH_BYTES,
-  type Batch,
-  type FromMember,
-  type OPERATORS,
-  type Span,
-  type Steps,
-} from '../protocol.ts';
+import { joinParcel, splitParcel } from '../parcel.ts';
+import type { OPERATORS, Steps } from '../protocol.ts';
 import { childrenOf, parentOf } from './answer-tree.ts';
 import { type Combine, mergeSpans } from './bracketing.ts';
 import { Mapper, Mapping } from './mapper.ts';
@@ -19,9 +14,12 @@ import { combinerOf } from './user-code.ts';
 
 /** Each batch is used by nobody else, so it needs no copy. A borrowing send also never ends before its bytes have left. */
 const BORROW = { borrow: true };
+/** From this size, copying answers into a parcel costs more than encoding their list. */
+const PARCEL_BYTES = 64 * 1024;
 
 /** A call, until this member and each of its children have had their say. A child's may come before the query. */
 interface Tally {
+  readonly id: number;
   mapping: Mapping | undefined;
   /** Undefined once the call has been answered as failed. */
   spans: Span[] | undefined;
@@ -35,19 +33,19 @@ interface Child {
 }
 
 export interface MemberPorts {
-  tellDriver(message: FromMember): void;
+  answerDriver(parcel: Uint8Array): void;
   broken(error: unknown): void;
 }
 
 /** One evaluator's part in the calls of a data set: it maps its partitions and passes its subtree's answers up. */
 export class Member {
-  private readonly tallies = new Map<number, Tally>();
+  private readonly tallies = new CallTable<Tally>();
   private readonly children: Child[];
   private readonly parent: string | undefined;
   private readonly combine: Combine;
   private readonly mapper: Mapper;
   private generation = 0;
-  private outbox: Answer[] = [];
+  private outbox: Packed[] = [];
   private outboxBytes = 0;
   private flushScheduled = false;
   private stopped = false;
@@ -70,14 +68,14 @@ export class Member {
   }
 
   /** For the root. The others get the batch before it starts to compute. */
-  async lead(batch: Batch): Promise<void> {
+  async lead(batch: Uint8Array): Promise<void> {
     if (this.children.length > 0) await this.group.ops.queries.send(batch, BORROW);
     this.start(batch);
   }
 
   stop(): void {
     this.stopped = true;
-    for (const { mapping } of this.tallies.values()) if (mapping) this.mapper.cancel(mapping);
+    for (const { mapping } of this.tallies.list()) if (mapping) this.mapper.cancel(mapping);
   }
 
   private async follow(): Promise<void> {
@@ -88,14 +86,15 @@ export class Member {
     }
   }
 
-  private start({ generation, ids, queries, cancelled }: Batch): void {
+  private start(batch: Uint8Array): void {
     if (this.stopped) return;
+    const { generation, queries, cancelled } = readBatch(batch);
     if (generation > this.generation) this.shelf.drop((other) => other < generation);
     this.generation = generation;
     const holding = this.shelf.holding(generation);
-    for (let at = 0; at < ids.length; at++) {
-      const mapping = new Mapping(ids[at], queries[at], holding);
-      this.tallyOf(mapping.id).mapping = mapping;
+    for (const { id, query } of queries) {
+      const mapping = new Mapping(id, query, holding);
+      this.tallyOf(id).mapping = mapping;
       this.mapper.add(mapping);
     }
     for (const id of cancelled) {
@@ -104,7 +103,7 @@ export class Member {
     }
     this.mapper.work();
     for (const child of this.children) {
-      child.owed += ids.length;
+      child.owed += queries.length;
       if (!child.heeded) this.heed(child).catch(this.ports.broken);
     }
   }
@@ -113,7 +112,8 @@ export class Member {
   private async heed(child: Child): Promise<void> {
     child.heeded = true;
     while (child.owed > 0) {
-      const answers = await this.group.ops.answers.receive(child.taskId);
+      const items = await this.group.ops.answers.receive(child.taskId);
+      const answers = readAnswers(Array.isArray(items) ? items : splitParcel(items));
       child.owed -= answers.length;
       for (const { id, spans, error } of answers) this.count(id, spans, error);
       this.flush();
@@ -124,8 +124,8 @@ export class Member {
   private tallyOf(id: number): Tally {
     let tally = this.tallies.get(id);
     if (!tally) {
-      tally = { mapping: undefined, spans: [], missing: this.children.length + 1 };
-      this.tallies.set(id, tally);
+      tally = { id, mapping: undefined, spans: [], missing: this.children.length + 1 };
+      this.tallies.add(tally);
     }
     return tally;
   }
@@ -147,9 +147,7 @@ export class Member {
   private merge(id: number, spans: Span[], total: number): Answer {
     try {
       const merged = mergeSpans(spans, total, this.combine);
-      if (this.parent === undefined && (merged.length !== 1 || merged[0].end - merged[0].start !== total)) {
-        throw new ShoalError('BAD_FRAME', 'the answers do not cover each partition once');
-      }
+      if (this.parent === undefined) checkResult(merged, total);
       return { id, spans: merged, error: undefined };
     } catch (error) {
       return { id, spans: undefined, error: recordError(error) };
@@ -157,7 +155,7 @@ export class Member {
   }
 
   private answer(answer: Answer): void {
-    this.outbox.push(answer);
+    appendAnswer(this.outbox, answer);
     if (answer.spans) for (const { value } of answer.spans) this.outboxBytes += bytesIn(value);
     if (this.outboxBytes >= BATCH_BYTES) this.flush();
     if (this.flushScheduled) return;
@@ -169,29 +167,33 @@ export class Member {
   }
 
   private flush(): void {
-    const answers = this.outbox;
-    if (answers.length === 0 || this.stopped) return;
+    const { outbox, outboxBytes, parent } = this;
+    if (outbox.length === 0 || this.stopped) return;
     this.outbox = [];
     this.outboxBytes = 0;
-    if (this.parent === undefined) this.report(answers);
-    else this.group.ops.answers.send(this.parent, answers, BORROW).catch(this.ports.broken);
+    if (parent === undefined) this.report(outbox);
+    else {
+      const items = outboxBytes < PARCEL_BYTES ? joinParcel(outbox) : outbox;
+      this.group.ops.answers.send(parent, items, BORROW).catch(this.ports.broken);
+    }
   }
 
-  private report(answers: readonly Answer[]): void {
-    const ids: number[] = [];
-    const values: Packed[] = [];
-    for (const { id, spans, error } of answers) {
-      if (error) this.ports.tellDriver({ type: 'failure', id, error });
-      if (!spans) continue;
-      ids.push(id);
-      values.push(spans[0].value);
-    }
+  /** The control link refuses results when too many already wait for the driver. That fails only their calls. */
+  private report(items: readonly Packed[]): void {
     try {
-      if (ids.length > 0) this.ports.tellDriver({ type: 'results', ids, values });
-    } catch (error) {
-      // Only the last result can have taken the batch over the size of a message.
-      this.ports.tellDriver({ type: 'failure', id: ids.pop() as number, error: recordError(error) });
-      if (ids.length > 0) this.ports.tellDriver({ type: 'results', ids, values: values.slice(0, -1) });
+      this.ports.answerDriver(joinParcel(items));
+    } catch (cause) {
+      const failures: Packed[] = [];
+      for (const { id } of readAnswers(items))
+        appendAnswer(failures, { id, spans: undefined, error: recordError(cause) });
+      this.ports.answerDriver(joinParcel(failures));
     }
   }
+}
+
+function checkResult(spans: readonly Span[], total: number): void {
+  if (spans.length !== 1 || spans[0].end - spans[0].start !== total) {
+    throw new ShoalError('BAD_FRAME', 'the answers do not cover each partition once');
+  }
+  requireFit('the result', bytesIn(spans[0].value));
 }

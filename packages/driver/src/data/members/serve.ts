@@ -1,6 +1,7 @@
 import { deferred, defineService, type Task } from '@shoal/task';
-import { recordError } from '@shoal/wire';
-import { type FromMember, OPERATORS, type Share, type Steps, type ToMember } from '../protocol.ts';
+import { recordError, ShoalError } from '@shoal/wire';
+import { offerLine } from '../line/offer.ts';
+import { type FromMember, type MemberInput, OPERATORS, type Share, type Steps, type ToMember } from '../protocol.ts';
 import { Member } from './member.ts';
 import { Shelf } from './shelf.ts';
 
@@ -12,10 +13,10 @@ const SHELF = defineService(
 );
 
 /** The task on each evaluator of a data set. It lasts as long as its group, and only ever ends by throwing. */
-export async function serve(task: Task<ToMember, FromMember>, steps: Steps, generations: number[]): Promise<void> {
+export async function serve(task: Task<ToMember, FromMember>, steps: Steps, input: MemberInput): Promise<void> {
   const { signal } = task;
   const shelf = await task.service(SHELF);
-  shelf.drop((generation) => !generations.includes(generation));
+  shelf.drop((generation) => !input.generations.includes(generation));
   const group = await task.group(OPERATORS);
   signal.throwIfAborted();
 
@@ -36,17 +37,23 @@ export async function serve(task: Task<ToMember, FromMember>, steps: Steps, gene
       (error) => tellDriver({ type: 'held', generation, error: recordError(error) }),
     );
   };
-  const member = new Member(group, shelf, steps, { tellDriver, broken: end.reject });
+  const answerDriver = (parcel: Uint8Array): void => (offered?.line ? offered.line.send(parcel) : tellDriver(parcel));
+  const member = new Member(group, shelf, steps, { answerDriver, broken: end.reject });
+  const lead = (batch: Uint8Array): void => void member.lead(batch).catch(end.reject);
+  const close = (cause: Error): void => end.reject(new ShoalError('GROUP_BROKEN', 'its line closed', { cause }));
   signal.addEventListener('abort', () => end.reject(signal.reason));
-  task.on('message', (message) => {
-    if (message.type === 'batch') member.lead(message).catch(end.reject);
-    else if (message.type === 'hold') hold(message.share).catch(end.reject);
-    else shelf.drop((other) => other === message.generation);
-  });
+  const offered = input.offersLine ? await offerLine({ message: lead, close }) : undefined;
   try {
+    if (offered) tellDriver({ type: 'line', offer: offered.offer });
+    task.on('message', (message) => {
+      if (message instanceof Uint8Array) lead(message);
+      else if (message.type === 'hold') hold(message.share).catch(end.reject);
+      else shelf.drop((other) => other === message.generation);
+    });
     await end.promise;
   } finally {
     over = true;
     member.stop();
+    offered?.close();
   }
 }

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import { type Packed, unpack } from '../packing.ts';
+import { splitParcel } from '../parcel.ts';
 import type { Share, Steps } from '../protocol.ts';
 import { stepFailure } from './user-code.ts';
 
@@ -25,7 +26,9 @@ export class Shelf {
   private readonly stocks = new Map<number, Stock>();
 
   /** Loads what is missing of `share`. `onLoaded` counts the rest too. */
-  async hold({ generation, total, indices, specs }: Share, steps: Steps, onLoaded: () => void): Promise<void> {
+  async hold(share: Share, steps: Steps, onLoaded: () => void): Promise<void> {
+    const { generation, total, indices } = share;
+    const specs = splitParcel(share.specs);
     const stock: Stock = this.stocks.get(generation) ?? {
       queue: new PQueue({ concurrency: LOADS_AT_ONCE }),
       loads: new Map(),

@@ -1,6 +1,6 @@
-import { combineNamed } from '@shoal/task';
+import { BORROW, combineNamed } from '@shoal/task';
 import { type ErrorCode, messageOf, ShoalError, withFramesOf } from '@shoal/wire';
-import { type Packed, pack, unpack } from '../packing.ts';
+import { pack, unpack } from '../packing.ts';
 import type { Steps } from '../protocol.ts';
 import type { Combine } from './bracketing.ts';
 
@@ -16,8 +16,8 @@ export function combinerOf({ reduce, codec }: Steps): Combine {
   return (left, right) => {
     try {
       if (typeof reduce !== 'function') {
-        const result = combineNamed(reduce, unpack(left), unpack(right));
-        return result === left ? (result as Packed) : pack(result, 'its result');
+        // An array is combined in the memory of `left`, which nothing else holds.
+        return pack(combineNamed(reduce, unpack(left), unpack(right)), 'its result', undefined, BORROW);
       }
       const result = reduce(unpack(left, codec), unpack(right, codec));
       if (result instanceof Promise) {

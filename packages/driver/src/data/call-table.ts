@@ -1,0 +1,39 @@
+const SLOTS = 1024;
+
+/**
+ * A map from the ids of calls, which rise and mostly end soon. A `Map` that is this busy replaces its table all the
+ * time, and the dead tables keep their entries alive until a full collection, which makes every small one slow.
+ */
+export class CallTable<T extends { readonly id: number }> {
+  size = 0;
+  private readonly recent = new Array<T | undefined>(SLOTS).fill(undefined);
+  /** Entries whose slot a later one has taken. */
+  private readonly displaced = new Map<number, T>();
+
+  get(id: number): T | undefined {
+    const entry = this.recent[id & (SLOTS - 1)];
+    return entry?.id === id ? entry : this.displaced.get(id);
+  }
+
+  /** The id must not be in the table. */
+  add(entry: T): void {
+    const slot = entry.id & (SLOTS - 1);
+    const previous = this.recent[slot];
+    if (previous) this.displaced.set(previous.id, previous);
+    this.recent[slot] = entry;
+    this.size++;
+  }
+
+  delete(id: number): void {
+    const slot = id & (SLOTS - 1);
+    if (this.recent[slot]?.id === id) this.recent[slot] = undefined;
+    else if (!this.displaced.delete(id)) return;
+    this.size--;
+  }
+
+  /** Oldest first. */
+  list(): T[] {
+    const entries = [...this.displaced.values(), ...this.recent.filter((entry) => entry !== undefined)];
+    return entries.sort((a, b) => a.id - b.id);
+  }
+}

@@ -1,0 +1,129 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { ShoalError } from '@shoal/wire';
+import fc from 'fast-check';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Expectation } from './expectation.ts';
+import type { Line } from './line.ts';
+import { MAX_POSTED_BYTES, Mailbox } from './mailbox.ts';
+import { CAN_OFFER_LINE, type LineOffer, offerLine, takeLine } from './offer.ts';
+
+afterEach(() => void vi.restoreAllMocks());
+
+async function connect(alter = (offer: LineOffer) => offer) {
+  const heard: Uint8Array[][] = [[], []];
+  const closed: ShoalError[][] = [[], []];
+  const handlersOf = (side: number) => ({
+    message: (parcel: Uint8Array) => {
+      if (parcel[0] === 0xff) throw new Error('unreadable');
+      heard[side].push(parcel);
+    },
+    close: (reason: ShoalError) => closed[side].push(reason),
+  });
+  const offered = await offerLine(handlersOf(0));
+  const taken = await takeLine(alter(offered.offer), handlersOf(1), new AbortController().signal);
+  while (taken && !offered.line) await nextTurn();
+  const close = () => {
+    offered.close();
+    taken?.close();
+  };
+  onTestFinished(close);
+  return { lines: [offered.line, taken] as Line[], heard, closed, close };
+}
+
+describe.runIf(CAN_OFFER_LINE)('a line', () => {
+  const step = fc.record({
+    side: fc.nat(1),
+    size: fc.constantFrom(9, 10, 11, 200, MAX_POSTED_BYTES, MAX_POSTED_BYTES + 1, 70_000),
+    turns: fc.nat(3),
+    ms: fc.constantFrom(0, 0, 0, 0, 0, 0, 0.1, 2),
+  });
+
+  test.each([
+    ['with', (offer: LineOffer) => offer],
+    ['without', (offer: LineOffer) => ({ ...offer, mailbox: undefined })],
+  ])('keeps parcels whole and in order %s a mailbox, whoever sends and whenever they look', async (kind, alter) => {
+    let now = 0;
+    const post = vi.spyOn(Mailbox.prototype, 'post');
+    const isWatched = vi.spyOn(Mailbox.prototype, 'isWatched');
+    vi.spyOn(performance, 'now').mockImplementation(() => now);
+    const property = fc.asyncProperty(fc.array(step, { maxLength: 80, size: 'max' }), async (steps) => {
+      const { lines, heard, close } = await connect(alter);
+      const sent: Buffer[][] = [[], []];
+      for (const [at, { side, size, turns, ms }] of steps.entries()) {
+        const parcel = Buffer.alloc(size, at);
+        sent[1 - side].push(parcel);
+        lines[side].send(parcel);
+        now += ms;
+        for (let turn = 0; turn < turns; turn++) await nextTurn();
+      }
+      now += 10;
+      while (heard.flat().length < steps.length) await nextTurn();
+      close();
+      return heard.every((parcels, side) => parcels.every((parcel, at) => sent[side][at].equals(parcel)));
+    });
+    await fc.assert(property, { seed: 6, numRuns: 60 });
+    expect(post.mock.calls.length > 50).toBe(kind === 'with');
+    expect(isWatched.mock.results.some(({ value }) => !value)).toBe(kind === 'with');
+  });
+
+  test('closes at both ends when a parcel cannot be read', async () => {
+    const { lines, closed } = await connect();
+    lines[0].send(Buffer.alloc(9, 0xff));
+    await expect.poll(() => closed.flat().map(({ code }) => code)).toEqual(['UNREACHABLE', 'BAD_FRAME']);
+  });
+
+  test('is not taken without its token', async () => {
+    expect((await connect((offer) => ({ ...offer, token: 'guess' }))).lines).toEqual([undefined, undefined]);
+  });
+});
+
+test.runIf(CAN_OFFER_LINE)('a letter is not collected while any part of it is still the one before', () => {
+  const { mailbox: writer, offer } = Mailbox.create() as NonNullable<ReturnType<typeof Mailbox.create>>;
+  const reader = Mailbox.open(offer) as Mailbox;
+  onTestFinished(() => {
+    writer.close();
+    reader.close();
+  });
+  const [before, after] = [1, 2].map((note) => {
+    expect(reader.collect()?.note).toBe(note === 2 ? 1 : undefined);
+    writer.post({ note, body: Buffer.alloc(40, note) });
+    return readFileSync(offer.path);
+  });
+  const changed = [...after.keys()].filter((at) => after[at] !== before[at]);
+  for (const [index, start] of changed.entries()) {
+    for (const end of changed.slice(index)) {
+      const torn = Buffer.from(after);
+      before.copy(torn, start, start, end + 1);
+      writeFileSync(offer.path, torn);
+      expect(reader.collect()).toBeUndefined();
+    }
+  }
+  writeFileSync(offer.path, after);
+  expect([reader.collect(), reader.collect()]).toEqual([{ note: 2, body: Buffer.alloc(40, 2) }, undefined]);
+});
+
+describe('staying awake', () => {
+  /** How many of the replies were watched for. */
+  function watched(delayOf: (watching: boolean, at: number) => number): number {
+    const expectation = new Expectation();
+    let now = 0;
+    let count = 0;
+    for (let at = 0; at < 10_000; at++) {
+      const watching = expectation.asked(now);
+      count += Number(watching);
+      now += delayOf(watching, at);
+      expectation.replied(now);
+    }
+    return count;
+  }
+
+  test('is for prompt replies, and outlasts a rare slow one', () => {
+    expect(watched((_, at) => (at % 200 === 199 ? 3 : 0.02))).toBe(9999);
+    expect(watched(() => 0.2)).toBe(0);
+  });
+
+  test('is given up on a machine so busy that it makes replies late', () => {
+    expect(watched((watching) => (watching ? 3 : 0.02))).toBeLessThan(30);
+  });
+});

@@ -1,0 +1,51 @@
+/** Rank 0 offers a line in a message to the driver, which dials it. */
+import { randomUUID } from 'node:crypto';
+import type { FileOffer } from '@shoal/task';
+import { createToken, dial, type LinkHandlers, listen } from '@shoal/wire';
+import { Line } from './line.ts';
+import { Mailbox } from './mailbox.ts';
+
+/** Abstract sockets have no file to clean up, and only Linux has them. */
+export const CAN_OFFER_LINE = process.platform === 'linux';
+
+export interface LineOffer {
+  readonly path: string;
+  readonly token: string;
+  readonly mailbox: FileOffer | undefined;
+}
+
+export interface OfferedLine {
+  readonly offer: LineOffer;
+  /** Set once the driver has dialled. */
+  line: Line | undefined;
+  close(): void;
+}
+
+export async function offerLine(handlers: LinkHandlers): Promise<OfferedLine> {
+  const path = `\0shoal-${randomUUID()}`;
+  const token = createToken();
+  const listener = await listen({ path }, token, (link) => {
+    if (offered.line) link.destroy();
+    else offered.line = new Line(link, created?.mailbox, handlers);
+  });
+  const created = Mailbox.create();
+  const offered: OfferedLine = {
+    offer: { path, token, mailbox: created?.offer },
+    line: undefined,
+    close(): void {
+      (offered.line ?? created?.mailbox)?.close();
+      listener.close();
+    },
+  };
+  return offered;
+}
+
+/** Undefined if the socket is out of reach, as it is from another container. */
+export async function takeLine(
+  offer: LineOffer,
+  handlers: LinkHandlers,
+  signal: AbortSignal,
+): Promise<Line | undefined> {
+  const link = await dial({ path: offer.path }, offer.token, { signal }).catch(() => undefined);
+  return link && new Line(link, offer.mailbox && Mailbox.open(offer.mailbox), handlers);
+}
