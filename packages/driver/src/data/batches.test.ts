@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { type Answer, appendAnswer, readAnswers, readBatch, requireFit, writeBatch } from './batches.ts';
-import { type Packed, pack, unpack } from './packing.ts';
+import { type Answer, readAnswers, readBatch, requireFit, writeAnswers, writeBatch } from './batches.ts';
+import { pack, unpack } from './packing.ts';
 import { joinParcel, splitParcel } from './parcel.ts';
 
 const id = fc.maxSafeNat();
@@ -22,6 +22,13 @@ test('a batch arrives as it was, with arrays that have their memory to themselve
   fc.assert(property, settings);
 });
 
+test.each([2 ** 14 - 1, 2 ** 14, 2 ** 15])('an array of %i gets memory of its own out of a larger buffer', (length) => {
+  const array = Float64Array.from({ length }, (_, at) => at);
+  const pieces = [joinParcel([pack(array, 'a value')])].flat().map((piece) => Buffer.from([0, ...piece]).subarray(1));
+  const value = unpack(splitParcel(pieces)[0]) as Float64Array;
+  expect([value.buffer.byteLength, value.every((each, at) => each === at)]).toEqual([8 * length, true]);
+});
+
 test('results, failures and cancellations share a parcel', () => {
   const error = { name: 'Error', message: 'no', stack: 'here' } as Answer['error'];
   const span = (start: number) => ({ start, end: start + 1, value: start / 3 });
@@ -31,14 +38,14 @@ test('results, failures and cancellations share a parcel', () => {
     { id: 3, spans: [], error: undefined },
     { id: 4, spans: undefined, error: undefined },
   ];
-  const items: Packed[] = [];
-  for (const answer of answers) appendAnswer(items, answer);
-  expect(readAnswers(splitParcel(joinParcel(items)))).toEqual(answers);
+  expect(readAnswers(writeAnswers(answers))).toEqual(answers);
 });
 
 test('a parcel that is cut short is refused', () => {
-  const parcel = joinParcel([pack({ rows: [1, 2] }, 'a value')]);
-  for (let end = 1; end < parcel.length; end++) expect(() => splitParcel(parcel.subarray(0, end))).toThrow();
+  const [run, large] = joinParcel([pack({ rows: [1, 2], large: new Uint8Array(2 ** 17) }, 'a value')]) as Uint8Array[];
+  expect(splitParcel([run, large])).toHaveLength(1);
+  expect(() => splitParcel([run])).toThrow('cut short');
+  for (let end = 1; end < run.length; end++) expect(() => splitParcel([run.subarray(0, end), large])).toThrow();
 });
 
 test('a value may have up to 1,000 MiB', () => {

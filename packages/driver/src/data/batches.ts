@@ -1,7 +1,7 @@
 /** Queries and answers on their way, each as a flat list of packed values. */
 import { type ErrorRecord, ShoalError } from '@shoal/wire';
 import { type Packed, pack, unpack } from './packing.ts';
-import { joinParcel, splitParcel } from './parcel.ts';
+import { joinParcel, type Parcel, splitParcel } from './parcel.ts';
 
 /** A batch of queries or answers ends at this size, which keeps it far below the limits of one message. */
 export const BATCH_BYTES = 2 ** 20;
@@ -43,31 +43,33 @@ export function requireFit(what: string, bytes: number): void {
   throw new ShoalError('LIMIT_EXCEEDED', `${what} has ${bytes} bytes, which is over the limit of 1,000 MiB`);
 }
 
-export function writeBatch({ generation, queries, cancelled }: Batch): Uint8Array {
+export function writeBatch({ generation, queries, cancelled }: Batch): Parcel {
   const items: Packed[] = [generation, queries.length];
   for (const { id, query } of queries) items.push(id, query);
   for (const id of cancelled) items.push(id);
   return joinParcel(items);
 }
 
-export function readBatch(bytes: Uint8Array): Batch {
-  const items = splitParcel(bytes);
+export function readBatch(parcel: Parcel): Batch {
+  const items = splitParcel(parcel);
   const end = 2 + 2 * (items[1] as number);
   const queries: Query[] = [];
   for (let at = 2; at < end; at += 2) queries.push({ id: items[at] as number, query: items[at + 1] });
   return { generation: items[0] as number, queries, cancelled: items.slice(end) as number[] };
 }
 
-export function appendAnswer(items: Packed[], { id, spans, error }: Answer): void {
-  if (!spans) {
-    items.push(id, NO_SPANS, pack(error, 'an error'));
-    return;
+export function writeAnswers(answers: readonly Answer[]): Parcel {
+  const items: Packed[] = [];
+  for (const { id, spans, error } of answers) {
+    items.push(id, spans ? spans.length : NO_SPANS);
+    if (spans) for (const { start, end, value } of spans) items.push(start, end, value);
+    else items.push(pack(error, 'an error'));
   }
-  items.push(id, spans.length);
-  for (const { start, end, value } of spans) items.push(start, end, value);
+  return joinParcel(items);
 }
 
-export function readAnswers(items: readonly Packed[]): Answer[] {
+export function readAnswers(parcel: Parcel): Answer[] {
+  const items = splitParcel(parcel);
   const answers: Answer[] = [];
   for (let at = 0; at < items.length; ) {
     const id = items[at++] as number;

@@ -20,12 +20,13 @@ export function unpack(packed: Packed, codec?: Codec<unknown>): unknown {
   return typeof packed === 'number' ? packed : toValue(packed, codec);
 }
 
-/** Copies the memory that a value would take over. A frame's header is only read. */
-export function detach(packed: Packed): Packed {
+/** Copies the parts that a value would take over, or those of them that `needsCopy`. A frame's header is only read. */
+export function detach(packed: Packed, needsCopy?: (part: Uint8Array) => boolean): Packed {
   if (typeof packed === 'number') return packed;
   const { type, parts } = packed;
   if (type === FRAME && parts.length === 1) return packed;
-  return { type, parts: parts.map((part, at) => (type === FRAME && at === 0 ? part : COPY_TO_KEEP(part))) };
+  const stays = (part: Uint8Array, at: number): boolean => (type === FRAME && at === 0) || needsCopy?.(part) === false;
+  return { type, parts: parts.map((part, at) => (stays(part, at) ? part : COPY_TO_KEEP(part))) };
 }
 
 export function bytesIn(packed: Packed): number {

@@ -6,7 +6,7 @@ import type { Codec } from '@shoal/codec';
 import { broadcast, channel, type NamedReducer } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
 import type { LineOffer } from './line/offer.ts';
-import type { Packed } from './packing.ts';
+import type { Parcel } from './parcel.ts';
 
 export interface Steps {
   load(spec: unknown): unknown;
@@ -22,8 +22,7 @@ export interface Share {
   readonly total: number;
   /** Ascending. */
   readonly indices: readonly number[];
-  /** A parcel. */
-  readonly specs: Uint8Array;
+  readonly specs: Parcel;
 }
 
 export interface MemberInput {
@@ -32,17 +31,14 @@ export interface MemberInput {
   readonly offersLine: boolean;
 }
 
-/** Without a line, batches and their answers are messages too, as parcels. */
+/** Without a line, batches and their answers are messages too. */
 export type ToMember =
-  | Uint8Array
-  | { readonly type: 'hold'; readonly share: Share }
-  | { readonly type: 'drop'; readonly generation: number };
+  Parcel | { readonly type: 'hold'; readonly share: Share } | { readonly type: 'drop'; readonly generation: number };
 
 export type FromMember =
-  | Uint8Array
+  | Parcel
   | { readonly type: 'line'; readonly offer: LineOffer }
   | { readonly type: 'progress'; readonly generation: number; readonly loaded: number }
   | { readonly type: 'held'; readonly generation: number; readonly error?: ErrorRecord };
 
-/** Large answers go as the list itself, which the channel sends without a copy. */
-export const OPERATORS = { queries: broadcast<Uint8Array>(), answers: channel<Uint8Array | Packed[]>() };
+export const OPERATORS = { queries: broadcast<Parcel>(), answers: channel<Parcel>() };

@@ -6,7 +6,7 @@ import { type Answer, type Batch, readAnswers, writeBatch } from './batches.ts';
 import type { Generation } from './generation.ts';
 import type { Line } from './line/line.ts';
 import { type LineOffer, takeLine } from './line/offer.ts';
-import { splitParcel } from './parcel.ts';
+import { isParcel, type Parcel } from './parcel.ts';
 import { type FromMember, type MemberInput, OPERATORS, type ToMember } from './protocol.ts';
 
 /** A survivor may be in the middle of a long `map`, and killing it would lose its partitions too. */
@@ -132,7 +132,7 @@ export class Team {
 
   private hear(rank: number, message: FromMember): void {
     if (this.over) return;
-    if (message instanceof Uint8Array) this.ports.answered(readAnswers(splitParcel(message)));
+    if (isParcel(message)) this.ports.answered(readAnswers(message));
     else if (message.type === 'line') this.dialling = this.dial(message.offer);
     // Batches must keep their order, so none leaves before it is known which way they go.
     else if (this.dialling) this.dialling.then(() => this.hear(rank, message));
@@ -141,7 +141,7 @@ export class Team {
 
   /** If the line closes, rank 0 has ended or is about to, and its task says why. */
   private async dial(offer: LineOffer): Promise<void> {
-    const handlers = { message: (parcel: Uint8Array): void => this.hear(0, parcel), close(): void {} };
+    const handlers = { message: (parcel: Parcel): void => this.hear(0, parcel), close(): void {} };
     this.line = await takeLine(offer, handlers, this.dismissal.signal);
     this.dialling = undefined;
     if (this.over) this.line?.close();

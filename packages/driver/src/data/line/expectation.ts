@@ -1,25 +1,25 @@
 import { PollingHabit } from '@shoal/task';
 
-/** A sleep and a wake take some 10 µs. For a reply that takes much longer, the core is better left to the members. */
+/** What a sleep and a wake cost, and so what watching saves. */
+const WAKE_MS = 0.01;
+/** Beyond this, a reply is late because members compute, and watching for it takes a core from them. */
 const PROMPT_MS = 0.05;
-/**
- * A process that sleeps tends to wake on a core that is in use, and takes milliseconds to get one of its own again. So
- * neither a few slow replies nor a garbage collection end the watching.
- */
-const SLOW_REPLIES = 32;
+/** It outlasts a garbage collection: a process that sleeps tends to wake on a core that is in use, and stays there. */
 const WATCH_MS = 1;
+const MAX_BALANCE_MS = 4;
 
 /** Learns from past replies whether the next one is worth staying awake for. Times are in milliseconds. */
 export class Expectation {
   private readonly habit = new PollingHabit();
-  private slowReplies = SLOW_REPLIES;
+  /** What watching has saved lately, less what it has cost, whether or not it was done. */
+  private balance = 0;
   private askedAt: number | undefined;
   private watched = false;
 
   /** Returns whether to watch for the reply. */
   asked(now: number): boolean {
     this.askedAt ??= now;
-    this.watched ||= this.slowReplies < SLOW_REPLIES && this.habit.shouldPoll();
+    this.watched ||= this.balance > 0 && this.habit.shouldPoll();
     return this.watched;
   }
 
@@ -27,12 +27,15 @@ export class Expectation {
     return this.watched && now - (this.askedAt as number) < WATCH_MS;
   }
 
-  replied(now: number): void {
+  /** Watching only delays a reply that is not `small` enough for the mailbox. */
+  replied(now: number, small: boolean): void {
     if (this.askedAt === undefined) return;
     // On a busy machine, each offer of the core may lose it for a whole time slice.
     if (this.isWorthWatching(now)) this.habit.paidOff();
     else if (this.watched) this.habit.wasInVain();
-    this.slowReplies = now - this.askedAt < PROMPT_MS ? 0 : this.slowReplies + 1;
+    const lateBy = Math.max(0, Math.min(now - this.askedAt, WATCH_MS) - PROMPT_MS);
+    const balance = this.balance + (small ? WAKE_MS : -WAKE_MS) - lateBy;
+    this.balance = Math.max(-WATCH_MS, Math.min(balance, MAX_BALANCE_MS));
     this.askedAt = undefined;
     this.watched = false;
   }

@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { ShoalError } from '@shoal/wire';
 import fc from 'fast-check';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import type { Parcel } from '../parcel.ts';
 import { Expectation } from './expectation.ts';
 import type { Line } from './line.ts';
 import { MAX_POSTED_BYTES, Mailbox } from './mailbox.ts';
@@ -11,10 +13,10 @@ import { CAN_OFFER_LINE, type LineOffer, offerLine, takeLine } from './offer.ts'
 afterEach(() => void vi.restoreAllMocks());
 
 async function connect(alter = (offer: LineOffer) => offer) {
-  const heard: Uint8Array[][] = [[], []];
+  const heard: Parcel[][] = [[], []];
   const closed: ShoalError[][] = [[], []];
   const handlersOf = (side: number) => ({
-    message: (parcel: Uint8Array) => {
+    message: (parcel: Parcel) => {
       if (parcel[0] === 0xff) throw new Error('unreadable');
       heard[side].push(parcel);
     },
@@ -34,9 +36,9 @@ async function connect(alter = (offer: LineOffer) => offer) {
 describe.runIf(CAN_OFFER_LINE)('a line', () => {
   const step = fc.record({
     side: fc.nat(1),
-    size: fc.constantFrom(9, 10, 11, 200, MAX_POSTED_BYTES, MAX_POSTED_BYTES + 1, 70_000),
+    sizes: fc.constantFrom([9], [10], [11], [200], [MAX_POSTED_BYTES], [MAX_POSTED_BYTES + 1], [9, 70_000, 70_000]),
     turns: fc.nat(3),
-    ms: fc.constantFrom(0, 0, 0, 0, 0, 0, 0.1, 2),
+    ms: fc.oneof({ arbitrary: fc.constant(0), weight: 40 }, fc.constantFrom(0.1, 2)),
   });
 
   test.each([
@@ -49,9 +51,10 @@ describe.runIf(CAN_OFFER_LINE)('a line', () => {
     vi.spyOn(performance, 'now').mockImplementation(() => now);
     const property = fc.asyncProperty(fc.array(step, { maxLength: 80, size: 'max' }), async (steps) => {
       const { lines, heard, close } = await connect(alter);
-      const sent: Buffer[][] = [[], []];
-      for (const [at, { side, size, turns, ms }] of steps.entries()) {
-        const parcel = Buffer.alloc(size, at);
+      const sent: Parcel[][] = [[], []];
+      for (const [at, { side, sizes, turns, ms }] of steps.entries()) {
+        const pieces = sizes.map((size) => Buffer.alloc(size, at));
+        const parcel = pieces.length === 1 ? pieces[0] : pieces;
         sent[1 - side].push(parcel);
         lines[side].send(parcel);
         now += ms;
@@ -60,7 +63,7 @@ describe.runIf(CAN_OFFER_LINE)('a line', () => {
       now += 10;
       while (heard.flat().length < steps.length) await nextTurn();
       close();
-      return heard.every((parcels, side) => parcels.every((parcel, at) => sent[side][at].equals(parcel)));
+      return isDeepStrictEqual(heard, sent);
     });
     await fc.assert(property, { seed: 6, numRuns: 60 });
     expect(post.mock.calls.length > 50).toBe(kind === 'with');
@@ -105,7 +108,7 @@ test.runIf(CAN_OFFER_LINE)('a letter is not collected while any part of it is st
 
 describe('staying awake', () => {
   /** How many of the replies were watched for. */
-  function watched(delayOf: (watching: boolean, at: number) => number): number {
+  function watched(delayOf: (watching: boolean, at: number) => number, small = true): number {
     const expectation = new Expectation();
     let now = 0;
     let count = 0;
@@ -113,14 +116,18 @@ describe('staying awake', () => {
       const watching = expectation.asked(now);
       count += Number(watching);
       now += delayOf(watching, at);
-      expectation.replied(now);
+      expectation.replied(now, small);
     }
     return count;
   }
 
   test('is for prompt replies, and outlasts a rare slow one', () => {
     expect(watched((_, at) => (at % 200 === 199 ? 3 : 0.02))).toBe(9999);
-    expect(watched(() => 0.2)).toBe(0);
+    expect([watched(() => 0.2), watched(() => 0.02, false)]).toEqual([0, 0]);
+  });
+
+  test('is not for prompt replies among which some compute', () => {
+    expect(watched((_, at) => (at % 10 === 9 ? 0.8 : 0.02))).toBeLessThan(10);
   });
 
   test('is given up on a machine so busy that it makes replies late', () => {

@@ -6,16 +6,25 @@
  * has taken. If that is all there have been, the next one may come by the mailbox. All others come by the socket.
  */
 import { yieldCore } from '@shoal/task';
-import { type Link, type LinkHandlers, messageOf, ShoalError } from '@shoal/wire';
+import { type Link, messageOf, ShoalError } from '@shoal/wire';
+import type { Parcel } from '../parcel.ts';
 import { Expectation } from './expectation.ts';
 import { MAX_POSTED_BYTES, type Mailbox } from './mailbox.ts';
 
 const LOOKS_PER_TURN = 16;
 const NO_INVITATION = -1;
 const COUNT_MASK = 2 ** 30 - 1;
-/** On the socket, an invitation is a message of its own, and shorter than any parcel. An empty one only wakes. */
-const INVITATION_BYTES = 4;
+/**
+ * On the socket, a preface may go before a parcel: an invitation and the number of pieces, each an int32. No parcel is
+ * that short. An empty message only wakes.
+ */
+const PREFACE_BYTES = 8;
 const BELL = new Uint8Array(0);
+
+export interface LineHandlers {
+  message(parcel: Parcel): void;
+  close(reason: ShoalError): void;
+}
 
 export class Line {
   private readonly expectation = new Expectation();
@@ -24,15 +33,17 @@ export class Line {
   private invitation = NO_INVITATION;
   private watching = false;
   private hasInvited = false;
+  private pieces: Uint8Array[] = [];
+  private piecesDue = 1;
 
   /** The line owns `link` and `mailbox`. */
   constructor(
     private readonly link: Link,
     private mailbox: Mailbox | undefined,
-    private readonly handlers: LinkHandlers,
+    private readonly handlers: LineHandlers,
   ) {
     link.receive({
-      message: (bytes) => this.arrived(bytes),
+      message: (bytes) => this.arrived(bytes as Buffer),
       close: (reason) => {
         this.mailbox?.close();
         this.mailbox = undefined;
@@ -41,22 +52,24 @@ export class Line {
     });
   }
 
-  send(parcel: Uint8Array): void {
+  send(parcel: Parcel): void {
     const { link, mailbox } = this;
     const note = mailbox && this.expectation.asked(performance.now()) ? this.taken : NO_INVITATION;
     const isInvited = this.invitation === this.sent;
     this.invitation = NO_INVITATION;
     this.sent = (this.sent + 1) & COUNT_MASK;
     if (mailbox && note !== NO_INVITATION) this.watch(mailbox);
-    if (mailbox && isInvited && parcel.length <= MAX_POSTED_BYTES) {
+    if (mailbox && isInvited && fitsMailbox(parcel)) {
       mailbox.post({ note, body: parcel });
       if (!mailbox.isWatched()) link.send([BELL]);
-    } else if (note === NO_INVITATION) {
+    } else if (note === NO_INVITATION && !Array.isArray(parcel)) {
       link.send([parcel]);
     } else {
-      const invitation = Buffer.allocUnsafe(INVITATION_BYTES);
-      invitation.writeInt32LE(note);
-      link.send([invitation, parcel]);
+      const pieces = Array.isArray(parcel) ? parcel : [parcel];
+      const preface = Buffer.allocUnsafe(PREFACE_BYTES);
+      preface.writeInt32LE(note, 0);
+      preface.writeInt32LE(pieces.length, 4);
+      link.send([preface, ...pieces]);
     }
   }
 
@@ -64,11 +77,18 @@ export class Line {
     this.link.destroy();
   }
 
-  private arrived(bytes: Uint8Array): void {
+  private arrived(bytes: Buffer): void {
     // A letter was posted before whatever the socket brings next.
     if (this.hasInvited) this.collect();
-    if (bytes.length === INVITATION_BYTES) this.invitation = (bytes as Buffer).readInt32LE();
-    else if (bytes.length > 0) this.deliver(bytes);
+    if (bytes.length === PREFACE_BYTES) {
+      this.invitation = bytes.readInt32LE(0);
+      this.piecesDue = bytes.readInt32LE(4);
+    } else if (bytes.length > 0 && this.pieces.push(bytes) === this.piecesDue) {
+      const { pieces } = this;
+      this.pieces = [];
+      this.piecesDue = 1;
+      this.deliver(pieces.length === 1 ? bytes : pieces);
+    }
   }
 
   private collect(): boolean {
@@ -79,10 +99,10 @@ export class Line {
     return true;
   }
 
-  private deliver(parcel: Uint8Array): void {
+  private deliver(parcel: Parcel): void {
     this.taken = (this.taken + 1) & COUNT_MASK;
     this.hasInvited = false;
-    this.expectation.replied(performance.now());
+    this.expectation.replied(performance.now(), fitsMailbox(parcel));
     try {
       this.handlers.message(parcel);
     } catch (cause) {
@@ -111,4 +131,8 @@ export class Line {
     setImmediate(this.turn);
     for (let looks = 0; looks < LOOKS_PER_TURN && !this.collect(); looks++) yieldCore();
   };
+}
+
+function fitsMailbox(parcel: Parcel): parcel is Uint8Array {
+  return !Array.isArray(parcel) && parcel.length <= MAX_POSTED_BYTES;
 }

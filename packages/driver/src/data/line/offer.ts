@@ -1,8 +1,8 @@
 /** Rank 0 offers a line in a message to the driver, which dials it. */
 import { randomUUID } from 'node:crypto';
 import type { FileOffer } from '@shoal/task';
-import { createToken, dial, type LinkHandlers, listen } from '@shoal/wire';
-import { Line } from './line.ts';
+import { createToken, dial, listen } from '@shoal/wire';
+import { Line, type LineHandlers } from './line.ts';
 import { Mailbox } from './mailbox.ts';
 
 /** Abstract sockets have no file to clean up, and only Linux has them. */
@@ -21,7 +21,7 @@ export interface OfferedLine {
   close(): void;
 }
 
-export async function offerLine(handlers: LinkHandlers): Promise<OfferedLine> {
+export async function offerLine(handlers: LineHandlers): Promise<OfferedLine> {
   const path = `\0shoal-${randomUUID()}`;
   const token = createToken();
   const listener = await listen({ path }, token, (link) => {
@@ -43,7 +43,7 @@ export async function offerLine(handlers: LinkHandlers): Promise<OfferedLine> {
 /** Undefined if the socket is out of reach, as it is from another container. */
 export async function takeLine(
   offer: LineOffer,
-  handlers: LinkHandlers,
+  handlers: LineHandlers,
   signal: AbortSignal,
 ): Promise<Line | undefined> {
   const link = await dial({ path: offer.path }, offer.token, { signal }).catch(() => undefined);

@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Group } from '@shoal/task';
 import { type ErrorRecord, recordError, ShoalError } from '@shoal/wire';
-import { type Answer, appendAnswer, BATCH_BYTES, readAnswers, readBatch, requireFit, type Span } from '../batches.ts';
+import { type Answer, BATCH_BYTES, readAnswers, readBatch, requireFit, type Span, writeAnswers } from '../batches.ts';
 import { CallTable } from '../call-table.ts';
-import { bytesIn, type Packed } from '../packing.ts';
-import { joinParcel, splitParcel } from '../parcel.ts';
+import { bytesIn } from '../packing.ts';
+import type { Parcel } from '../parcel.ts';
 import type { OPERATORS, Steps } from '../protocol.ts';
 import { childrenOf, parentOf } from './answer-tree.ts';
 import { type Combine, mergeSpans } from './bracketing.ts';
@@ -14,8 +14,6 @@ import { combinerOf } from './user-code.ts';
 
 /** Each batch is used by nobody else, so it needs no copy. A borrowing send also never ends before its bytes have left. */
 const BORROW = { borrow: true };
-/** From this size, copying answers into a parcel costs more than encoding their list. */
-const PARCEL_BYTES = 64 * 1024;
 
 /** A call, until this member and each of its children have had their say. A child's may come before the query. */
 interface Tally {
@@ -33,7 +31,7 @@ interface Child {
 }
 
 export interface MemberPorts {
-  answerDriver(parcel: Uint8Array): void;
+  answerDriver(parcel: Parcel): void;
   broken(error: unknown): void;
 }
 
@@ -45,7 +43,7 @@ export class Member {
   private readonly combine: Combine;
   private readonly mapper: Mapper;
   private generation = 0;
-  private outbox: Packed[] = [];
+  private outbox: Answer[] = [];
   private outboxBytes = 0;
   private flushScheduled = false;
   private stopped = false;
@@ -68,7 +66,7 @@ export class Member {
   }
 
   /** For the root. The others get the batch before it starts to compute. */
-  async lead(batch: Uint8Array): Promise<void> {
+  async lead(batch: Parcel): Promise<void> {
     if (this.children.length > 0) await this.group.ops.queries.send(batch, BORROW);
     this.start(batch);
   }
@@ -86,7 +84,7 @@ export class Member {
     }
   }
 
-  private start(batch: Uint8Array): void {
+  private start(batch: Parcel): void {
     if (this.stopped) return;
     const { generation, queries, cancelled } = readBatch(batch);
     if (generation > this.generation) this.shelf.drop((other) => other < generation);
@@ -112,8 +110,7 @@ export class Member {
   private async heed(child: Child): Promise<void> {
     child.heeded = true;
     while (child.owed > 0) {
-      const items = await this.group.ops.answers.receive(child.taskId);
-      const answers = readAnswers(Array.isArray(items) ? items : splitParcel(items));
+      const answers = readAnswers(await this.group.ops.answers.receive(child.taskId));
       child.owed -= answers.length;
       for (const { id, spans, error } of answers) this.count(id, spans, error);
       this.flush();
@@ -155,7 +152,7 @@ export class Member {
   }
 
   private answer(answer: Answer): void {
-    appendAnswer(this.outbox, answer);
+    this.outbox.push(answer);
     if (answer.spans) for (const { value } of answer.spans) this.outboxBytes += bytesIn(value);
     if (this.outboxBytes >= BATCH_BYTES) this.flush();
     if (this.flushScheduled) return;
@@ -167,26 +164,21 @@ export class Member {
   }
 
   private flush(): void {
-    const { outbox, outboxBytes, parent } = this;
-    if (outbox.length === 0 || this.stopped) return;
+    const answers = this.outbox;
+    if (answers.length === 0 || this.stopped) return;
     this.outbox = [];
     this.outboxBytes = 0;
-    if (parent === undefined) this.report(outbox);
-    else {
-      const items = outboxBytes < PARCEL_BYTES ? joinParcel(outbox) : outbox;
-      this.group.ops.answers.send(parent, items, BORROW).catch(this.ports.broken);
-    }
+    if (this.parent === undefined) this.report(answers);
+    else this.group.ops.answers.send(this.parent, writeAnswers(answers), BORROW).catch(this.ports.broken);
   }
 
   /** The control link refuses results when too many already wait for the driver. That fails only their calls. */
-  private report(items: readonly Packed[]): void {
+  private report(answers: readonly Answer[]): void {
     try {
-      this.ports.answerDriver(joinParcel(items));
+      this.ports.answerDriver(writeAnswers(answers));
     } catch (cause) {
-      const failures: Packed[] = [];
-      for (const { id } of readAnswers(items))
-        appendAnswer(failures, { id, spans: undefined, error: recordError(cause) });
-      this.ports.answerDriver(joinParcel(failures));
+      const error = recordError(cause);
+      this.ports.answerDriver(writeAnswers(answers.map(({ id }) => ({ id, spans: undefined, error }))));
     }
   }
 }

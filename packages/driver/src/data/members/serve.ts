@@ -1,6 +1,7 @@
 import { deferred, defineService, type Task } from '@shoal/task';
 import { recordError, ShoalError } from '@shoal/wire';
 import { offerLine } from '../line/offer.ts';
+import { isParcel, type Parcel } from '../parcel.ts';
 import { type FromMember, type MemberInput, OPERATORS, type Share, type Steps, type ToMember } from '../protocol.ts';
 import { Member } from './member.ts';
 import { Shelf } from './shelf.ts';
@@ -37,16 +38,16 @@ export async function serve(task: Task<ToMember, FromMember>, steps: Steps, inpu
       (error) => tellDriver({ type: 'held', generation, error: recordError(error) }),
     );
   };
-  const answerDriver = (parcel: Uint8Array): void => (offered?.line ? offered.line.send(parcel) : tellDriver(parcel));
+  const answerDriver = (parcel: Parcel): void => (offered?.line ? offered.line.send(parcel) : tellDriver(parcel));
   const member = new Member(group, shelf, steps, { answerDriver, broken: end.reject });
-  const lead = (batch: Uint8Array): void => void member.lead(batch).catch(end.reject);
+  const lead = (batch: Parcel): void => void member.lead(batch).catch(end.reject);
   const close = (cause: Error): void => end.reject(new ShoalError('GROUP_BROKEN', 'its line closed', { cause }));
   signal.addEventListener('abort', () => end.reject(signal.reason));
   const offered = input.offersLine ? await offerLine({ message: lead, close }) : undefined;
   try {
     if (offered) tellDriver({ type: 'line', offer: offered.offer });
     task.on('message', (message) => {
-      if (message instanceof Uint8Array) lead(message);
+      if (isParcel(message)) lead(message);
       else if (message.type === 'hold') hold(message.share).catch(end.reject);
       else shelf.drop((other) => other === message.generation);
     });
