@@ -38,6 +38,8 @@ export interface CodecOptions {
 
 /** `T` is the caller's claim about the values; decoding does not check it. The methods need no `this`. */
 export function createCodec<T = unknown>(options: CodecOptions = {}): FrameCodec<T> {
+  const stray = Object.keys(options).find((name) => !['id', 'classes', 'limits'].includes(name));
+  if (stray) throw new CodecError('BAD_ARGUMENT', `expected an option among id, classes and limits, got ${stray}`);
   const settings = { limits: resolveLimits(options.limits), classes: new ClassRegistry(options.classes) };
   const id = options.id ?? ['shoal', ...[...settings.classes.byName.keys()].sort()].join('+');
   if (typeof id !== 'string') throw new CodecError('BAD_ARGUMENT', `expected id to be a string, got ${typeof id}`);

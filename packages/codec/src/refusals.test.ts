@@ -29,6 +29,8 @@ const UNSUPPORTED = [
   ['an instance of List', new (class List extends Array {})()],
   ['an object with a custom prototype', Object.create({ a: 1 })],
   ['the symbol key Symbol(s)', { [Symbol('s')]: 1 }],
+  ['the symbol key Symbol(list)', Object.assign([1], { [Symbol('list')]: 1 })],
+  ['the symbol key Symbol(map)', Object.assign(new Map(), { [Symbol('map')]: 1 })],
   ['the extra property "total"', Object.assign([1], { total: 1 })],
   ['the extra property "total"', Object.assign(new Map(), { total: 1 })],
   ['a detached buffer', detached()],

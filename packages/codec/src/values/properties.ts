@@ -31,6 +31,7 @@ function refuseEnumerable(object: object, symbols: symbol[]): void {
 
 /** For arrays and collections, whose named properties have no place on the wire. */
 export function refuseNamedProperties(object: object, elements: number): void {
+  refuseSymbolKeys(object);
   if (Object.values(object).length <= elements) return;
   const name = JSON.stringify(Object.keys(object).at(-1));
   throw new CodecError('UNSUPPORTED', `cannot encode the extra property ${name} of this ${object.constructor.name}`);
