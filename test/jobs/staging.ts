@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { broadcast, defineService, defineTasks, type Task } from 'shoal';
+import { barrier, broadcast, defineService, defineTasks, type Task } from 'shoal';
 
 export const greeting = { greeting: broadcast<string>() };
 export const bulk = { bulk: broadcast<Uint8Array>() };
@@ -142,6 +142,13 @@ export const tasks = defineTasks(import.meta.url, {
   printing() {
     console.log('one\ntwo');
     process.stderr.write('unfinished');
+  },
+  async meeting(task, options: object) {
+    await (await task.group({ meet: barrier() })).ops.meet(options);
+  },
+  /** Prints lines of 300,000 characters. */
+  shouting(_task, letter: string) {
+    for (let line = 0; line < 20; line++) console.log(letter.repeat(300_000 / letter.length));
   },
   /** At its first message, prints numbered lines of 8 KiB and then makes the file `marker`. */
   async flooding(task, { lines, marker }: { lines: number; marker: string }) {

@@ -11,7 +11,7 @@ export {
   taskModules,
 } from './evaluator/definitions.ts';
 export { EVICTABLE, onEviction } from './evaluator/eviction.ts';
-export { divertLines } from './evaluator/output.ts';
+export { divertLines, type OutputPiece } from './evaluator/output.ts';
 export type * from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';
 export { startLifeline } from './evaluator/start-lifeline.ts';

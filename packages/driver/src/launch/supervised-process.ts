@@ -7,6 +7,7 @@ import { deferred, entryUrl } from '@shoal/task';
 import { Watchdog } from '@shoal/wire';
 import type { Exit } from '../runtimes/runtime.ts';
 import { watchGroup } from './janitor.ts';
+import { OutputJoiner } from './output-joiner.ts';
 
 /** A grandchild that left the process group may hold the output pipes open for ever. */
 const DRAIN_MS = 200;
@@ -64,7 +65,8 @@ export class SupervisedProcess {
     stdin.on('error', () => {}).end(JSON.stringify(boot));
     this.outputs = [stdout, stderr, labelled];
     for (const stream of [stdout, stderr]) onLines(stream, (line) => output(name, line));
-    onLines(labelled, (line) => output(...parseOutput(line, name)));
+    const pieces = new OutputJoiner(name, output);
+    onLines(labelled, (line) => pieces.add(line));
     onLines(lifeline, (line) => {
       firstBeat.resolve();
       watchdog.feed();
@@ -82,6 +84,7 @@ export class SupervisedProcess {
       });
       child.once('close', () => {
         impatience.stop();
+        pieces.end();
         exit.resolve({ reason: this.problem ?? describeExit(code, signal), clean: code === 0 });
       });
     });
@@ -129,13 +132,4 @@ export function onLines(stream: Readable, onLine: (line: string) => void): void 
   createInterface({ input: stream, crlfDelay: Number.POSITIVE_INFINITY })
     .on('line', onLine)
     .on('error', () => {});
-}
-
-/** A process that is killed in mid-write leaves half a line. */
-function parseOutput(line: string, fallback: string): [label: string, text: string] {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return [fallback, line];
-  }
 }

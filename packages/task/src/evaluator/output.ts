@@ -1,10 +1,15 @@
 import { writeSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
+import { threadId } from 'node:worker_threads';
 
-/** The launcher reads one JSON array per line here: the task's id, then a line that it printed. */
+/** The launcher reads one `OutputPiece` per line here, as JSON. */
 export const OUTPUT_FD = 4;
-/** Longer lines are passed on in pieces. */
+/** A line that has not ended by this length is passed on as it is. */
 const MAX_LINE_LENGTH = 64 * 1024;
+/** The threads of a process share the socket, and only a short write is never mixed with another. */
+const PIECE_LENGTH = 1024;
+
+export type OutputPiece = [label: string, text: string, thread: number, endsLine: boolean];
 
 /**
  * Labels what JavaScript writes to stdout and stderr. The writes block, so nothing is lost at an exit or held back
@@ -13,12 +18,12 @@ const MAX_LINE_LENGTH = 64 * 1024;
 export function labelOutput(initial: string): (label: string) => void {
   let label = initial;
   const emit = (line: string): void => {
-    const bytes = Buffer.from(`${JSON.stringify([label, line])}\n`);
-    try {
-      for (let written = 0; written < bytes.length; ) written += writeSync(OUTPUT_FD, bytes, written);
-    } catch {
-      // The launcher is gone, and this process is about to follow.
-    }
+    let start = 0;
+    do {
+      const end = start + PIECE_LENGTH;
+      writePiece([label, line.slice(start, end), threadId, end >= line.length]);
+      start = end;
+    } while (start < line.length);
   };
   const flushes = [process.stdout, process.stderr].map((stream) => divertLines(stream, emit));
   const flush = (): void => {
@@ -29,6 +34,15 @@ export function labelOutput(initial: string): (label: string) => void {
     flush();
     label = next;
   };
+}
+
+function writePiece(piece: OutputPiece): void {
+  const bytes = Buffer.from(`${JSON.stringify(piece)}\n`);
+  try {
+    for (let written = 0; written < bytes.length; ) written += writeSync(OUTPUT_FD, bytes, written);
+  } catch {
+    // The launcher is gone, and this process is about to follow.
+  }
 }
 
 /** Sends what is written to `stream` to `emit`, line by line. Returns a function that emits an unfinished line. */

@@ -1,0 +1,38 @@
+import type { OutputPiece } from '@shoal/task';
+
+/** Puts the lines that the threads of one process print together again. */
+export class OutputJoiner {
+  private readonly unfinished = new Map<number, { readonly label: string; readonly text: string }>();
+
+  /** `name` labels what cannot be read as a piece. */
+  constructor(
+    private readonly name: string,
+    private readonly output: (label: string, line: string) => void,
+  ) {}
+
+  add(json: string): void {
+    const [label, rest, thread, endsLine] = this.parse(json);
+    const text = (this.unfinished.get(thread)?.text ?? '') + rest;
+    if (!endsLine) {
+      this.unfinished.set(thread, { label, text });
+      return;
+    }
+    this.unfinished.delete(thread);
+    this.output(label, text);
+  }
+
+  /** Passes on the lines whose threads were killed before they had finished them. */
+  end(): void {
+    for (const { label, text } of this.unfinished.values()) this.output(label, text);
+    this.unfinished.clear();
+  }
+
+  /** A process that is killed in mid-write leaves half a piece. */
+  private parse(json: string): OutputPiece {
+    try {
+      return JSON.parse(json);
+    } catch {
+      return [this.name, json, -1, true];
+    }
+  }
+}
