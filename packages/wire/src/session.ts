@@ -6,8 +6,8 @@ import { Watchdog } from './watchdog.ts';
 /** What a session keeps for a peer that is away. */
 export const MAX_BACKLOG_BYTES = 256 * 2 ** 20;
 /** What it keeps for one that is there, but busy. Each message counts for some bytes more, as it does in memory. */
-const MAX_UNREAD_BYTES = 2 * 2 ** 30;
-const MESSAGE_OVERHEAD_BYTES = 512;
+export const MAX_UNREAD_BYTES = 2 * 2 ** 30;
+export const MESSAGE_OVERHEAD_BYTES = 512;
 const ACKNOWLEDGE_AFTER_MS = 20;
 /** In place of a sequence number. The message is then the reason. */
 const DISMISSAL = -1;

@@ -1,5 +1,5 @@
 import { decode } from '@shoal/codec';
-import { ShoalError } from '@shoal/wire';
+import { MAX_UNREAD_BYTES, MESSAGE_OVERHEAD_BYTES, ShoalError } from '@shoal/wire';
 import { invalid } from '../arguments.ts';
 import { deferred } from '../deferred.ts';
 import type { GroupHost } from '../groups/membership.ts';
@@ -24,6 +24,7 @@ export class TaskRun {
   private readonly messageListeners: ((message: unknown) => void)[] = [];
   private readonly connectionListeners: ((connected: boolean) => void)[] = [];
   private readonly heldMessages: Uint8Array[] = [];
+  private heldBytes = 0;
   /** Rejected to end the task from outside its function. */
   private readonly interruption = deferred<never>();
   private over = false;
@@ -59,7 +60,7 @@ export class TaskRun {
   }
 
   message(bytes: Uint8Array): void {
-    if (this.messageListeners.length === 0 || this.heldMessages.length > 0) this.heldMessages.push(bytes);
+    if (this.messageListeners.length === 0 || this.heldMessages.length > 0) this.hold(bytes);
     else this.tell(this.messageListeners, decode(bytes));
   }
 
@@ -79,6 +80,17 @@ export class TaskRun {
   /** Ends the task without waiting for its function. */
   interrupt(error: unknown): void {
     this.interruption.reject(error);
+  }
+
+  private hold(bytes: Uint8Array): void {
+    this.heldBytes += bytes.length + MESSAGE_OVERHEAD_BYTES;
+    if (this.heldBytes <= MAX_UNREAD_BYTES) {
+      this.heldMessages.push(bytes);
+      return;
+    }
+    this.heldMessages.length = 0;
+    const problem = `2 GiB of messages wait for ${this.id}, which has no listener for them: call task.on('message', …)`;
+    this.interrupt(new ShoalError('LIMIT_EXCEEDED', problem, { taskId: this.id }));
   }
 
   private tell<T>(listeners: readonly ((value: T) => unknown)[], value: T): void {
