@@ -36,7 +36,7 @@ test.each([
 });
 
 test('evaluators take their hosts in turn, exchange large values over TLS, and outlast a busy driver', async () => {
-  const runtime = hosts(['a=/dc1/r1', 'b=/dc1/r2'], sshFolder());
+  const runtime = hosts(['a=/dc1/r1', 'b=/dc1/r2'], { launcher: sshFolder().launcher });
   const driver = await testDriver({ runtime, livenessTimeoutMs: 1500 });
   const evaluators = await driver.allocate({ count: 3 });
   expect(evaluators.map(({ host, location }) => host + location)).toEqual(['a/dc1/r1', 'b/dc1/r2', 'a/dc1/r1']);
@@ -51,7 +51,7 @@ test('evaluators take their hosts in turn, exchange large values over TLS, and o
 });
 
 test('a data set on hosts answers over its control link, before and after the loss of its first member', async () => {
-  const driver = await testDriver({ runtime: hosts(['a', 'b'], sshFolder()) });
+  const driver = await testDriver({ runtime: hosts(['a', 'b'], { launcher: sshFolder().launcher }) });
   const data = await driver.load(scaling, [{ spec: 1 }, { spec: 2 }]);
   const lengths = [0, 3, 200_000];
   const ask = () => Promise.all(lengths.map((length) => data.run(new Float64Array(length).fill(5))));
@@ -63,7 +63,7 @@ test('a data set on hosts answers over its control link, before and after the lo
 });
 
 test('an unreachable host or a missing launcher fails the whole allocation, and says why', async () => {
-  const driver = await testDriver({ runtime: hosts(['up', 'down'], sshFolder()) });
+  const driver = await testDriver({ runtime: hosts(['up', 'down'], { launcher: sshFolder().launcher }) });
   expect(await failureOf(driver.allocate({ count: 2 }))).toMatchObject({
     code: 'UNREACHABLE',
     message: expect.stringMatching(/on down.*code 255\n.*No route to host/),

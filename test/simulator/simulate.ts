@@ -52,7 +52,8 @@ class Simulation {
   async run(): Promise<void> {
     const { plan, world, random, referee } = this;
     for (const group of plan.groups) {
-      const options = { ...group, size: group.taskIds.length };
+      const { operators, root, roots, elastic } = group;
+      const options = { operators, root, roots, elastic, size: group.taskIds.length };
       world.driver.hear(() => this.ids.set(group, world.registry.declare(group.name, options)));
     }
     if (world.conditions.disk) this.planRestarts();

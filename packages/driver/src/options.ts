@@ -1,4 +1,4 @@
-import { checkDuration, checkInteger, DEFAULT_TUNING, invalid, type Tuning } from '@shoal/task';
+import { checkDuration, checkInteger, checkOptionNames, DEFAULT_TUNING, invalid, type Tuning } from '@shoal/task';
 import { local } from './runtimes/local.ts';
 import type { Isolation, Runtime } from './runtimes/runtime.ts';
 import { printable } from './status/printable.ts';
@@ -86,17 +86,11 @@ export function settle(...layers: readonly (EmbeddedOptions & JobOptions)[]): Se
     args: [],
     tuning: DEFAULT_TUNING,
   };
-  checkNames('each option', given, defaults);
-  checkNames('each option of tuning', given.tuning ?? {}, DEFAULT_TUNING);
+  checkOptionNames(given, Object.keys(defaults));
+  checkOptionNames(given.tuning ?? {}, Object.keys(DEFAULT_TUNING), 'the options of tuning');
   const settings = { ...defaults, ...given, tuning: { ...DEFAULT_TUNING, ...given.tuning } };
   check(settings);
   return settings;
-}
-
-/** A job's types are not checked when it runs, so a misspelt option would have no effect and no error. */
-function checkNames(what: string, given: object, known: object): void {
-  const stray = Object.keys(given).find((name) => !Object.hasOwn(known, name));
-  if (stray !== undefined) throw invalid(what, `one of ${Object.keys(known).join(', ')}`, stray);
 }
 
 function check(settings: Settings): void {

@@ -1,7 +1,7 @@
-import { interruptible, invalid, listNames, signaturesOf, type TaskDefinition } from '@shoal/task';
+import { checkOptionNames, interruptible, invalid, listNames, signaturesOf, type TaskDefinition } from '@shoal/task';
 import { DEFAULT_GRACE_MS, type DriverCore } from './core.ts';
 import type { EvaluatorHandle } from './evaluators/evaluator-handle.ts';
-import { checkRequest } from './evaluators/pool.ts';
+import { ALLOCATE_OPTIONS, checkRequest } from './evaluators/pool.ts';
 import { GroupHandle } from './groups/group-handle.ts';
 import type { Continuity } from './restart/continuity.ts';
 import type { SpawnOptions } from './types.ts';
@@ -20,7 +20,8 @@ export async function spawn(
   task: TaskDefinition<unknown, unknown>,
   options: SpawnOptions<unknown, unknown>,
 ): Promise<unknown[]> {
-  const { operators = {}, input, signal, timeoutMs } = options ?? {};
+  checkOptionNames(options, [...ALLOCATE_OPTIONS, 'operators', 'input', 'onMessage']);
+  const { operators = {}, input, signal, timeoutMs } = options;
   if (input !== undefined && typeof input !== 'function') throw invalid('input', 'a function of the rank', input);
   signaturesOf(operators);
   const startedAt = performance.now();
@@ -51,8 +52,8 @@ async function start(
   task: TaskDefinition<unknown, unknown>,
   options: SpawnOptions<unknown, unknown>,
 ): Promise<Spawned> {
-  const evaluators = await core.pool.allocate(options);
-  const { count, operators = {}, input, onMessage } = options;
+  const { operators = {}, input, onMessage, ...request } = options;
+  const evaluators = await core.pool.allocate(request);
   const spawned = {
     name: freeName(core, task?.name || 'spawn'),
     group: 0,
@@ -61,7 +62,7 @@ async function start(
   };
   const { name, results } = spawned;
   try {
-    spawned.group = core.registry.declare(name, { size: count, operators });
+    spawned.group = core.registry.declare(name, { size: request.count, operators });
     const groups = [new GroupHandle(core.registry, spawned.group, name)];
     for (const [rank, evaluator] of evaluators.entries()) {
       const hear = onMessage && ((message: unknown): void => onMessage(message, rank));

@@ -14,6 +14,17 @@ export function invalid(name: string, expected: string, got: unknown): ShoalErro
   return new ShoalError('INVALID_ARGUMENT', `${name} must be ${expected}, got ${shown}`);
 }
 
+/** A job's types are not checked when it runs, so a misspelt option would have no effect and no error. */
+export function checkOptionNames(options: unknown, names: readonly string[], owner = 'the options'): void {
+  if (typeof options !== 'object' || options === null || options instanceof AbortSignal) {
+    throw invalid(owner, `an object such as { ${names[0]} }`, options);
+  }
+  for (const name in options) {
+    if (names.includes(name) || (options as Record<string, unknown>)[name] === undefined) continue;
+    throw invalid(`each of ${owner}`, `one of ${names.join(', ')}`, name);
+  }
+}
+
 export function checkInteger(name: string, value: unknown, least: number, most = Number.MAX_SAFE_INTEGER): void {
   if (Number.isInteger(value) && (value as number) >= least && (value as number) <= most) return;
   const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`;

@@ -1,11 +1,15 @@
 import { messageOf, ShoalError } from '@shoal/wire';
-import { checkDuration, invalid } from './arguments.ts';
+import { checkDuration, checkOptionNames, invalid } from './arguments.ts';
 import type { CallOptions } from './operators/types.ts';
 
 const listenersBySignal = new WeakMap<AbortSignal, Set<() => void>>();
 
-/** Throws for options that make no sense. */
-export function checkCallOptions({ signal, timeoutMs }: CallOptions): void {
+export const CALL_OPTIONS: readonly string[] = ['signal', 'timeoutMs'];
+
+/** Throws for options that make no sense. `names` are all that the call takes. */
+export function checkCallOptions(options: CallOptions, names = CALL_OPTIONS): void {
+  checkOptionNames(options, names);
+  const { signal, timeoutMs } = options;
   if (signal !== undefined && !(signal instanceof AbortSignal)) throw invalid('signal', 'an AbortSignal', signal);
   checkDuration('timeoutMs', timeoutMs);
 }

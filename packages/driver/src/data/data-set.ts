@@ -1,5 +1,6 @@
 import {
   abortError,
+  CALL_OPTIONS,
   type CallOptions,
   checkCallOptions,
   checkInteger,
@@ -9,7 +10,7 @@ import {
 } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
-import { checkRequest } from '../evaluators/pool.ts';
+import { ALLOCATE_OPTIONS, checkRequest } from '../evaluators/pool.ts';
 import type { Partition } from '../placement/index.ts';
 import { counted } from '../status/wording.ts';
 import type { Driver, Evaluator } from '../types.ts';
@@ -32,6 +33,7 @@ export async function loadDataSet<P, Q, R>(
   options: LoadOptions = {},
 ): Promise<DataSet<P, Q, R>> {
   if (typeof steps?.task?.moduleUrl !== 'string') throw invalid('the steps', 'what defineMapReduce returned', steps);
+  checkCallOptions(options, [...ALLOCATE_OPTIONS, 'retries']);
   const generation = new Generation(1, partitions);
   const locations = narrowestLocations(generation.pieces);
   const usualCount = Math.max(locations.length, Math.min(partitions.length, MOST_EVALUATORS_BY_DEFAULT));
@@ -91,11 +93,13 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
   }
 
   async reload(partitions: readonly Partition<P>[], options: CallOptions = {}): Promise<void> {
+    checkCallOptions(options);
     await LoadedDataSet.install(this, new Generation(++this.#lastGeneration, partitions), options);
   }
 
   async iterate(options: IterateOptions<Q, R>): Promise<Q> {
-    if (typeof options?.update !== 'function') throw invalid('update', 'a function', options?.update);
+    checkCallOptions(options, ['initial', 'update', 'checkpoint', ...CALL_OPTIONS]);
+    if (typeof options.update !== 'function') throw invalid('update', 'a function', options.update);
     const standing = { round: 0, state: options.initial, done: false };
     const describe = (): string => `iterating: round ${standing.round}`;
     return this.#supervise(options, describe, async (signal, progress) => {
@@ -124,7 +128,6 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
     describe: () => string,
     work: (signal: AbortSignal, progress: Progress) => Promise<T>,
   ): Promise<T> {
-    checkCallOptions(options);
     if (options.signal?.aborted) throw abortError(options.signal);
     const closed = this.#steward.signal;
     closed.throwIfAborted();

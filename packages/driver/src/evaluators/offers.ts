@@ -1,4 +1,12 @@
-import { abortError, type CallOptions, checkCallOptions, checkDuration, deferred, interruptible } from '@shoal/task';
+import {
+  abortError,
+  type CallOptions,
+  checkCallOptions,
+  checkDuration,
+  checkOptionNames,
+  deferred,
+  interruptible,
+} from '@shoal/task';
 import { reviveError, ShoalError } from '@shoal/wire';
 import type { OfferCommand, OfferEvent } from '../runtimes/runtime.ts';
 import type { Evaluator, EvaluatorRequest, Offer } from '../types.ts';
@@ -77,8 +85,8 @@ export class OfferFeed {
     return {
       ...{ host, location, cpus, memoryMb },
       rescinded: rescinder.signal,
-      accept: async (request, { refuseMs } = {}) => {
-        checkDuration('refuseMs', refuseMs);
+      accept: async (request, options) => {
+        const refuseMs = refuseMsOf(options);
         rescinder.signal.throwIfAborted();
         if (!this.open.delete(id)) throw new ShoalError('INVALID_ARGUMENT', `${id} has been answered already`);
         return this.desk.allocate(request, { id, refuseMs }).catch((error) => {
@@ -87,10 +95,16 @@ export class OfferFeed {
           throw error;
         });
       },
-      decline: ({ refuseMs } = {}) => {
-        checkDuration('refuseMs', refuseMs);
+      decline: (options) => {
+        const refuseMs = refuseMsOf(options);
         if (this.open.delete(id)) this.desk.command()?.({ type: 'decline', id, refuseMs });
       },
     };
   }
+}
+
+function refuseMsOf(options: { refuseMs?: number } = {}): number | undefined {
+  checkOptionNames(options, ['refuseMs']);
+  checkDuration('refuseMs', options.refuseMs);
+  return options.refuseMs;
 }

@@ -1,4 +1,5 @@
 import {
+  CALL_OPTIONS,
   type CallOptions,
   checkCallOptions,
   checkInteger,
@@ -111,8 +112,8 @@ export class EvaluatorPool {
     offer?: PlacedRequest['offer'],
     expendable = false,
   ): Promise<EvaluatorHandle[]> {
+    checkCallOptions(options, ALLOCATE_OPTIONS);
     const request = { ...checkRequest(options), offer };
-    checkCallOptions(options);
     this.closer.signal.throwIfAborted();
     const evaluators = Array.from(
       { length: request.count },
@@ -178,6 +179,8 @@ export class EvaluatorPool {
     });
   }
 }
+
+export const ALLOCATE_OPTIONS = ['count', 'memoryMb', 'cpus', 'locations', 'hosts', ...CALL_OPTIONS];
 
 export function checkRequest(request: EvaluatorRequest): EvaluatorRequest {
   const { count, memoryMb, cpus, locations, hosts } = request ?? {};

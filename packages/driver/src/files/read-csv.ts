@@ -1,3 +1,4 @@
+import { checkOptionNames } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import { TITLE_HINT } from './csv-layout.ts';
 import { isBlankRow, linesIn, loadCsvParser, MISQUOTED, UNCLOSED } from './csv-rows.ts';
@@ -13,8 +14,10 @@ interface RowBlock extends TextBlock {
 }
 
 /** The rows of a split, keyed by column name. Values stay text. */
-export function readCsv(split: FileSplit, { keepBlank = false }: ReadOptions = {}): Records<CsvRecord> {
+export function readCsv(split: FileSplit, options: ReadOptions = {}): Records<CsvRecord> {
   checkSplit(split);
+  checkOptionNames(options, ['keepBlank']);
+  const { keepBlank = false } = options;
   const { csv } = split;
   if (!csv) {
     throw new ShoalError('INVALID_ARGUMENT', `${split.path} was split as lines. Give splitFile { format: 'csv' }`);

@@ -1,3 +1,4 @@
+import { checkOptionNames } from '@shoal/task';
 import { messageOf } from '@shoal/wire';
 import { checkSplit, type FileSplit, refuse } from './file-split.ts';
 import { isBlank } from './read-lines.ts';
@@ -14,11 +15,10 @@ const SIXTEEN_DIGITS = new RegExp(`[^\\d."]${'\\d'.repeat(16)}`);
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/gs;
 
 /** The value on each line of a split. `T` is not checked. */
-export function readJsonLines<T = unknown>(
-  split: FileSplit,
-  { bigIntegers = 'error' }: JsonLinesOptions = {},
-): Records<T> {
+export function readJsonLines<T = unknown>(split: FileSplit, options: JsonLinesOptions = {}): Records<T> {
   checkSplit(split);
+  checkOptionNames(options, ['bigIntegers']);
+  const { bigIntegers = 'error' } = options;
   if (!['error', 'string', 'round'].includes(bigIntegers)) {
     refuse("bigIntegers to be 'error', 'string' or 'round'", bigIntegers);
   }

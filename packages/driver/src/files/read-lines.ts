@@ -1,3 +1,4 @@
+import { checkOptionNames } from '@shoal/task';
 import { checkSplit, type FileSplit } from './file-split.ts';
 import { type Records, recordsOf } from './records.ts';
 import { textBlocks } from './text-blocks.ts';
@@ -8,8 +9,10 @@ export interface ReadOptions {
 }
 
 /** The lines of a split, without their line breaks. */
-export function readLines(split: FileSplit, { keepBlank = false }: ReadOptions = {}): Records<string> {
+export function readLines(split: FileSplit, options: ReadOptions = {}): Records<string> {
   checkSplit(split);
+  checkOptionNames(options, ['keepBlank']);
+  const { keepBlank = false } = options;
   return recordsOf(async function* () {
     for await (const { text } of textBlocks(split)) {
       const lines = text.split('\n');

@@ -1,6 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { checkOptionNames } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import { normalizeLocation, type Partition } from '../placement/index.ts';
 import { findCuts } from './boundaries.ts';
@@ -108,7 +109,7 @@ function encodingName(label = 'utf-8'): string {
 }
 
 function checkOptions(options: SplitOptions): void {
-  if (typeof options !== 'object' || !options) refuse('options such as { count: 8 }', options);
+  checkOptionNames(options, ['count', 'format', 'encoding', 'location', 'hosts', 'delimiter', 'header', 'skipLines']);
   const { count, format = 'csv', location, hosts, delimiter = ',', header = true, skipLines = 0 } = options;
   if (!Number.isInteger(count) || count < 1) refuse('count to be a whole number above 0', count);
   if (count > MAX_COUNT) throw new ShoalError('LIMIT_EXCEEDED', `count may be at most ${MAX_COUNT}, got ${count}`);

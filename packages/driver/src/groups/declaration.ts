@@ -2,6 +2,7 @@ import {
   checkDuration,
   checkInteger,
   checkName,
+  checkOptionNames,
   type GroupSpec,
   invalid,
   listNames,
@@ -24,11 +25,12 @@ export interface Declaration {
 
 export function toDeclaration(id: number, name: string, options: GroupOptions<Operators>): Declaration {
   checkName("a group's name", name);
-  if (typeof options !== 'object' || options === null) throw invalid(`the options of ${name}`, 'an object', options);
+  checkOptionNames(options, ['size', 'operators', 'root', 'roots', 'elastic', 'timeoutMs'], `the options of ${name}`);
   const { size, root, roots = {}, elastic, timeoutMs } = options;
   const operators = signaturesOf(options.operators);
   checkInteger('size', size, 1, MAX_GROUP_SIZE);
-  if (elastic !== undefined) checkInteger('elastic.min', elastic?.min, 1, size);
+  if (elastic !== undefined) checkOptionNames(elastic, ['min'], 'the options of elastic');
+  if (elastic !== undefined) checkInteger('elastic.min', elastic.min, 1, size);
   if (root !== undefined) checkName('root', root);
   checkDuration('timeoutMs', timeoutMs);
   const rootsByOperator = new Map(Object.entries(roots));

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { checkOptionNames } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import { LoadTree, NO_SEAT } from './load-tree.ts';
 import { normalizeLocation } from './location.ts';
@@ -29,8 +30,10 @@ const MOST_LISTED = 20;
 export function assignPartitions(
   partitions: readonly Partition<unknown>[],
   evaluators: readonly EvaluatorSite[],
-  { keep = [], capacity = Infinity }: AssignOptions = {},
+  options: AssignOptions = {},
 ): number[] {
+  checkOptionNames(options, ['keep', 'capacity']);
+  const { keep = [], capacity = Infinity } = options;
   checkArguments(partitions, evaluators, capacity);
   const topology = new Topology(evaluators);
   const tree = new LoadTree(topology.evaluatorAt, capacity);

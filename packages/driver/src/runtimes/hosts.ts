@@ -1,4 +1,4 @@
-import { invalid } from '@shoal/task';
+import { checkOptionNames, invalid } from '@shoal/task';
 import { normalizeLocation } from '../placement/location.ts';
 import type { Runtime } from './runtime.ts';
 import type { Site } from './sites.ts';
@@ -9,7 +9,9 @@ const SSH = ['ssh', '-o', 'BatchMode=yes', '-o', 'ConnectTimeout=10'];
  * Starts evaluators with `launcher HOST COMMAND` (default ssh), as mpirun does. Node, Shoal and the job must have the
  * same paths on every host. A name may carry a location, as in `n1=/dc1/rack2`, and a repeated name gets more evaluators.
  */
-export function hosts(names: readonly string[], { launcher = SSH }: { launcher?: readonly string[] } = {}): Runtime {
+export function hosts(names: readonly string[], options: { launcher?: readonly string[] } = {}): Runtime {
+  checkOptionNames(options, ['launcher']);
+  const { launcher = SSH } = options;
   if (!Array.isArray(names) || names.length === 0) throw invalid('the hosts', 'a non-empty array of names', names);
   if (!Array.isArray(launcher) || launcher.length === 0)
     throw invalid('launcher', "a command such as ['ssh']", launcher);

@@ -1,5 +1,13 @@
 import { decode } from '@shoal/codec';
-import { checkName, encodeValue, invalid, type TaskAddress, type ToDriver, type ToEvaluator } from '@shoal/task';
+import {
+  checkName,
+  checkOptionNames,
+  encodeValue,
+  invalid,
+  type TaskAddress,
+  type ToDriver,
+  type ToEvaluator,
+} from '@shoal/task';
 import { type ErrorRecord, reviveError, ShoalError, Watchdog, withFramesOf } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import { isBackground } from '../data/background.ts';
@@ -29,7 +37,8 @@ export class TaskBoard {
   submit(evaluator: EvaluatorHandle, definition: TaskAddress, options: SubmitOptions<unknown, unknown>): TaskHandle {
     const { moduleUrl, name } = definition ?? {};
     if (typeof moduleUrl !== 'string') throw invalid('the task', 'one that defineTasks returned', definition);
-    const { id, groups = [], input, onMessage } = options ?? {};
+    checkOptionNames(options, ['id', 'groups', 'input', 'onMessage']);
+    const { id, groups = [], input, onMessage } = options;
     checkName("a task's id", id);
     if (
       !Array.isArray(groups) ||

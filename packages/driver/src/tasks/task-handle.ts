@@ -1,4 +1,4 @@
-import { checkDuration, deferred, encodeValue } from '@shoal/task';
+import { checkDuration, checkOptionNames, deferred, encodeValue } from '@shoal/task';
 import { Watchdog } from '@shoal/wire';
 import { DEFAULT_GRACE_MS } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
@@ -49,7 +49,9 @@ export class TaskHandle implements SubmittedTask {
     if (!this.ended) this.evaluator.tell({ type: 'message', bytes });
   }
 
-  close({ graceMs = DEFAULT_GRACE_MS }: { graceMs?: number } = {}): void {
+  close(options: { graceMs?: number } = {}): void {
+    checkOptionNames(options, ['graceMs']);
+    const { graceMs = DEFAULT_GRACE_MS } = options;
     checkDuration('graceMs', graceMs);
     this.stop('the driver closed the task', graceMs, false);
   }

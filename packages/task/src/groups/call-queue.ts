@@ -1,6 +1,6 @@
 import { messageOf, ShoalError, withFramesOf } from '@shoal/wire';
 import { listNames } from '../arguments.ts';
-import { abortError, checkCallOptions, watchCall } from '../interruption.ts';
+import { abortError, CALL_OPTIONS, checkCallOptions, watchCall } from '../interruption.ts';
 import { MESSAGE_COST } from '../lanes/credit.ts';
 import { Fifo } from '../lanes/fifo.ts';
 import type { Lane, Steps } from '../lanes/lane.ts';
@@ -11,6 +11,9 @@ import type { CallOptions } from '../operators/types.ts';
 import { type Payload, recycle } from '../values/payload.ts';
 import type { Membership } from './membership.ts';
 import type { Fault } from './messages.ts';
+
+/** One object may serve a root's call and the other members', so any operator takes the names of all. */
+const OPERATOR_CALL_OPTIONS = [...CALL_OPTIONS, 'borrow', 'into', 'own', 'counts', 'order'];
 
 /** A call whose arguments are checked and captured. */
 export interface Work<Raw, Result> {
@@ -97,7 +100,7 @@ export class CallQueue implements LaneListener {
     const origin = pacer.begin(this.call);
     let call: Call | undefined;
     try {
-      if (options) checkCallOptions(options);
+      if (options) checkCallOptions(options, OPERATOR_CALL_OPTIONS);
       const work = prepare(this.lane);
       call = new Call(work as Work<unknown, unknown>, this.issued);
       this.enqueue(call, options?.signal);

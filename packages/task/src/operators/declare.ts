@@ -1,4 +1,4 @@
-import { checkInteger, invalid } from '../arguments.ts';
+import { checkInteger, checkOptionNames, invalid } from '../arguments.ts';
 import { NAMED_REDUCERS, type NamedReducer, type NumericArray } from '../values/element-types.ts';
 import type {
   AllGather,
@@ -77,9 +77,11 @@ function checkReducer<T>(reducer: Reducer<T>, options: OperatorOptions<T> | unde
 
 function operatorOf<T, Handle>(
   kind: OperatorKind,
-  { topology = 'auto', codec }: OperatorOptions<T> = {},
+  options: OperatorOptions<T> = {},
   reducer?: Operator['reducer'],
 ): Operator<Handle> {
+  checkOptionNames(options, ['topology', 'codec']);
+  const { topology = 'auto', codec } = options;
   if (typeof topology === 'object' && topology !== null) checkInteger('fanOut', topology.fanOut, 1);
   else if (!['auto', 'flat', 'chain'].includes(topology)) {
     throw invalid('topology', "'auto', 'flat', 'chain' or { fanOut }", topology);
