@@ -2,6 +2,7 @@ export { defineMapReduce } from './data/define-map-reduce.ts';
 export type * from './data/types.ts';
 export * from './files/index.ts';
 export { defineJob, type Job, type RunOptions, runJob, type StartedDriver, startDriver } from './job.ts';
+export { onLines } from './launch/supervised-process.ts';
 export { type EmbeddedOptions, ISOLATIONS, type JobOptions, type Logger } from './options.ts';
 export { type AssignOptions, assignPartitions, type EvaluatorSite, type Partition } from './placement/index.ts';
 export { hosts } from './runtimes/hosts.ts';

@@ -1,6 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { createInterface } from 'node:readline';
-import type { Readable, Writable } from 'node:stream';
+import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { entryUrl } from '@shoal/task';
 import { engineError } from './engine.ts';
@@ -91,8 +90,4 @@ export class Tools {
     const will: Will = { ...this.bequest, pids: Array.from(this.children, ({ pid }) => pid as number) };
     this.guard?.write(`${JSON.stringify(will)}\n`);
   }
-}
-
-export function onLines(stream: Readable, listener: (line: string) => void): void {
-  createInterface({ input: stream }).on('line', listener);
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { onLines } from '@shoal/driver';
 import { messageOf } from '@shoal/wire';
 import type { RunContext } from '../engine.ts';
-import { onLines } from '../tools.ts';
 import type { KubernetesOptions } from './manifests.ts';
 
 const REWATCH_MS = 1000;

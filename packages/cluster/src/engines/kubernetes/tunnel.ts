@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { encode } from '@shoal/codec';
+import { onLines } from '@shoal/driver';
 import { deferred } from '@shoal/task';
 import { dial, type Link, messageOf, Watchdog } from '@shoal/wire';
 import { DEFAULT_PORT } from '../../link/endpoint.ts';
 import { engineError, type RunContext } from '../engine.ts';
-import { onLines } from '../tools.ts';
 import { isRefusal, type Kubectl } from './kubectl.ts';
 import { COMMAND_IDENTITY, CONTROL_PORT } from './pod.ts';
 

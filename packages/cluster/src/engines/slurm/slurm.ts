@@ -2,10 +2,11 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { onLines } from '@shoal/driver';
 import { externalHosts } from '@shoal/wire';
 import { type Engine, engineError, GRACE_MS, type RunContext } from '../engine.ts';
 import { type Head, startHead } from '../head.ts';
-import { onLines, type RunningTool } from '../tools.ts';
+import type { RunningTool } from '../tools.ts';
 import type { SlurmBoot } from './slurm-worker.ts';
 import { inAllocation, nodeCount, quoteWords, type SlurmOptions, srunCommand } from './srun-command.ts';
 
