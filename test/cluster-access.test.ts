@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { get } from 'node:https';
 import { join } from 'node:path';
 import { bundleJob, ClusterClient, LIMITS, startMaster } from 'shoal/cluster';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { findEndpoint, parseAddress } from '../packages/cluster/src/link/endpoint.ts';
 import { MasterLink } from '../packages/cluster/src/link/master-link.ts';
 import { encode } from '../packages/codec/src/index.ts';
@@ -93,6 +93,29 @@ test("a name means the principal's own job, whatever others have called theirs s
   await alice.kill('train');
   await bob.submit(JOB, { name: 'train' });
   expect((await alice.job('train')).id).toBe(id);
+});
+
+test('no two job ids differ only in case, because each names a folder', async () => {
+  const { address, client } = await testCluster();
+  const { settings } = await client.job((await client.submit(JOB)).id);
+  const patience = { connectTimeoutMs: 30_000, reconnectTimeoutMs: 0 };
+  const link = new MasterLink(findEndpoint({ master: address, token: TOKEN }), patience);
+  onTestFinished(() => link.close());
+  await link.call('submit', { id: 'twin', settings: { ...settings, name: 'first' } });
+  const twin = { id: 'Twin', settings: { ...settings, name: 'second' } };
+  const boot = { token: TOKEN, driver: { host: '127.0.0.1', port: 1, secure: false }, livenessTimeoutMs: 1000 };
+  const calls = {
+    submit: twin,
+    restart: { id: 'tWin', job: 'cluster' },
+    subscribe: { ...twin, boot, isolation: 'process', failoverMs: 0, subscribedBefore: false, running: [] },
+  };
+  for (const [method, params] of Object.entries(calls)) {
+    expect(await failureOf(link.call(method, params)), method).toMatchObject({
+      code: 'INVALID_ARGUMENT',
+      message: expect.stringMatching(/^id: .*lower-case/),
+    });
+  }
+  expect(await client.jobs()).toMatchObject([{ state: 'queued' }, { id: 'twin' }]);
 });
 
 test('a bad message costs only its own link', async () => {

@@ -9,6 +9,8 @@ import { TIERS } from '../metrics/index.ts';
 import { LEAST_CPUS } from '../scheduling/resources.ts';
 
 const id = z.string().regex(/^\w[\w.-]{0,127}$/, 'must be up to 128 letters, digits and any of _.-');
+/** It names the job's folders, and some disks ignore case. */
+const jobId = id.lowercase('must be lower-case');
 const name = z.string().regex(/^\P{Cc}{1,256}$/u, 'must be 1 to 256 characters, none of them a control character');
 const text = z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL');
 const bundle = z.string().refine(isBundleId, 'must be a SHA-256 in lower-case hex');
@@ -82,12 +84,12 @@ const PARAMS: Record<Method, z.ZodType> = {
   metrics: z.object({ tier: z.enum(TIERS), prefix: z.string().optional() }),
   hasBundle: z.object({ id: bundle }),
   putBundle: z.object({ id: bundle, bytes: z.instanceof(Uint8Array) }),
-  submit: z.object({ id, settings }),
+  submit: z.object({ id: jobId, settings }),
   job: oneJob,
   progress: oneJob,
   wait: oneJob,
   kill: oneJob,
-  restart: oneJob.extend({ id }),
+  restart: oneJob.extend({ id: jobId }),
   logs: oneJob.extend({ cursor: name.optional(), follow: z.boolean().optional() }),
 
   register: z.object({
@@ -109,7 +111,7 @@ const PARAMS: Record<Method, z.ZodType> = {
   leave: nothing,
 
   subscribe: SETUP.extend({
-    id,
+    id: jobId,
     settings,
     failoverMs: duration,
     subscribedBefore: z.boolean(),
