@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { logSays, masterProcess, shoalAt, TOKEN, testClient, testCluster, workerProcess } from './support/cluster.ts';
 import { SHOAL, start, startShoal } from './support/command.ts';
 import { testFolder } from './support/folder.ts';
@@ -71,6 +71,19 @@ test('jobs, workers, status, logs, wait, restart and kill', async () => {
   expect(JSON.parse(status)).toMatchObject({ workers: 1, config: { token: '***' } });
   expect(JSON.parse(result).key).toBe('hush');
   expect(killed).toBe(`${again.id} succeeded\n`);
+});
+
+test("jobs words a time as the status view does, also if the master's clock is ahead", async () => {
+  const { address, client } = await testCluster();
+  const now = Date.now();
+  onTestFinished(() => void vi.useRealTimers());
+  for (const [name, minutes] of Object.entries({ old: -205, ahead: 60 })) {
+    vi.setSystemTime(now + minutes * 60_000);
+    await client.submit(JOB, { name });
+  }
+  vi.useRealTimers();
+  const { stdout } = await shoalAt(address, 'jobs').outcome;
+  expect(stdout).toMatch(/ old .* 3 h 25 min .*\n.* ahead .* 0\.0 s /);
 });
 
 test('a worker that is killed takes its task and the child with it, and leaves the pool', async () => {

@@ -1,5 +1,6 @@
+import { formatDuration } from '@shoal/driver/status';
 import { type ClientFlags, withClient } from './connection.ts';
-import { formatDuration, formatFields, formatLogLine, formatTable, print } from './output.ts';
+import { formatFields, formatLogLine, formatTable, print } from './output.ts';
 
 /** Prints an answer as JSON, or in the way that suits a person. */
 async function show<T>(

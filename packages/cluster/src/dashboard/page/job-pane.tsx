@@ -30,7 +30,7 @@ export function JobPane({ job, choose }: { job: JobView; choose(id: string): voi
       <header>
         <h2>{job.name}</h2>
         <span class={`badge ${job.state}`}>{job.state}</span>
-        <span class="quiet">{formatDuration(Math.max(0, (job.endedAt ?? Date.now()) - job.startedAt))}</span>
+        <span class="quiet">{formatDuration((job.endedAt ?? Date.now()) - job.startedAt)}</span>
         <span class="actions">
           {job.actions.map((action) => (
             <button key={action} type="button" class={action} onClick={() => act(action)}>
