@@ -73,6 +73,25 @@ test('jobs, workers, status, logs, wait, restart and kill', async () => {
   expect(killed).toBe(`${again.id} succeeded\n`);
 });
 
+test("logs ends with a failed job's error, and no command shows that twice", async () => {
+  const { address, addWorker, client } = await testCluster();
+  await addWorker();
+  const run = (...args) => shoalAt(address, ...args).outcome;
+  const { id } = await client.submit(JOB, { args: ['fail'] });
+  const [followed, waited] = await Promise.all([
+    run('logs', '--follow', id),
+    run('submit', JOB, '--name', 'other', '--wait', '--', 'fail'),
+  ]);
+  const [plain, json] = await Promise.all([run('logs', id), run('logs', id, '--json')]);
+  for (const { stdout, stderr } of [followed, waited, plain, json]) {
+    expect((stdout + stderr).match(/no good/g), stdout + stderr).toHaveLength(1);
+  }
+  const error = expect.stringMatching(/TASK_FAILED.*no good\n\s+at .*test\/jobs\/cluster\.ts:\d+/);
+  for (const outcome of [followed, plain]) expect(outcome).toEqual({ code: 0, stdout: error, stderr: '' });
+  const { endedAt } = await client.job(id);
+  expect(JSON.parse(json.stdout.trim().split('\n').at(-1))).toEqual({ time: endedAt, source: 'shoal', text: error });
+});
+
 test("jobs words a time as the status view does, also if the master's clock is ahead", async () => {
   const { address, client } = await testCluster();
   const now = Date.now();

@@ -92,7 +92,7 @@ export function addClusterCommands(program: Command): void {
   addClient('status', 'Show the master, its load and its settings.', '--json').action(
     reportingFailure(async (flags) => (await queries()).showMaster(flags)),
   );
-  addClient('logs', "Print a job's output.", '-f train')
+  addClient('logs', "Print a job's output, and then its error if it has one.", '-f train')
     .argument('<job>', JOB)
     .option('-f, --follow', 'go on until the job ends')
     .action(reportingFailure(async (job, flags) => (await queries()).showLogs(job, flags)));

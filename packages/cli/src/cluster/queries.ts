@@ -1,4 +1,7 @@
+import { type JobDetail, type LogLine, MASTER_SOURCE } from '@shoal/cluster';
 import { formatDuration } from '@shoal/driver/status';
+import { reviveError } from '@shoal/wire';
+import { formatError } from '../presentation.ts';
 import { type ClientFlags, withClient } from './connection.ts';
 import { formatFields, formatLogLine, formatTable, print } from './output.ts';
 
@@ -58,12 +61,21 @@ export function showMaster(flags: ClientFlags): Promise<void> {
 }
 
 export function showLogs(job: string, flags: ClientFlags & { follow?: boolean }): Promise<void> {
+  const format = (line: LogLine): string => (flags.json ? JSON.stringify(line) : formatLogLine(line));
   return withClient(flags, async (client) => {
-    for await (const lines of client.logPages(job, { follow: flags.follow })) {
-      const texts = lines.map((line) => (flags.json ? JSON.stringify(line) : formatLogLine(line)));
-      if (!(await print(texts.join('\n')))) return;
+    const before = await client.job(job);
+    for await (const lines of client.logPages(before.id, { follow: flags.follow })) {
+      if (!(await print(lines.map(format).join('\n')))) return;
     }
+    // Without --follow, a job that has ended meanwhile may have said more than was printed.
+    const last = errorLine(flags.follow ? await client.job(before.id) : before);
+    if (last) await print(format(last));
   });
+}
+
+/** The master keeps a job's error apart from its log. */
+function errorLine({ error, endedAt }: JobDetail): LogLine | undefined {
+  return error && { time: endedAt as number, source: MASTER_SOURCE, text: formatError(reviveError(error)) };
 }
 
 export function kill(job: string, flags: ClientFlags): Promise<void> {
