@@ -7,6 +7,7 @@ import { tasks as example, howManyToLaunch } from '../examples/offers.ts';
 import { Subscriber } from '../packages/cluster/src/client/subscriber.ts';
 import { findEndpoint } from '../packages/cluster/src/link/endpoint.ts';
 import { MasterLink } from '../packages/cluster/src/link/master-link.ts';
+import { deferred } from '../packages/task/src/index.ts';
 import { tasks } from './jobs/cluster.ts';
 import { cable } from './support/cable.ts';
 import { logSays, TOKEN, testCluster } from './support/cluster.ts';
@@ -14,10 +15,34 @@ import { failureOf, testDriver } from './support/driver.ts';
 import { expectGone } from './support/processes.ts';
 
 const PATIENT = { timeout: 20_000 };
+const REGISTRATION = {
+  ...{ id: 'w', host: 'w', location: '/', capacity: { cpus: 1, memoryMb: 256 } },
+  ...{ address: '', leaving: false, processes: [], jobs: [] },
+};
 
 function attach(master, options = {}) {
   const runtime = cluster({ master, token: TOKEN, name: 'mine', modules: [tasks.pid.moduleUrl], ...options });
   return testDriver({ runtime, address: '127.0.0.1' });
+}
+
+/** A worker that starts nothing, and hands the master's orders to `event`. */
+async function scriptedWorker(master, event) {
+  const options = { connectTimeoutMs: 30_000, reconnectTimeoutMs: 30_000, event };
+  const worker = new MasterLink(findEndpoint({ master, token: TOKEN }), options);
+  onTestFinished(() => worker.close());
+  await worker.call('register', REGISTRATION);
+  return worker;
+}
+
+/** The subscription of job j, with no driver behind it. */
+async function bareSubscriber(master, exit = () => {}) {
+  const bundle = await bundleJob('examples/offers.ts');
+  const boot = { token: TOKEN, driver: { host: '127.0.0.1', port: 1, secure: false }, livenessTimeoutMs: 1000 };
+  const terms = { id: 'j', settings: { name: 'j', bundle: bundle.id }, boot, isolation: 'process', failoverMs: 60_000 };
+  const job = new Subscriber(findEndpoint({ master, token: TOKEN }), 30_000, terms, { exit, output() {}, offer() {} });
+  onTestFinished(() => job.close());
+  await job.open(bundle);
+  return job;
 }
 
 test.each([
@@ -89,6 +114,38 @@ test('a driver that subscribes again in time keeps its tasks, and hears what it 
   expect(await client.jobs()).toMatchObject([{ name: 'mine', state: 'closed', attached: true }]);
 });
 
+test('a driver that closes while the master is away looks for it for masterTimeoutMs, and its job is closed', async () => {
+  const { address, client, restartMaster } = await testCluster();
+  const [patient, hasty] = await Promise.all([
+    attach(address),
+    attach(address, { name: 'hasty', masterTimeoutMs: 6000 }),
+  ]);
+  await restartMaster({ listen: '127.0.0.1:0' });
+  const closed = patient.close();
+  // This keeps the master away for longer than a driver waits for the end of its log.
+  await hasty.close();
+  await restartMaster();
+  await closed;
+  expect((await client.job('mine')).state).toBe('closed');
+});
+
+test('a job whose driver has closed stays closed if the master restarts before its last evaluator is gone', async () => {
+  const { address, client, restartMaster } = await testCluster({ workerTimeoutMs: 60_000 });
+  const doomed = deferred();
+  const worker = await scriptedWorker(address, ({ type, key }) => type === 'kill' && doomed.resolve(key));
+  const job = await bareSubscriber(address);
+  await job.launch(['e1'], { count: 1 });
+  const closed = job.close();
+  const key = await doomed.promise;
+  // The driver's process ends, so it cannot tell the next master.
+  job.link.close();
+  await closed;
+  await restartMaster();
+  await worker.call('register', { ...REGISTRATION, processes: [key], jobs: ['j'] });
+  await worker.call('report', { number: 1, lines: [], exits: [[...key, { reason: 'was killed', clean: false }]] });
+  expect((await client.job('j')).state).toBe('closed');
+});
+
 test('past its failover time, a driver has lost its evaluators and is told why', async () => {
   const { address, client, addWorker } = await testCluster();
   await addWorker();
@@ -105,29 +162,13 @@ test('past its failover time, a driver has lost its evaluators and is told why',
 
 test('a status update is sent again until it is acknowledged, and the job sees it once', async () => {
   const { address, client } = await testCluster();
-  const endpoint = findEndpoint({ master: address, token: TOKEN });
   const exit = { reason: 'exited with code 0', clean: true };
-  const worker = new MasterLink(endpoint, {
-    connectTimeoutMs: 30_000,
-    reconnectTimeoutMs: 0,
-    event: ({ type, key }) =>
-      type === 'start' && worker.tell('report', { number: 1, lines: [], exits: [[...key, exit]] }),
-  });
-  onTestFinished(() => worker.close());
-  const spec = { id: 'w', host: 'w', location: '/', capacity: { cpus: 1, memoryMb: 256 } };
-  await worker.call('register', { ...spec, address: '', leaving: false, processes: [], jobs: [] });
-
-  const bundle = await bundleJob('examples/offers.ts');
-  const boot = { token: TOKEN, driver: { host: '127.0.0.1', port: 1, secure: false }, livenessTimeoutMs: 1000 };
-  const terms = { id: 'j', settings: { name: 'j', bundle: bundle.id }, boot, isolation: 'process', failoverMs: 60_000 };
+  const worker = await scriptedWorker(
+    address,
+    ({ type, key }) => type === 'start' && worker.tell('report', { number: 1, lines: [], exits: [[...key, exit]] }),
+  );
   const seen = [];
-  const job = new Subscriber(endpoint, 30_000, terms, {
-    exit: (...update) => seen.push(update),
-    output() {},
-    offer() {},
-  });
-  onTestFinished(() => job.close());
-  await job.open(bundle);
+  const job = await bareSubscriber(address, (...update) => seen.push(update));
   // The first acknowledgement is lost.
   const tell = job.link.tell.bind(job.link);
   let acknowledgements = 0;

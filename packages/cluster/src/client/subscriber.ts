@@ -14,7 +14,7 @@ import { MASTER_SOURCE } from '../link/views.ts';
 import { logPages, uploadBundle } from './client.ts';
 import type { ClusterOptions } from './cluster-runtime.ts';
 
-/** The job's evaluators are gone by then, and the master ends the job by itself after its failover time. */
+/** How long a driver that closes waits for the end of its log, which an evaluator on a lost worker holds up. */
 const FAREWELL_MS = 5000;
 
 export async function openCluster(options: ClusterOptions, context: RuntimeContext): Promise<Provider> {
@@ -55,7 +55,7 @@ export class Subscriber implements Provider {
 
   constructor(
     endpoint: Endpoint,
-    patienceMs: number,
+    private readonly patienceMs: number,
     private terms: Terms,
     private readonly listeners: Listeners,
   ) {
@@ -116,8 +116,9 @@ export class Subscriber implements Provider {
   }
 
   async close(): Promise<void> {
-    const farewell = Promise.all([this.over ?? this.link.call('unsubscribe', {}).catch(() => {}), this.following]);
-    await Promise.race([farewell, sleep(FAREWELL_MS, undefined, { ref: false })]);
+    // A master that never hears this takes the driver for dead, so one that is away is worth waiting for.
+    if (!this.over) await waitAtMost(Math.max(this.patienceMs, FAREWELL_MS), this.link.call('unsubscribe', {}));
+    await waitAtMost(FAREWELL_MS, this.following);
     this.link.close();
   }
 
@@ -175,6 +176,10 @@ export class Subscriber implements Provider {
     this.listeners.offer({ type: 'failed', error: recordError(error) });
     for (const id of [...this.evaluators.keys()]) this.exited(id, lostWith(error));
   }
+}
+
+async function waitAtMost(ms: number, work: Promise<unknown> | undefined): Promise<void> {
+  await Promise.race([work?.catch(() => {}), sleep(ms, undefined, { ref: false })]);
 }
 
 function lostWith({ message }: Error): Exit {

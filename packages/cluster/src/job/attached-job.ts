@@ -48,6 +48,7 @@ export class AttachedJob extends LiveJob {
 
   begin(): void {
     if (this.record.killedBy !== undefined) this.stop();
+    else if (this.record.unsubscribed) this.unsubscribe();
     else this.expectDriver(Math.max(this.failoverMs, FIND_NEW_MASTER_MS));
   }
 
@@ -87,6 +88,9 @@ export class AttachedJob extends LiveJob {
   }
 
   unsubscribe(): void {
+    if (this.ending || this.over) return;
+    this.record.unsubscribed = true;
+    this.save();
     this.finish({ state: 'closed' });
   }
 

@@ -28,6 +28,8 @@ export interface JobRecord {
   /** How the latest driver died. */
   lastDeath?: string;
   killedBy?: string;
+  /** Its attached driver has closed, so it ends as 'closed' under whichever master sees the last evaluator go. */
+  unsubscribed?: boolean;
   endedAt?: number;
   error?: ErrorRecord;
 }

@@ -140,11 +140,7 @@ const DRIVER_CALLS: Handlers<DriverMethod> = {
   acknowledge: (caller, { evaluatorId }) => void jobOf(caller).acknowledge(evaluatorId),
   offers: (caller, command) => void jobOf(caller).evaluators.offers(command),
   publish: (caller, { status }) => void jobOf(caller).watcher?.(status),
-  async unsubscribe(caller): Promise<undefined> {
-    const job = jobOf(caller);
-    job.unsubscribe();
-    await caller.term.jobs.ended(job.record.id, caller.signal);
-  },
+  unsubscribe: (caller) => void jobOf(caller).unsubscribe(),
 };
 
 const HANDLERS: Handlers<Method> = { ...USER_CALLS, ...WORKER_CALLS, ...DRIVER_CALLS };
