@@ -1,5 +1,6 @@
 // A job's types are not checked when it runs, so every call refuses an option that it does not know.
 import * as shoal from 'shoal';
+import { bundleJob, ClusterClient, cluster, startMaster, startWorker } from 'shoal/cluster';
 import { expect, test } from 'vitest';
 import { summing } from './jobs/data-steps.ts';
 import { tasks } from './jobs/staging.ts';
@@ -46,6 +47,11 @@ test('so do the functions that need no driver', async () => {
     readLines: () => shoal.readLines(spec, typo),
     readJsonLines: () => shoal.readJsonLines(spec, typo),
     readCsv: () => shoal.readCsv(spec, typo),
+    cluster: () => cluster(typo),
+    ClusterClient: () => new ClusterClient(typo),
+    startMaster: () => startMaster(typo),
+    startWorker: () => startWorker(typo),
+    bundleJob: () => bundleJob('job.ts', typo),
   };
   for (const [name, call] of Object.entries(calls)) expect(await failureOf(call), name).toMatchObject(refusal);
   expect(() => shoal.createCodec(typo)).toThrow('got timeout');

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Logger } from '@shoal/driver';
 import type { JobStatus } from '@shoal/driver/status';
-import { type CallOptions, checkCallOptions, checkDuration, interruptible } from '@shoal/task';
+import { type CallOptions, checkCallOptions, checkDuration, checkOptionNames, interruptible } from '@shoal/task';
 import { reviveError, ShoalError } from '@shoal/wire';
 import type { Bundle, BundleOptions } from '../bundles/index.ts';
 import { type Endpoint, type EndpointOptions, findEndpoint } from '../link/endpoint.ts';
@@ -49,6 +49,7 @@ export class ClusterClient implements Disposable {
 
   /** Dials on the first call, and keeps the process alive from then until `close`. */
   constructor(options: ClientOptions = {}) {
+    checkOptionNames(options, ['master', 'token', 'connectTimeoutMs', 'reconnectTimeoutMs', 'logger']);
     checkDuration('connectTimeoutMs', options.connectTimeoutMs);
     checkDuration('reconnectTimeoutMs', options.reconnectTimeoutMs);
     this.#endpoint = findEndpoint(options);
@@ -130,6 +131,7 @@ export class ClusterClient implements Disposable {
 
   /** The same, as many lines at a time as there are. */
   async *logPages(job: string, options: LogOptions = {}): AsyncGenerator<readonly LogLine[]> {
+    checkOptionNames(options, ['follow', 'signal']);
     const id = await this.#idOf(job);
     yield* logPages(this.#connect(), id, options);
   }

@@ -1,7 +1,22 @@
 import type { Runtime } from '@shoal/driver';
+import { checkOptionNames } from '@shoal/task';
 import type { BundleOptions } from '../bundles/index.ts';
 import type { EndpointOptions } from '../link/endpoint.ts';
 import type { JobSettings } from '../link/views.ts';
+
+const CLUSTER_OPTIONS: readonly (keyof ClusterOptions)[] = [
+  'master',
+  'token',
+  'include',
+  'external',
+  'name',
+  'priority',
+  'env',
+  'evaluator',
+  'modules',
+  'failoverMs',
+  'masterTimeoutMs',
+];
 
 export interface ClusterOptions
   extends EndpointOptions,
@@ -17,6 +32,7 @@ export interface ClusterOptions
 
 /** Evaluators from a shared cluster, for a driver in this process. Workers must be able to dial this host. */
 export function cluster(options: ClusterOptions = {}): Runtime {
+  checkOptionNames(options, CLUSTER_OPTIONS);
   // Evaluators import the module that calls this, so nothing happens until a driver starts.
   return {
     exposed: true,
