@@ -241,6 +241,11 @@ describe.each(SETTINGS)('under $isolation, with a $window window', ({ isolation,
       expect(other.value).toMatchObject({ code: 'MEMBER_FAILED', taskId: 'm0' });
     });
 
+    test('a call that a task left pending cannot be interrupted later, when nobody would handle that', async () => {
+      await expect(run(mistakes.leavesWatchedCall, 1)).rejects.toMatchObject({ code: 'CALL_PENDING' });
+      expect(await run(mistakes.leavesWatchedCall, 1)).toEqual(['unsettled']);
+    });
+
     test('a member that has returned fails only later rounds', async () => {
       const stayer = [3, { code: 'MEMBER_FINISHED', operator: 'allReduce', round: 1, taskId: 'm2' }];
       expect(await run(mistakes.leavesEarly, 3)).toMatchObject([stayer, stayer, [3]]);

@@ -4,6 +4,8 @@ import { member, operatorsWith, outcomeOf } from './operator-set.ts';
 
 const LARGE = 3 * 2 ** 20;
 
+let leftPending: { aborter: AbortController; outcome: Promise<unknown> } | undefined;
+
 export const tasks = defineTasks(import.meta.url, {
   shapes: member(async function addUpGradients({ ops, rank }, { operator, shapes }) {
     const [type, length] = shapes[rank];
@@ -72,6 +74,19 @@ export const tasks = defineTasks(import.meta.url, {
   forgetsToAwait: member(async ({ ops, rank }) => {
     if (rank === 0) void ops.allReduce(1);
     else return outcomeOf(ops.barrier());
+  }),
+
+  /** Run it twice: the second time it aborts the call that the first left pending, and says what became of that. */
+  leavesWatchedCall: member(async ({ ops }) => {
+    if (!leftPending) {
+      const aborter = new AbortController();
+      leftPending = { aborter, outcome: outcomeOf(ops.channel.receive('m0', { signal: aborter.signal })) };
+      return;
+    }
+    const { aborter, outcome } = leftPending;
+    leftPending = undefined;
+    aborter.abort();
+    return Promise.race([outcome, sleep(0, 'unsettled')]);
   }),
 
   leavesEarly: member(async ({ ops, rank }) => {

@@ -33,11 +33,18 @@ class Call {
   raw: unknown;
   error: unknown;
   wake: (() => void) | undefined;
+  /** Stops its timers, and its listening to a signal. */
+  unwatch: (() => void) | undefined;
 
   constructor(
     readonly work: Work<unknown, unknown>,
     public round: number,
   ) {}
+
+  resume(): void {
+    this.unwatch?.();
+    this.wake?.();
+  }
 }
 
 /** Where a queue belongs. A collective has one queue; a channel has one per peer and direction. */
@@ -126,7 +133,8 @@ export class CallQueue implements LaneListener {
 
   /** Forgets the calls without settling them: their task is gone. */
   abandon(): void {
-    this.membership.host.network.pendingCalls -= this.calls.take().length;
+    this.membership.host.network.pendingCalls -= this.calls.length;
+    for (const call of this.calls.take()) call.unwatch?.();
   }
 
   /** Called every `tickMs`. Describes the first call if nothing has moved since the last time. */
@@ -197,10 +205,9 @@ export class CallQueue implements LaneListener {
       const grace = graceMs === undefined ? undefined : setTimeout(() => this.park(call), graceMs);
       const describeWait = (): string => this.membership.describeWait(listNames(this.waitingFor()));
       const unwatch = watchCall({ signal, timeoutMs }, describeWait, (error) => this.interrupt(call, error));
-      call.wake = () => {
+      call.unwatch = () => {
         clearTimeout(grace);
         unwatch();
-        resolve();
       };
     });
   }
@@ -218,14 +225,14 @@ export class CallQueue implements LaneListener {
   private park(call: Call): void {
     call.parked = true;
     this.parkedCost += (call.work.parkedBytes as number) + MESSAGE_COST;
-    call.wake?.();
+    call.resume();
   }
 
   private settle(call: Call, round: number): void {
     this.meter?.ended(round, call.error !== undefined);
     call.settled = true;
     call.round = round;
-    call.wake?.();
+    call.resume();
     if (call.parked) this.parkedCost -= (call.work.parkedBytes as number) + MESSAGE_COST;
     this.membership.callSettled();
     // A channel's send waits only for the one before it.
