@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import { defineJob, defineMapReduce, local, runJob } from 'shoal';
 import { describe, expect, test } from 'vitest';
-import { meddling, rounding, scaling, spelling, summing, Total, unencodable } from './jobs/data-steps.ts';
+import { faultyCodec, meddling, rounding, scaling, spelling, summing, Total, unencodable } from './jobs/data-steps.ts';
 import { files, linesOf, named } from './support/data-sets.ts';
 import { failureOf, testDriver } from './support/driver.ts';
 
@@ -137,6 +137,16 @@ describe('an error in user code', () => {
     expect(error.message).toBe('load of partition 0 failed: cannot load a');
     expect(linesOf(journal)).toEqual(['load a']);
     await driver.idle();
+  });
+
+  test.each([
+    ['encode', [1], 'NOT_ENCODABLE'],
+    ['decode', [1], 'BAD_FRAME'],
+    ['decode', [1, 2], 'BAD_FRAME'],
+  ])("in a codec's %s, with partitions %j, keeps its stack", async (step, values, code) => {
+    const error = await failureOf((await (await inline()).load(faultyCodec, specs(values))).run(step));
+    expect(error).toMatchObject({ code, message: expect.stringContaining(`cannot ${step}`) });
+    expect(error.stack).toContain('data-steps.ts');
   });
 
   test('may be in the reducer, or a value that cannot travel', async () => {

@@ -97,3 +97,20 @@ export const unencodable = defineMapReduce(import.meta.url, {
     return left;
   },
 });
+
+/** Its codec throws in the step that the query names. */
+export const faultyCodec = defineMapReduce(import.meta.url, {
+  load: (spec: number) => spec,
+  map: (_data, step: string) => step,
+  reduce: (left) => left,
+  codec: {
+    id: 'faulty',
+    encode(step) {
+      if (step === 'encode') throw new Error('cannot encode');
+      return Buffer.from(step);
+    },
+    decode() {
+      throw new Error('cannot decode');
+    },
+  },
+});

@@ -1,6 +1,7 @@
 /**
  * A list of packed values as one run of bytes, which relays pass on unread. Each item starts with a tag. A number
- * follows as a float64. A payload follows as a count of parts, each with its length, all as uint32.
+ * follows as a float64. A payload follows as a count of parts, each with its length, all as uint32. A large part has
+ * only `LARGE_BYTES` there, and travels beside the run.
  */
 import { copyBytes, type Payload } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';

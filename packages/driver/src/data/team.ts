@@ -89,8 +89,8 @@ export class Team {
   hold(generation: Generation): void {
     if (this.over || this.loadings.has(generation.number)) return;
     this.loadings.set(generation.number, { loadedByRank: this.tasks.map(() => 0), waitingFor: this.tasks.length });
-    const shares = generation.sharesOf(this.evaluators);
     try {
+      const shares = generation.sharesOf(this.evaluators);
       for (const [rank, task] of this.tasks.entries()) task.send({ type: 'hold', share: shares[rank] });
     } catch (error) {
       this.ports.held(generation.number, error as Error);
@@ -135,7 +135,8 @@ export class Team {
     if (isParcel(message)) this.ports.answered(readAnswers(message));
     else if (message.type === 'line') this.dialling = this.dial(message.offer);
     // Batches must keep their order, so none leaves before it is known which way they go.
-    else if (this.dialling) this.dialling.then(() => this.hear(rank, message));
+    else if (this.dialling && message.type === 'held' && !message.error)
+      this.dialling.then(() => this.hear(rank, message));
     else this.track(rank, message);
   }
 

@@ -45,6 +45,8 @@ export class ThreadExchange {
   private sharesCore = false;
   private listening = false;
   private reviewDue = false;
+  /** The event loop has found frames that no polling call had taken, so more may follow in the same way. */
+  private wasNeeded = false;
   private rest: NodeJS.Timeout | undefined;
   private closed = false;
 
@@ -151,7 +153,10 @@ export class ThreadExchange {
   private readonly work = (): void => {
     const settledBefore = this.counter.settledCalls;
     const deadline = performance.now() + HOLD_MS;
-    while (this.counter.settledCalls === settledBefore && this.turn() && performance.now() < deadline);
+    while (this.counter.settledCalls === settledBefore && this.turn()) {
+      this.wasNeeded = true;
+      if (performance.now() >= deadline) break;
+    }
     this.scheduleReview();
   };
 
@@ -163,7 +168,9 @@ export class ThreadExchange {
 
   private readonly review = (): void => {
     this.reviewDue = false;
-    if (this.counter.pendingCalls > 0 || this.hasWork()) this.listen();
+    const { wasNeeded } = this;
+    this.wasNeeded = false;
+    if (wasNeeded || this.counter.pendingCalls > 0 || this.hasWork()) this.listen();
     else if (!this.listening) this.rest ??= setTimeout(this.listen, REST_MS);
   };
 

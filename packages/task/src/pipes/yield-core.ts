@@ -3,7 +3,7 @@ declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: num
 
 let schedulerYield: (() => void) | undefined;
 
-/** Offers this core to another thread of this process that can run, and returns at once if there is none. */
+/** Offers this core to any other thread that can run, and returns at once if there is none. */
 export function yieldCore(): void {
   schedulerYield ??= loadSchedulerYield();
   schedulerYield();

@@ -8,7 +8,7 @@ import type { Parcel } from '../parcel.ts';
 import { Expectation } from './expectation.ts';
 import type { Line } from './line.ts';
 import { MAX_POSTED_BYTES, Mailbox } from './mailbox.ts';
-import { CAN_OFFER_LINE, type LineOffer, offerLine, takeLine } from './offer.ts';
+import { CAN_OFFER_LINE, type LineOffer, type OfferedLine, offerLine, takeLine } from './offer.ts';
 
 afterEach(() => void vi.restoreAllMocks());
 
@@ -22,7 +22,7 @@ async function connect(alter = (offer: LineOffer) => offer) {
     },
     close: (reason: ShoalError) => closed[side].push(reason),
   });
-  const offered = await offerLine(handlersOf(0));
+  const offered = (await offerLine(handlersOf(0))) as OfferedLine;
   const taken = await takeLine(alter(offered.offer), handlersOf(1), new AbortController().signal);
   while (taken && !offered.line) await nextTurn();
   const close = () => {
@@ -74,6 +74,13 @@ describe.runIf(CAN_OFFER_LINE)('a line', () => {
     const { lines, closed } = await connect();
     lines[0].send(Buffer.alloc(9, 0xff));
     await expect.poll(() => closed.flat().map(({ code }) => code)).toEqual(['UNREACHABLE', 'BAD_FRAME']);
+  });
+
+  test('refuses a parcel when 2 GiB wait to be read', async () => {
+    const { lines } = await connect();
+    const parcel = [Buffer.alloc(9), Buffer.alloc(2 ** 29 - 100)];
+    for (let count = 0; count < 4; count++) lines[0].send(parcel);
+    expect(() => lines[0].send(parcel)).toThrow('2 GiB of queries or results');
   });
 
   test('is not taken without its token', async () => {

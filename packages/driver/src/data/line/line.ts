@@ -6,7 +6,7 @@
  * has taken. If that is all there have been, the next one may come by the mailbox. All others come by the socket.
  */
 import { yieldCore } from '@shoal/task';
-import { type Link, messageOf, ShoalError } from '@shoal/wire';
+import { type Link, MAX_UNREAD_BYTES, messageOf, ShoalError } from '@shoal/wire';
 import type { Parcel } from '../parcel.ts';
 import { Expectation } from './expectation.ts';
 import { MAX_POSTED_BYTES, type Mailbox } from './mailbox.ts';
@@ -54,6 +54,7 @@ export class Line {
 
   send(parcel: Parcel): void {
     const { link, mailbox } = this;
+    if (link.backlog > 0) requireRoom(link.backlog, parcel);
     const note = mailbox && this.expectation.asked(performance.now()) ? this.taken : NO_INVITATION;
     const isInvited = this.invitation === this.sent;
     this.invitation = NO_INVITATION;
@@ -135,4 +136,12 @@ export class Line {
 
 function fitsMailbox(parcel: Parcel): parcel is Uint8Array {
   return !Array.isArray(parcel) && parcel.length <= MAX_POSTED_BYTES;
+}
+
+function requireRoom(backlog: number, parcel: Parcel): void {
+  if ([parcel].flat().reduce((sum, { length }) => sum + length, backlog) <= MAX_UNREAD_BYTES) return;
+  throw new ShoalError(
+    'LIMIT_EXCEEDED',
+    '2 GiB of queries or results already wait for the other side: make fewer calls at once',
+  );
 }

@@ -21,13 +21,15 @@ export interface OfferedLine {
   close(): void;
 }
 
-export async function offerLine(handlers: LineHandlers): Promise<OfferedLine> {
+/** Undefined if this process may not listen. */
+export async function offerLine(handlers: LineHandlers): Promise<OfferedLine | undefined> {
   const path = `\0shoal-${randomUUID()}`;
   const token = createToken();
   const listener = await listen({ path }, token, (link) => {
     if (offered.line) link.destroy();
     else offered.line = new Line(link, created?.mailbox, handlers);
-  });
+  }).catch(() => undefined);
+  if (!listener) return undefined;
   const created = Mailbox.create();
   const offered: OfferedLine = {
     offer: { path, token, mailbox: created?.offer },

@@ -172,7 +172,7 @@ export class Member {
     else this.group.ops.answers.send(this.parent, writeAnswers(answers), BORROW).catch(this.ports.broken);
   }
 
-  /** The control link refuses results when too many already wait for the driver. That fails only their calls. */
+  /** Results are refused when too many already wait for the driver. That fails only their calls. */
   private report(answers: readonly Answer[]): void {
     try {
       this.ports.answerDriver(writeAnswers(answers));
