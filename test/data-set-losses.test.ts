@@ -105,6 +105,29 @@ test('without a replacement, survivors take the partitions that they may', async
   await driver.idle();
 });
 
+test.each([
+  [2, 2],
+  [3, 1],
+])('when %i replacements are lost as they start, two retries leave %i evaluators', async (doomed, left) => {
+  let launched = 0;
+  const runtime: Runtime = {
+    exposed: false,
+    async open(context) {
+      const provider = await local().open(context);
+      const launch: typeof provider.launch = async (ids, request) => {
+        launched += ids.length;
+        if (launched <= 2 || launched > 2 + doomed) await provider.launch(ids, request);
+        else context.exit(ids[0], { reason: 'was lost with its host', clean: false });
+      };
+      return { ...provider, launch };
+    },
+  };
+  const data = await (await testDriver({ isolation: 'inline', runtime })).load(spelling, named('ab'), { retries: 2 });
+  data.evaluators[0].kill();
+  expect(await data.run({})).toBe('(a b)');
+  expect(data.evaluators).toHaveLength(left);
+});
+
 test('a job ends although its data set still waits for a replacement', async () => {
   let onQueued = () => {};
   const queued = new Promise<void>((resolve) => {

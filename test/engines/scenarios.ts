@@ -115,6 +115,6 @@ export async function expectSameCentres(
   const { code, stdout, stderr } = await run.outcome;
   expect({ code, stdout }, stderr).toEqual({ code: 0, stdout: expected.stdout });
   const [, round, ...hosts] = [...stderr.matchAll(/round (\d+) ran on (\w+) and (\w+)/g)].at(-1) ?? [];
-  expect(Number(round)).toBeGreaterThan(1);
+  expect(Number(round), stderr).toBeGreaterThan(1);
   return { lost, hosts, stderr };
 }

@@ -5,6 +5,7 @@ import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { Evaluator, EvaluatorRequest } from '../types.ts';
 import { allocateNear, beyondReach, PREFERENCE_MS, planClaims, type Terms } from './allocation.ts';
 import type { Generation, Piece } from './generation.ts';
+import { isLoss } from './team.ts';
 
 /** Nobody wants the result of a `map` that is still computing, so it is not given long. */
 const GRACE_MS = 1000;
@@ -34,7 +35,7 @@ export class Fleet {
   }
 
   /** Survivors take the lost partitions only if no replacement is to be had, since their memory may not suffice. */
-  async replaceLost(generations: readonly Generation[], signal: AbortSignal): Promise<void> {
+  async replaceLost(generations: readonly Generation[], retries: number, signal: AbortSignal): Promise<void> {
     const lost = this.evaluators.filter((evaluator) => !isFree(evaluator));
     const survivors = this.evaluators.filter(isFree);
     const missing = generations.flatMap((generation) => generation.missingFrom(survivors));
@@ -46,6 +47,8 @@ export class Fleet {
       if (missing.length > 0) await this.grow(missing, lost.length, AbortSignal.any([signal, patience.signal]));
     } catch (error) {
       if (!canMakeDo || signal.aborted || this.core.closed) throw error;
+      // Hosts often go together, so the replacement may have been put on the next to go.
+      if (isLoss(error) && retries > 0) return await this.replaceLost(generations, retries - 1, signal);
       this.core.settings.logger.warn(`a data set goes on without a replacement evaluator: ${messageOf(error)}`);
     } finally {
       clearTimeout(timer);

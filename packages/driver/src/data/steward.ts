@@ -197,7 +197,7 @@ export class Steward {
     const [first] = this.generations;
     if (!first || signal.aborted) return;
     try {
-      await this.grow(first, () => fleet.replaceLost(this.generations, signal));
+      await this.grow(first, () => fleet.replaceLost(this.generations, this.options.retries, signal));
     } catch (error) {
       const { current, incoming } = this;
       if (!current || !incoming) throw error;
