@@ -13,7 +13,7 @@ import type { Membership } from './membership.ts';
 import type { Fault } from './messages.ts';
 
 /** One object may serve a root's call and the other members', so any operator takes the names of all. */
-const OPERATOR_CALL_OPTIONS = [...CALL_OPTIONS, 'borrow', 'into', 'own', 'counts', 'order'];
+const OPERATOR_CALL_OPTIONS = ['borrow', 'into', ...CALL_OPTIONS, 'own', 'counts', 'order'];
 
 /** A call whose arguments are checked and captured. */
 export interface Work<Raw, Result> {

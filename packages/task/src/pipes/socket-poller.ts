@@ -1,7 +1,8 @@
 import { PollingHabit } from './polling.ts';
-import { yieldCore } from './yield-core.ts';
 
 const POLL_MS = 0.25;
+/** After this long, the core is offered to others: a data set's driver may be polling on it too. */
+const SPIN_MS = 0.02;
 
 /**
  * Keeps the event loop turning for a moment after a call starts to wait for a process of this host. A process that
@@ -9,7 +10,7 @@ const POLL_MS = 0.25;
  */
 export class SocketPoller {
   private readonly habit = new PollingHabit();
-  private until = 0;
+  private since = 0;
   private settledBefore = 0;
   private polling = false;
 
@@ -20,16 +21,16 @@ export class SocketPoller {
     else if (this.habit.shouldPoll()) setImmediate(this.turn);
     else return;
     this.polling = true;
-    this.until = performance.now() + POLL_MS;
+    this.since = performance.now();
     this.settledBefore = this.counter.settledCalls;
   }
 
   private readonly turn = (): void => {
+    const now = performance.now();
     if (this.counter.settledCalls !== this.settledBefore) this.habit.paidOff();
-    else if (performance.now() > this.until) this.habit.wasInVain();
+    else if (now - this.since > POLL_MS) this.habit.wasInVain();
     else {
-      // A data set's driver may be polling on this core too.
-      yieldCore();
+      if (this.habit.sharesCore || now - this.since > SPIN_MS) this.habit.offerCore(now);
       setImmediate(this.turn);
       return;
     }

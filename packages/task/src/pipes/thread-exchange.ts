@@ -4,7 +4,6 @@ import { CORES, PollingHabit } from './polling.ts';
 import { Ring } from './ring.ts';
 import { RingPipe } from './ring-pipe.ts';
 import type { Switchboard } from './switchboard.ts';
-import { yieldCore } from './yield-core.ts';
 
 /** A thread's first rings are large. One that talks to hundreds of others gets small ones after that. */
 const LARGE_RINGS = 8;
@@ -21,8 +20,6 @@ const MAX_POLLERS_PER_CORE = 4;
 /** A scheduler that is fair gives even a thread that yields its share of the core, so longer waits block. */
 const YIELD_MS = 0.04;
 const SPINS_BEFORE_YIELD = 64;
-/** A yield that takes this long has found a taker, and spinning would only keep that thread waiting. */
-const TAKEN_YIELD_MS = 0.002;
 const TURNS_PER_CLOCK_READ = 8;
 /** How long frames may lie unread while no call waits. Asking to be woken for each costs their sender a system call. */
 const REST_MS = 1;
@@ -42,7 +39,6 @@ export class ThreadExchange {
   private readonly head = new FrameHead();
   private readonly habit = new PollingHabit();
   private holding = false;
-  private sharesCore = false;
   private listening = false;
   private reviewDue = false;
   /** The event loop has found frames that no polling call had taken, so more may follow in the same way. */
@@ -112,14 +108,10 @@ export class ThreadExchange {
     let idleSince: number | undefined;
     for (let turns = 1; counter.settledCalls === settledBefore && now - start < HOLD_MS; turns++) {
       const worked = this.turn();
-      const yields = !worked && (crowded || this.sharesCore || turns > SPINS_BEFORE_YIELD);
+      const yields = !worked && (crowded || this.habit.sharesCore || turns > SPINS_BEFORE_YIELD);
       if (worked) turnsWithWork++;
-      if (yields) yieldCore();
-      if (yields || turns % TURNS_PER_CLOCK_READ === 0) {
-        const before = now;
-        now = performance.now();
-        if (yields) this.sharesCore = now - before > TAKEN_YIELD_MS;
-      }
+      if (yields) now = this.habit.offerCore(now);
+      else if (turns % TURNS_PER_CLOCK_READ === 0) now = performance.now();
       idleSince = yields ? (idleSince ?? now) : undefined;
       if (crowded && now - (idleSince ?? now) > YIELD_MS)
         this.switchboard.block(this.thread, start + HOLD_MS - now, this.hasWork);
