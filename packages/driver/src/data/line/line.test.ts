@@ -9,6 +9,7 @@ import { Expectation } from './expectation.ts';
 import type { Line } from './line.ts';
 import { MAX_POSTED_BYTES, Mailbox } from './mailbox.ts';
 import { CAN_OFFER_LINE, type LineOffer, type OfferedLine, offerLine, takeLine } from './offer.ts';
+import { Promptness } from './promptness.ts';
 
 afterEach(() => void vi.restoreAllMocks());
 
@@ -38,7 +39,7 @@ describe.runIf(CAN_OFFER_LINE)('a line', () => {
     side: fc.nat(1),
     sizes: fc.constantFrom([9], [10], [11], [200], [MAX_POSTED_BYTES], [MAX_POSTED_BYTES + 1], [9, 70_000, 70_000]),
     turns: fc.nat(3),
-    ms: fc.oneof({ arbitrary: fc.constant(0), weight: 40 }, fc.constantFrom(0.1, 2)),
+    ms: fc.oneof({ arbitrary: fc.constant(0), weight: 40 }, fc.constantFrom(0.1, 5)),
   });
 
   test.each([
@@ -115,29 +116,37 @@ test.runIf(CAN_OFFER_LINE)('a letter is not collected while any part of it is st
 
 describe('staying awake', () => {
   /** How many of the replies were watched for. */
-  function watched(delayOf: (watching: boolean, at: number) => number, small = true): number {
+  function watched(computeOf: (at: number) => number, { small = true, asleep = 0.01, awake = 0 } = {}): number {
     const expectation = new Expectation();
+    const promptness = new Promptness();
     let now = 0;
     let count = 0;
     for (let at = 0; at < 10_000; at++) {
       const watching = expectation.asked(now);
       count += Number(watching);
-      now += delayOf(watching, at);
-      expectation.replied(now, small);
+      promptness.asked(now);
+      now += computeOf(at);
+      if (promptness.replied(now, small)) expectation.peerIsPrompt = promptness.isPrompt;
+      now += watching ? awake : asleep;
+      expectation.replied(now);
     }
     return count;
   }
 
   test('is for prompt replies, and outlasts a rare slow one', () => {
-    expect(watched((_, at) => (at % 200 === 199 ? 3 : 0.02))).toBe(9999);
-    expect([watched(() => 0.2), watched(() => 0.02, false)]).toEqual([0, 0]);
+    expect(watched((at) => (at % 200 === 199 ? 3 : 0.02))).toBe(10_000);
+    expect([watched(() => 0.2), watched(() => 0.02, { small: false })]).toEqual([1, 1]);
   });
 
   test('is not for prompt replies among which some compute', () => {
-    expect(watched((_, at) => (at % 10 === 9 ? 0.8 : 0.02))).toBeLessThan(10);
+    expect(watched((at) => (at % 10 === 9 ? 0.8 : 0.02))).toBe(10);
+  });
+
+  test('resumes after a slow start, however long a wake takes', () => {
+    expect(watched((at) => (at < 1000 ? 0.2 : 0.02), { asleep: 0.3 })).toBeGreaterThan(8500);
   });
 
   test('is given up on a machine so busy that it makes replies late', () => {
-    expect(watched((watching) => (watching ? 3 : 0.02))).toBeLessThan(30);
+    expect(watched(() => 0.02, { awake: 3 })).toBeLessThan(30);
   });
 });

@@ -10,13 +10,14 @@ import { type Link, MAX_UNREAD_BYTES, messageOf, ShoalError } from '@shoal/wire'
 import type { Parcel } from '../parcel.ts';
 import { Expectation } from './expectation.ts';
 import { MAX_POSTED_BYTES, type Mailbox } from './mailbox.ts';
+import { Promptness } from './promptness.ts';
 
 const LOOKS_PER_TURN = 16;
 const NO_INVITATION = -1;
 const COUNT_MASK = 2 ** 30 - 1;
 /**
  * On the socket, a preface may go before a parcel: an invitation and the number of pieces, each an int32. No parcel is
- * that short. An empty message only wakes.
+ * that short. An empty message only wakes, and a single byte says whether its sender is prompt from now on.
  */
 const PREFACE_BYTES = 8;
 const BELL = new Uint8Array(0);
@@ -28,6 +29,7 @@ export interface LineHandlers {
 
 export class Line {
   private readonly expectation = new Expectation();
+  private readonly promptness = new Promptness();
   private sent = 0;
   private taken = 0;
   private invitation = NO_INVITATION;
@@ -55,7 +57,10 @@ export class Line {
   send(parcel: Parcel): void {
     const { link, mailbox } = this;
     if (link.backlog > 0) requireRoom(link.backlog, parcel);
-    const note = mailbox && this.expectation.asked(performance.now()) ? this.taken : NO_INVITATION;
+    const now = performance.now();
+    const { promptness } = this;
+    if (promptness.replied(now, fitsMailbox(parcel))) link.send([Uint8Array.of(Number(promptness.isPrompt))]);
+    const note = mailbox && this.expectation.asked(now) ? this.taken : NO_INVITATION;
     const isInvited = this.invitation === this.sent;
     this.invitation = NO_INVITATION;
     this.sent = (this.sent + 1) & COUNT_MASK;
@@ -81,7 +86,9 @@ export class Line {
   private arrived(bytes: Buffer): void {
     // A letter was posted before whatever the socket brings next.
     if (this.hasInvited) this.collect();
-    if (bytes.length === PREFACE_BYTES) {
+    if (bytes.length === 1) {
+      this.expectation.peerIsPrompt = bytes[0] === 1;
+    } else if (bytes.length === PREFACE_BYTES) {
       this.invitation = bytes.readInt32LE(0);
       this.piecesDue = bytes.readInt32LE(4);
     } else if (bytes.length > 0 && this.pieces.push(bytes) === this.piecesDue) {
@@ -103,7 +110,9 @@ export class Line {
   private deliver(parcel: Parcel): void {
     this.taken = (this.taken + 1) & COUNT_MASK;
     this.hasInvited = false;
-    this.expectation.replied(performance.now(), fitsMailbox(parcel));
+    const now = performance.now();
+    this.expectation.replied(now);
+    this.promptness.asked(now);
     try {
       this.handlers.message(parcel);
     } catch (cause) {
