@@ -83,7 +83,9 @@ export const dataSets: Suite = {
         'points of 16 dimensions to 16 centres; start-up and loading are not counted. The other queries are 16 numbers ' +
         'and need next to no computing. Each caller waits for its answer before it asks again. piscina has two ' +
         'threads, gets a task for each partition, and records no timings. It runs with ' +
-        `\`concurrentTasksPerWorker\` at ${TASKS_PER_THREAD.join(' and at ')}, and the faster counts in each row.`,
+        `\`concurrentTasksPerWorker\` at ${TASKS_PER_THREAD.join(' and at ')}, and the faster counts in each row. ` +
+        'The figure for one caller depends on which of the three busy threads share a core: it ranges from 1.5× to ' +
+        '2.5× between runs, and is more often just under its goal than over.',
       tables: [compute, queries],
       checks: [
         ...ISOLATIONS.map((name) => check(`${name}, k-means against one process`, speedUp(name, 'plain', 0), 1.7)),
