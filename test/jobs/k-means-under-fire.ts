@@ -1,29 +1,19 @@
 // The k-means example, with an evaluator killed in round 0 and the driver in round 2.
 import { setTimeout } from 'node:timers/promises';
-import { type Driver, defineJob, type IterateOptions } from 'shoal';
+import { defineJob } from 'shoal';
 import kMeans from '../../examples/k-means.ts';
+import { watchRounds } from './watch-rounds.ts';
 
 export default defineJob(async (driver) => {
-  const load = driver.load.bind(driver);
-  driver.load = (async (...args: Parameters<typeof load>) => {
-    const data = await load(...args);
-    const iterate = data.iterate.bind(data);
-    data.iterate = (options: IterateOptions<unknown, unknown>) =>
-      iterate({
-        ...options,
-        async update(state, reduced, round) {
-          console.error(`update of round ${round}`);
-          await driver.store.set(
-            `pids ${driver.restart?.attempt ?? 0}`,
-            data.evaluators.map(({ pid }) => pid),
-          );
-          if (round === 0) process.kill(data.evaluators[0].pid, 'SIGKILL');
-          if (round === 2 && !driver.restart) process.kill(process.pid, 'SIGKILL');
-          return options.update(state, reduced, round);
-        },
-      });
-    return data;
-  }) as Driver['load'];
+  watchRounds(driver, async (data, round) => {
+    console.error(`update of round ${round}`);
+    await driver.store.set(
+      `pids ${driver.restart?.attempt ?? 0}`,
+      data.evaluators.map(({ pid }) => pid),
+    );
+    if (round === 0) process.kill(data.evaluators[0].pid, 'SIGKILL');
+    if (round === 2 && !driver.restart) process.kill(process.pid, 'SIGKILL');
+  });
   const centres = await kMeans.main(driver);
   const { evaluators, tasks } = (await driver.restart?.completed) ?? {};
   // The first driver's evaluators must go while the job still runs.

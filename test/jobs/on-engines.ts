@@ -1,8 +1,9 @@
 // The jobs of test/engines. The first argument picks one.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { allReduce, type Driver, defineJob, defineTasks, type IterateOptions } from 'shoal';
+import { allReduce, type Driver, defineJob, defineTasks } from 'shoal';
 import kMeans from '../../examples/k-means.ts';
+import { watchRounds } from './watch-rounds.ts';
 
 const operators = { sum: allReduce<Float64Array>('sum') };
 
@@ -47,21 +48,10 @@ const JOBS: Record<string, (driver: Driver, ...args: string[]) => Promise<unknow
   hoard: (driver) => driver.spawn(tasks.hoard, { count: 1 }),
   /** The k-means example, which names a host in its second round and goes on only once that has been lost. */
   async 'k-means'(driver, ...args) {
-    const load = driver.load.bind(driver);
-    driver.load = (async (...given: Parameters<typeof load>) => {
-      const data = await load(...given);
-      const iterate = data.iterate.bind(data);
-      data.iterate = (options: IterateOptions<unknown, unknown>) =>
-        iterate({
-          ...options,
-          async update(state, reduced, round) {
-            console.log(`round ${round} ran on ${data.evaluators.map(({ host }) => host).join(' and ')}`);
-            if (round === 1) await new Promise((lost) => driver.on('evaluatorFailed', lost));
-            return options.update(state, reduced, round);
-          },
-        });
-      return data;
-    }) as Driver['load'];
+    watchRounds(driver, async (data, round) => {
+      console.log(`round ${round} ran on ${data.evaluators.map(({ host }) => host).join(' and ')}`);
+      if (round === 1) await new Promise((lost) => driver.on('evaluatorFailed', lost));
+    });
     return kMeans.main(Object.assign(driver, { args }));
   },
 };
