@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { networkInterfaces } from 'node:os';
 
 /** `secure` means TLS, which every link that may leave its host uses. */
@@ -11,6 +12,11 @@ export interface LocalAddress {
   readonly path: string;
 }
 export type Address = TcpAddress | LocalAddress;
+
+/** Abstract sockets have no file to clean up, and only Linux has them. */
+export function newSocketPath(): string | undefined {
+  return process.platform === 'linux' ? `\0shoal-${randomUUID()}` : undefined;
+}
 
 export function isLoopback(host: string): boolean {
   return host === 'localhost' || host === '::1' || /^(::ffff:)?127\.\d+\.\d+\.\d+$/.test(host);

@@ -18,6 +18,10 @@ export function isParcel(message: unknown): message is Parcel {
   return message instanceof Uint8Array || Array.isArray(message);
 }
 
+export function piecesOf(parcel: Parcel): Uint8Array[] {
+  return Array.isArray(parcel) ? parcel : [parcel];
+}
+
 /** The parcel borrows the large parts. */
 export function joinParcel(items: readonly Packed[]): Parcel {
   let size = 0;
@@ -51,7 +55,7 @@ export function joinParcel(items: readonly Packed[]): Parcel {
 
 /** The items take over the parcel's memory. */
 export function splitParcel(parcel: Parcel): Packed[] {
-  const pieces = Array.isArray(parcel) ? parcel : [parcel];
+  const pieces = piecesOf(parcel);
   const { buffer, byteOffset, length } = pieces[0];
   const view = new DataView(buffer, byteOffset, length);
   const items: Packed[] = [];

@@ -8,7 +8,6 @@ import { beyondReach, type Terms } from './allocation.ts';
 import { type Calls, givenUp } from './calls.ts';
 import { Fleet } from './fleet.ts';
 import type { Generation } from './generation.ts';
-import { CAN_OFFER_LINE } from './line/offer.ts';
 import { Progress } from './progress.ts';
 import { isLoss, Team } from './team.ts';
 
@@ -119,7 +118,7 @@ export class Steward {
       const numbers = this.generations.map(({ number }) => number);
       const { evaluators } = this.fleet;
       const isNear = this.core.settings.isolation !== 'inline' && evaluators[0].host === hostname();
-      const input = { generations: numbers, offersLine: isNear && CAN_OFFER_LINE };
+      const input = { generations: numbers, offersLine: isNear };
       const team = new Team(this.driver, this.options.task, evaluators, input, {
         held: (number, error) => this.held(number, error),
         answered: (answers) => this.calls.hear(answers),

@@ -45,7 +45,6 @@ export class Team {
   private readonly dismissal = new AbortController();
   private dialling: Promise<void> | undefined;
   private line: Line | undefined;
-  private over = false;
 
   /** Only rank 0 is told to offer a line. */
   constructor(
@@ -122,12 +121,15 @@ export class Team {
 
   disband(error?: ShoalError): void {
     if (this.over) return;
-    this.over = true;
-    for (const task of this.tasks) task.close({ graceMs: ENDLESS_GRACE_MS });
     this.dismissal.abort();
+    for (const task of this.tasks) task.close({ graceMs: ENDLESS_GRACE_MS });
     this.line?.close();
     this.group.remove();
     this.end.resolve(error);
+  }
+
+  private get over(): boolean {
+    return this.dismissal.signal.aborted;
   }
 
   private hear(rank: number, message: FromMember): void {

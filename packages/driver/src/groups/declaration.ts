@@ -29,8 +29,10 @@ export function toDeclaration(id: number, name: string, options: GroupOptions<Op
   const { size, root, roots = {}, elastic, timeoutMs } = options;
   const operators = signaturesOf(options.operators);
   checkInteger('size', size, 1, MAX_GROUP_SIZE);
-  if (elastic !== undefined) checkOptionNames(elastic, ['min'], 'the options of elastic');
-  if (elastic !== undefined) checkInteger('elastic.min', elastic.min, 1, size);
+  if (elastic !== undefined) {
+    checkOptionNames(elastic, ['min'], 'the options of elastic');
+    checkInteger('elastic.min', elastic.min, 1, size);
+  }
   if (root !== undefined) checkName('root', root);
   checkDuration('timeoutMs', timeoutMs);
   const rootsByOperator = new Map(Object.entries(roots));

@@ -56,8 +56,13 @@ export function captureFor(options: SendOptions | undefined): Capture {
 }
 
 /** A call that only sends. With its own copy of the value it can go on after the caller has. */
-export function sending(steps: Steps<unknown>, bytes: number, options: SendOptions | undefined): Work<unknown, void> {
-  return { steps, finish: nothing, parkedBytes: options?.borrow ? undefined : bytes };
+export function sending(
+  steps: Steps<unknown>,
+  bytes: number,
+  options: SendOptions | undefined,
+  spent?: Payload,
+): Work<unknown, void> {
+  return { steps, finish: nothing, parkedBytes: options?.borrow ? undefined : bytes, spent };
 }
 
 /** The same, for a payload that only this call uses. */
@@ -66,7 +71,7 @@ export function sendingPayload(
   payload: Payload,
   options: SendOptions | undefined,
 ): Work<unknown, void> {
-  return { steps, finish: nothing, parkedBytes: options?.borrow ? undefined : sizeOf(payload), spent: payload };
+  return sending(steps, sizeOf(payload), options, payload);
 }
 
 export function intoOf(options: { into?: unknown } | undefined): NumericArray | undefined {

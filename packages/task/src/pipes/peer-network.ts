@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import {
   awaitGreeting,
   dial,
@@ -7,6 +6,7 @@ import {
   type Link,
   type Listener,
   listen,
+  newSocketPath,
   type ShoalError,
   type TcpAddress,
 } from '@shoal/wire';
@@ -61,8 +61,7 @@ export class PeerNetwork implements Network {
   /** Listens at `localHost`, the address that reached the driver, which is one that peers can reach too. */
   async listen(localHost: string): Promise<Pick<Contact, 'address' | 'socketPath' | 'thread'>> {
     const { driver, thread, needsPort } = this.options;
-    // Abstract sockets have no file to clean up, and only Linux has them.
-    const socketPath = !thread && process.platform === 'linux' ? `\0shoal-${randomUUID()}` : undefined;
+    const socketPath = thread ? undefined : newSocketPath();
     if (socketPath) await this.accept({ path: socketPath }, true);
     if (!driver.secure && !needsPort && (socketPath || thread)) return { socketPath, thread: thread?.number };
     const host = driver.secure && isLoopback(localHost) ? '' : localHost;

@@ -8,7 +8,7 @@ import type { Parcel } from '../parcel.ts';
 import { Expectation } from './expectation.ts';
 import type { Line } from './line.ts';
 import { MAX_POSTED_BYTES, Mailbox } from './mailbox.ts';
-import { CAN_OFFER_LINE, type LineOffer, type OfferedLine, offerLine, takeLine } from './offer.ts';
+import { type LineOffer, type OfferedLine, offerLine, takeLine } from './offer.ts';
 import { Promptness } from './promptness.ts';
 
 afterEach(() => void vi.restoreAllMocks());
@@ -34,7 +34,7 @@ async function connect(alter = (offer: LineOffer) => offer) {
   return { lines: [offered.line, taken] as Line[], heard, closed, close };
 }
 
-describe.runIf(CAN_OFFER_LINE)('a line', () => {
+describe.runIf(process.platform === 'linux')('a line', () => {
   const step = fc.record({
     side: fc.nat(1),
     sizes: fc.constantFrom([9], [10], [11], [200], [MAX_POSTED_BYTES], [MAX_POSTED_BYTES + 1], [9, 70_000, 70_000]),
@@ -89,30 +89,33 @@ describe.runIf(CAN_OFFER_LINE)('a line', () => {
   });
 });
 
-test.runIf(CAN_OFFER_LINE)('a letter is not collected while any part of it is still the one before', () => {
-  const { mailbox: writer, offer } = Mailbox.create() as NonNullable<ReturnType<typeof Mailbox.create>>;
-  const reader = Mailbox.open(offer) as Mailbox;
-  onTestFinished(() => {
-    writer.close();
-    reader.close();
-  });
-  const [before, after] = [1, 2].map((note) => {
-    expect(reader.collect()?.note).toBe(note === 2 ? 1 : undefined);
-    writer.post({ note, body: Buffer.alloc(40, note) });
-    return readFileSync(offer.path);
-  });
-  const changed = [...after.keys()].filter((at) => after[at] !== before[at]);
-  for (const [index, start] of changed.entries()) {
-    for (const end of changed.slice(index)) {
-      const torn = Buffer.from(after);
-      before.copy(torn, start, start, end + 1);
-      writeFileSync(offer.path, torn);
-      expect(reader.collect()).toBeUndefined();
+test.runIf(process.platform === 'linux')(
+  'a letter is not collected while any part of it is still the one before',
+  () => {
+    const { mailbox: writer, offer } = Mailbox.create() as NonNullable<ReturnType<typeof Mailbox.create>>;
+    const reader = Mailbox.open(offer) as Mailbox;
+    onTestFinished(() => {
+      writer.close();
+      reader.close();
+    });
+    const [before, after] = [1, 2].map((note) => {
+      expect(reader.collect()?.note).toBe(note === 2 ? 1 : undefined);
+      writer.post({ note, body: Buffer.alloc(40, note) });
+      return readFileSync(offer.path);
+    });
+    const changed = [...after.keys()].filter((at) => after[at] !== before[at]);
+    for (const [index, start] of changed.entries()) {
+      for (const end of changed.slice(index)) {
+        const torn = Buffer.from(after);
+        before.copy(torn, start, start, end + 1);
+        writeFileSync(offer.path, torn);
+        expect(reader.collect()).toBeUndefined();
+      }
     }
-  }
-  writeFileSync(offer.path, after);
-  expect([reader.collect(), reader.collect()]).toEqual([{ note: 2, body: Buffer.alloc(40, 2) }, undefined]);
-});
+    writeFileSync(offer.path, after);
+    expect([reader.collect(), reader.collect()]).toEqual([{ note: 2, body: Buffer.alloc(40, 2) }, undefined]);
+  },
+);
 
 describe('staying awake', () => {
   /** How many of the replies were watched for. */

@@ -7,7 +7,7 @@
  */
 import { yieldCore } from '@shoal/task';
 import { type Link, MAX_UNREAD_BYTES, messageOf, ShoalError } from '@shoal/wire';
-import type { Parcel } from '../parcel.ts';
+import { type Parcel, piecesOf } from '../parcel.ts';
 import { Expectation } from './expectation.ts';
 import { MAX_POSTED_BYTES, type Mailbox } from './mailbox.ts';
 import { Promptness } from './promptness.ts';
@@ -71,7 +71,7 @@ export class Line {
     } else if (note === NO_INVITATION && !Array.isArray(parcel)) {
       link.send([parcel]);
     } else {
-      const pieces = Array.isArray(parcel) ? parcel : [parcel];
+      const pieces = piecesOf(parcel);
       const preface = Buffer.allocUnsafe(PREFACE_BYTES);
       preface.writeInt32LE(note, 0);
       preface.writeInt32LE(pieces.length, 4);
@@ -148,7 +148,7 @@ function fitsMailbox(parcel: Parcel): parcel is Uint8Array {
 }
 
 function requireRoom(backlog: number, parcel: Parcel): void {
-  if ([parcel].flat().reduce((sum, { length }) => sum + length, backlog) <= MAX_UNREAD_BYTES) return;
+  if (piecesOf(parcel).reduce((sum, { length }) => sum + length, backlog) <= MAX_UNREAD_BYTES) return;
   throw new ShoalError(
     'LIMIT_EXCEEDED',
     '2 GiB of queries or results already wait for the other side: make fewer calls at once',

@@ -1,12 +1,8 @@
 /** Rank 0 offers a line in a message to the driver, which dials it. */
-import { randomUUID } from 'node:crypto';
 import type { FileOffer } from '@shoal/task';
-import { createToken, dial, listen } from '@shoal/wire';
+import { createToken, dial, listen, newSocketPath } from '@shoal/wire';
 import { Line, type LineHandlers } from './line.ts';
 import { Mailbox } from './mailbox.ts';
-
-/** Abstract sockets have no file to clean up, and only Linux has them. */
-export const CAN_OFFER_LINE = process.platform === 'linux';
 
 export interface LineOffer {
   readonly path: string;
@@ -21,9 +17,10 @@ export interface OfferedLine {
   close(): void;
 }
 
-/** Undefined if this process may not listen. */
+/** Undefined if this process has no socket to listen on. */
 export async function offerLine(handlers: LineHandlers): Promise<OfferedLine | undefined> {
-  const path = `\0shoal-${randomUUID()}`;
+  const path = newSocketPath();
+  if (!path) return undefined;
   const token = createToken();
   const listener = await listen({ path }, token, (link) => {
     if (offered.line) link.destroy();
