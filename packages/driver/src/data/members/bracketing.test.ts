@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Span } from '../batches.ts';
 import { childrenOf, parentOf } from './answer-tree.ts';
-import { type Combine, mergeSpans, pushSpan } from './bracketing.ts';
+import { addSpan, type Combine, mergeSpans } from './bracketing.ts';
 
 /** Neither associative nor commutative, so any other bracketing or order shows. */
 const combine = ((left: number, right: number) => (left * 31 + right * 17 + 5) % 1_000_003) as Combine;
@@ -22,13 +22,25 @@ test('any placement and any order of finishing give the one tree', () => {
     const answerOf = (rank: number): Span[] => {
       const spans: Span[] = [];
       for (const { index } of inTime.filter(({ owner }) => owner % size === rank)) {
-        pushSpan(spans, { start: index, end: index + 1, value: index }, total, combine);
+        addSpan(spans, { start: index, end: index + 1, value: index }, total, combine);
       }
       return mergeSpans([...childrenOf(rank, size).flatMap(answerOf), ...spans], total, combine);
     };
     expect(answerOf(0)).toEqual([{ start: 0, end: total, value: expected(0, total) }]);
   });
   fc.assert(property, { seed: 6, numRuns: 200 });
+});
+
+test('results that come in reverse, or behind a straggler, are combined as they come', () => {
+  const indices = Array.from({ length: 1024 }, (_, index) => index);
+  for (const order of [indices.toReversed(), [...indices.slice(1), 0]]) {
+    const spans: Span[] = [];
+    for (const index of order) {
+      addSpan(spans, { start: index, end: index + 1, value: index }, 1024, combine);
+      expect(spans.length).toBeLessThanOrEqual(20);
+    }
+    expect(spans).toEqual([{ start: 0, end: 1024, value: expected(0, 1024) }]);
+  }
 });
 
 test('a member has few children', () => {
