@@ -1,5 +1,4 @@
 import { invalid, listNames } from '@shoal/task';
-import { isBackground } from './data/background.ts';
 import type { DriverEvents } from './types.ts';
 
 type Listener = (...args: never[]) => unknown;
@@ -28,7 +27,6 @@ export class Events {
 
   /** Returns whether anyone listens. */
   emit<E extends keyof DriverEvents>(event: E, ...args: DriverEvents[E]): boolean {
-    if (isBackground(args[0].id)) return true;
     const listeners = this.listeners[event];
     for (const listener of listeners) this.call(listener as (...args: DriverEvents[E]) => unknown, ...args);
     return listeners.length > 0;

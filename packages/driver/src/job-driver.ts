@@ -70,6 +70,7 @@ export class JobDriver implements Driver {
   }
 
   on<E extends keyof DriverEvents>(event: E, listener: (...args: DriverEvents[E]) => void): this {
+    this.#core.continuity?.recovery?.checkListener(event);
     this.#core.events.on(event, listener as () => void);
     return this;
   }
@@ -88,10 +89,7 @@ function storeOf({ continuity }: DriverCore): DriverStore {
       return bytes && decode(bytes);
     },
     async set(key, value): Promise<void> {
-      checkName('the key', key);
-      if (key.length > MAX_KEY_LENGTH || !key.isWellFormed()) {
-        throw invalid('the key', `at most ${MAX_KEY_LENGTH} characters of well-formed Unicode`, key);
-      }
+      checkKey(key);
       const bytes = encodeValue(value, `the value of ${key}`);
       if (bytes.length > MAX_STORED_BYTES) {
         throw new ShoalError(
@@ -102,5 +100,17 @@ function storeOf({ continuity }: DriverCore): DriverStore {
       values.set(key, bytes);
       await continuity?.store(key, bytes);
     },
+    async delete(key): Promise<void> {
+      checkKey(key);
+      values.delete(key);
+      await continuity?.store(key, undefined);
+    },
   };
+}
+
+function checkKey(key: string): void {
+  checkName('the key', key);
+  if (key.length > MAX_KEY_LENGTH || !key.isWellFormed()) {
+    throw invalid('the key', `at most ${MAX_KEY_LENGTH} characters of well-formed Unicode`, key);
+  }
 }

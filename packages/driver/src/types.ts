@@ -135,6 +135,8 @@ export interface DriverStore {
   get(key: string): Promise<unknown>;
   /** In a job with restarts, resolves once the value is on disk. */
   set(key: string, value: unknown): Promise<void>;
+  /** As durable as `set`. A key that is unset stays so. */
+  delete(key: string): Promise<void>;
 }
 
 export interface Driver {

@@ -16,6 +16,7 @@ import { counted } from '../status/wording.ts';
 import type { Driver, Evaluator } from '../types.ts';
 import { narrowestLocations } from './allocation.ts';
 import { Calls } from './calls.ts';
+import { checkpointsOf } from './checkpoints.ts';
 import { Generation } from './generation.ts';
 import { iterate } from './iterate.ts';
 import { Progress } from './progress.ts';
@@ -66,7 +67,7 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
     this.#driver = driver;
     this.#core = core;
     this.#calls = new Calls(codec, options.retries);
-    this.#steward = new Steward(driver, core, this.#calls, options);
+    this.#steward = new Steward(core, this.#calls, options);
     this.#watchForStalls();
   }
 
@@ -100,14 +101,15 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
   async iterate(options: IterateOptions<Q, R>): Promise<Q> {
     checkCallOptions(options, ['initial', 'update', 'checkpoint', ...CALL_OPTIONS]);
     if (typeof options.update !== 'function') throw invalid('update', 'a function', options.update);
-    const standing = { round: 0, state: options.initial, done: false };
+    const standing = { round: 0, state: options.initial };
     const describe = (): string => `iterating: round ${standing.round}`;
     return this.#supervise(options, describe, async (signal, progress) => {
       const state = await iterate(standing, options, {
-        store: this.#driver.store,
         signal,
+        checkpoints: () => checkpointsOf(this.#driver),
+        version: () => this.#steward.version,
         run: (query) => this.run(query, { signal }),
-        resumed: () => progress.say(`resuming "${options.checkpoint}" at round ${standing.round}`),
+        say: (text) => progress.say(text),
       });
       if (progress.isSlow) progress.say(`iterated ${counted(standing.round, 'round')}`);
       return state;

@@ -1,10 +1,11 @@
+import { createHash } from 'node:crypto';
 import { COPY, deferred, invalid } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import { assignPartitions, checkPartitions, meanSize, type Partition } from '../placement/assign-partitions.ts';
 import { normalizeLocation } from '../placement/location.ts';
 import type { Evaluator } from '../types.ts';
 import { type Packed, pack } from './packing.ts';
-import { joinParcel } from './parcel.ts';
+import { joinParcel, piecesOf } from './parcel.ts';
 import type { Share } from './protocol.ts';
 
 export const MAX_PARTITIONS = 1_000_000;
@@ -23,6 +24,7 @@ export class Generation {
   /** Losses since it was last wholly loaded. */
   losses = 0;
   private owners: Evaluator[] = [];
+  private knownDigest: string | undefined;
 
   constructor(
     readonly number: number,
@@ -45,6 +47,15 @@ export class Generation {
       hosts: [...hosts],
       size,
     }));
+  }
+
+  /** The same for the same specs in the same order, wherever they are placed. */
+  get digest(): string {
+    if (this.knownDigest) return this.knownDigest;
+    const hash = createHash('sha256');
+    for (const { spec } of this.pieces) for (const bytes of piecesOf(joinParcel([spec]))) hash.update(bytes);
+    this.knownDigest = hash.digest('hex');
+    return this.knownDigest;
   }
 
   /** The partitions that none of `evaluators` holds. */

@@ -3,9 +3,9 @@ import { type CallOptions, type Deferred, deferred, interruptible, type TaskAddr
 import { messageOf, ShoalError } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import { counted } from '../status/wording.ts';
-import type { Driver } from '../types.ts';
 import { beyondReach, type Terms } from './allocation.ts';
 import { type Calls, givenUp } from './calls.ts';
+import type { Origin } from './checkpoints.ts';
 import { Fleet } from './fleet.ts';
 import type { Generation } from './generation.ts';
 import { Progress } from './progress.ts';
@@ -29,10 +29,10 @@ export class Steward {
   /** Pending from a loss until calls run again. */
   private repair: { readonly done: Deferred<void>; readonly progress: Progress } | undefined;
   private started = false;
+  private reloads = 0;
   private readonly closer = new AbortController();
 
   constructor(
-    private readonly driver: Driver,
     private readonly core: DriverCore,
     private readonly calls: Calls,
     private readonly options: StewardOptions,
@@ -43,6 +43,11 @@ export class Steward {
   /** Aborts, with the error that calls get, when the data set is closed or has failed. */
   get signal(): AbortSignal {
     return this.closer.signal;
+  }
+
+  /** What calls see, in terms that a restarted driver would use too. */
+  get version(): Omit<Origin, 'initial'> {
+    return { data: JSON.stringify([this.options.task, this.current?.digest]), reloads: this.reloads };
   }
 
   describe(generation: Generation): string {
@@ -119,7 +124,7 @@ export class Steward {
       const { evaluators } = this.fleet;
       const isNear = this.core.settings.isolation !== 'inline' && evaluators[0].host === hostname();
       const input = { generations: numbers, offersLine: isNear };
-      const team = new Team(this.driver, this.options.task, evaluators, input, {
+      const team = new Team(this.core, this.options.task, evaluators, input, {
         held: (number, error) => this.held(number, error),
         answered: (answers) => this.calls.hear(answers),
       });
@@ -154,7 +159,10 @@ export class Steward {
     }
     const team = this.team as Team;
     if (generation === this.incoming) {
-      if (this.current) team.forget(this.current);
+      if (this.current) {
+        team.forget(this.current);
+        this.reloads++;
+      }
       this.current = generation;
       this.incoming = undefined;
       generation.installed.resolve();

@@ -1,7 +1,10 @@
-import { deferred, type TaskAddress, type TaskDefinition } from '@shoal/task';
+import { randomBytes } from 'node:crypto';
+import { deferred, type TaskAddress } from '@shoal/task';
 import { type ErrorCode, reviveError, type ShoalError } from '@shoal/wire';
-import type { DeclaredGroup, Driver, Evaluator, SubmittedTask } from '../types.ts';
-import { BACKGROUND_PREFIX } from './background.ts';
+import type { DriverCore } from '../core.ts';
+import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
+import { GroupHandle } from '../groups/group-handle.ts';
+import type { DeclaredGroup, Evaluator, SubmittedTask } from '../types.ts';
 import { type Answer, type Batch, readAnswers, writeBatch } from './batches.ts';
 import type { Generation } from './generation.ts';
 import type { Line } from './line/line.ts';
@@ -39,7 +42,7 @@ interface Loading {
 /** One group over a fixed set of evaluators. It ends with its first loss, and a new one takes its place. */
 export class Team {
   private readonly group: DeclaredGroup;
-  private readonly tasks: SubmittedTask<void, ToMember>[] = [];
+  private readonly tasks: SubmittedTask<unknown, ToMember>[] = [];
   private readonly loadings = new Map<number, Loading>();
   private readonly end = deferred<ShoalError | undefined>();
   private readonly dismissal = new AbortController();
@@ -48,24 +51,25 @@ export class Team {
 
   /** Only rank 0 is told to offer a line. */
   constructor(
-    driver: Pick<Driver, 'groups'>,
+    { registry, tasks }: Pick<DriverCore, 'registry' | 'tasks'>,
     address: TaskAddress,
     readonly evaluators: readonly Evaluator[],
     input: MemberInput,
     private readonly ports: TeamPorts,
   ) {
-    const definition = address as TaskDefinition<MemberInput, void, ToMember, FromMember>;
-    const ids = evaluators.map(({ id }) => `${BACKGROUND_PREFIX}${id}`);
-    this.group = driver.groups.declare(ids[0], { size: ids.length, operators: OPERATORS });
+    // Random, so that no name is kept from the job.
+    const name = `data-set-${randomBytes(4).toString('hex')}`;
+    const number = registry.declare(name, { size: evaluators.length, operators: OPERATORS });
+    this.group = new GroupHandle(registry, number, name);
     try {
       for (const [rank, evaluator] of evaluators.entries()) {
-        const onMessage = (message: FromMember): void => this.hear(rank, message);
-        const task = evaluator.submit(definition, {
-          id: ids[rank],
+        const options = {
+          id: `${name}-${rank}`,
           groups: [this.group],
           input: rank === 0 ? input : { ...input, offersLine: false },
-          onMessage,
-        });
+          onMessage: (message: unknown): void => this.hear(rank, message as FromMember),
+        };
+        const task = tasks.submit(evaluator as EvaluatorHandle, address, options, { daemon: true });
         this.tasks.push(task);
         task.result.catch((error) => this.disband(error));
       }

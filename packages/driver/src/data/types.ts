@@ -31,7 +31,7 @@ export interface IterateOptions<Q, R> extends CallOptions {
   initial: Q;
   /** Runs in the driver. Rounds count from 0. */
   update(state: Q, reduced: R, round: number): { state: Q; done: boolean } | Promise<{ state: Q; done: boolean }>;
-  /** A `store` key that a restarted driver resumes from. */
+  /** A `store` key for the state, until it is done. A later call with the same data and `initial` resumes from it. */
   checkpoint?: string;
 }
 

@@ -1,7 +1,6 @@
 import { decode, encode } from '@shoal/codec';
 import type { Link } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
-import { isBackground } from '../data/background.ts';
 import type { EvaluatorHandle, EvaluatorState } from '../evaluators/evaluator-handle.ts';
 import type { Change } from '../store/state-store.ts';
 import { HeldLink } from './held-link.ts';
@@ -50,9 +49,10 @@ export class Continuity implements Journaled {
   /** Call it just before `main`, which then has until its first await to add its listeners. */
   begin(): void {
     const { core, keeper } = this;
+    const daemonGroups = core.tasks.daemonIds().flatMap((id) => core.registry.rostersOf(id));
     setImmediate(() => {
       this.recovery?.begin();
-      core.registry.removeInherited(isBackground);
+      for (const { declaration } of daemonGroups) core.registry.remove(declaration.spec.id);
       keeper.hearExits((id, exit) => {
         const evaluator = core.pool.find(id);
         if (evaluator) evaluator.exited(exit);
@@ -76,8 +76,8 @@ export class Continuity implements Journaled {
     this.recovery?.accountFor(evaluator);
   }
 
-  /** Resolves once the value is durable. */
-  store(key: string, value: Uint8Array): Promise<void> {
+  /** Resolves once the value, or without one its deletion, is durable. */
+  store(key: string, value: Uint8Array | undefined): Promise<void> {
     this.put(STORE + key, value);
     return new Promise((resolve) => this.journal.after(resolve));
   }

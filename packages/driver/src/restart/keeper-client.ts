@@ -115,6 +115,8 @@ export class KeeperClient implements Runtime, Provider {
   forget(evaluatorId: string): void {
     this.forgotten.push(evaluatorId);
     this.journal.touch(this.nothing);
+    // A kill that was asked for after the exit gets no answer of its own.
+    this.journal.after(() => this.answered(`kill ${evaluatorId}`));
   }
 
   report(outcome: JobOutcome): Promise<void> {

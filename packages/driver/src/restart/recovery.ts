@@ -1,9 +1,9 @@
 import { deferred } from '@shoal/task';
-import { Watchdog } from '@shoal/wire';
+import { ShoalError, Watchdog } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { TaskHandle } from '../tasks/task-handle.ts';
-import type { Recovered, Restart } from '../types.ts';
+import type { DriverEvents, Recovered, Restart } from '../types.ts';
 
 /** A new driver's wait for the evaluators of its predecessor. */
 export class Recovery {
@@ -13,6 +13,8 @@ export class Recovery {
   private readonly expected: EvaluatorHandle[];
   private readonly tasks: TaskHandle[];
   private readonly missing: Set<EvaluatorHandle>;
+  /** The recovered tasks that have sent a message, or a result, while nothing listened. */
+  private readonly missed = { taskMessage: new Set<TaskHandle>(), taskCompleted: new Set<TaskHandle>() };
   private timer: Watchdog | undefined;
   private timedOut = false;
 
@@ -54,6 +56,25 @@ export class Recovery {
 
   accountFor(evaluator: EvaluatorHandle): void {
     if (this.missing.delete(evaluator) && this.missing.size === 0) this.complete();
+  }
+
+  /** An event of `task` had no listener. */
+  unheard(event: 'taskMessage' | 'taskCompleted', task: TaskHandle): void {
+    if (!task.handedOver || this.missed[event].has(task)) return;
+    this.missed[event].add(task);
+    if (event !== 'taskMessage') return;
+    const advice = 'onMessage does not survive a restart, so listen for taskMessage';
+    this.core.settings.logger.warn(`nothing hears the messages of the recovered task ${task.id}: ${advice}`);
+  }
+
+  /** A listener that has missed a message or a result would go on with a part of them, and never know. */
+  checkListener(event: keyof DriverEvents): void {
+    if (event !== 'taskMessage' && event !== 'taskCompleted') return;
+    const task = [...this.missed[event]].find(({ resultRead }) => event === 'taskMessage' || !resultRead);
+    if (!task) return;
+    const problem = `the listener for ${event} comes too late: the recovered task ${task.id} has emitted it already`;
+    const advice = 'Add listeners before main first waits for anything but driver.store.get';
+    throw new ShoalError('INVALID_ARGUMENT', `${problem}. ${advice}`, { taskId: task.id });
   }
 
   private complete(): void {

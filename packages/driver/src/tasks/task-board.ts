@@ -10,33 +10,52 @@ import {
 } from '@shoal/task';
 import { type ErrorRecord, reviveError, ShoalError, Watchdog, withFramesOf } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
-import { isBackground } from '../data/background.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import { GroupHandle } from '../groups/group-handle.ts';
-import type { SubmitOptions } from '../types.ts';
+import type { DriverEvents, SubmitOptions } from '../types.ts';
 import { type LostLink, TaskHandle, type TaskState } from './task-handle.ts';
 
 /** A link closes before its peer's death is known. If the peer still lives after this long, the link itself broke. */
 const LINK_VERDICT_MS = 1000;
 
+export interface TaskRole {
+  /**
+   * The task serves the driver itself and recovers by itself. The job does not wait for it, hear its events or fail
+   * with it, and its waits are no stalls. Its evaluator must be `expendable`, so that it ends with its driver.
+   */
+  readonly daemon?: boolean;
+}
+
+type TaskEvent = Extract<keyof DriverEvents, `task${string}`>;
+
 /** The live tasks of a job: submissions go out, and what their evaluators report comes in. */
 export class TaskBoard {
   private readonly live = new Map<string, TaskHandle>();
+  private readonly daemons = new WeakSet<TaskHandle>();
 
   constructor(private readonly core: DriverCore) {}
 
   /** The tasks that the job waits for. */
   ids(): string[] {
-    return [...this.live.keys()].filter((id) => !isBackground(id));
+    return [...this.live.values()].filter((task) => !this.daemons.has(task)).map(({ id }) => id);
+  }
+
+  daemonIds(): string[] {
+    return [...this.live.values()].filter((task) => this.daemons.has(task)).map(({ id }) => id);
   }
 
   tell(taskId: string, message: ToEvaluator): void {
     this.live.get(taskId)?.evaluator.tell(message);
   }
 
-  submit(evaluator: EvaluatorHandle, definition: TaskAddress, options: SubmitOptions<unknown, unknown>): TaskHandle {
-    const { moduleUrl, name } = definition ?? {};
-    if (typeof moduleUrl !== 'string') throw invalid('the task', 'one that defineTasks returned', definition);
+  submit(
+    evaluator: EvaluatorHandle,
+    definition: TaskAddress,
+    options: SubmitOptions<unknown, unknown>,
+    { daemon }: TaskRole = {},
+  ): TaskHandle {
+    if (typeof definition?.moduleUrl !== 'string')
+      throw invalid('the task', 'one that defineTasks returned', definition);
     checkOptionNames(options, ['id', 'groups', 'input', 'onMessage']);
     const { id, groups = [], input, onMessage } = options;
     checkName("a task's id", id);
@@ -61,14 +80,17 @@ export class TaskBoard {
 
     const task = new TaskHandle(id, evaluator, onMessage);
     this.live.set(id, task);
+    if (daemon) this.daemons.add(task);
     evaluator.task = task;
-    evaluator.tell({ type: 'submit', taskId: id, address: { moduleUrl, name }, input: encodedInput, groups: specs });
+    evaluator.tell({ type: 'submit', taskId: id, address: definition, input: encodedInput, groups: specs });
     return task;
   }
 
   restore(evaluator: EvaluatorHandle, state: TaskState): void {
     evaluator.task = Object.assign(new TaskHandle(state.id, evaluator, undefined), state);
     this.live.set(state.id, evaluator.task);
+    // An expendable evaluator is saved as one that the job was never given.
+    if (!evaluator.allocated) this.daemons.add(evaluator.task);
   }
 
   /** Sets the timers of a restored task again. */
@@ -81,7 +103,7 @@ export class TaskBoard {
     task.hasStarted = true;
     task.started.resolve();
     this.core.status.taskChanged(task, 'running');
-    this.core.events.emit('taskRunning', task);
+    this.emit('taskRunning', task);
   }
 
   hear(task: TaskHandle, message: Exclude<ToDriver, { type: 'crashed' | 'probe' | 'activity' | 'spans' }>): void {
@@ -101,7 +123,7 @@ export class TaskBoard {
         this.fail(task, failureOf(task, message.error));
         return;
       case 'waits':
-        if (!isBackground(task.id)) stalls.report(task.id, message);
+        if (!this.daemons.has(task)) stalls.report(task.id, message);
         return;
       case 'linkLost':
         task.lostLinks = [...task.lostLinks, message];
@@ -126,10 +148,14 @@ export class TaskBoard {
     });
   }
 
+  /** Returns whether the event is taken care of. */
+  private emit<E extends TaskEvent>(event: E, ...args: DriverEvents[E]): boolean {
+    return this.daemons.has(args[0] as TaskHandle) || this.core.events.emit(event, ...args);
+  }
+
   private deliver(task: TaskHandle, message: unknown): void {
-    const { events } = this.core;
-    if (task.onMessage) events.call(task.onMessage, message);
-    events.emit('taskMessage', task, message);
+    if (task.onMessage) this.core.events.call(task.onMessage, message);
+    if (!this.emit('taskMessage', task, message)) this.core.continuity?.recovery?.unheard('taskMessage', task);
   }
 
   private complete(task: TaskHandle, result: unknown): void {
@@ -137,7 +163,7 @@ export class TaskBoard {
     this.release(task);
     this.core.registry.finished(task.id);
     task.outcome.resolve(result);
-    this.core.events.emit('taskCompleted', task, result);
+    if (!this.emit('taskCompleted', task, result)) this.core.continuity?.recovery?.unheard('taskCompleted', task);
   }
 
   private fail(task: TaskHandle, error: ShoalError, afterMembersKnow?: () => void): void {
@@ -149,7 +175,7 @@ export class TaskBoard {
     task.started.reject(error);
     task.outcome.reject(error);
     // Once the job is over, a listener that submits the task again could only fail in turn.
-    const heard = core.closed || core.events.emit('taskFailed', task, error);
+    const heard = core.closed || this.emit('taskFailed', task, error);
     if (heard || task.resultRead || error.code === 'TASK_CLOSED') return;
     if (task.handedOver) void this.failUnlessRead(task, error);
     else core.fail(error);
