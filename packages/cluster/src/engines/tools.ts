@@ -68,12 +68,7 @@ export class Tools {
   /** From now until `close`, another process stands by to do this, and to end the tools, if this one dies. */
   bequeath(bequest: Omit<Will, 'pids'>): void {
     this.bequest = bequest;
-    if (!this.guard) {
-      const entry = fileURLToPath(entryUrl('engine-guard'));
-      const guard = spawn(process.execPath, [entry], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
-      guard.on('error', () => {}).unref();
-      this.guard = guard.stdin.on('error', () => {});
-    }
+    this.guard ??= this.startGuard();
     this.tellGuard();
   }
 
@@ -84,6 +79,22 @@ export class Tools {
     this.tellGuard();
     this.guard?.end();
     this.guard = undefined;
+  }
+
+  private startGuard(): Writable {
+    const entry = fileURLToPath(entryUrl('engine-guard'));
+    const guard = spawn(process.execPath, [entry], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+    const lost = (how: string): void =>
+      process.emitWarning(`the guard process ${how}, so a SIGKILL of this command would leave its run behind`);
+    guard.on('error', (error) => lost(`could not start (${error.message})`)).unref();
+    guard.on('exit', (code, signal) => {
+      if (this.guard !== guard.stdin) return;
+      // One that failed by itself would fail again.
+      if (signal === null || signal === 'SIGABRT') return lost(`has failed (${signal ?? `exit code ${code}`})`);
+      this.guard = this.startGuard();
+      this.tellGuard();
+    });
+    return guard.stdin.on('error', () => {});
   }
 
   private tellGuard(): void {

@@ -41,7 +41,7 @@ export class Tunnel {
     };
     while (!this.run.signal.aborted) {
       const failure = await this.forward(pod, heard).catch((error) => error);
-      if (isRefusal(failure)) throw failure;
+      if (isRefusal(failure) && !this.run.started) throw failure;
       if (performance.now() - heardAt > patienceMs) {
         throw engineError(`cannot reach Pod ${pod}: ${messageOf(failure ?? 'kubectl port-forward has ended')}`);
       }
