@@ -32,7 +32,7 @@ test.each([
   const runtime = hosts(['a.invalid', 'b.invalid'], { launcher });
   expect(await runJob(twoGroups, { runtime, ...options })).toEqual(['Hello', 'Hello', 'Hello', 'Hello']);
   expect(readFileSync(join(folder, 'b.invalid.stdin'), 'utf8')).toContain('"token":');
-  expect(readFileSync(join(folder, 'b.invalid.argv'), 'utf8')).toMatch(/^\S*node -\n$/);
+  expect(readFileSync(join(folder, 'b.invalid.argv'), 'utf8')).toMatch(/^\S*node [\w%:,./= -]+\n$/);
 });
 
 test('evaluators take their hosts in turn, exchange large values over TLS, and outlast a busy driver', async () => {

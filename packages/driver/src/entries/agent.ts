@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { createInterface } from 'node:readline';
 import {
   dial,
   dialAny,
@@ -11,13 +12,14 @@ import {
   Tether,
 } from '@shoal/wire';
 import { Launcher } from '../launch/launcher.ts';
-import type { AgentBoot, FromAgent, ToAgent } from '../runtimes/agent-protocol.ts';
+import { type AgentBoot, BOOT_REQUEST, type FromAgent, type ToAgent } from '../runtimes/agent-protocol.ts';
 import { costOfLine, OUTPUT_WINDOW } from '../runtimes/output-window.ts';
 
 const FIND_DRIVER_MS = 10_000;
 
 /** Starts the evaluators of one job on this host, and ends them when the driver is gone or out of reach. */
-export async function serve(boot: AgentBoot): Promise<void> {
+export async function serve(): Promise<void> {
+  const boot = await readBoot();
   const { id, job, isolation, cwd } = boot;
   const { token, livenessTimeoutMs } = job;
   process.chdir(cwd);
@@ -69,6 +71,15 @@ export async function serve(boot: AgentBoot): Promise<void> {
   });
   session.watch(livenessTimeoutMs, () => void quit(`the driver showed no sign of life for ${livenessTimeoutMs} ms`));
   tether.hold(link);
+}
+
+async function readBoot(): Promise<AgentBoot> {
+  const { stdin, stdout, stderr } = process;
+  if (stdin.isTTY) stdin.setRawMode(true);
+  // A launcher may pass on only one of the two.
+  for (const stream of [stdout, stderr]) stream.on('error', () => {}).write(`${BOOT_REQUEST}\n`);
+  for await (const line of createInterface({ input: stdin })) if (line.startsWith('{')) return JSON.parse(line);
+  throw new Error('the agent got nothing on stdin: the launcher must pass it on, and no login script may read it');
 }
 
 /** The driver cannot know which of its addresses this host can reach. Loopback goes first if it may be the same host. */

@@ -1,6 +1,9 @@
 import type { DriverMove, EvaluatorBoot, JobBoot } from '@shoal/task';
 import type { Exit } from './runtime.ts';
 
+/** What an agent prints when its stdin echoes no more, to ask for its `AgentBoot` as a line of JSON. */
+export const BOOT_REQUEST = 'shoal: the agent is ready';
+
 /** An agent is the process that `hosts()` starts on each host, to start and watch the evaluators there. */
 export interface AgentBoot {
   readonly id: string;

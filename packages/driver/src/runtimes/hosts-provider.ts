@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { type DriverMove, deferred, entryUrl, invalid } from '@shoal/task';
-import { externalHosts } from '@shoal/wire';
+import { externalHosts, messageOf, ShoalError } from '@shoal/wire';
 import PQueue from 'p-queue';
 import type { EvaluatorRequest } from '../types.ts';
 import type { AgentBoot, FromLinkThread, ToAgent, ToLinkThread } from './agent-protocol.ts';
@@ -35,6 +35,7 @@ export class HostsProvider implements Provider {
   private readonly stopping: Promise<void>[] = [];
   private lastAgent = 0;
   private move: DriverMove | undefined;
+  private failure: ShoalError | undefined;
 
   constructor(
     sites: readonly Site[],
@@ -46,10 +47,13 @@ export class HostsProvider implements Provider {
     this.isolation = isolation;
     this.sites = new Sites(sites);
     this.links = new Worker(entryUrl('agent-links-thread'), { workerData: boot, execArgv: [] });
-    this.links.on('message', (message: FromLinkThread) => this.hear(message)).on('error', this.port.reject);
+    this.links.on('message', (message: FromLinkThread) => this.hear(message));
+    this.links.on('error', (error) => this.fail(messageOf(error)));
+    this.links.on('exit', (code) => this.fail(`it exited with code ${code}`));
   }
 
   async launch(ids: readonly string[], request: EvaluatorRequest): Promise<void> {
+    if (this.failure) throw this.failure;
     const starts = this.sites.place(ids, request).map(async (site, index) => {
       const id = ids[index];
       const { agent, ready } = this.byHost.get(site.host) ?? this.startAgent(site.host);
@@ -78,7 +82,16 @@ export class HostsProvider implements Provider {
       this.stopping.push(agent.stop(true));
     }
     await Promise.all(this.stopping);
-    await this.links.terminate();
+    await this.links.removeAllListeners('exit').terminate();
+  }
+
+  /** Without the links no exit would be heard again, so every host is given up. */
+  private fail(reason: string): void {
+    if (this.failure) return;
+    this.failure = new ShoalError('DRIVER_FAILED', `the thread that holds the links to the hosts has died: ${reason}`);
+    this.port.reject(this.failure);
+    this.context.fail?.(this.failure);
+    for (const id of [...this.byAgent.keys()]) this.lose(id, this.failure.message);
   }
 
   private startAgent(host: string): HostState {

@@ -3,7 +3,7 @@ import { normalizeLocation } from '../placement/location.ts';
 import type { Runtime } from './runtime.ts';
 import type { Site } from './sites.ts';
 
-const SSH = ['ssh', '-o', 'BatchMode=yes', '-o', 'ConnectTimeout=10'];
+const SSH = ['ssh', '-T', '-o', 'BatchMode=yes', '-o', 'ConnectTimeout=10'];
 
 /**
  * Starts evaluators with `launcher HOST COMMAND` (default ssh), as mpirun does. Node, Shoal and the job must have the

@@ -42,6 +42,8 @@ export interface RuntimeContext extends LaunchEvents {
   /** Takes the control link of an evaluator that does not dial. */
   accept(link: Link): void;
   offer(event: OfferEvent): void;
+  /** The runtime cannot go on, so the job fails. */
+  fail?(error: unknown): void;
   /** For a runtime that shows the job to others. */
   readonly watch?: Watch;
 }
