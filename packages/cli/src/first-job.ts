@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { printable } from '@shoal/driver/status';
 import { messageOf } from '@shoal/wire';
@@ -48,6 +48,8 @@ export function writeFirstJob(path: string): number {
     writeFileSync(path, FIRST_JOB, { flag: 'wx' });
   } catch (error) {
     const { code, syscall } = error as NodeJS.ErrnoException;
+    // Half a job would stand in the way of the next try.
+    if (syscall === 'write' || syscall === 'close') rmSync(path, { force: true });
     const exists = code === 'EEXIST' && syscall === 'open';
     say(`error: cannot write ${path}: ${exists ? 'it exists already. Give another name' : messageOf(error)}`);
     return EXIT.failure;

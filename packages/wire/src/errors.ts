@@ -34,6 +34,7 @@ export type ErrorCode =
   | 'BAD_FRAME'
   | 'BAD_DATA'
   | 'STORE_FAILED'
+  | 'WRITE_FAILED'
   | 'NOT_FOUND'
   | 'DUPLICATE_JOB'
   | 'JOB_KILLED'

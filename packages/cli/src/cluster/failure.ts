@@ -7,8 +7,6 @@ export function reportingFailure(
   action: (...args: never[]) => Promise<unknown>,
 ): (...args: unknown[]) => Promise<void> {
   return async (...args) => {
-    // A reader that has had enough, such as head, is no reason to fail.
-    for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
     try {
       process.exitCode = ((await action(...(args as never[]))) as number | undefined) ?? EXIT.success;
     } catch (error) {

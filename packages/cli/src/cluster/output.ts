@@ -1,7 +1,7 @@
 import { DRIVER_SOURCE, type LogLine, MASTER_SOURCE } from '@shoal/cluster';
 import { printable } from '@shoal/driver/status';
 
-/** Resolves once the reader has taken it, with false if there is no reader any more. */
+/** Resolves once the reader has taken it, with false if the write failed, which the command's entry reports. */
 export function print(text: string, stream: NodeJS.WriteStream = process.stdout): Promise<boolean> {
   return new Promise((resolve) => stream.write(`${text}\n`, (error) => resolve(!error)));
 }

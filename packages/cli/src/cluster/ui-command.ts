@@ -10,8 +10,8 @@ export function runUi(flags: ClientFlags & { port?: number }): Promise<void> {
   const serve: Parameters<typeof withClient<void>>[1] = async (client) => {
     await client.master();
     const dashboard = await serveDashboard(clusterSource(client), flags.port);
-    await print(`Dashboard: ${dashboard.url}`, process.stderr);
-    await new Promise(onInterrupt);
+    // Nobody can use a dashboard whose link was lost.
+    if (await print(`Dashboard: ${dashboard.url}`, process.stderr)) await new Promise(onInterrupt);
     dashboard.close();
   };
   return withClient(flags, serve, { reconnectTimeoutMs: RECONNECT_TIMEOUT_MS });

@@ -4,6 +4,7 @@ import { addClusterCommands } from '../cluster/commands.ts';
 import { EXIT } from '../exit-codes.ts';
 import { addInitCommand } from '../init-command.ts';
 import { addRunCommand } from '../run-command.ts';
+import { drainStandardStreams, watchStandardStreams } from '../standard-streams.ts';
 
 const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as {
   version: string;
@@ -18,8 +19,9 @@ addInitCommand(program);
 addRunCommand(program);
 addClusterCommands(program);
 
+const [first = ''] = process.argv.slice(2);
+watchStandardStreams(first === 'master' || first === 'worker');
 try {
-  const [first = ''] = process.argv.slice(2);
   // Commander would suggest `shoal jobs` for `shoal job.ts`.
   if (/\.[cm]?[jt]sx?$/.test(first)) program.error(`error: to run a job, use: shoal run ${first}`);
   await program.parseAsync();
@@ -27,6 +29,6 @@ try {
   if (!(error instanceof CommanderError)) throw error;
   process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.usage;
 }
-// A job may leave timers or servers behind. Output is flushed first, since a pipe takes it asynchronously.
-await new Promise((done) => process.stderr.write('', done));
+await drainStandardStreams();
+// A job may leave timers or servers behind.
 process.exit();

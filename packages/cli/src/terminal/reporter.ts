@@ -4,6 +4,7 @@ import type { JobStatus } from '@shoal/driver/status';
 import { divertLines } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import { formatError } from '../presentation.ts';
+import { reportFailedWrites } from '../standard-streams.ts';
 import { liveView } from './live-view.ts';
 import { jsonLine, type LogEntry, textLine } from './log-formats.ts';
 import { ProgressLines } from './progress-lines.ts';
@@ -38,11 +39,10 @@ export class Reporter {
     const json = flags.logFormat === 'json';
     if (this.isTerminal && !json && !flags.quiet) this.screen = new Screen(stderr, this.writeError);
     for (const stream of [stdout, stderr]) {
-      // A reader that has had enough, such as head, is no reason to fail.
-      stream.on('error', () => {});
       if (json || everyLine) this.flushes.push(divertLines(stream, (line) => this.hearOwn(line)));
       if (!json) this.passOn(stream, everyLine ? stream.write : undefined);
     }
+    reportFailedWrites((error) => this.log({ level: 'error', message: formatError(error), code: error.code }));
     process.on('exit', () => this.flush());
   }
 
@@ -81,7 +81,7 @@ export class Reporter {
     await new Promise((done) => this.writeOut(`${json}\n`, done));
   }
 
-  /** Gives stderr back, so that whoever waits for it to drain really does. */
+  /** What the job still writes goes straight to stderr. */
   close(): void {
     this.finish();
     process.stdout.write = process.stderr.write = this.writeError;

@@ -48,6 +48,7 @@ const settings = z
     args: z.array(z.string()).optional(),
     env: z.record(z.string().regex(/^(?!SHOAL_)[A-Za-z_]\w*$/), text).optional(),
     restarts: z.int().min(0).optional(),
+    graceMs: duration.optional(),
     isolation: isolation.optional(),
     evaluator: z.strictObject({ cpus, memoryMb }).partial().optional(),
     driver: z

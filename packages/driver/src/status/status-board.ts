@@ -1,4 +1,5 @@
 import type { ActivityReport, ObservationReport } from '@shoal/task';
+import { messageOf } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import { isLive, type Roster } from '../groups/roster.ts';
@@ -54,7 +55,7 @@ export class StatusBoard {
 
   hear(evaluator: EvaluatorHandle, report: ObservationReport): void {
     if (report.type === 'spans') {
-      this.trace?.addSpans(evaluator, report);
+      this.addToTrace((trace) => trace.addSpans(evaluator, report));
       evaluator.tell({ type: 'spansWritten', time: this.trace?.now() ?? 0 });
     } else if (evaluator.task) this.count(evaluator.task.id, report);
   }
@@ -62,7 +63,7 @@ export class StatusBoard {
   /** Call it while the task still has its seats. */
   taskChanged(task: TaskHandle, event: 'running' | 'completed' | 'closed' | 'failed', message?: string): void {
     if (event === 'completed' || event === 'failed') this.ended[event]++;
-    this.trace?.addMark(task, event, message);
+    this.addToTrace((trace) => trace.addMark(task, event, message));
     if (!this.observing && !this.trace) return;
     const rosters = this.core.registry.rostersOf(task.id);
     if (event !== 'running') for (const roster of rosters) this.tallyOf(roster).forget(task.id, event === 'closed');
@@ -76,6 +77,16 @@ export class StatusBoard {
     this.closed = true;
     clearTimeout(this.timer);
     this.trace?.close();
+  }
+
+  private addToTrace(add: (trace: TraceWriter) => void): void {
+    try {
+      if (this.trace) add(this.trace);
+    } catch (error) {
+      // A job that is closing has its outcome already.
+      if (this.core.closed) this.core.settings.logger.warn(messageOf(error));
+      else this.core.fail(error);
+    }
   }
 
   private get intervalMs(): number {

@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, ftruncateSync, openSync, readSync, writeSync } from 'node:fs';
+import { closeSync, constants, fstatSync, ftruncateSync, openSync, readSync, writeFileSync, writeSync } from 'node:fs';
 import { hostClock } from '@shoal/task';
 import { messageOf, ShoalError } from '@shoal/wire';
 
@@ -22,16 +22,24 @@ export function createTrace(path: string): TraceTarget {
     descriptor = openSync(path, constants.O_RDWR | constants.O_CREAT | constants.O_NONBLOCK);
     if (!fstatSync(descriptor).isFile()) throw new Error('it is not a regular file');
     const start = Buffer.alloc(256);
-    const text = start.toString('utf8', 0, readSync(descriptor, start));
+    const text = start.toString('utf8', 0, readSync(descriptor, start, { position: 0 }));
     if (!LOOKS_LIKE_A_TRACE.test(text)) throw new Error('it exists, and is not a trace');
     ftruncateSync(descriptor);
-    writeSync(descriptor, HEAD + FIRST_EVENT + TAIL, 0);
+    writeFileSync(descriptor, HEAD + FIRST_EVENT + TAIL);
     return { path, origin: hostClock()() };
   } catch (cause) {
-    throw new ShoalError('INVALID_ARGUMENT', `cannot write a trace to ${path}: ${messageOf(cause)}`);
+    throw traceError(
+      path,
+      cause,
+      (cause as NodeJS.ErrnoException).syscall === 'write' ? 'WRITE_FAILED' : 'INVALID_ARGUMENT',
+    );
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }
+}
+
+export function traceError(path: string, cause: unknown, code: ShoalError['code'] = 'WRITE_FAILED'): ShoalError {
+  return new ShoalError(code, `cannot write a trace to ${path}: ${messageOf(cause)}`);
 }
 
 /** Adds events to a trace. Each write replaces the closing brackets and ends with them, so the file is always JSON. */

@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
 import { hostClock, SPAN, SPAN_LENGTH, type SpanBatch } from '@shoal/task';
-import { messageOf } from '@shoal/wire';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { Logger } from '../options.ts';
 import type { TaskHandle } from '../tasks/task-handle.ts';
 import { ClockOffset } from './clock-offset.ts';
-import { TraceFile, type TraceTarget } from './trace-file.ts';
+import { TraceFile, type TraceTarget, traceError } from './trace-file.ts';
 
 /** Trace viewers run out of memory not far beyond this. */
 const MAX_TRACE_BYTES = 2 ** 30;
@@ -18,7 +17,7 @@ interface Track {
   end: number;
 }
 
-/** Turns spans into Chrome trace events: a process per evaluator, and in it a track per task. */
+/** Turns spans into Chrome trace events: a process per evaluator, and in it a track per task. A failed write throws. */
 export class TraceWriter {
   readonly now = hostClock();
   private file: TraceFile | undefined;
@@ -27,7 +26,6 @@ export class TraceWriter {
   /** By row. A task's calls overlap only if it makes several at once, and those go on further rows. */
   private readonly tracks = new WeakMap<TaskHandle, Track[]>();
   private pending = '';
-  private scheduled = false;
 
   constructor(
     private readonly target: TraceTarget,
@@ -67,14 +65,17 @@ export class TraceWriter {
     const ts = Math.round(1000 * (this.now() - this.target.origin));
     const args = JSON.stringify({ message: message?.slice(0, MAX_MESSAGE_LENGTH) });
     this.pending += `,\n{"ph":"i","s":"t",${address},"name":"${name}","cat":"task","ts":${ts},"args":${args}}`;
-    if (!this.scheduled) setImmediate(() => this.flush());
-    this.scheduled = true;
+    this.flush();
   }
 
   close(): void {
-    this.flush();
-    this.file?.close();
+    const { file } = this;
     this.file = undefined;
+    try {
+      file?.close();
+    } catch (cause) {
+      throw traceError(this.target.path, cause);
+    }
   }
 
   private trackOf(task: TaskHandle, row: number): Track {
@@ -97,18 +98,22 @@ export class TraceWriter {
     return tracks[row];
   }
 
-  /** A trace that cannot go on is no reason to fail the job. */
+  /** Nothing is held back, so a failure is known before the job has a result. */
   private flush(): void {
     const { file, pending } = this;
+    const { path } = this.target;
     this.pending = '';
-    this.scheduled = false;
     if (!file || !pending) return;
-    try {
-      if (file.length + pending.length > MAX_TRACE_BYTES) throw new Error('it has reached its limit of 1 GiB');
-      file.append(pending);
-    } catch (error) {
-      this.logger.warn(`the trace in ${this.target.path} ends here: ${messageOf(error)}`);
+    if (file.length + pending.length > MAX_TRACE_BYTES) {
+      this.logger.warn(`the trace in ${path} ends here: it has reached its limit of 1 GiB`);
       this.close();
+      return;
+    }
+    try {
+      file.append(pending);
+    } catch (cause) {
+      this.close();
+      throw traceError(path, cause);
     }
   }
 }
