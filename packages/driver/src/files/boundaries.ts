@@ -1,3 +1,4 @@
+import { nextClosing, nextOpening } from './csv-quotes.ts';
 import type { CsvLayout, FileSplit } from './file-split.ts';
 import { rawBlocks } from './text-blocks.ts';
 
@@ -38,22 +39,23 @@ async function lineCuts(file: FileSplit, count: number): Promise<number[]> {
 }
 
 /** Whether a line break is inside quotes depends on all that precedes it, so this follows the quotes from the top. */
-async function csvCuts(file: FileSplit, { delimiter, headerLines }: CsvLayout, count: number): Promise<number[]> {
+async function csvCuts(file: FileSplit, csv: CsvLayout, count: number): Promise<number[]> {
   const cuts: number[] = [];
   let target = -1;
   let offset = 0;
-  let linesToSkip = headerLines;
+  let linesToSkip = csv.headerLines;
   let quoted = false;
 
-  for await (const block of rawBlocks(file)) {
-    let at = offset === 0 && file.encoding === 'utf-8' && block.startsWith(UTF8_BOM) ? UTF8_BOM.length : 0;
-    for (; linesToSkip > 0 && at < block.length; linesToSkip--) at = afterNextBreak(block, at);
-    if (target < 0 && linesToSkip === 0) target = nextTarget(file, count, offset + at);
-    const first = at;
+  for await (const lines of rawBlocks(file)) {
+    let first = offset === 0 && file.encoding === 'utf-8' && lines.startsWith(UTF8_BOM) ? UTF8_BOM.length : 0;
+    for (; linesToSkip > 0 && first < lines.length; linesToSkip--) first = afterNextBreak(lines, first);
+    const block = lines.slice(first);
+    offset += first;
+    if (target < 0 && linesToSkip === 0) target = nextTarget(file, count, offset);
     let lineEnd = 0;
 
-    while (at < block.length) {
-      const quote = block.indexOf('"', at);
+    for (let at = 0; at < block.length; quoted = !quoted) {
+      const quote = quoted ? nextClosing(block, at, csv) : nextOpening(block, at, csv);
       const stop = quote < 0 ? block.length : quote;
       while (!quoted && target - offset < stop) {
         const from = Math.max(at, target - offset);
@@ -64,17 +66,9 @@ async function csvCuts(file: FileSplit, { delimiter, headerLines }: CsvLayout, c
       }
       if (quote < 0) break;
       at = quote + 1;
-      if (!quoted) quoted = quote === first || opensField(block, quote, delimiter);
-      else if (block[at] === '"') at++;
-      else quoted = false;
     }
     offset += block.length;
     if (target >= file.end - 1) break;
   }
   return cuts;
-}
-
-/** A quote anywhere else, as in `5" disk`, is an ordinary character. */
-function opensField(block: string, quote: number, delimiter: string): boolean {
-  return block.endsWith(delimiter, quote) || block[quote - 1] === '\n' || block[quote - 1] === '\r';
 }

@@ -1,6 +1,6 @@
 import { type FileHandle, open } from 'node:fs/promises';
-import { pipeline, Readable } from 'node:stream';
-import { createGunzip } from 'node:zlib';
+import { Readable } from 'node:stream';
+import { createGunzip, type Gunzip } from 'node:zlib';
 import { checkUnchanged, type FileSplit, unreadable } from './file-split.ts';
 
 /** Small enough that a chunk's text and records die in the young generation. */
@@ -13,15 +13,49 @@ export async function* byteChunks(split: FileSplit): AsyncGenerator<Buffer> {
   try {
     file = await open(split.path);
     checkUnchanged(split, await file.stat());
-    const chunks = readRange(file, split);
-    // A failure on either side destroys the inflater, and so reaches whoever iterates it.
-    yield* split.gzip ? pipeline(Readable.from(chunks), createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : chunks;
+    yield* split.gzip ? inflate(file, split) : readRange(file, split);
     checkUnchanged(split, await file.stat());
   } catch (error) {
     throw unreadable(split.path, error);
   } finally {
     await file?.close();
   }
+}
+
+/** Node's inflater takes a zero byte after a gzip member for the end of the file, though more members may follow. */
+async function* inflate(file: FileHandle, split: FileSplit): AsyncGenerator<Buffer> {
+  for (let start = split.start; start < split.end; ) {
+    const source = Readable.from(readRange(file, { ...split, start }));
+    const gunzip = createGunzip({ chunkSize: CHUNK_BYTES });
+    feed(gunzip, source).catch((error) => gunzip.destroy(error));
+    try {
+      yield* gunzip;
+    } finally {
+      source.destroy();
+    }
+    start = await afterPadding(file, { ...split, start: start + gunzip.bytesWritten });
+  }
+}
+
+/** Writes nothing once the inflater has left input unread, so that `bytesWritten` is where it stopped. */
+async function feed(gunzip: Gunzip, source: Readable): Promise<void> {
+  let written = 0;
+  for await (const chunk of source) {
+    await new Promise((resolve) => gunzip.write(chunk, resolve));
+    written += chunk.length;
+    if (gunzip.bytesWritten < written) break;
+  }
+  gunzip.end();
+}
+
+async function afterPadding(file: FileHandle, range: FileSplit): Promise<number> {
+  let offset = range.start;
+  for await (const chunk of readRange(file, range)) {
+    const at = chunk.findIndex((byte) => byte !== 0);
+    if (at >= 0) return offset + at;
+    offset += chunk.length;
+  }
+  return range.end;
 }
 
 async function* readRange(file: FileHandle, { start, end }: FileSplit): AsyncGenerator<Buffer> {

@@ -1,94 +1,87 @@
-import { type CsvParser, type CsvRows, isBlankRow, linesIn, loadCsvParser, MISQUOTED, UNCLOSED } from './csv-rows.ts';
-import type { CsvLayout, FileSplit } from './file-split.ts';
+import { MISQUOTED, TITLE_HINT, UNCLOSED, withHints } from './csv-faults.ts';
+import { findHeaderFault } from './csv-header.ts';
+import type { CsvOptions } from './csv-options.ts';
+import { type CsvParser, type CsvRows, isBlankRow, loadCsvParser, rowStarts } from './csv-rows.ts';
+import { type CsvDialect, type CsvLayout, type FileSplit, refuse } from './file-split.ts';
+import { isBlank } from './read-lines.ts';
 import { afterLines, countBreaks, faultAt, textBlocks } from './text-blocks.ts';
-
-export interface CsvOptions {
-  /** Default: whichever of comma, semicolon, tab and bar fits the top of the file. */
-  readonly delimiter?: string;
-  /** The column names of a file that has no header, or `true` to vouch for a header that looks like data. */
-  readonly header?: true | readonly string[];
-  /** Lines to pass over at the top of each file, such as a title. Default: 0. */
-  readonly skipLines?: number;
-}
 
 /** The top of a file under one delimiter. */
 interface Reading extends CsvRows {
-  readonly delimiter: string;
+  readonly dialect: CsvDialect;
   /** The rows that are not blank. */
   readonly filled: string[][];
 }
 
-/** A comma and a space comes first, so that it wins over a bare comma when every row has it. */
-const DELIMITERS = [', ', ',', ';', '\t', '|'];
+const DELIMITERS = [',', ';', '\t', '|'];
 const SAMPLE_LENGTH = 16 * 1024;
 const MAX_HEADER_LENGTH = 2 ** 24;
-export const TITLE_HINT = 'If a title stands above the header, give splitFile { skipLines }';
 
 /** Finds the delimiter and the columns of a whole file, and refuses to guess between readings that both fit. */
 export async function readCsvLayout(file: FileSplit, options: CsvOptions): Promise<CsvLayout> {
   const parse = await loadCsvParser();
-  let { delimiter, header, skipLines: skipped = 0 } = options;
-  let sample = await readSample(file, skipped, parse, delimiter);
+  let { header, skipLines: skipped = 0 } = options;
+  let sample = await readSample(file, parse, options);
   const excelHint = /^"?sep=([\t -~])"?\n/i.exec(sample);
   if (excelHint) {
-    delimiter ??= excelHint[1];
     sample = sample.slice(excelHint[0].length);
     skipped++;
   }
 
-  const readings = (delimiter ? [delimiter] : DELIMITERS).map((each) => readWith(parse, sample, each));
+  const readings = readAllWays(parse, sample, { ...options, delimiter: options.delimiter ?? excelHint?.[1] });
   const [reading, rival] = chooseReadings(readings, file.path);
-  const headerRow = reading.filled.length > 0 ? reading.rows.indexOf(reading.filled[0]) : reading.rows.length;
+  const { dialect, rows, filled } = reading;
+  const headerRow = filled.length > 0 ? rows.indexOf(filled[0]) : rows.length;
+  const start = rowStarts(sample, rows.slice(0, headerRow), dialect)[headerRow];
+  const headerText = sample.slice(start.offset, sample.indexOf('\n', start.offset));
   const fail = async (cause: string): Promise<never> => {
-    throw await faultAt(file, skipped + linesIn(reading.rows.slice(0, headerRow)), cause);
+    throw await faultAt(file, skipped + start.line, cause);
   };
+  const failWithHints = (cause: string): Promise<never> => fail(withHints(cause, headerText, dialect));
   if (rival) {
-    const names = `${JSON.stringify(reading.delimiter)} or ${JSON.stringify(rival.delimiter)}`;
+    const names = `${JSON.stringify(dialect.delimiter)} or ${JSON.stringify(rival.dialect.delimiter)}`;
     await fail(`the delimiter could be ${names}. Give splitFile { delimiter }`);
   }
-  if (Array.isArray(header)) return { delimiter: reading.delimiter, columns: [...header], headerLines: skipped };
-  if (reading.misquoted === headerRow) await fail(MISQUOTED);
-  if (reading.filled.length === 0 && reading.rest !== '') await fail(UNCLOSED);
 
-  const columns = (reading.filled[0] ?? []).map((name) => name.trim());
-  if (columns.length === 1 && readings.some(splitsMostRows)) {
-    await fail(`the header has one column, but the rows look like several. ${TITLE_HINT}; or give it { delimiter }`);
-  }
+  const columns = (filled[0] ?? []).map((name) => name.trim());
   // Spreadsheets pad rows with empty cells. A value in one of them is reported when it is read.
   while (columns.at(-1) === '') columns.pop();
-  if (!header && looksLikeData(columns)) {
-    await fail(
-      "the first row looks like data. Give splitFile the column names as { header: ['x', 'y'] }, " +
-        'or { header: true } if this row is the header',
+  const headerLines = skipped + start.line + 1 + countBreaks(filled[0]?.join('') ?? '');
+  if (Array.isArray(header)) {
+    // Of a file that was cut into parts, the first part still has the header.
+    const named = columns.length === header.length && header.every((name, i) => name === columns[i]);
+    return { ...dialect, columns: [...header], headerLines: named && header.length > 1 ? headerLines : skipped };
+  }
+  if (reading.misquoted === headerRow) await failWithHints(`${MISQUOTED}. ${TITLE_HINT}`);
+  if (filled.length === 0 && reading.rest !== '') await failWithHints(`${UNCLOSED}. ${TITLE_HINT}`);
+  if (filled.length === 0 && options.skipLines && file.end > 0) {
+    await fail(`no header follows the ${options.skipLines} lines of { skipLines }`);
+  }
+  if (filled[0]?.length === 1 && readings.length > 1 && readings.some(splitsMostRows)) {
+    await failWithHints(
+      `the header has one column, but the rows look like several. ${TITLE_HINT}; or give it { delimiter }`,
     );
   }
-  const repeated = firstRepeated(columns);
-  if (repeated !== undefined) {
-    const cause = repeated === '' ? 'several columns have no name' : `two columns are named "${repeated}"`;
-    await fail(`${cause}. To name them, give splitFile { skipLines: 1, header: ['x', 'y'] }`);
-  }
-  const headerLines = skipped + linesIn(reading.rows.slice(0, headerRow + 1));
-  const spaced = columns.length > 1 && columns.every((_, i) => i === 0 || reading.filled[0][i].startsWith(' '));
-  return { delimiter: reading.delimiter, columns, headerLines, spaced };
-}
-
-export function firstRepeated(names: readonly string[]): string | undefined {
-  const seen = new Set<string>();
-  return names.find((name) => seen.size === seen.add(name).size);
+  const cause = findHeaderFault(columns, headerText, options);
+  if (cause) await fail(cause);
+  return { ...dialect, columns, headerLines };
 }
 
 /** Enough of the file to hold the header and some rows. */
-async function readSample(file: FileSplit, skipLines: number, parse: CsvParser, delimiter?: string): Promise<string> {
+async function readSample(file: FileSplit, parse: CsvParser, options: CsvOptions): Promise<string> {
+  const { skipLines = 0 } = options;
   let sample = '';
   let wanted = SAMPLE_LENGTH;
   for await (const { text, line } of textBlocks(file)) {
     sample += text.slice(afterLines(text, skipLines - line));
     if (sample.length < wanted) continue;
-    if ((delimiter ? [delimiter] : DELIMITERS).every((each) => hasRows(readWith(parse, sample, each)))) break;
+    const readings = readAllWays(parse, sample, options);
+    if (readings.every(hasRows)) break;
     if (sample.length > MAX_HEADER_LENGTH) {
-      if (readWith(parse, sample, delimiter ?? ',').filled.length > 0) break;
+      if (readings[0].filled.length > 0) break;
+      const blank = /^\s*/.exec(sample)?.[0] ?? '';
       const cause = `no row ends in the first ${MAX_HEADER_LENGTH} characters. Is a quote left open?`;
-      throw await faultAt(file, skipLines + countBreaks(/^\s*/.exec(sample)?.[0] ?? ''), cause, 'LIMIT_EXCEEDED');
+      throw await faultAt(file, skipLines + countBreaks(blank), cause, 'LIMIT_EXCEEDED');
     }
     wanted = 2 * sample.length;
   }
@@ -99,26 +92,44 @@ function hasRows({ filled, misquoted }: Reading): boolean {
   return filled.length > 1 || misquoted !== undefined;
 }
 
-function readWith(parse: CsvParser, sample: string, delimiter: string): Reading {
-  const parsed = parse(sample, delimiter);
-  return { ...parsed, delimiter, filled: parsed.rows.filter((row) => !isBlankRow(row)) };
+/** One reading for each delimiter that the options leave possible. */
+function readAllWays(parse: CsvParser, sample: string, options: CsvOptions): Reading[] {
+  const { quote, comment, skipSpaces } = options;
+  const escapeChar = options.escape === (quote ?? '"') ? undefined : options.escape;
+  const delimiters = (options.delimiter ? [options.delimiter] : DELIMITERS).filter(
+    ([each]) => each !== escapeChar && !comment?.includes(each),
+  );
+  if (delimiters.length === 0) refuse('comment and escape to be without the delimiter', comment ?? escapeChar);
+  const given = {
+    ...(quote !== undefined && { quote }),
+    ...(escapeChar && { escape: escapeChar }),
+    ...(comment && { comment }),
+  };
+  const read = (delimiter: string, spaced: boolean): Reading => {
+    const dialect = { delimiter, spaced, ...given };
+    const parsed = parse(sample, dialect);
+    return { ...parsed, dialect, filled: parsed.rows.filter((row) => !isBlankRow(row)) };
+  };
+
+  return delimiters.map((delimiter) => {
+    const plain = read(delimiter, skipSpaces ?? false);
+    if (skipSpaces !== undefined || delimiter.length > 1 || delimiter === ' ') return plain;
+    const [first = []] = plain.filled;
+    // One value of a record may start with a space by chance, but a name does not.
+    const values = first.slice(1).filter((value) => !isBlank(value));
+    if (!values[Array.isArray(options.header) ? 'every' : 'some']((value) => value.startsWith(' '))) return plain;
+    const spaced = read(delimiter, true);
+    // If the row is still the same, its spaces were inside quotes.
+    return spaced.filled[0]?.every((value, i) => value === first[i]) === false ? spaced : plain;
+  });
 }
 
 /** The reading that fits best, and a second one if that fits every row too. */
-function chooseReadings(readings: Reading[], path: string): [Reading, Reading?] {
-  if (readings.length === 1) return [readings[0]];
-  const [spaced, comma, , tab] = readings;
-  const spacedThroughout = fit(spaced) === 1 && spaced.filled.every((row, i) => sameWidth(row, comma, i));
-  const candidates = [spacedThroughout && spaced.filled.length > 1 ? spaced : comma, ...readings.slice(2)];
-  if (/\.tsv(\.gz)?$/i.test(path) && (fit(tab) > 0 || candidates.every((each) => fit(each) === 0))) return [tab];
-  const [best, second] = candidates.sort((a, b) => fit(b) - fit(a));
-  return fit(second) === 1 ? [best, second] : [best];
-}
-
-/** A bare comma cannot parse `a, "b, c"`, so rows with quotes say nothing against a comma and a space. */
-function sameWidth(row: readonly string[], comma: Reading, index: number): boolean {
-  const bare = comma.filled[index];
-  return !bare || bare.length === row.length || bare.some((field) => field.startsWith(' "'));
+function chooseReadings(readings: readonly Reading[], path: string): [Reading, Reading?] {
+  const tab = /\.tsv(\.gz)?$/i.test(path) && readings.find(({ dialect }) => dialect.delimiter === '\t');
+  if (tab && (fit(tab) > 0 || readings.every((each) => fit(each) === 0))) return [tab];
+  const [best, second] = readings.toSorted((a, b) => fit(b) - fit(a));
+  return second && fit(second) === 1 ? [best, second] : [best];
 }
 
 /** The share of rows that are as wide as the first, or 0 if the first does not split. */
@@ -128,12 +139,6 @@ function fit({ filled, misquoted }: Reading): number {
   return filled.filter((row) => row.length === width).length / (filled.length + (misquoted === undefined ? 0 : 1));
 }
 
-function splitsMostRows({ filled }: Reading, _: number, readings: readonly Reading[]): boolean {
-  return readings.length > 1 && filled.filter((row) => row.length > 1).length >= Math.max(1, filled.length / 2);
-}
-
-/** Whole numbers among names may be years. Fractions, or nothing but numbers, are more likely a record. */
-function looksLikeData(names: readonly string[]): boolean {
-  const numbers = names.filter((name) => /^[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(name));
-  return numbers.length > 0 && (numbers.length === names.length || numbers.some((name) => /[.,]/.test(name)));
+function splitsMostRows({ filled }: Reading): boolean {
+  return filled.filter((row) => row.length > 1).length >= Math.max(1, filled.length / 2);
 }

@@ -2,14 +2,22 @@ import type { Stats } from 'node:fs';
 import { inspect } from 'node:util';
 import { messageOf, ShoalError } from '@shoal/wire';
 
-/** What the top of a CSV file says, so that no split has to read it again. */
-export interface CsvLayout {
+/** How a CSV file spells its fields. `CsvOptions` explains each. */
+export interface CsvDialect {
   readonly delimiter: string;
+  /** Spaces after a delimiter are no part of the value. */
+  readonly spaced?: boolean;
+  /** Absent unless the caller vouched for it. */
+  readonly quote?: string | false;
+  readonly escape?: string;
+  readonly comment?: string;
+}
+
+/** What the top of a CSV file says, so that no split has to read it again. */
+export interface CsvLayout extends CsvDialect {
   readonly columns: readonly string[];
   /** The lines before the first record. */
   readonly headerLines: number;
-  /** The header has a space after each delimiter, so such a space in a row is no part of the value. */
-  readonly spaced?: boolean;
 }
 
 /** Whole records of one file. Plain data, made by `splitFile`. */

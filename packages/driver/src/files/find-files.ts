@@ -12,11 +12,15 @@ export async function findFiles(path: string): Promise<string[]> {
   if (found && !found.isDirectory()) return [resolve(path)];
   const files = found ? await expand('**', path) : await expand(path, process.cwd());
   if (files.length > 0) return files.map((file) => resolve(file)).sort();
-  throw new ShoalError('INVALID_ARGUMENT', `No file ${found ? 'is in' : 'matches'} ${resolve(path)}`);
+  throw new ShoalError(
+    'INVALID_ARGUMENT',
+    `No file ${found ? 'is in' : 'matches'} ${resolve(path)}. Names that start with . or _ are left out unless named`,
+  );
 }
 
 async function expand(pattern: string, cwd: string): Promise<string[]> {
   const { glob } = await import('tinyglobby');
+  const isWanted = underscoreFilter(pattern);
   let failure: ShoalError | undefined;
   // The library passes over a folder that it cannot list, which would lose records in silence.
   function list(
@@ -26,12 +30,27 @@ async function expand(pattern: string, cwd: string): Promise<string[]> {
   ): void {
     readdir(folder, options, (error, entries) => {
       if (error && !isMissing(error)) failure ??= unreadable(folder, error);
-      done(error, entries);
+      done(
+        error,
+        entries?.filter(({ name }) => isWanted(name)),
+      );
     });
   }
   const files = await glob(pattern, { cwd: resolve(cwd), absolute: true, fs: { readdir: list as typeof readdir } });
   if (failure) throw failure;
   return files;
+}
+
+/**
+ * Spark and Hadoop keep their bookkeeping and unfinished output under names that start with `_`. As with hidden files,
+ * a pattern takes those only by spelling out their start. `_key=value` is a folder of data.
+ */
+function underscoreFilter(pattern: string): (name: string) => boolean {
+  const spelled = [...pattern.matchAll(/(?<=^|[/{,(|])(_[^/*?[\\{},()|]*)(\/|$)?/g)];
+  return (name) =>
+    !name.startsWith('_') ||
+    name.includes('=') ||
+    spelled.some(([, start, end]) => (end === undefined ? name.startsWith(start) : name === start));
 }
 
 function isMissing({ code }: NodeJS.ErrnoException): boolean {

@@ -1,45 +1,49 @@
-import { checkOptionNames } from '@shoal/task';
-import { ShoalError } from '@shoal/wire';
-import { TITLE_HINT } from './csv-layout.ts';
-import { isBlankRow, linesIn, loadCsvParser, MISQUOTED, UNCLOSED } from './csv-rows.ts';
+import { type ErrorCode, ShoalError } from '@shoal/wire';
+import { findFault, findJoinedRows, MISQUOTED, UNCLOSED, withHints } from './csv-faults.ts';
+import { isBlankRow, loadCsvParser, type RowStart, rowStarts } from './csv-rows.ts';
 import { type CsvLayout, checkSplit, type FileSplit } from './file-split.ts';
-import type { ReadOptions } from './read-lines.ts';
+import { keepsBlank, type ReadOptions } from './read-lines.ts';
 import { type Records, recordsOf } from './records.ts';
-import { afterLines, faultAt, MAX_RECORD_LENGTH, type TextBlock, textBlocks } from './text-blocks.ts';
+import { afterLines, countBreaks, faultAt, MAX_RECORD_LENGTH, textBlocks } from './text-blocks.ts';
 
 type CsvRecord = Record<string, string>;
 
-interface RowBlock extends TextBlock {
+interface RowBlock {
+  readonly text: string;
   readonly rows: string[][];
+  /** The error for the row at an index, or for the open one that follows the last. */
+  faultIn(row: number, cause: string, code?: ErrorCode): Promise<ShoalError>;
 }
+
+/** How much of a faulty row is searched for signs of another dialect. */
+const HINT_LENGTH = 64 * 1024;
 
 /** The rows of a split, keyed by column name. Values stay text. */
 export function readCsv(split: FileSplit, options: ReadOptions = {}): Records<CsvRecord> {
   checkSplit(split);
-  checkOptionNames(options, ['keepBlank']);
-  const { keepBlank = false } = options;
+  const keepBlank = keepsBlank(options);
   const { csv } = split;
   if (!csv) {
     throw new ShoalError('INVALID_ARGUMENT', `${split.path} was split as lines. Give splitFile { format: 'csv' }`);
   }
-  const { columns, spaced } = csv;
+  const { columns, quote = '"' } = csv;
   // Copies of it share one shape, and a column named __proto__ stays a column.
   const emptyRecord: CsvRecord = Object.fromEntries(columns.map((name) => [name, '']));
 
   return recordsOf(async function* () {
-    for await (const block of rowBlocks(split, csv)) {
-      const { rows } = block;
+    for await (const { text, rows, faultIn } of rowBlocks(split, csv)) {
       const records: CsvRecord[] = [];
-      let quoted: boolean[] | undefined;
+      let starts: RowStart[] | undefined;
       for (let i = 0; i < rows.length; i++) {
-        const row = spaced ? rows[i].map(withoutPadding) : rows[i];
+        const row = rows[i];
         if (isBlankRow(row)) {
-          quoted ??= startsQuoted(block);
-          if (keepBlank || quoted[i]) records.push(blankRecord(row, columns));
+          // Writers spell a record of empty values `""`, which sets it apart from a blank line.
+          starts ??= quote && text.includes(quote) ? rowStarts(text, rows, csv) : [];
+          if (keepBlank || text[starts[i]?.offset] === quote) records.push(blankRecord(row, columns));
           continue;
         }
         const cause = findFault(row, columns);
-        if (cause) throw await faultAt(split, block.line + linesIn(rows.slice(0, i)), cause);
+        if (cause) throw await faultIn(i, cause);
         const record = { ...emptyRecord };
         for (let column = 0; column < columns.length; column++) record[columns[column]] = row[column];
         records.push(record);
@@ -49,62 +53,47 @@ export function readCsv(split: FileSplit, options: ReadOptions = {}): Records<Cs
   });
 }
 
-async function* rowBlocks(split: FileSplit, { delimiter, headerLines }: CsvLayout): AsyncGenerator<RowBlock> {
+async function* rowBlocks(split: FileSplit, csv: CsvLayout): AsyncGenerator<RowBlock> {
   const parse = await loadCsvParser();
-  const skipped = split.start === 0 ? headerLines : 0;
-  let text = '';
-  let line = 0;
+  const skipped = split.start === 0 ? csv.headerLines : 0;
+  // The text that has not become rows yet, and the lines of the split that it covers.
+  let pending = '';
+  let firstLine = skipped;
+  let endLine = skipped;
   let retryAt = 0;
 
-  async function takeRows(): Promise<RowBlock> {
-    const { rows, rest, misquoted } = parse(text, delimiter);
-    if (misquoted !== undefined) throw await faultAt(split, line + linesIn(rows.slice(0, misquoted)), MISQUOTED);
-    const block = { text, line, rows };
-    if (rest !== '') line += linesIn(rows);
-    text = rest;
+  async function takeRows(isLast: boolean): Promise<RowBlock> {
+    const [text, line] = [pending, firstLine];
+    const { rows, rest, misquoted } = parse(text, csv);
+    const faultIn: RowBlock['faultIn'] = (row, cause, code) => {
+      const [start, next] = rowStarts(text, rows.slice(0, row + 1), csv).slice(row);
+      const rowText = text.slice(start.offset, next?.offset).slice(0, HINT_LENGTH);
+      return faultAt(split, line + start.line, withHints(cause, rowText, csv), code);
+    };
+    if (misquoted !== undefined) throw await faultIn(misquoted, MISQUOTED);
     if (rest.length > MAX_RECORD_LENGTH) {
-      const cause = `a row may have at most ${MAX_RECORD_LENGTH} characters. Is a quote left open?`;
-      throw await faultAt(split, line, cause, 'LIMIT_EXCEEDED');
+      const cause = `a row may have at most ${MAX_RECORD_LENGTH} characters, so a quote may be left open`;
+      throw await faultIn(rows.length, cause, 'LIMIT_EXCEEDED');
+    }
+    if (isLast && rest !== '') throw await faultIn(rows.length, UNCLOSED);
+    pending = rest;
+    firstLine = endLine - countBreaks(rest);
+    const spansLines = firstLine - line > rows.length;
+    for (let i = 0; spansLines && csv.quote === undefined && i < rows.length; i++) {
+      const cause = findJoinedRows(rows[i], csv);
+      if (cause) throw await faultAt(split, line + rowStarts(text, rows, csv)[i].line, cause);
     }
     // A long quoted field is parsed again only when it has doubled, which keeps the time linear.
     retryAt = Math.min(2 * rest.length, MAX_RECORD_LENGTH);
-    return block;
+    return { text, rows, faultIn };
   }
 
   for await (const block of textBlocks(split)) {
-    if (text === '') line = Math.max(block.line, skipped);
-    text += block.text.slice(afterLines(block.text, skipped - block.line));
-    if (text.length > retryAt) yield await takeRows();
+    pending += block.text.slice(afterLines(block.text, skipped - block.line));
+    endLine = block.endLine;
+    if (pending.length > retryAt) yield await takeRows(false);
   }
-  if (text !== '') yield await takeRows();
-  if (text !== '') throw await faultAt(split, line, UNCLOSED);
-}
-
-function withoutPadding(value: string, column: number): string {
-  return column > 0 && value.startsWith(' ') ? value.slice(1) : value;
-}
-
-function findFault(row: readonly string[], columns: readonly string[]): string | undefined {
-  if (row.length < columns.length) return `expected ${columns.length} fields, got ${row.length}`;
-  if (row.length > columns.length && !isBlankRow(row.slice(columns.length))) {
-    return `expected ${columns.length} fields, got ${row.length}. Quote a value that holds the delimiter. ${TITLE_HINT}`;
-  }
-  if (columns.length > 1 && row[1].trim() === columns[1] && columns.every((name, i) => row[i].trim() === name)) {
-    return 'the header appears again, as when files are joined. Remove it, or split the folder of separate files';
-  }
-  return undefined;
-}
-
-/** Writers spell a record of empty values `""`, which sets it apart from a blank line. */
-function startsQuoted({ text, rows }: RowBlock): boolean[] {
-  if (!text.includes('"')) return [];
-  const lines = text.split('\n');
-  let line = 0;
-  return rows.map((row) => {
-    const first = lines[line];
-    line += linesIn([row]);
-    return first.startsWith('"');
-  });
+  if (pending !== '') yield await takeRows(true);
 }
 
 function blankRecord(row: readonly string[], columns: readonly string[]): CsvRecord {

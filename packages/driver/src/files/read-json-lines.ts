@@ -6,7 +6,7 @@ import { type Records, recordsOf } from './records.ts';
 import { faultAt, textBlocks } from './text-blocks.ts';
 
 export interface JsonLinesOptions {
-  /** What becomes of an integer that a number cannot hold, such as a 64-bit id. Default: `'error'`. */
+  /** What becomes of an integer that is not a safe one, such as a 64-bit id. Default: `'error'`. */
   readonly bigIntegers?: 'error' | 'string' | 'round';
 }
 
@@ -49,10 +49,10 @@ function hasLongInteger(text: string): boolean {
 
 function parseExactly<T>(json: string, asString: boolean): T {
   const quoted = json.replace(STRING_OR_NUMBER, (token) => {
-    if (!/^-?\d{16,}$/.test(token) || String(Number(token)) === token) return token;
+    if (!/^-?\d{16,}$/.test(token) || Number.isSafeInteger(Number(token))) return token;
     if (asString) return `"${token}"`;
     throw new RangeError(
-      `the integer ${token.slice(0, 40)} would be read as ${Number(token)}. ` +
+      `the integer ${token.slice(0, 40)} is beyond Number.MAX_SAFE_INTEGER, where numbers are rounded. ` +
         "Give readJsonLines { bigIntegers: 'string' } or { bigIntegers: 'round' }",
     );
   });

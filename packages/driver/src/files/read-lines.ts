@@ -1,5 +1,5 @@
 import { checkOptionNames } from '@shoal/task';
-import { checkSplit, type FileSplit } from './file-split.ts';
+import { checkSplit, type FileSplit, refuse } from './file-split.ts';
 import { type Records, recordsOf } from './records.ts';
 import { textBlocks } from './text-blocks.ts';
 
@@ -11,8 +11,7 @@ export interface ReadOptions {
 /** The lines of a split, without their line breaks. */
 export function readLines(split: FileSplit, options: ReadOptions = {}): Records<string> {
   checkSplit(split);
-  checkOptionNames(options, ['keepBlank']);
-  const { keepBlank = false } = options;
+  const keepBlank = keepsBlank(options);
   return recordsOf(async function* () {
     for await (const { text } of textBlocks(split)) {
       const lines = text.split('\n');
@@ -20,6 +19,12 @@ export function readLines(split: FileSplit, options: ReadOptions = {}): Records<
       yield keepBlank || !lines.some(isBlank) ? lines : lines.filter((line) => !isBlank(line));
     }
   });
+}
+
+export function keepsBlank(options: ReadOptions): boolean {
+  checkOptionNames(options, ['keepBlank']);
+  const { keepBlank = false } = options;
+  return typeof keepBlank === 'boolean' ? keepBlank : refuse('keepBlank to be true or false', keepBlank);
 }
 
 export function isBlank(text: string): boolean {

@@ -6,10 +6,12 @@ import { ShoalError } from '@shoal/wire';
 import { normalizeLocation, type Partition } from '../placement/index.ts';
 import { findCuts } from './boundaries.ts';
 import { byteChunks } from './byte-chunks.ts';
-import { type CsvOptions, firstRepeated, readCsvLayout } from './csv-layout.ts';
+import { checkSameColumns } from './csv-header.ts';
+import { readCsvLayout } from './csv-layout.ts';
+import { CSV_OPTIONS, type CsvOptions, checkCsvOptions, hasCsvOption, isNames } from './csv-options.ts';
+import { checkEncoding, encodingName } from './encoding.ts';
 import { type FileSplit, refuse, unreadable } from './file-split.ts';
 import { findFiles } from './find-files.ts';
-import { notText } from './text-blocks.ts';
 
 export interface SplitOptions extends CsvOptions {
   /** How many splits to aim for. Few records give fewer, and each file gives at least one. */
@@ -38,6 +40,7 @@ export async function splitFile(path: string | URL, options: SplitOptions): Prom
   const { count, location, hosts } = options;
   const encoding = encodingName(options.encoding);
   const found = await mapFiles(await findFiles(name), (each) => describeFile(each, encoding, options));
+  checkSameColumns(found);
   const files = found.some(({ end }) => end > 0) ? found.filter(({ end }) => end > 0) : found.slice(0, 1);
 
   const total = files.reduce((sum, { end }) => sum + end, 0);
@@ -82,8 +85,7 @@ async function describeFile(path: string, encoding: string, options: SplitOption
     file = { ...file, gzip: true };
     head = await firstChunk(file);
   }
-  // UTF-16 and many binary files pass for valid UTF-8, but text does not start with NUL bytes.
-  if (!encoding.startsWith('utf-16') && head.subarray(0, 16).includes(0)) throw await notText(file, 0);
+  await checkEncoding(file, head);
   return isCsv(path, options) ? { ...file, csv: await readCsvLayout(file, options) } : file;
 }
 
@@ -96,36 +98,14 @@ function isCsv(path: string, options: SplitOptions): boolean {
   return options.format ? options.format === 'csv' : hasCsvOption(options) || /\.[ct]sv(\.gz)?$/i.test(path);
 }
 
-function hasCsvOption({ delimiter, header, skipLines }: CsvOptions): boolean {
-  return (delimiter ?? header ?? skipLines) !== undefined;
-}
-
-function encodingName(label = 'utf-8'): string {
-  try {
-    return new TextDecoder(label).encoding;
-  } catch {
-    return refuse("an encoding such as 'utf-8', 'utf-16le' or 'windows-1252'", label);
-  }
-}
-
 function checkOptions(options: SplitOptions): void {
-  checkOptionNames(options, ['count', 'format', 'encoding', 'location', 'hosts', 'delimiter', 'header', 'skipLines']);
-  const { count, format = 'csv', location, hosts, delimiter = ',', header = true, skipLines = 0 } = options;
+  checkOptionNames(options, ['count', 'format', 'encoding', 'location', 'hosts', ...CSV_OPTIONS]);
+  const { count, format = 'csv', location, hosts } = options;
   if (!Number.isInteger(count) || count < 1) refuse('count to be a whole number above 0', count);
   if (count > MAX_COUNT) throw new ShoalError('LIMIT_EXCEEDED', `count may be at most ${MAX_COUNT}, got ${count}`);
   if (!['lines', 'jsonl', 'csv'].includes(format)) refuse("format to be 'lines', 'jsonl' or 'csv'", format);
-  if (format !== 'csv' && hasCsvOption(options)) refuse("format 'csv' with delimiter, header or skipLines", format);
+  if (format !== 'csv' && hasCsvOption(options)) refuse(`format 'csv' with any of ${CSV_OPTIONS.join(', ')}`, format);
   if (hosts !== undefined && !isNames(hosts)) refuse('hosts to be an array of names', hosts);
-  if (typeof delimiter !== 'string' || !/^[^"\r\n\x80-\uFFFF] ?$/.test(delimiter)) {
-    refuse('delimiter to be one ASCII character other than a quote or line break', delimiter);
-  }
-  if (header !== true && !(isNames(header) && header.length > 0 && firstRepeated(header) === undefined)) {
-    refuse('header to be true, or an array of different column names', header);
-  }
-  if (!Number.isInteger(skipLines) || skipLines < 0) refuse('skipLines to be a whole number', skipLines);
+  checkCsvOptions(options);
   normalizeLocation(location);
-}
-
-function isNames(value: unknown): boolean {
-  return Array.isArray(value) && value.every((name) => typeof name === 'string');
 }

@@ -13,6 +13,8 @@ export interface TextBlock {
   readonly text: string;
   /** How many lines of the split come before it. */
   readonly line: number;
+  /** The same, with its own lines. */
+  readonly endLine: number;
 }
 
 /** The text of a split, with every kind of line break turned into `\n`. */
@@ -20,9 +22,11 @@ export async function* textBlocks(split: FileSplit): AsyncGenerator<TextBlock> {
   let line = 0;
   try {
     for await (const block of wholeLines(decode(split, true))) {
-      const text = unifyBreaks(block);
-      yield { text: text.endsWith('\n') ? text : `${text}\n`, line };
-      line += countBreaks(text);
+      const unified = unifyBreaks(block);
+      const text = unified.endsWith('\n') ? unified : `${unified}\n`;
+      const endLine = line + countBreaks(text);
+      yield { text, line, endLine };
+      line = endLine;
     }
   } catch (error) {
     if (error instanceof LongLine) throw await faultAt(split, line, error.message, 'LIMIT_EXCEEDED');
@@ -68,7 +72,7 @@ export function notText(split: FileSplit, line: number): Promise<ShoalError> {
     split,
     line,
     `not ${split.encoding} text. Save the file as UTF-8, or give splitFile its encoding, ` +
-      "such as { encoding: 'windows-1252' } or { encoding: 'utf-16le' }",
+      "such as { encoding: 'windows-1252' }, { encoding: 'utf-16le' } or { encoding: 'utf-16be' }",
   );
 }
 

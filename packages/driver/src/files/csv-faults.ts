@@ -1,0 +1,53 @@
+// What is wrong with a row of CSV, and which option would read it.
+import { isBlankRow } from './csv-rows.ts';
+import type { CsvDialect, CsvLayout } from './file-split.ts';
+import { isBlank } from './read-lines.ts';
+
+export const MISQUOTED = 'text follows a closing quote. Inside a quoted field, a quote is written twice';
+export const UNCLOSED = 'a quote opens in this row and never closes';
+export const TITLE_HINT = 'If a title stands above the header, give splitFile { skipLines }';
+export const COMMENT_MARK = /^(#|\/\/)/;
+
+export function findFault(row: readonly string[], columns: readonly string[]): string | undefined {
+  if (row.length < columns.length) return `expected ${columns.length} fields, got ${row.length}`;
+  if (row.length > columns.length && !isBlankRow(row.slice(columns.length))) {
+    return `expected ${columns.length} fields, got ${row.length}. Quote a value that holds the delimiter. ${TITLE_HINT}`;
+  }
+  if (columns.length > 1 && row[1].trim() === columns[1] && columns.every((name, i) => row[i].trim() === name)) {
+    return 'the header appears again, as when files are joined. Remove it, or split the folder of separate files';
+  }
+  return undefined;
+}
+
+/** In a file that quotes nothing, a stray quote and a later one would join all the rows between them into one. */
+export function findJoinedRows(row: readonly string[], { delimiter, columns }: CsvLayout): string | undefined {
+  const [separator] = delimiter;
+  if (!row.some((value) => value.includes('\n') && value.includes(separator))) return undefined;
+  const lines = row.join(separator).split('\n');
+  // Prose has commas, semicolons and spaces of its own, so there the lines must also be numbered as rows are.
+  const start = ',; '.includes(separator) ? /^\d+[,; ]\S/ : /^/;
+  const isRow = (line: string): boolean => start.test(line) && line.split(separator).length === columns.length;
+  if (!lines.every((line) => isRow(line) || isBlank(line))) return undefined;
+  return (
+    `a quoted field spans ${lines.length} lines, each of which could be a row. If quotes are ordinary characters ` +
+    `in this file, give splitFile { quote: false }, and otherwise { quote: '"' }`
+  );
+}
+
+/** Adds to a cause the options that the text of the faulty row calls for. */
+export function withHints(cause: string, text: string, dialect: CsvDialect): string {
+  const { delimiter, spaced, quote = '"', comment } = dialect;
+  const mark = COMMENT_MARK.exec(text)?.[0];
+  const hints = [cause];
+  if (mark && !comment) hints.push(`If this line is a comment, give splitFile { comment: '${mark}' }`);
+  if (!quote) return hints.join('. ');
+  if (!dialect.escape && text.includes(`\\${quote}`)) {
+    hints.push("If a backslash escapes a quote in this file, give splitFile { escape: '\\\\' }");
+  }
+  if (!spaced && text.includes(`${delimiter} ${quote}`)) {
+    hints.push('If spaces after a delimiter are no part of the value, give splitFile { skipSpaces: true }');
+  }
+  if (text.includes(quote)) hints.push('If quotes are ordinary characters, give splitFile { quote: false }');
+  else if (text.includes(`${delimiter}'`)) hints.push(`If fields are in single quotes, give splitFile { quote: "'" }`);
+  return hints.join('. ');
+}
