@@ -15,6 +15,18 @@ export function toMilliseconds(seconds: string): number {
   return Math.round(toNumber(seconds) * 1000);
 }
 
+function toGrace(seconds: string): number {
+  const graceMs = toMilliseconds(seconds);
+  if (graceMs >= 0 && graceMs <= 2e9) return graceMs;
+  throw new InvalidArgumentError('Expected a number from 0 to 2000000.');
+}
+
+export const GRACE_FLAG = [
+  '--grace <seconds>',
+  "from a task's signal to its kill (default: the job's own, or 5)",
+  toGrace,
+] as const;
+
 /** For a flag that may be given several times. */
 export function toList(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];

@@ -16,6 +16,7 @@ export interface RunFlags extends ReportFlags {
   readonly launcher?: string;
   readonly address?: string;
   readonly restarts?: number;
+  readonly grace?: number;
   readonly trace?: string;
   readonly ui?: boolean;
   readonly uiPort?: number;
@@ -93,9 +94,9 @@ export class JobRun {
   }
 
   private async attempt(job: Job<unknown>, runtime: Runtime | undefined, watchers: Watchers): Promise<string> {
-    const { isolation, address, restarts = job.options?.restarts } = this.flags;
+    const { isolation, address, grace: graceMs, restarts = job.options?.restarts } = this.flags;
     const logger = job.options?.logger ?? this.reporter.logger;
-    const options = { runtime, isolation, address, logger, args: this.args, signal: this.interrupter.signal };
+    const options = { runtime, isolation, address, graceMs, logger, args: this.args, signal: this.interrupter.signal };
     const onFailure = (error: unknown): unknown => this.stopping === 'restart' || this.report(error);
     if (!restarts) return formatResult(await runToEnd(job, options, { ...watchers, onFailure }));
     const { supervise } = await import('@shoal/driver/keeper');

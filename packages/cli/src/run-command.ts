@@ -1,7 +1,7 @@
 import { ISOLATIONS } from '@shoal/driver';
 import { type Command, Option } from 'commander';
 import { addEngineFlags, checkEngineFlags, type EngineFlags } from './engines/engine-flags.ts';
-import { toCount } from './flag-values.ts';
+import { GRACE_FLAG, toCount } from './flag-values.ts';
 import { JobRun, type RunFlags } from './job-run.ts';
 
 export function addRunCommand(program: Command): void {
@@ -15,6 +15,7 @@ export function addRunCommand(program: Command): void {
     .option('--launcher <command>', 'run as COMMAND HOST WORDS... to reach a host (default: ssh)')
     .option('--address <ip>', 'the address that the driver listens on')
     .option('--restarts <count>', "how often to restart a driver that dies (default: the job's own, or 0)", toCount)
+    .option(...GRACE_FLAG)
     .option('-q, --quiet', "show no progress: only the job's own output, warnings and errors")
     .addOption(new Option('--log-format <format>', 'of what goes to stderr (default: text)').choices(['text', 'json']))
     .option('--trace <file>', 'record every call, as Chrome trace events that Perfetto opens')

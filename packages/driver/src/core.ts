@@ -9,8 +9,6 @@ import type { Continuity } from './restart/continuity.ts';
 import { StatusBoard } from './status/status-board.ts';
 import { TaskBoard } from './tasks/task-board.ts';
 
-export const DEFAULT_GRACE_MS = 5000;
-
 /** The parts of a driver, and the state of the job as a whole. */
 export class DriverCore {
   readonly events = new Events((error) => this.fail(error));
@@ -70,10 +68,10 @@ export class DriverCore {
     });
   }
 
-  /** Closes all tasks and evaluators, and kills what is left after `graceMs`. */
-  close(reason: string, graceMs = DEFAULT_GRACE_MS): Promise<void> {
+  /** Closes all tasks and evaluators, and kills what outlasts the grace time. Rejects if a service did not stop. */
+  close(reason: string): Promise<void> {
     this.stalls.stop();
-    this.closing ??= this.pool.close(reason, graceMs).finally(() => this.status.close());
+    this.closing ??= this.pool.close(reason).finally(() => this.status.close());
     return this.closing;
   }
 }

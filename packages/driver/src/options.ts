@@ -1,4 +1,12 @@
-import { checkDuration, checkInteger, checkOptionNames, DEFAULT_TUNING, invalid, type Tuning } from '@shoal/task';
+import {
+  checkDuration,
+  checkInteger,
+  checkOptionNames,
+  DEFAULT_GRACE_MS,
+  DEFAULT_TUNING,
+  invalid,
+  type Tuning,
+} from '@shoal/task';
 import { local } from './runtimes/local.ts';
 import type { Isolation, Runtime } from './runtimes/runtime.ts';
 import { printable } from './status/printable.ts';
@@ -37,6 +45,8 @@ export interface JobOptions {
   recoveryTimeoutMs?: number;
   /** How long an evaluator or a host may show no sign of life. Default 10,000. Computing is a sign of life. */
   livenessTimeoutMs?: number;
+  /** From a task's signal to its kill, whatever stops it. Its services then get as long again. Default 5,000. */
+  graceMs?: number;
   /** After how long a wait is logged. Default 10,000. */
   stallMs?: number;
   /** After how long a cycle of idle waits fails. Default 300,000. */
@@ -80,6 +90,7 @@ export function settle(...layers: readonly (EmbeddedOptions & JobOptions)[]): Se
     restarts: 0,
     recoveryTimeoutMs: 30_000,
     livenessTimeoutMs: 10_000,
+    graceMs: DEFAULT_GRACE_MS,
     stallMs: 10_000,
     deadlockMs: 300_000,
     logger: STDERR_LOGGER,
@@ -96,6 +107,7 @@ export function settle(...layers: readonly (EmbeddedOptions & JobOptions)[]): Se
 function check(settings: Settings): void {
   const { runtime, isolation, logger, tuning, recoveryTimeoutMs, livenessTimeoutMs, stallMs, deadlockMs } = settings;
   checkInteger('restarts', settings.restarts, 0);
+  checkDuration('graceMs', settings.graceMs);
   if (typeof runtime?.open !== 'function') throw invalid('runtime', 'a runtime such as local()', runtime);
   if (!ISOLATIONS.includes(isolation)) throw invalid('isolation', "'process', 'thread' or 'inline'", isolation);
   if (typeof logger?.info !== 'function' || typeof logger.warn !== 'function') {

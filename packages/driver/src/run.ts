@@ -10,16 +10,16 @@ import type { TraceTarget } from './status/trace-file.ts';
 export { loadJob, requireJobFile } from './job-file.ts';
 export { formatResult } from './result-json.ts';
 
-/** Someone who interrupts a job wants it gone, tasks and services both, within a few seconds. */
-const INTERRUPT_GRACE_MS = 2000;
-
 export interface Watchers {
   onStatus?: StatusListener;
   trace?: TraceTarget;
 }
 
 export interface RunHooks<R> extends Watchers {
-  /** These two hear how the job has ended at once, before the tasks and evaluators have been closed. */
+  /**
+   * These two hear how the job has ended at once, before the tasks and evaluators have been closed. A failure follows
+   * the result if a service then does not stop.
+   */
   onFailure?(error: unknown): unknown;
   onResult?(result: R): Promise<void>;
   continuity?(core: DriverCore): Continuity;
@@ -52,12 +52,12 @@ export async function runToEnd<R>(
     const result = await interruptible(Promise.race([failure.promise, run()]), { signal }, () => '');
     await onResult?.(result);
     await core.close('the job has ended');
-    return result;
+    // Something may have failed between the result and the close.
+    return await Promise.race([failure.promise, result]);
   } catch (error) {
     onFailure?.(error);
-    await (signal?.aborted
-      ? core.close('the job was interrupted', INTERRUPT_GRACE_MS)
-      : core.close('the job has failed'));
+    // A service that does not stop has been logged, and must not hide the first failure.
+    await core.close(signal?.aborted ? 'the job was interrupted' : 'the job has failed').catch(() => {});
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import { checkOptionNames, interruptible, invalid, listNames, signaturesOf, type TaskDefinition } from '@shoal/task';
-import { DEFAULT_GRACE_MS, type DriverCore } from './core.ts';
+import type { DriverCore } from './core.ts';
 import type { EvaluatorHandle } from './evaluators/evaluator-handle.ts';
 import { ALLOCATE_OPTIONS, checkRequest } from './evaluators/pool.ts';
 import { GroupHandle } from './groups/group-handle.ts';
@@ -26,21 +26,24 @@ export async function spawn(
   signaturesOf(operators);
   const startedAt = performance.now();
   const spawned = await (core.continuity ? startOrAdopt : start)(core, task, options);
+  let results: unknown[];
   try {
     const remainingMs =
       timeoutMs === undefined ? undefined : Math.max(0, Math.round(startedAt + timeoutMs - performance.now()));
     const describeWait = (): string =>
       `waiting for ${listNames(spawned.evaluators.flatMap(({ task }) => task?.id ?? []))}`;
-    return await interruptible(Promise.all(spawned.results), { signal, timeoutMs: remainingMs }, describeWait);
+    results = await interruptible(Promise.all(spawned.results), { signal, timeoutMs: remainingMs }, describeWait);
   } finally {
     await release(core, spawned);
   }
+  for (const evaluator of spawned.evaluators) evaluator.requireServicesStopped();
+  return results;
 }
 
 /** Closes what a call of `spawn` has started. */
 export async function release(core: DriverCore, spawned: Spawned): Promise<void> {
   await Promise.all(
-    spawned.evaluators.map((evaluator) => evaluator.shutDown('its spawn has failed', DEFAULT_GRACE_MS, true)),
+    spawned.evaluators.map((evaluator) => evaluator.shutDown('its spawn has failed', core.settings.graceMs, true)),
   );
   core.registry.remove(spawned.group);
   core.continuity?.spawns.remove(spawned);

@@ -11,6 +11,7 @@ export {
   taskModules,
 } from './evaluator/definitions.ts';
 export { EVICTABLE, onEviction } from './evaluator/eviction.ts';
+export * from './evaluator/grace.ts';
 export { divertLines, type OutputPiece } from './evaluator/output.ts';
 export type * from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';

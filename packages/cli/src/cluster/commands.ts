@@ -1,6 +1,6 @@
 /** The cluster's commands, as declarations. What each does is loaded only when it is run. */
 import { type Command, Option } from 'commander';
-import { toCount, toList, toMilliseconds, toNumber } from '../flag-values.ts';
+import { GRACE_FLAG, toCount, toList, toMilliseconds, toNumber } from '../flag-values.ts';
 import { reportingFailure } from './failure.ts';
 
 const JOB = "the job's id or name";
@@ -54,7 +54,7 @@ export function addClusterCommands(program: Command): void {
     )
     .addOption(new Option('--dir <folder>', 'for bundles and work folders (default: a temporary one)').env('SHOAL_DIR'))
     .option('--master-timeout <seconds>', 'how long it goes on without a master (default: 60)', toMilliseconds)
-    .option('--grace <seconds>', 'how long what runs may go on after SIGTERM (default: 5)', toMilliseconds)
+    .option(...GRACE_FLAG)
     .action(reportingFailure(async (flags) => (await import('./worker-command.ts')).runWorker(flags)));
 
   addClient('submit', 'Run a job on the cluster, and print its id.', 'train.ts --wait -- /data/train.csv')
@@ -65,6 +65,7 @@ export function addClusterCommands(program: Command): void {
     .option('--name <name>', "unique among live jobs (default: the file's name)")
     .option('--priority <number>', 'from -100 to 100; higher goes first (default: 0)', toNumber)
     .option('--restarts <count>', "how often to restart a driver that dies (default: the job's own, or 0)", toCount)
+    .option(...GRACE_FLAG)
     .addOption(
       new Option('--isolation <mode>', 'what an evaluator is (default: process)').choices(['process', 'thread']),
     )

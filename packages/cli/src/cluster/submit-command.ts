@@ -15,6 +15,7 @@ interface SubmitFlags
     Pick<SubmitOptions, 'name' | 'priority' | 'restarts' | 'isolation' | 'include' | 'external'> {
   readonly wait?: boolean;
   readonly quiet?: boolean;
+  readonly grace?: number;
   readonly cpus?: number;
   readonly memory?: number;
   readonly driverCpus?: number;
@@ -30,6 +31,7 @@ export async function submit(path: string, args: string[], flags: SubmitFlags): 
   const { name, priority, restarts, isolation, include, external } = flags;
   const options = {
     ...{ name, priority, restarts, isolation, include, external, args },
+    graceMs: flags.grace,
     env: Object.fromEntries((flags.env ?? []).map(toVariable)),
     evaluator: { cpus: flags.cpus, memoryMb: flags.memory },
     driver: { cpus: flags.driverCpus, memoryMb: flags.driverMemory },

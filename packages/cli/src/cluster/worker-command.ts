@@ -13,7 +13,7 @@ interface WorkerFlags extends ClientFlags {
 }
 
 export async function runWorker(flags: WorkerFlags): Promise<void> {
-  const { master, cpus, location, host, grace: graceMs = 5000 } = flags;
+  const { master, cpus, location, host, grace: graceMs = 'job' } = flags;
   const worker = await startWorker({
     ...{ master, cpus, location, host },
     token: tokenOf(flags),

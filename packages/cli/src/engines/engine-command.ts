@@ -10,7 +10,7 @@ import type { EngineFlags } from './engine-flags.ts';
 
 type Flags = EngineFlags &
   Pick<EngineRunOptions, 'on' | 'address'> &
-  Pick<EngineRunOptions['job'], 'isolation' | 'restarts'> & { readonly quiet?: boolean };
+  Pick<EngineRunOptions['job'], 'isolation' | 'restarts'> & { readonly quiet?: boolean; readonly grace?: number };
 
 export const runOnEngine = reportingFailure(async (path: string, args: string[], flags: Flags): Promise<number> => {
   try {
@@ -24,6 +24,7 @@ export const runOnEngine = reportingFailure(async (path: string, args: string[],
     ...flags,
     memoryMb: flags.memory,
     driverMemoryMb: flags.driverMemory,
+    graceMs: flags.grace,
     srunFlags: flags.srunFlag,
     startTimeoutMs: flags.startTimeout,
     orphanTimeoutMs: flags.orphanTimeout,

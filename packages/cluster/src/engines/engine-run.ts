@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { basename, extname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { deferred } from '@shoal/task';
+import { closingTimeMs, DEFAULT_GRACE_MS, deferred } from '@shoal/task';
 import { createToken, messageOf } from '@shoal/wire';
 import { bundleJob } from '../bundles/index.ts';
 import { ClusterClient, type SubmitOptions } from '../client/client.ts';
 import { check, SETTINGS } from '../master/schemas.ts';
 import { LEAST_CPUS } from '../scheduling/resources.ts';
-import { type Engine, engineError, GRACE_MS, type RunContext } from './engine.ts';
+import { ENGINE_WAIT_MS, type Engine, engineError, type RunContext } from './engine.ts';
 import { DRIVER_SHARE } from './head.ts';
 import { Kubernetes } from './kubernetes/kubernetes.ts';
 import type { KubernetesOptions } from './kubernetes/manifests.ts';
@@ -62,7 +62,8 @@ export class EngineRun implements RunContext {
   /** Resolves with the exit code that `follow` gives. By then, or by a rejection, nothing is left in the engine. */
   async run(follow: (client: ClusterClient, job: Promise<{ id: string }>) => Promise<number>): Promise<number> {
     const { include, external, ...given } = this.options.job;
-    const settings = { ...given, name: this.name, evaluator: EVALUATOR_SHARE, driver: DRIVER_SHARE };
+    const { graceMs } = this.options;
+    const settings = { ...given, graceMs, name: this.name, evaluator: EVALUATOR_SHARE, driver: DRIVER_SHARE };
     // First, so that no mistake waits in a queue, and no edit made meanwhile gets into the job.
     const bundle = await bundleJob(this.path, { include, external });
     check(SETTINGS, { ...settings, bundle: bundle.id });
@@ -71,8 +72,7 @@ export class EngineRun implements RunContext {
       const client = await Promise.race([this.failure.promise, this.bringUp()]);
       this.started = true;
       const job = client.submitBundle(bundle, settings);
-      // The tasks' last lines, and perhaps even the result, may still be on their way.
-      const overdue = this.failure.promise.catch(() => sleep(GRACE_MS + 3000, 1, { ref: false }));
+      const overdue = this.failure.promise.catch(() => this.awaitClosing(client, job).then(() => 1));
       const exitCode = await Promise.race([follow(client, job), overdue]);
       if (exitCode === 1) await Promise.race([this.failure.promise, this.explain(client)]);
       return exitCode;
@@ -105,6 +105,14 @@ export class EngineRun implements RunContext {
       clearTimeout(deadline);
       clearInterval(progress);
     }
+  }
+
+  /** The tasks' last lines, and perhaps even the result, may still be on their way. */
+  private async awaitClosing(client: ClusterClient, submitted: Promise<{ id: string }>): Promise<void> {
+    const detail = submitted.then(({ id }) => client.job(id)).catch(() => undefined);
+    const job = await Promise.race([detail, sleep(ENGINE_WAIT_MS, undefined, { ref: false })]);
+    // A master that does not answer has no more to tell.
+    if (job) await sleep(closingTimeMs(job.settings.graceMs ?? DEFAULT_GRACE_MS), undefined, { ref: false });
   }
 
   private async explain(client: ClusterClient): Promise<void> {

@@ -1,5 +1,4 @@
 import { startWorker, type WorkerOptions } from '../worker/worker.ts';
-import { GRACE_MS } from './engine.ts';
 
 /** Is a worker until `stop` aborts, and then gives its tasks notice and their grace time. */
 export async function serveAsWorker(options: WorkerOptions, stop: AbortSignal): Promise<void> {
@@ -11,5 +10,5 @@ export async function serveAsWorker(options: WorkerOptions, stop: AbortSignal): 
   const worker = await Promise.race([startWorker({ ...options, logger }), stopped]);
   if (!worker) return;
   await Promise.race([worker.ended, stopped]);
-  await worker.stop({ graceMs: GRACE_MS });
+  await worker.stop({ graceMs: 'job' });
 }

@@ -2,8 +2,8 @@
 import { ShoalError } from '@shoal/wire';
 import type { Tools } from './tools.ts';
 
-/** How long a task has between its engine's SIGTERM and its end. */
-export const GRACE_MS = 5000;
+/** For an engine to do, or to say, what takes it a moment. */
+export const ENGINE_WAIT_MS = 5000;
 
 export interface EngineOptions {
   /** How many workers. */
@@ -11,6 +11,8 @@ export interface EngineOptions {
   /** Of each worker. */
   readonly cpus?: number;
   readonly memoryMb?: number;
+  /** In place of the job's own option. */
+  readonly graceMs?: number;
 }
 
 export interface RunContext {

@@ -1,5 +1,6 @@
 import type { Exit } from '@shoal/driver/keeper';
 import type { StatusListener } from '@shoal/driver/status';
+import { closingTimeMs, DEFAULT_GRACE_MS } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import type { Params, Subscription, ToSubscriber } from '../link/protocol.ts';
 import { JobEvaluators } from './job-evaluators.ts';
@@ -46,8 +47,12 @@ export class AttachedJob extends LiveJob {
     for (const [id, exit] of services.records.list<[string, Exit]>(livePrefix(record.id))) this.outbox.add(id, exit, 0);
   }
 
+  private get killed(): boolean {
+    return this.record.killedBy !== undefined;
+  }
+
   begin(): void {
-    if (this.record.killedBy !== undefined) this.stop();
+    if (this.killed) this.stop();
     else if (this.record.unsubscribed) this.unsubscribe();
     else this.expectDriver(Math.max(this.failoverMs, FIND_NEW_MASTER_MS));
   }
@@ -55,7 +60,7 @@ export class AttachedJob extends LiveJob {
   /** Reconciles the two sides: returns what runs, and sends a status for all else that the driver takes to be running. */
   subscribe(line: SubscriberLine, { running, boot }: Subscription): string[] {
     if (this.ending) throw refusalOf(this.ending);
-    clearTimeout(this.timer);
+    if (!this.killed) clearTimeout(this.timer);
     if (this.line !== line) this.line?.close();
     this.line = line;
     if (this.watcher) line.send({ type: 'watch', on: true });
@@ -84,11 +89,11 @@ export class AttachedJob extends LiveJob {
     if (this.line !== line || this.ending || this.over) return;
     this.line = undefined;
     this.services.allocator.unsubscribe(this.record.id);
-    this.expectDriver(this.failoverMs);
+    if (!this.killed) this.expectDriver(this.failoverMs);
   }
 
   unsubscribe(): void {
-    if (this.ending || this.over) return;
+    if (this.killed || this.ending || this.over) return;
     this.record.unsubscribed = true;
     this.save();
     this.finish({ state: 'closed' });
@@ -103,8 +108,32 @@ export class AttachedJob extends LiveJob {
     return () => turn(undefined);
   }
 
+  /** The driver is told last, since it would give up the evaluators that are still winding down. */
   protected stop(): void {
-    this.finish(this.killedEnding());
+    const { graceMs = DEFAULT_GRACE_MS } = this.evaluators.setup.boot;
+    this.evaluators.withdraw(refusalOf(this.killedEnding()));
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.finish(this.killedEnding()), closingTimeMs(graceMs));
+    for (const workerId of this.workerIds) this.evict(workerId);
+    this.finishIfEmpty();
+  }
+
+  override met(workerId: string): void {
+    super.met(workerId);
+    if (this.killed) this.evict(workerId);
+  }
+
+  protected override heardExit(id: string, exit: Exit): void {
+    if (this.killed) this.finishIfEmpty();
+    else super.heardExit(id, exit);
+  }
+
+  private evict(workerId: string): void {
+    this.services.workers.send(workerId, { type: 'evict', jobId: this.record.id });
+  }
+
+  private finishIfEmpty(): void {
+    if (this.services.processes.countOf(this.record.id) === 0) this.finish(this.killedEnding());
   }
 
   protected override finish(ending: Ending): void {

@@ -18,7 +18,7 @@ export interface Attachment {
 export interface JobRecord {
   readonly id: string;
   readonly principal: string;
-  readonly settings: JobSettings;
+  settings: JobSettings;
   readonly submittedAt: number;
   /** Lets the job's own driver in, and nothing else. */
   readonly keeperToken: string;

@@ -7,19 +7,18 @@ import {
   type RuntimeContext,
 } from '@shoal/driver/keeper';
 import type { StatusListener } from '@shoal/driver/status';
+import { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from '@shoal/task';
 import { type Link, ShoalError } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
 import { type EvaluatorSetup, FAILOVER_SILENCE_MS, SILENCE_MS, type StartOrder } from '../link/protocol.ts';
+import type { JobSettings } from '../link/views.ts';
 import type { Placement } from '../master/process-table.ts';
-import { check, SETUP } from '../master/schemas.ts';
+import { check, SETTINGS, SETUP } from '../master/schemas.ts';
 import { JobEvaluators } from './job-evaluators.ts';
 import { type Ending, type JobRecord, type JobServices, livePrefix } from './job-record.ts';
 import { failure, LiveJob } from './live-job.ts';
 
 const DEFAULT_DRIVER = { cpus: 0, memoryMb: 128 };
-/** For a driver to close its tasks and services, once the job is over or has been killed. */
-const WIND_DOWN_MS = 15_000;
-const KILL_GRACE_MS = 5000;
 
 /** A job whose driver runs on a worker. The master is its keeper, and starts a new driver when one dies. */
 export class SubmittedJob extends LiveJob {
@@ -45,8 +44,14 @@ export class SubmittedJob extends LiveJob {
     return this.services.processes.has(this.record.id, this.driverId);
   }
 
+  private get graceMs(): number {
+    return this.record.settings.graceMs ?? DEFAULT_GRACE_MS;
+  }
+
   begin(): void {
-    this.keeper.outcome.then(() => (this.hasDriver ? this.concludeAfter(WIND_DOWN_MS) : this.conclude()));
+    this.keeper.outcome.then(() =>
+      this.hasDriver ? this.concludeAfter(closingTimeMs(this.graceMs)) : this.conclude(),
+    );
     if (!this.hasDriver) this.carryOn();
     else if (this.record.killedBy !== undefined) this.stop();
     else this.countRun();
@@ -71,14 +76,16 @@ export class SubmittedJob extends LiveJob {
 
   protected stop(): void {
     this.keeper.interrupt();
-    if (this.hasDriver) this.concludeAfter(KILL_GRACE_MS);
+    if (this.hasDriver && this.keeper.ended) this.concludeAfter(closingTimeMs(this.graceMs));
+    else if (this.hasDriver) this.concludeAfter(interruptTimeMs(this.graceMs));
     else this.conclude();
   }
 
   protected override processFor(placement: Placement): StartOrder['process'] {
     if (!placement.id.startsWith('driver')) return super.processFor(placement);
     const { id: jobId, keeperToken, settings } = this.record;
-    const options = { args: settings.args, isolation: settings.isolation, restarts: settings.restarts };
+    const { args, isolation, restarts, graceMs } = settings;
+    const options = { args, isolation, restarts, graceMs };
     const { exposed } = this.services;
     return { driver: { ...this.keeper.pass, jobId, keeperToken, options, exposed, livenessTimeoutMs: SILENCE_MS } };
   }
@@ -104,12 +111,23 @@ export class SubmittedJob extends LiveJob {
 
   private provide(context: RuntimeContext): Provider {
     const setup = check(SETUP, context) as EvaluatorSetup;
+    this.adoptGrace(setup.boot.graceMs);
     const moved = (): void => this.redirectAll();
     this.evaluators = new JobEvaluators(this.record, setup, { ...context, moved }, this.services);
     return this.evaluators;
   }
 
+  /** The job's own option is known only once a driver has loaded it. */
+  private adoptGrace(graceMs = DEFAULT_GRACE_MS): void {
+    if (graceMs === this.graceMs) return;
+    this.record.settings = check(SETTINGS, { ...this.record.settings, graceMs }) as JobSettings;
+    this.save();
+  }
+
   protected override redirect(workerId: string): void {
+    const { id: jobId, settings } = this.record;
+    const { graceMs } = settings;
+    if (graceMs !== undefined) this.services.workers.send(workerId, { type: 'grace', jobId, graceMs });
     // Only while it runs is it known where the driver is.
     if (this.hasDriver && this.evaluators?.setup.boot.attempt === this.keeper.attempt) super.redirect(workerId);
   }
@@ -162,8 +180,13 @@ export class SubmittedJob extends LiveJob {
     this.save();
   }
 
-  private concludeAfter(graceMs: number): void {
-    if (!this.over) this.timer ??= setTimeout(() => this.conclude(), graceMs);
+  private concludeAfter(patienceMs: number): void {
+    if (this.ending || this.over) return;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      this.services.note(this.record.id, `the job did not close within ${patienceMs} ms, so what is left is killed`);
+      this.conclude();
+    }, patienceMs);
   }
 
   private conclude(): void {

@@ -112,6 +112,10 @@ export type ToWorker =
   | StartOrder
   | { readonly type: 'kill'; readonly key: ProcessKey }
   | { readonly type: 'redirect'; readonly jobId: string; readonly move: DriverMove }
+  /** The job's own `graceMs`, which is not known when its driver is started. */
+  | { readonly type: 'grace'; readonly jobId: string; readonly graceMs: number }
+  /** Gives the job's evaluators notice, and kills them after its grace time. */
+  | { readonly type: 'evict'; readonly jobId: string }
   | { readonly type: 'jobEnded'; readonly jobId: string };
 
 export type ToSubscriber =

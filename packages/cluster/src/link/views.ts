@@ -39,6 +39,8 @@ export interface JobSettings {
   readonly restarts?: number;
   /** Default: the job's own option. */
   readonly isolation?: 'process' | 'thread';
+  /** From a task's signal to its kill. Default: the job's own option. */
+  readonly graceMs?: number;
   /** Reserved for each evaluator whose request does not say. Default: 1 cpu and 256 MB. */
   readonly evaluator?: Partial<Resources>;
   /** Reserved for the driver. Default: no cpus and 128 MB. */

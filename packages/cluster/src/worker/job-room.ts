@@ -1,7 +1,7 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { type DriverBoot, type Exit, Launcher, NEVER_STARTED, startDriverProcess } from '@shoal/driver/keeper';
-import { type DriverMove, EVICTABLE } from '@shoal/task';
+import { DEFAULT_GRACE_MS, type DriverMove, EVICTABLE } from '@shoal/task';
 import { messageOf, type TcpAddress } from '@shoal/wire';
 import { bundleEnvironment } from '../bundles/index.ts';
 import { JOB_IDENTITY, type StartOrder } from '../link/protocol.ts';
@@ -31,11 +31,14 @@ const LOST = { state: 'lost', reason: 'worker-lost', source: 'worker' } as const
 
 /** One job's driver and evaluators on one worker, and the folder that they work in. */
 export class JobRoom {
+  /** The job's. */
+  graceMs = DEFAULT_GRACE_MS;
   private readonly tenants = new Map<string, Tenant>();
   private readonly driversGone: Promise<unknown>[] = [];
   private code: Promise<string> | undefined;
   private launcher: Launcher | undefined;
   private move: DriverMove | undefined;
+  private readonly deadlines: NodeJS.Timeout[] = [];
 
   constructor(
     readonly bundle: string,
@@ -47,6 +50,8 @@ export class JobRoom {
     const [, id] = order.key;
     const tenant: Tenant = {};
     this.tenants.set(id, tenant);
+    const { graceMs } = 'driver' in order.process ? order.process.driver.options : order.process.boot;
+    this.graceMs = graceMs ?? this.graceMs;
     try {
       this.code ??= mkdir(this.folder, { recursive: true, mode: 0o700 }).then(() => this.landlord.unpack(this.bundle));
       const code = await this.code;
@@ -71,16 +76,32 @@ export class JobRoom {
     this.launcher?.redirect(this.move);
   }
 
-  evict(reason: string): void {
+  setGrace(graceMs: number): void {
+    this.graceMs = graceMs;
+  }
+
+  /** Gives the evaluators notice, and kills all that still runs after `graceMs`. */
+  evict(reason: string, graceMs = this.graceMs): void {
     for (const tenant of this.tenants.values()) tenant.verdict ??= { reason, status: LOST };
-    this.launcher?.evict();
+    this.launcher?.evict({ drainMs: Math.max(0, graceMs - this.graceMs) });
+    this.deadlines.push(setTimeout(() => this.killOverdue(reason, graceMs), graceMs));
   }
 
   /** Kills what is left, and removes the folder. */
   async close(reason: string): Promise<void> {
+    for (const deadline of this.deadlines) clearTimeout(deadline);
     for (const id of [...this.tenants.keys()]) this.kill(id, { reason, status: LOST });
     await Promise.all([this.launcher?.close(), ...this.driversGone]);
     await rm(this.folder, { recursive: true, force: true });
+  }
+
+  private killOverdue(reason: string, graceMs: number): void {
+    for (const [id, tenant] of [...this.tenants]) {
+      // A driver gets no notice, so it is not late.
+      if (tenant.stop && !id.startsWith(DRIVER_SOURCE))
+        this.landlord.output(id, `was killed, because it did not stop within ${graceMs} ms of its notice`);
+      this.kill(id, { reason, status: LOST });
+    }
   }
 
   /** Returns the way to kill it. */

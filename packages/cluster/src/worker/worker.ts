@@ -20,8 +20,6 @@ import { prepareRoot, sweepWorkFolders } from './work-folders.ts';
 
 /** Well within the time for which a sweep spares a bundle that has been used. */
 const SWEEP_MS = 240_000;
-/** How long before they are killed the tasks' signals abort. */
-const NOTICE_MS = 5000;
 const LAST_REPORT_MS = 1000;
 
 export interface WorkerOptions extends EndpointOptions {
@@ -44,8 +42,11 @@ export interface WorkerOptions extends EndpointOptions {
 export interface Worker extends WorkerSpec {
   /** Resolves after `stop`, and rejects if the master stays away or turns it down. Its processes are gone by then. */
   readonly ended: Promise<void>;
-  /** Takes no more work, gives what runs `graceMs` (default 0) to end, and kills the rest. Tasks' signals abort 5 s before that. */
-  stop(options?: { graceMs?: number }): Promise<void>;
+  /**
+   * Takes no more work, aborts the signals of its tasks, and kills what still runs after `graceMs` (default 0). With
+   * 'job', each job has its own `graceMs`.
+   */
+  stop(options?: { graceMs?: number | 'job' }): Promise<void>;
 }
 
 /** Resolves once it has registered. */
@@ -118,19 +119,23 @@ class RunningWorker {
     return `was lost with worker ${this.spec.id}: it was stopped`;
   }
 
-  async stop(graceMs: number): Promise<void> {
-    checkDuration('graceMs', graceMs);
+  async stop(graceMs: number | 'job'): Promise<void> {
+    const limitMs = graceMs === 'job' ? undefined : graceMs;
+    checkDuration('graceMs', limitMs);
     this.leaving = true;
     this.link.tell('leave', {});
-    if (graceMs > NOTICE_MS) await this.drain(graceMs - NOTICE_MS);
-    if (graceMs > 0) for (const room of this.rooms.values()) room.evict(this.lossReason);
-    await this.drain(Math.min(graceMs, NOTICE_MS));
+    if (limitMs !== 0) await this.drain(limitMs);
     await this.close();
     await this.ended.catch(() => {});
   }
 
-  private async drain(ms: number): Promise<void> {
-    if (this.processes.size > 0) await Promise.race([this.emptied.promise, sleep(ms, undefined, { ref: false })]);
+  private async drain(limitMs: number | undefined): Promise<void> {
+    if (this.processes.size === 0) return;
+    const rooms = [...this.rooms.values()];
+    for (const room of rooms) room.evict(this.lossReason, limitMs);
+    // The rooms' own timers are set first, so they kill, and say so, before this one ends.
+    const longestMs = limitMs ?? Math.max(0, ...rooms.map((room) => room.graceMs));
+    await Promise.race([this.emptied.promise, sleep(longestMs, undefined, { ref: false })]);
   }
 
   private register({ master, ownHost: address }: Route): void {
@@ -150,6 +155,8 @@ class RunningWorker {
     if (order.type === 'start') this.start(order);
     else if (order.type === 'kill') this.rooms.get(order.key[0])?.kill(order.key[1]);
     else if (order.type === 'redirect') this.rooms.get(order.jobId)?.redirect(order.move);
+    else if (order.type === 'evict') this.rooms.get(order.jobId)?.evict('was stopped, because its job was killed');
+    else if (order.type === 'grace') this.rooms.get(order.jobId)?.setGrace(order.graceMs);
     else void this.vacate(order.jobId, 'was killed, because its job has ended');
   }
 

@@ -2,15 +2,25 @@ import {
   type Contact,
   deferred,
   type EvaluatorGreeting,
+  type FromEvaluator,
   type TaskDefinition,
-  type ToDriver,
   type ToEvaluator,
 } from '@shoal/task';
-import { type Link, messageOf, reviveError, Session, type SessionState, ShoalError, Watchdog } from '@shoal/wire';
-import { DEFAULT_GRACE_MS, type DriverCore } from '../core.ts';
+import {
+  type Link,
+  messageOf,
+  reviveError,
+  Session,
+  type SessionState,
+  ShoalError,
+  Watchdog,
+  withFramesOf,
+} from '@shoal/wire';
+import type { DriverCore } from '../core.ts';
 import type { Exit } from '../runtimes/runtime.ts';
 import type { TaskHandle, TaskState } from '../tasks/task-handle.ts';
 import type { Evaluator, SubmitOptions, SubmittedTask } from '../types.ts';
+import { WatchedPromise } from './watched-promise.ts';
 
 /** An evaluator's last messages may still be on their way when its exit is known. */
 const LAST_WORDS_MS = 250;
@@ -21,6 +31,7 @@ export interface EvaluatorState {
   readonly facts: Pick<EvaluatorHandle, 'host' | 'location' | 'pid' | 'contact' | 'allocated'>;
   readonly closing: boolean;
   readonly stopping: boolean;
+  readonly needsStop?: boolean;
   readonly killReason: string | undefined;
   readonly task: TaskState | undefined;
 }
@@ -38,11 +49,13 @@ export class EvaluatorHandle implements Evaluator {
   expendable = false;
   readonly connected = deferred();
   readonly gone = deferred();
-  private readonly session: Session<ToDriver, ToEvaluator>;
+  private readonly session: Session<FromEvaluator, ToEvaluator>;
   private closing = false;
   private stopping = false;
+  /** It has started a service whose `stop` has yet to succeed. */
+  private needsStop = false;
   private killReason: string | undefined;
-  private crash: Error | undefined;
+  private crash: { readonly error: Error; readonly unattributed?: boolean } | undefined;
   private exit: Exit | undefined;
   private failure: ShoalError | undefined;
   private timer: Watchdog | undefined;
@@ -66,6 +79,15 @@ export class EvaluatorHandle implements Evaluator {
     return this.allocated && !this.closing;
   }
 
+  /** It has neither ended nor been killed. */
+  get alive(): boolean {
+    return !this.exit && !this.killReason;
+  }
+
+  get graceMs(): number {
+    return this.core.settings.graceMs;
+  }
+
   get sessionState(): SessionState {
     return this.session.state;
   }
@@ -79,10 +101,16 @@ export class EvaluatorHandle implements Evaluator {
   }
 
   close(): Promise<void> {
-    return this.shutDown('the driver closed its evaluator', DEFAULT_GRACE_MS, false);
+    const { alive } = this;
+    const closed = this.shutDown('the driver closed its evaluator', this.graceMs, false).then(() => {
+      if (alive) this.requireServicesStopped();
+    });
+    return WatchedPromise.of(closed, (error) => this.core.fail(error));
   }
 
   kill(): void {
+    // Whoever kills an evaluator expects nothing more of its services.
+    this.needsStop = false;
     this.killBecause('was killed by the driver');
   }
 
@@ -114,13 +142,16 @@ export class EvaluatorHandle implements Evaluator {
   }
 
   save(): EvaluatorState {
-    const { id, host, location, pid, contact, allocated, closing, stopping, killReason } = this;
+    const { id, host, location, pid, contact, allocated, closing, stopping, needsStop, killReason } = this;
     const facts = { host, location, pid, contact, allocated: allocated && !this.expendable };
-    return { id, facts, closing, stopping, killReason, task: this.task?.save() };
+    return { id, facts, closing, stopping, needsStop, killReason, task: this.task?.save() };
   }
 
-  restore({ facts, closing, stopping, killReason, task }: EvaluatorState, session: SessionState): void {
-    Object.assign(this, facts, { closing, stopping, killReason });
+  restore(
+    { facts, closing, stopping, needsStop = false, killReason, task }: EvaluatorState,
+    session: SessionState,
+  ): void {
+    Object.assign(this, facts, { closing, stopping, needsStop, killReason });
     this.session.resume(session);
     if (task) this.core.tasks.restore(this, task);
   }
@@ -129,7 +160,7 @@ export class EvaluatorHandle implements Evaluator {
   carryOn(): void {
     if (this.task) this.core.tasks.carryOn(this.task);
     if (this.killReason || !this.allocated) this.killBecause('was no longer needed');
-    else if (this.stopping) this.awaitStop(DEFAULT_GRACE_MS);
+    else if (this.stopping) this.awaitStop(this.graceMs);
     else if (this.closing) void this.close();
   }
 
@@ -148,6 +179,14 @@ export class EvaluatorHandle implements Evaluator {
     if (this.failure) throw this.failure;
   }
 
+  /** Once it is gone: throws if a service's `stop` has thrown, was cut short or never ran. */
+  requireServicesStopped(): void {
+    const { failure, crash } = this;
+    if (!failure || !this.needsStop || this.exit?.clean) return;
+    const error = new ShoalError(failure.code, `a service did not stop: ${failure.message}`, { cause: crash?.error });
+    throw withFramesOf(error, crash?.error ?? {});
+  }
+
   requireFree(taskId: string): void {
     const refuse = (code: ShoalError['code'], problem: string): ShoalError =>
       new ShoalError(code, `cannot submit ${taskId}: ${problem}`, { taskId });
@@ -162,6 +201,14 @@ export class EvaluatorHandle implements Evaluator {
     this.killReason ??= reason;
     this.changed();
     this.core.pool.kill(this.id);
+  }
+
+  /** Kills it at the end of a grace time, and says so, since the task's own failure may go unread. */
+  killOverdue(reason: string): void {
+    if (!this.alive) return;
+    // A data set's evaluators hold nothing that could be lost.
+    if (!this.expendable) this.core.settings.logger.warn(`${this.id} ${reason}`);
+    this.killBecause(reason);
   }
 
   /** The task and then the services each get `graceMs`. */
@@ -190,13 +237,15 @@ export class EvaluatorHandle implements Evaluator {
   }
 
   private awaitStop(graceMs: number): void {
-    this.timer = new Watchdog(graceMs, () => this.killBecause(`did not stop within ${graceMs} ms`));
+    const overdue = `was killed, because it did not stop within ${graceMs} ms`;
+    this.timer = new Watchdog(graceMs, () => this.killBecause(overdue));
   }
 
-  private hear(message: ToDriver): void {
+  private hear(message: FromEvaluator): void {
     this.changed();
     try {
-      if (message.type === 'crashed') this.crash ??= reviveError(message.error);
+      if (message.type === 'crashed') this.crash ??= { ...message, error: reviveError(message.error) };
+      else if (message.type === 'services') this.needsStop = message.needStop;
       else if (message.type === 'activity' || message.type === 'spans') this.core.status.hear(this, message);
       else if (message.type === 'probe')
         this.core.pool.find(message.evaluatorId)?.tell({ ...message, evaluatorId: this.id });
@@ -209,9 +258,13 @@ export class EvaluatorHandle implements Evaluator {
   private end({ reason, clean }: Exit): void {
     if (this.failure) return;
     const { core, crash, task } = this;
-    const what = crash ? `crashed: ${crash.message}` : (this.killReason ?? reason);
+    const what = crash ? `crashed: ${crash.error.message}` : (this.killReason ?? reason);
+    const doubt = task && crash?.unattributed ? ' (an uncaught error, which an earlier task may have left)' : '';
     const name = this.host ? `${this.id} (pid ${this.pid} on ${this.host})` : this.id;
-    this.failure = new ShoalError('EVALUATOR_FAILED', `${name} ${what}`, { cause: crash, taskId: task?.id });
+    this.failure = new ShoalError('EVALUATOR_FAILED', `${name} ${what}${doubt}`, {
+      cause: crash?.error,
+      taskId: doubt ? undefined : task?.id,
+    });
     this.timer?.stop();
     this.session.close();
     core.pool.remove(this.id);

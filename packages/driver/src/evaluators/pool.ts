@@ -70,6 +70,7 @@ export class EvaluatorPool {
       livenessTimeoutMs,
       reconnectTimeoutMs: pass ? livenessTimeoutMs + DRIVER_START_MS + recoveryTimeoutMs : livenessTimeoutMs / 2,
       waitReportMs: waitReportMs(stallMs),
+      graceMs: this.core.settings.graceMs,
     };
     this.provider = await runtime.open({
       boot,
@@ -160,12 +161,14 @@ export class EvaluatorPool {
     this.core.changed();
   }
 
-  async close(reason: string, graceMs: number): Promise<void> {
+  async close(reason: string): Promise<void> {
     this.closer.abort(new ShoalError('DRIVER_CLOSED', `cannot allocate: ${reason}`));
     this.feed.fail(this.closer.signal.reason);
-    await Promise.all([...this.evaluators.values()].map((evaluator) => evaluator.shutDown(reason, graceMs, true)));
+    const living = this.all().filter(({ alive }) => alive);
+    await Promise.all(this.all().map((evaluator) => evaluator.shutDown(reason, evaluator.graceMs, true)));
     await this.provider?.close();
     this.listener?.close();
+    for (const evaluator of living) evaluator.requireServicesStopped();
   }
 
   private accept(link: Link): void {

@@ -1,14 +1,18 @@
 import { availableParallelism } from 'node:os';
-import type { DriverMove, EvaluatorBoot, ThreadCommand, ThreadExit } from '@shoal/task';
-import { Watchdog } from '@shoal/wire';
+import {
+  type DriverMove,
+  type EvaluatorBoot,
+  type Eviction,
+  listNames,
+  type ThreadCommand,
+  type ThreadExit,
+} from '@shoal/task';
 import PQueue from 'p-queue';
 import { type Exit, type LaunchEvents, NEVER_STARTED } from '../runtimes/runtime.ts';
 import { describeExit, SupervisedProcess } from './supervised-process.ts';
 
 /** Enough to keep every core busy, and few enough that each start is quick. */
 const CONCURRENT_STARTS = 4 * availableParallelism();
-/** A thread in a native call cannot be stopped. After this long, its process goes instead. */
-const THREAD_STOP_MS = 2000;
 
 /** Starts and watches the evaluators of one job on this host. Every runtime uses it. */
 export class Launcher {
@@ -53,8 +57,6 @@ export class Launcher {
       return;
     }
     child.send({ kill: id } satisfies ThreadCommand);
-    const killAll = (): void => child.kill(`was killed with its process, because ${id} would not stop`);
-    new Watchdog(THREAD_STOP_MS, () => this.running.has(id) && killAll()).unref();
   }
 
   /** Tells the evaluators, those that start later included, where a restarted driver listens. */
@@ -68,9 +70,9 @@ export class Launcher {
     for (const child of this.processes) child.holdOutput(held);
   }
 
-  /** Gives the evaluators notice. Those that are not `EVICTABLE` end at once. */
-  evict(): void {
-    for (const child of this.processes) child.terminate();
+  /** Gives the evaluators notice. They close their tasks and services, and exit. */
+  evict(eviction: Eviction): void {
+    for (const child of this.processes) child.send({ evict: eviction } satisfies ThreadCommand);
   }
 
   /** Kills whatever is left. */
@@ -97,12 +99,19 @@ export class Launcher {
   }
 
   private startThreadHost(livenessTimeoutMs: number): SupervisedProcess {
+    let hasLeftovers = false;
     const message = (exit: unknown): void => {
-      const { id, code, problem } = exit as ThreadExit;
-      this.ended(id, { reason: problem ? `failed: ${problem}` : describeExit(code, null), clean: code === 0 });
+      const { id, code, problem, stuck, leftovers = false } = exit as ThreadExit;
+      hasLeftovers ||= leftovers;
+      if (hasLeftovers && this.threadHost === host && this.idsIn(host).every((other) => other === id)) {
+        this.threadHost = undefined;
+        host.kill();
+      }
+      const reason = problem ? `failed: ${problem}` : describeExit(code, null);
+      this.ended(id, { reason, clean: code === 0, ...(stuck && { silent: true }) });
     };
     const { cwd, env, events } = this;
-    return this.watch(
+    const host = this.watch(
       new SupervisedProcess({
         entry: 'thread-host',
         name: 'threads',
@@ -113,6 +122,7 @@ export class Launcher {
         message,
       }),
     );
+    return host;
   }
 
   private watch(child: SupervisedProcess): SupervisedProcess {
@@ -120,9 +130,16 @@ export class Launcher {
     child.exited.then((exit) => {
       this.processes.delete(child);
       if (this.threadHost === child) this.threadHost = undefined;
-      for (const [id, owner] of [...this.running]) if (owner === child) this.ended(id, exit);
+      const ids = this.idsIn(child);
+      const shared =
+        ids.length > 1 ? `, with the process that ${listNames(ids)} shared: any of them may be at fault` : '';
+      for (const id of ids) this.ended(id, { ...exit, reason: exit.reason + shared });
     });
     return child;
+  }
+
+  private idsIn(child: SupervisedProcess): string[] {
+    return [...this.running].flatMap(([id, owner]) => (owner === child ? id : []));
   }
 
   private ended(id: string, exit: Exit): void {

@@ -102,10 +102,6 @@ export class SupervisedProcess {
     }
   }
 
-  terminate(): void {
-    this.child.kill('SIGTERM');
-  }
-
   kill(problem?: string): void {
     this.problem ??= problem;
     if (!this.reaped) killGroup(this.child);

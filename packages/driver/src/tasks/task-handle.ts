@@ -1,6 +1,5 @@
 import { checkDuration, checkOptionNames, deferred, encodeValue } from '@shoal/task';
 import { Watchdog } from '@shoal/wire';
-import { DEFAULT_GRACE_MS } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { SubmittedTask } from '../types.ts';
 
@@ -51,7 +50,7 @@ export class TaskHandle implements SubmittedTask {
 
   close(options: { graceMs?: number } = {}): void {
     checkOptionNames(options, ['graceMs']);
-    const { graceMs = DEFAULT_GRACE_MS } = options;
+    const { graceMs = this.evaluator.graceMs } = options;
     checkDuration('graceMs', graceMs);
     this.stop('the driver closed the task', graceMs, false);
   }
@@ -63,7 +62,7 @@ export class TaskHandle implements SubmittedTask {
     this.graceMs = Math.min(this.graceMs, graceMs);
     this.evaluator.tell({ type: 'closeTask', reason, abandon });
     const overdue = `was killed, because ${this.id} did not return within ${graceMs} ms of being closed`;
-    this.killTimers.push(new Watchdog(graceMs, () => this.evaluator.killBecause(overdue)));
+    this.killTimers.push(new Watchdog(graceMs, () => this.evaluator.killOverdue(overdue)));
   }
 
   save(): TaskState {

@@ -1,8 +1,8 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { holdLifeline, type LifelineBoot } from '../evaluator/lifeline.ts';
-import { relayMoves } from '../evaluator/move-relay.ts';
-import type { DriverMove, EvaluatorBoot } from '../evaluator/protocol.ts';
+import { relayNotices } from '../evaluator/notice-relay.ts';
+import type { EvaluatorBoot, LauncherNotice } from '../evaluator/protocol.ts';
 
 const boot = workerData as EvaluatorBoot & LifelineBoot;
-const relay = boot.attempt === undefined ? undefined : relayMoves(boot, parentPort as MessagePort);
-holdLifeline(boot, (command) => relay?.((command as { move: DriverMove }).move));
+const relay = relayNotices(boot, parentPort as MessagePort);
+holdLifeline(boot, (notice) => relay(notice as LauncherNotice));

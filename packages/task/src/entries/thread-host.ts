@@ -4,30 +4,35 @@ import { Worker } from 'node:worker_threads';
 import { entryUrl } from '../entry-url.ts';
 import { onEviction } from '../evaluator/eviction.ts';
 import { holdLifeline, type LifelineBoot } from '../evaluator/lifeline.ts';
-import { relayMoves } from '../evaluator/move-relay.ts';
-import type { DriverMove, EvaluatorBoot } from '../evaluator/protocol.ts';
+import { relayNotices } from '../evaluator/notice-relay.ts';
+import type { EvaluatorBoot, LauncherNotice } from '../evaluator/protocol.ts';
+import { killOrphans, ThreadChildren } from '../evaluator/thread-children.ts';
 import { MAX_THREADS, Switchboard } from '../pipes/switchboard.ts';
 import type { ThreadData } from './evaluator-thread.ts';
 
 export type ThreadCommand =
-  | { readonly start: EvaluatorBoot; readonly memoryMb?: number }
-  | { readonly kill: string }
-  | { readonly move: DriverMove };
+  { readonly start: EvaluatorBoot; readonly memoryMb?: number } | { readonly kill: string } | LauncherNotice;
 export interface ThreadExit {
   readonly id: string;
   readonly code: number;
   readonly problem?: string;
+  /** The thread is in a native call. It runs no more JavaScript, but its links stay open. */
+  readonly stuck?: boolean;
+  /** It may have left behind what only the end of this process removes: itself, zombies or daemons. */
+  readonly leftovers?: boolean;
 }
+
+/** A thread in a native call cannot be stopped. After this long it is given up, so that the others can go on. */
+const THREAD_STOP_MS = 2000;
 
 const lifeline = holdLifeline(JSON.parse(readFileSync(0, 'utf8')) as LifelineBoot, (line) =>
   obey(line as ThreadCommand),
 );
 const switchboard = new Switchboard();
-const workers = new Map<string, Worker>();
-const relays = new Map<string, (move: DriverMove) => void>();
-onEviction(() => {
-  for (const worker of workers.values()) worker.postMessage('evict');
-});
+const kills = new Map<string, () => void>();
+const relays = new Map<string, (notice: LauncherNotice) => void>();
+// A thread gets no signals.
+onEviction(() => obey({ evict: { drainMs: 0 } }));
 
 function report(exit: ThreadExit): void {
   lifeline.write(`${JSON.stringify(exit)}\n`);
@@ -40,26 +45,34 @@ function start(boot: EvaluatorBoot, memoryMb: number | undefined): void {
     report({ id, code: 1, problem: `a host runs at most ${MAX_THREADS} threads` });
     return;
   }
+  const children = new ThreadChildren();
   const worker = new Worker(entryUrl('evaluator-thread'), {
-    workerData: { boot, thread, switchboard: switchboard.memory } satisfies ThreadData,
+    workerData: { boot, thread, switchboard: switchboard.memory, children: children.memory } satisfies ThreadData,
     resourceLimits: memoryMb === undefined ? undefined : { maxOldGenerationSizeMb: memoryMb },
   });
   let problem: string | undefined;
-  workers.set(id, worker);
-  if (boot.attempt !== undefined) relays.set(id, relayMoves(boot, worker));
+  let patience: NodeJS.Timeout | undefined;
+  kills.set(id, () => {
+    void worker.terminate();
+    // This also ends a synchronous call that waits for one of them.
+    children.kill();
+    patience ??= setTimeout(() => report({ id, code: 1, stuck: true, leftovers: true }), THREAD_STOP_MS);
+  });
+  relays.set(id, relayNotices(boot, worker));
   worker.on('error', (error) => {
     problem = error.message;
   });
   worker.on('exit', (code) => {
-    workers.delete(id);
+    clearTimeout(patience);
+    kills.delete(id);
     relays.delete(id);
     switchboard.dismiss(thread);
-    report({ id, code, problem });
+    report({ id, code, problem, leftovers: killOrphans() || children.any });
   });
 }
 
 function obey(command: ThreadCommand): void {
   if ('start' in command) start(command.start, command.memoryMb);
-  else if ('kill' in command) void workers.get(command.kill)?.terminate();
-  else for (const relay of relays.values()) relay(command.move);
+  else if ('kill' in command) kills.get(command.kill)?.();
+  else for (const relay of relays.values()) relay(command);
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Link, recordError, Session, ShoalError } from '@shoal/wire';
 import type { GroupRequest } from '../groups/messages.ts';
 import { EventLoopPacer } from '../groups/pacer.ts';
@@ -5,7 +6,7 @@ import type { Router } from '../groups/router.ts';
 import { Observer } from '../observation/observer.ts';
 import type { Network } from '../pipes/network.ts';
 import type { Tuning } from '../tuning.ts';
-import type { EvaluatorBoot, Probe, Submission, ToDriver, ToEvaluator } from './protocol.ts';
+import type { EvaluatorBoot, FromEvaluator, Probe, Submission, ToDriver, ToEvaluator } from './protocol.ts';
 import { Services } from './services.ts';
 import { type TaskHost, TaskRun } from './task-run.ts';
 
@@ -33,17 +34,19 @@ export class Evaluator implements TaskHost {
   readonly network: Network;
   readonly tuning: Tuning;
   readonly pacer = new EventLoopPacer();
-  readonly services = new Services();
+  readonly services = new Services(() => this.send({ type: 'services', needStop: true }));
   readonly observer = new Observer({
     pacer: this.pacer,
     connected: () => this.session.connected,
     send: (report) => this.send(report),
   });
   diagnosis: string | undefined;
-  private readonly session: Session<ToEvaluator, ToDriver>;
+  private readonly session: Session<ToEvaluator, FromEvaluator>;
   private readonly waitTimer: NodeJS.Timeout;
   private current: TaskRun | undefined;
   private reportedWaits = false;
+  private tasksRun = 0;
+  private draining = false;
   private evicted = false;
   private stopping = false;
   private utilization = performance.eventLoopUtilization();
@@ -70,7 +73,7 @@ export class Evaluator implements TaskHost {
     this.session.attach(link);
   }
 
-  send(message: ToDriver): void {
+  send(message: FromEvaluator): void {
     this.session.send(message, message.type === 'message');
   }
 
@@ -89,11 +92,26 @@ export class Evaluator implements TaskHost {
   }
 
   /** Closes the task and then the services, and exits. The task's work is cut short, so what it returns is no result. */
-  evict(): void {
+  evict(drainMs = 0): void {
     if (this.evicted) return;
+    if (drainMs > 0 && !this.current?.watchesSignal) {
+      this.draining = true;
+      setTimeout(() => this.evict(), drainMs);
+      return;
+    }
     this.evicted = true;
     if (this.current) this.closeTask('its worker is being stopped', true);
     else void this.stop();
+  }
+
+  signalRead(): void {
+    // In the next turn, by when the task has added its listeners.
+    if (this.draining) setImmediate(() => this.evict());
+  }
+
+  /** Reports an uncaught error. Only async context, which slows every await, could tell which task has left it. */
+  crash(error: unknown): void {
+    this.send({ type: 'crashed', error: recordError(error), unattributed: this.tasksRun > 1 });
   }
 
   private obey(message: ToEvaluator): void {
@@ -136,19 +154,23 @@ export class Evaluator implements TaskHost {
   private async run(submission: Submission): Promise<void> {
     const run = new TaskRun(submission, this);
     this.current = run;
+    this.tasksRun++;
     this.diagnosis = undefined;
     this.surroundings.taskChanged(run.id);
+    let outcome: ToDriver;
     try {
-      const result = await run.run();
-      this.surroundings.taskChanged(undefined);
-      if (!this.evicted) this.send({ type: 'completed', result });
+      outcome = { type: 'completed', result: await run.run() };
     } catch (error) {
-      this.surroundings.taskChanged(undefined);
-      if (!this.evicted) this.send({ type: 'failed', error: recordError(error) });
+      outcome = { type: 'failed', error: recordError(error) };
     }
+    const { evicted } = this;
     this.current = undefined;
     this.reportedWaits = false;
-    if (this.evicted) await this.stop();
+    // Node reports a rejection that the task has left unhandled only at the end of this turn.
+    if (outcome.type === 'completed') await nextTurn();
+    this.surroundings.taskChanged(undefined);
+    if (evicted) await this.stop();
+    else this.send(outcome);
   }
 
   private closeTask(reason: string, abandon: boolean): void {
@@ -174,12 +196,14 @@ export class Evaluator implements TaskHost {
   private async stop(): Promise<void> {
     if (this.stopping) return;
     this.stopping = true;
-    let code = this.evicted ? EVICTED_EXIT_CODE : 0;
+    const code = this.evicted ? EVICTED_EXIT_CODE : 0;
+    let failed = false;
     await this.services.stopAll((error) => {
-      code = 1;
-      this.send({ type: 'crashed', error: recordError(error) });
+      failed = true;
+      this.crash(error);
     });
-    this.surroundings.exit(code);
+    if (!failed) this.send({ type: 'services', needStop: false });
+    this.surroundings.exit(failed ? 1 : code);
   }
 
   private reportWaits(): void {

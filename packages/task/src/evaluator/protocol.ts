@@ -16,6 +16,8 @@ export interface JobBoot {
   readonly reconnectTimeoutMs: number;
   /** How often to report waits. */
   readonly waitReportMs: number;
+  /** For the runtime, which may have to stop evaluators without the driver. Default `DEFAULT_GRACE_MS`. */
+  readonly graceMs?: number;
 }
 
 /** Where the driver of that attempt listens. */
@@ -23,6 +25,14 @@ export interface DriverMove {
   readonly driver: TcpAddress;
   readonly attempt: number;
 }
+
+/** Notice from a worker. A task that has not read its signal, and an idle evaluator, may go on for `drainMs`. */
+export interface Eviction {
+  readonly drainMs: number;
+}
+
+/** What a launcher tells all its evaluators, over their lifelines. */
+export type LauncherNotice = { readonly move: DriverMove } | { readonly evict: Eviction };
 
 export interface EvaluatorBoot extends JobBoot {
   readonly id: string;
@@ -81,10 +91,18 @@ export type ToDriver =
   | { readonly type: 'message'; readonly bytes: Uint8Array }
   | { readonly type: 'completed'; readonly result: Uint8Array }
   | { readonly type: 'failed'; readonly error: ErrorRecord }
-  /** The last words before an exit. */
-  | { readonly type: 'crashed'; readonly error: ErrorRecord }
+  /** The last words before an exit. With `unattributed`, a task before the current one may be at fault. */
+  | { readonly type: 'crashed'; readonly error: ErrorRecord; readonly unattributed?: boolean }
   | { readonly type: 'waits'; readonly waits: readonly Wait[]; readonly idle: boolean }
   | { readonly type: 'linkLost'; readonly evaluatorId: string; readonly reason: string }
   | Probe
   | ObservationReport
   | GroupRequest;
+
+/** Whether a service has started whose `stop` has yet to succeed. */
+export interface ServiceReport {
+  readonly type: 'services';
+  readonly needStop: boolean;
+}
+
+export type FromEvaluator = ToDriver | ServiceReport;

@@ -1,22 +1,23 @@
-import { dial, greet, type Link, messageOf, recordError, Tether } from '@shoal/wire';
+import { dial, greet, type Link, messageOf, Tether } from '@shoal/wire';
 import { Router } from '../groups/router.ts';
 import { PeerNetwork, type PeerNetworkOptions } from '../pipes/peer-network.ts';
 import { Evaluator } from './evaluator.ts';
 import { onEviction } from './eviction.ts';
 import { labelOutput } from './output.ts';
-import type { DriverMove, EvaluatorBoot, EvaluatorGreeting } from './protocol.ts';
+import type { EvaluatorBoot, EvaluatorGreeting, LauncherNotice } from './protocol.ts';
 
-/** Where the thread that holds the lifeline passes on the driver's moves. Each is answered with its attempt. */
-export interface MovePort {
-  on(event: 'message', listener: (move: DriverMove | 'evict') => void): unknown;
+/** Where the thread that holds the lifeline passes on the launcher's notices. A move is answered with its attempt. */
+export interface NoticePort {
+  on(event: 'message', listener: (notice: LauncherNotice) => void): unknown;
   postMessage(attempt: number): void;
 }
 
 /** Makes this process, or this worker thread, an evaluator. It exits when the driver closes it or stays away. */
 export async function serveDriver(
   boot: EvaluatorBoot,
-  moves: MovePort,
+  notices: NoticePort,
   thread?: PeerNetworkOptions['thread'],
+  beforeExit?: () => Promise<void>,
 ): Promise<void> {
   const { id, host, machine, location, token, livenessTimeoutMs } = boot;
   let { driver } = boot;
@@ -39,13 +40,18 @@ export async function serveDriver(
     onLinkLost: (evaluatorId, { message }) => evaluator.send({ type: 'linkLost', evaluatorId, reason: message }),
     onLinkSilent: (evaluatorId) => evaluator.send({ type: 'probe', evaluatorId, step: 'ask' }),
   });
+  let exiting = false;
   const evaluator = new Evaluator(boot, {
     router,
     network,
     taskChanged: (taskId) => setLabel(taskId ?? id),
     linkDropped: () => tether.reconnect(),
     dismissed: giveUp,
-    exit: (code) => process.exit(code),
+    async exit(code): Promise<void> {
+      exiting = true;
+      if (beforeExit) await beforeExit();
+      process.exit(code);
+    },
   });
   let greeting: EvaluatorGreeting;
   const tether = new Tether({
@@ -61,7 +67,9 @@ export async function serveDriver(
 
   onEviction(() => evaluator.evict());
   process.on('uncaughtException', (error) => {
-    evaluator.send({ type: 'crashed', error: recordError(error) });
+    // What waits for a child process fails when `beforeExit` kills that.
+    if (exiting) return;
+    evaluator.crash(error);
     process.exit(1);
   });
   try {
@@ -72,15 +80,13 @@ export async function serveDriver(
   } catch (error) {
     giveUp(error);
   }
-  if (boot.attempt === undefined) return;
-  moves.on('message', (move) => {
-    // A thread gets no signals, so its process passes the notice on.
-    if (move === 'evict') {
-      evaluator.evict();
+  notices.on('message', (notice) => {
+    if ('evict' in notice) {
+      evaluator.evict(notice.evict.drainMs);
       return;
     }
-    moves.postMessage(move.attempt);
-    driver = move.driver;
+    notices.postMessage(notice.move.attempt);
+    driver = notice.move.driver;
     tether.reconnect();
   });
 }

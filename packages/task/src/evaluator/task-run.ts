@@ -12,6 +12,8 @@ import type { Services } from './services.ts';
 export interface TaskHost extends GroupHost {
   readonly services: Services;
   send(message: ToDriver): void;
+  /** The task has asked for its signal for the first time. */
+  signalRead?(): void;
 }
 
 /** One task on an evaluator, from its submission to its outcome. */
@@ -100,6 +102,7 @@ export class TaskRun {
   }
 
   private signal(): AbortSignal {
+    if (!this.closer) this.host.signalRead?.();
     this.closer ??= new AbortController();
     if (this.closeReason) this.closer.abort(this.closeReason);
     return this.closer.signal;

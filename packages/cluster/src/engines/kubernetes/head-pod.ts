@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { decode, encode } from '@shoal/codec';
-import { deferred } from '@shoal/task';
+import { DEFAULT_GRACE_MS, deferred } from '@shoal/task';
 import { type Link, listen, Watchdog } from '@shoal/wire';
 import { ClusterClient } from '../../client/client.ts';
 import { DEFAULT_PORT } from '../../link/endpoint.ts';
-import { engineError, GRACE_MS } from '../engine.ts';
+import { engineError } from '../engine.ts';
 import { startHead } from '../head.ts';
 import { COMMAND_IDENTITY, CONTROL_PORT, exitOnOomKill, includedFolder, readBoot } from './pod.ts';
 
@@ -50,8 +50,9 @@ export async function runHeadPod(stop: AbortSignal): Promise<void> {
 
 /** If the workers are being stopped too, their tasks already have notice, and keep all their grace time. */
 async function endJob(client: ClusterClient, name: string): Promise<void> {
-  if ((await client.job(name)).endedAt !== undefined) return;
-  await client.wait(name, { timeoutMs: GRACE_MS }).catch(() => client.kill(name));
+  const { endedAt, settings } = await client.job(name);
+  if (endedAt !== undefined) return;
+  await client.wait(name, { timeoutMs: settings.graceMs ?? DEFAULT_GRACE_MS }).catch(() => client.kill(name));
   await sleep(LINGER_MS);
 }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deferred, interruptible } from '@shoal/task';
 import { messageOf } from '@shoal/wire';
-import { type Engine, engineError, GRACE_MS, type RunContext } from '../engine.ts';
+import { ENGINE_WAIT_MS, type Engine, engineError, type RunContext } from '../engine.ts';
 import { packKit } from './kit.ts';
 import { Kubectl } from './kubectl.ts';
 import {
@@ -67,7 +67,7 @@ export class Kubernetes implements Engine {
     run.tools.bequeath({ command: removal });
     const uid = await kubectl.create(headJob(name, template)).catch(async (error) => {
       // A request whose answer was lost may still have been carried out.
-      await run.tools.run(removal, '', AbortSignal.timeout(GRACE_MS)).catch(() => {});
+      await run.tools.run(removal, '', AbortSignal.timeout(ENGINE_WAIT_MS)).catch(() => {});
       throw error;
     });
     this.removal = removal;
@@ -83,7 +83,7 @@ export class Kubernetes implements Engine {
   }
 
   async explainLoss(): Promise<void> {
-    await Promise.race([this.explained.promise, sleep(GRACE_MS, undefined, { ref: false })]);
+    await Promise.race([this.explained.promise, sleep(ENGINE_WAIT_MS, undefined, { ref: false })]);
   }
 
   async stop(): Promise<void> {

@@ -1,5 +1,6 @@
 /** The three objects of a run. They go to kubectl as JSON, so no text of the user's can become structure. */
-import { type EngineOptions, GRACE_MS } from '../engine.ts';
+import { closingTimeMs } from '@shoal/task';
+import type { EngineOptions } from '../engine.ts';
 import { SECRET_FOLDER, UNPACK_SCRIPT } from './kit.ts';
 
 export interface KubernetesOptions extends EngineOptions {
@@ -30,10 +31,13 @@ export const ROLE_LABEL = 'app.kubernetes.io/component';
 export const REGION_LABEL = 'topology.kubernetes.io/region';
 export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 
+/** The Pods are made before the job's own `graceMs` is known. Each ends by itself, so Kubernetes only needs a bound. */
+const LONGEST_OWN_GRACE_MS = 600_000;
+
 export function headPod(name: string, options: KubernetesOptions): PodTemplate {
   const env = [{ name: 'POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } }];
-  const { driverCpus: cpus, driverMemoryMb: memoryMb, image } = options;
-  const { metadata, spec } = pod(name, 'head', { cpus, memoryMb, image }, env);
+  const { driverCpus: cpus, driverMemoryMb: memoryMb, image, graceMs } = options;
+  const { metadata, spec } = pod(name, 'head', { cpus, memoryMb, image, graceMs }, env);
   // The job cannot outlive this Pod, so an autoscaler should not move it.
   const annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false' };
   return { metadata: { ...metadata, annotations }, spec: { ...spec, restartPolicy: 'Never' } };
@@ -76,6 +80,7 @@ export function workerSet(name: string, jobUid: string, replicas: number, templa
 /** Meets the "restricted" Pod Security Standard. */
 function pod(name: string, role: string, options: KubernetesOptions, env: object[]): PodTemplate {
   const { cpus = 1, memoryMb = 1024, image = `node:${Number.parseInt(process.versions.node, 10)}-slim` } = options;
+  const { graceMs = LONGEST_OWN_GRACE_MS } = options;
   const size = { cpu: `${Math.ceil(cpus * 1000)}m`, memory: `${memoryMb}Mi` };
   const container = {
     name: 'shoal',
@@ -99,7 +104,8 @@ function pod(name: string, role: string, options: KubernetesOptions, env: object
     securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: 'RuntimeDefault' } },
     automountServiceAccountToken: false,
     enableServiceLinks: false,
-    terminationGracePeriodSeconds: (3 * GRACE_MS) / 1000,
+    // The head waits for the job for one grace time, and then closes it.
+    terminationGracePeriodSeconds: Math.ceil((graceMs + closingTimeMs(graceMs)) / 1000),
   };
   return { metadata: { labels: labels(name, role) }, spec };
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onLines } from '@shoal/driver';
 import { externalHosts } from '@shoal/wire';
-import { type Engine, engineError, GRACE_MS, type RunContext } from '../engine.ts';
+import { ENGINE_WAIT_MS, type Engine, engineError, type RunContext } from '../engine.ts';
 import { type Head, startHead } from '../head.ts';
 import type { RunningTool } from '../tools.ts';
 import type { SlurmBoot } from './slurm-worker.ts';
@@ -94,10 +94,10 @@ export class Slurm implements Engine {
     try {
       // A worker leaves at the end of its input, and Slurm then records the job as completed.
       srun?.child.stdin.end();
-      if (!(await this.srunEnds(run.started ? GRACE_MS : 0))) {
+      if (!(await this.srunEnds(run.started ? ENGINE_WAIT_MS : 0))) {
         srun?.child.kill();
         if (cancel) await run.tools.run(cancel, '', AbortSignal.timeout(30_000));
-        await this.srunEnds(GRACE_MS);
+        await this.srunEnds(ENGINE_WAIT_MS);
       }
     } finally {
       await this.head?.close();

@@ -1,28 +1,33 @@
-import type { DriverMove, EvaluatorBoot } from './protocol.ts';
+import type { DriverMove, EvaluatorBoot, LauncherNotice } from './protocol.ts';
 
 /** An evaluator that has not answered by then is taken to be computing. */
 const ANSWER_MS = 100;
 
 interface EvaluatorPort {
   on(event: 'message', listener: (attempt: number) => void): unknown;
-  postMessage(move: DriverMove): void;
+  postMessage(notice: LauncherNotice): void;
 }
 
 /**
- * For the thread that holds the lifeline. Returns a function that passes a move of the driver on to an evaluator,
- * and that reports to the new driver in its stead if a task keeps the evaluator's own thread busy.
+ * For the thread that holds the lifeline. Returns a function that passes the launcher's notices on to an evaluator.
+ * After a move, it reports to the new driver in the evaluator's stead if a task keeps that one's own thread busy.
  */
-export function relayMoves(boot: EvaluatorBoot, port: EvaluatorPort): (move: DriverMove) => void {
+export function relayNotices(boot: EvaluatorBoot, port: EvaluatorPort): (notice: LauncherNotice) => void {
   let latest = boot.attempt ?? 0;
   let timer: NodeJS.Timeout | undefined;
   port.on('message', (attempt) => attempt === latest && clearTimeout(timer));
   const standIn = async ({ driver }: DriverMove): Promise<void> => {
     await (await import('./stand-in.ts')).standIn({ ...boot, driver });
   };
-  return (move) => {
+  return (notice) => {
+    if ('evict' in notice) {
+      port.postMessage(notice);
+      return;
+    }
+    const { move } = notice;
     if (move.attempt <= latest) return;
     latest = move.attempt;
-    port.postMessage(move);
+    port.postMessage(notice);
     clearTimeout(timer);
     // A driver that cannot be reached has died in turn, or will find this evaluator missing.
     timer = setTimeout(() => standIn(move).catch(() => {}), ANSWER_MS);
