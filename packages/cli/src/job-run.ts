@@ -5,7 +5,7 @@ import { hosts, type Isolation, type Job, type Runtime } from '@shoal/driver';
 import { formatResult, loadJob, requireJobFile, runToEnd, type Watchers } from '@shoal/driver/run';
 import type { JobStatus } from '@shoal/driver/status';
 import { deferred } from '@shoal/task';
-import { messageOf } from '@shoal/wire';
+import { messageOf, ShoalError } from '@shoal/wire';
 import { EXIT } from './exit-codes.ts';
 import { onInterrupt } from './interrupts.ts';
 import { Reporter, type ReportFlags } from './terminal/reporter.ts';
@@ -121,6 +121,7 @@ export class JobRun {
   private report(error: unknown): void {
     if (this.reported) return;
     this.reported = true;
+    if (error instanceof ShoalError && error.code === 'WRITE_FAILED') this.exitCode = EXIT.failure;
     this.reporter.fail(error, this.stopping !== undefined);
     if (this.stopping) this.dashboard?.end('killed');
     else this.dashboard?.end('failed', messageOf(error));

@@ -79,6 +79,7 @@ export class EvaluatorPool {
       offer: (event) => this.feed.hear(event),
       exit: (id, exit) => this.evaluators.get(id)?.exited(exit),
       output: (label, line) => logOutput(logger, label, line),
+      fail: (error) => this.core.fail(error),
       watch: this.core.status.watch,
     });
   }

@@ -35,5 +35,10 @@ function tellJanitor(): void {
 function startJanitor(): Writable | undefined {
   const shell = spawn('/bin/sh', ['-c', SCRIPT], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
   shell.on('error', () => {}).unref();
+  shell.on('exit', (_, signal) => {
+    if (!signal || janitor !== shell.stdin) return;
+    janitor = undefined;
+    tellJanitor();
+  });
   return shell.stdin?.on('error', () => {});
 }
