@@ -12,7 +12,7 @@ const JOB = `import { defineJob, defineTasks } from '${pathToFileURL(join(ROOT, 
     const [length, count] = driver.args.map(Number);
     if (count) {
       const [evaluator] = await driver.allocate({ count: 1 });
-      for (let n = 0; n < count; n++) await evaluator.submit(tasks.talk).result;
+      for (let n = 0; n < count; n++) await evaluator.submit(tasks.talk, { id: 't' + n }).result;
     }
     return 'x'.repeat(length);
   });`;
