@@ -2,7 +2,7 @@ import { messageOf, ShoalError } from '@shoal/wire';
 import { checkDuration, checkOptionNames, invalid } from './arguments.ts';
 import type { CallOptions } from './operators/types.ts';
 
-const listenersBySignal = new WeakMap<AbortSignal, Set<() => void>>();
+const waitsBySignal = new WeakMap<AbortSignal, Set<() => void>>();
 
 export const CALL_OPTIONS: readonly string[] = ['signal', 'timeoutMs'];
 
@@ -31,11 +31,10 @@ export function watchCall(
   const onTimeout = (): void =>
     interrupt(new ShoalError('TIMEOUT', `timed out after ${timeoutMs} ms ${describeWait()}`));
   const timer = timeoutMs === undefined ? undefined : setTimeout(onTimeout, timeoutMs);
-  const listeners = signal && listenersOf(signal);
-  listeners?.add(onAbort);
+  if (signal) addWait(signal, onAbort);
   return () => {
     clearTimeout(timer);
-    listeners?.delete(onAbort);
+    if (signal) removeWait(signal, onAbort);
   };
 }
 
@@ -53,13 +52,21 @@ export async function interruptible<T>(work: Promise<T>, options: CallOptions, d
   }
 }
 
-function listenersOf(signal: AbortSignal): Set<() => void> {
-  const known = listenersBySignal.get(signal);
-  if (known) return known;
-  const listeners = new Set<() => void>();
-  listenersBySignal.set(signal, listeners);
-  signal.addEventListener('abort', () => {
-    for (const listener of listeners) listener();
-  });
-  return listeners;
+function addWait(signal: AbortSignal, onAbort: () => void): void {
+  const waits = waitsBySignal.get(signal) ?? new Set();
+  if (waits.size === 0) {
+    waitsBySignal.set(signal, waits);
+    signal.addEventListener('abort', interruptWaits);
+  }
+  waits.add(onAbort);
+}
+
+/** Node keeps a signal from `AbortSignal.any` or `timeout` alive for as long as it has a listener. */
+function removeWait(signal: AbortSignal, onAbort: () => void): void {
+  const waits = waitsBySignal.get(signal);
+  if (waits?.delete(onAbort) && waits.size === 0) signal.removeEventListener('abort', interruptWaits);
+}
+
+function interruptWaits(this: AbortSignal): void {
+  for (const onAbort of waitsBySignal.get(this) ?? []) onAbort();
 }

@@ -193,6 +193,7 @@ export class Keeper {
       output,
       exit,
       offer,
+      fail: (error) => this.fail(error),
       watch: this.watch,
       accept: (link) => link.destroy(),
     });
