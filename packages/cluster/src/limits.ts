@@ -13,12 +13,19 @@ export const LIMITS = {
   liveJobs: 10_000,
   /** Running and requested. */
   evaluatorsPerJob: 2 ** 16,
-  /** As JSON. */
+  /** As JSON. A job's error has the same limit. */
   resultBytes: 32 * 2 ** 20,
-  /** Those of all ended jobs. Past this, the oldest are forgotten early. */
+  /** The records and results of all ended jobs. Past this, the oldest are forgotten early. */
   keptResultBytes: 64 * 2 ** 20,
   /** With etcd, the bundles of all live jobs. */
   sharedBundleBytes: 96 * 2 ** 20,
   /** The arguments of a job, and its environment. */
   settingsBytes: 256 * 2 ** 10,
+} as const;
+
+/** The log holds up to three times the live data while it is rewritten, and etcd's default quota is 2 GiB. */
+export const ETCD_LIMITS = {
+  writeBytes: 64 * 2 ** 20,
+  backlogBytes: 256 * 2 ** 20,
+  totalBytes: 256 * 2 ** 20,
 } as const;

@@ -25,6 +25,11 @@ interface MasterFlags {
 
 export async function runMaster(flags: MasterFlags): Promise<void> {
   const { listen, state, metrics, etcd, http, keepDays } = flags;
+  // Ignored, these would leave a master that its owner takes for a standby, or a certificate unused.
+  if (etcd === undefined && flags.etcdPrefix !== undefined)
+    throw new ShoalError('INVALID_ARGUMENT', '--etcd-prefix needs --etcd');
+  if (http === undefined && (flags.httpCert ?? flags.httpKey) !== undefined)
+    throw new ShoalError('INVALID_ARGUMENT', '--http-cert and --http-key need --http');
   const token = tokenOf(flags);
   const [cert, key] = [flags.httpCert, flags.httpKey].map((path) => path && readText(path));
   const master = await startMaster({

@@ -47,6 +47,7 @@ export async function leadWithEtcd(urls: readonly string[], options: LeadOptions
   const gateway = new Gateway(urls);
   const folder = folderOf(options.prefix);
   const calls = { signal, patienceMs: PATIENCE_MS };
+  await gateway.requireOneCluster(signal);
   let hasAnswered = false;
   let told: string | undefined;
   for (; ; await delay(POLL_MS)) {

@@ -7,19 +7,12 @@ import {
   STORE_LIMITS,
   type StateStore,
   StateTable,
-  type StoreLimits,
 } from '@shoal/driver/store';
 import { messageOf, ShoalError } from '@shoal/wire';
+import { ETCD_LIMITS } from '../limits.ts';
 import type { FencedLog } from './fenced-log.ts';
 import { type Lease, noLongerLeading } from './lease.ts';
 
-/** The log holds up to three times the live data while it is rewritten, and etcd's default quota is 2 GiB. */
-const LIMITS: StoreLimits = {
-  ...STORE_LIMITS,
-  writeBytes: 64 * 2 ** 20,
-  backlogBytes: 256 * 2 ** 20,
-  totalBytes: 256 * 2 ** 20,
-};
 /** The log is rewritten when it would pass twice the live data by this much. */
 const SLACK_BYTES = 4 * 2 ** 20;
 
@@ -27,7 +20,7 @@ const SLACK_BYTES = 4 * 2 ** 20;
 export class EtcdStore implements StateStore {
   readonly #log: FencedLog;
   readonly #lease: Lease;
-  readonly #table = new StateTable(LIMITS);
+  readonly #table = new StateTable({ ...STORE_LIMITS, ...ETCD_LIMITS });
   /** Records that will share the next append. */
   #waiting: Buffer[] = [];
   #unsavedBytes = 0;

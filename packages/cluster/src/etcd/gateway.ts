@@ -29,6 +29,7 @@ export interface CallOptions {
 }
 
 const RETRY_MS = 50;
+const FIRST_TIMEOUT_MS = 1000;
 /** gRPC's Canceled, Unknown, DeadlineExceeded, Internal and Unavailable. */
 const PASSING_CODES = [1, 2, 4, 13, 14];
 
@@ -43,6 +44,8 @@ export function bytesOf({ value = '' }: KeyValue): Buffer {
 export class Gateway {
   readonly members: readonly string[];
   #preferred = 0;
+  /** The first member that answered, and its cluster. */
+  #first: { readonly member: string; readonly clusterId: string } | undefined;
 
   constructor(urls: readonly string[]) {
     if (!Array.isArray(urls) || urls.length === 0) throw invalid("etcd's URLs", 'a list of at least one', urls);
@@ -79,7 +82,7 @@ export class Gateway {
         text: (await response.text()).trim(),
       }));
       const { response, text } = await Promise.race([stopped.promise, answer]);
-      if (response.ok) return JSON.parse(text) as Reply;
+      if (response.ok) return this.#fromSameCluster(member, JSON.parse(text)) as Reply;
       const code = Number(/"code":\s*(\d+)/.exec(text)?.[1]);
       const passes = PASSING_CODES.includes(code) || response.status >= 500 || text.includes('too many requests');
       const message = `etcd at ${member} refused ${path}: ${response.status} ${text.slice(0, 300)}`;
@@ -92,7 +95,7 @@ export class Gateway {
 
   /** Tries the members in turn. An attempt that timed out may still be applied, so `request` must be safe to repeat. */
   async call<Reply>(path: string, request: object, options: CallOptions = {}): Promise<Reply> {
-    const { signal, patienceMs = 30_000, firstTimeoutMs = 1000 } = options;
+    const { signal, patienceMs = 30_000, firstTimeoutMs = FIRST_TIMEOUT_MS } = options;
     const deadline = performance.now() + patienceMs;
     for (let attempt = 0; ; attempt++) {
       const index = this.#preferred;
@@ -112,6 +115,26 @@ export class Gateway {
       }
       await delay(RETRY_MS);
     }
+  }
+
+  /** Masters that reached different clusters would each be the leader. Members that are down are checked when they answer. */
+  async requireOneCluster(signal?: AbortSignal): Promise<void> {
+    const ask = (member: string): Promise<unknown> =>
+      this.ask(member, 'maintenance/status', {}, FIRST_TIMEOUT_MS, signal).catch((error) => {
+        if (error?.code === 'INVALID_ARGUMENT') throw error;
+      });
+    await Promise.all(this.members.map(ask));
+  }
+
+  #fromSameCluster(member: string, reply: { header?: { cluster_id?: string } }): unknown {
+    const clusterId = reply.header?.cluster_id;
+    if (clusterId === undefined) return reply;
+    this.#first ??= { member, clusterId };
+    if (clusterId === this.#first.clusterId) return reply;
+    throw new ShoalError(
+      'INVALID_ARGUMENT',
+      `${this.#first.member} and ${member} are members of different etcd clusters`,
+    );
   }
 
   async get(key: string, options?: CallOptions): Promise<KeyValue | undefined> {

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { encode } from '@shoal/codec';
 import type { Logger } from '@shoal/driver';
+import type { Change } from '@shoal/driver/store';
 import { createToken, ShoalError } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
 import { type JobSettings, MASTER_SOURCE } from '../link/views.ts';
@@ -16,10 +17,14 @@ import {
   type JobServices,
   livePrefix,
 } from './job-record.ts';
-import type { LiveJob } from './live-job.ts';
+import { failure, type LiveJob } from './live-job.ts';
 import { SubmittedJob } from './submitted-job.ts';
 
 const RESULT_PREFIX = 'result/';
+/** The master's own room takes a result or an error of this size, so that every job can end. */
+const SMALL_ENDING_BYTES = 4096;
+/** With the longest keys, and a result beside them, this is still within etcd's limit for one write. */
+const ERASED_PER_WRITE = 2048;
 
 export interface JobTableServices extends Omit<JobServices, 'note' | 'ended'> {
   readonly logs: JobLogs;
@@ -50,6 +55,8 @@ export class JobTable {
 
   /** Sets the live jobs going, once the rest of the master is in place. */
   begin(): void {
+    // An earlier master may have died while it erased an ended job's keys.
+    this.writeInParts(this.services.records.erasing('live/').filter(([key]) => !this.live.has(key.split('/')[1])));
     for (const job of [...this.live.values()]) job.begin();
     this.services.logs.keepOnly((jobId) => this.records.has(jobId));
   }
@@ -89,15 +96,23 @@ export class JobTable {
       keeperToken: createToken(),
       ...start,
     };
-    this.services.records.put(JOB_PREFIX + id, record);
+    const entry: Change[] = [[JOB_PREFIX + id, encode(record)]];
+    this.services.records.quota.admit(entry);
+    this.services.records.write(entry);
     this.services.logger.info(`job ${id} (${settings.name}) came from ${principal}`);
     this.enter(record)?.begin();
     return record;
   }
 
   log(jobId: string, sender: string, number: number, lines: [source: string, text: string][]): void {
-    if (!this.live.has(jobId)) return;
-    this.services.logs.append(jobId, sender, number, lines);
+    const { logs, records } = this.services;
+    const job = this.live.get(jobId);
+    if (!job) return;
+    try {
+      logs.append(jobId, sender, number, lines, (bytes, heldBytes) => records.quota.admitFile(bytes, heldBytes));
+    } catch (error) {
+      job.fail(error as ShoalError);
+    }
     this.changes.emit(`log/${jobId}`);
   }
 
@@ -120,7 +135,7 @@ export class JobTable {
     const ended = [...this.records.values()].flatMap(({ id, endedAt }) => (endedAt ? [{ id, endedAt }] : []));
     let resultBytes = roomBytes;
     for (const [rank, { id, endedAt }] of ended.sort((a, b) => b.endedAt - a.endedAt).entries()) {
-      resultBytes += records.store.get(RESULT_PREFIX + id)?.length ?? 0;
+      for (const prefix of [JOB_PREFIX, RESULT_PREFIX]) resultBytes += records.store.get(prefix + id)?.length ?? 0;
       if (rank < keepJobs && now - endedAt < keepJobsMs && resultBytes <= LIMITS.keptResultBytes) continue;
       this.records.delete(id);
       records.write([JOB_PREFIX, RESULT_PREFIX].map((prefix) => [prefix + id, undefined]));
@@ -138,22 +153,51 @@ export class JobTable {
     return job;
   }
 
-  private end(jobId: string, { state, error, json }: Ending): void {
-    const { records, workers, bundles, logger } = this.services;
+  private end(jobId: string, ending: Ending): void {
+    const { workers, bundles, logger } = this.services;
     const { record, workerIds } = this.live.get(jobId) as LiveJob;
-    Object.assign(record, { state, error, endedAt: Date.now() });
     this.live.delete(jobId);
     this.liveNames.delete(record.settings.name);
-    if (json && json.length > 2 ** 20) this.sweep(Date.now(), json.length);
-    records.write([
-      [JOB_PREFIX + jobId, encode(record)],
-      [RESULT_PREFIX + jobId, json === undefined ? undefined : encode(json)],
-      ...records.erasing(livePrefix(jobId)),
-    ]);
+    try {
+      this.recordEnd(record, ending);
+    } catch (error) {
+      this.recordEnd(record, failure('failed', error as ShoalError));
+    }
     bundles.release(() => bundlesOf(this.liveNames));
     for (const workerId of workerIds) workers.send(workerId, { type: 'jobEnded', jobId });
-    logger.info(`job ${jobId} (${record.settings.name}) ${state}`);
+    logger.info(`job ${jobId} (${record.settings.name}) ${record.state}`);
     for (const event of ['log', 'end']) this.changes.emit(`${event}/${jobId}`);
+  }
+
+  /** Throws, with nothing written, if there is no room for the result or the error. */
+  private recordEnd(record: JobRecord, { state, error, json }: Ending): void {
+    const { records } = this.services;
+    const { id } = record;
+    const result = json === undefined ? undefined : encode(json);
+    const errorBytes = error ? encode(error).length : 0;
+    if (errorBytes > LIMITS.resultBytes) {
+      const problem = `the job's error has ${errorBytes} bytes, and a master keeps at most ${LIMITS.resultBytes}`;
+      throw new ShoalError('LIMIT_EXCEEDED', `${problem}. It begins: ${String(error?.message).slice(0, 200)}`);
+    }
+    const bytes = errorBytes + (result?.length ?? 0);
+    if (bytes > 2 ** 20) this.sweep(Date.now(), bytes);
+    const end = { state, error, endedAt: Date.now() };
+    // The largest first, so that the write which adds the result also frees the keeper's copy of it.
+    const held = records.store.entries(livePrefix(id)).sort(([, a], [, b]) => b.length - a.length);
+    const changes: Change[] = [
+      [JOB_PREFIX + id, encode({ ...record, ...end })],
+      [RESULT_PREFIX + id, result],
+      ...held.map(([key]): Change => [key, undefined]),
+    ];
+    if (bytes > SMALL_ENDING_BYTES) records.quota.admit(changes.slice(0, ERASED_PER_WRITE));
+    Object.assign(record, end);
+    this.writeInParts(changes);
+  }
+
+  private writeInParts(changes: Change[]): void {
+    for (let at = 0; at < changes.length; at += ERASED_PER_WRITE) {
+      this.services.records.write(changes.slice(at, at + ERASED_PER_WRITE));
+    }
   }
 }
 

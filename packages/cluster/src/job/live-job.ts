@@ -25,7 +25,7 @@ export abstract class LiveJob implements ProcessOwner {
   /** Starts the job, or takes it up where an earlier master left it. */
   abstract begin(): void;
 
-  /** `record.killedBy` has been set. */
+  /** `record.killedBy` or `record.error` has been set. */
   protected abstract stop(): void;
 
   /** Has the driver send its status, until the function that this returns is called. */
@@ -36,6 +36,15 @@ export abstract class LiveJob implements ProcessOwner {
     this.record.killedBy = principal;
     this.save();
     this.stop();
+  }
+
+  /** Closes the job as `kill` does. It ends with this error even if its driver still has a result. */
+  fail(error: ShoalError): void {
+    if (this.over || this.record.error || this.record.killedBy !== undefined || this.ending?.error) return;
+    this.record.error = failure('failed', error).error;
+    this.save();
+    // The caller may be the scheduler, in the middle of a pass.
+    queueMicrotask(() => this.ending || this.over || this.stop());
   }
 
   describeWait(): string | undefined {
@@ -90,7 +99,8 @@ export abstract class LiveJob implements ProcessOwner {
   }
 
   protected killedEnding(): Ending {
-    const { settings, killedBy } = this.record;
+    const { settings, killedBy, error } = this.record;
+    if (error) return { state: 'failed', error };
     return failure('killed', new ShoalError('JOB_KILLED', `${settings.name} was killed by ${killedBy}`));
   }
 
@@ -113,7 +123,7 @@ export abstract class LiveJob implements ProcessOwner {
   private checkOver(): void {
     if (!this.ending || this.over || this.services.processes.countOf(this.record.id) > 0) return;
     this.abandon();
-    this.services.ended(this.record.id, this.ending);
+    this.services.ended(this.record.id, this.record.error ? this.killedEnding() : this.ending);
   }
 }
 

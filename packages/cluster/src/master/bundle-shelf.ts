@@ -32,6 +32,11 @@ export class BundleShelf {
     }
   }
 
+  async put(id: string, bytes: Uint8Array): Promise<void> {
+    this.records.quota.admitFile(bytes.length);
+    await this.files.put(id, bytes);
+  }
+
   async read(id: string): Promise<Uint8Array> {
     const local = await this.files.read(id);
     if (local) return local;

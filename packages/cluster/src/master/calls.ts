@@ -37,7 +37,7 @@ const USER_CALLS: Handlers<Exclude<Method, WorkerMethod | DriverMethod>> = {
     return term.history.query(Date.now(), tier, { prefix });
   },
   hasBundle: ({ term }, { id }) => term.bundles.files.has(id),
-  putBundle: async ({ term }, { id, bytes }) => void (await term.bundles.files.put(id, bytes)),
+  putBundle: async ({ term }, { id, bytes }) => void (await term.bundles.put(id, bytes)),
   submit: async ({ term, principal }, { id, settings }) =>
     summarizeJob(term, await term.jobs.add(id, principal.name, settings)),
   job: ({ term, principal }, { job }) => describeJob(term, term.jobs.find(job, principal)),

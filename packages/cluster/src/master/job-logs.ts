@@ -12,7 +12,7 @@ import {
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from '@shoal/driver';
-import { messageOf } from '@shoal/wire';
+import { messageOf, ShoalError } from '@shoal/wire';
 import { type LogLine, type LogPage, MASTER_SOURCE } from '../link/views.ts';
 
 /** A job keeps its newest `segments` files, and a new one is begun when the last has `segmentBytes`. */
@@ -48,22 +48,30 @@ export class JobLogs {
     this.edition = readFileSync(mark, 'utf8');
   }
 
-  /** A full disk costs the lines, not the job. */
-  append(jobId: string, sender: string, number: number, lines: Batch[3]): void {
+  /** Throws if the lines are lost. `admit` may refuse them, given their size and that of the log so far. */
+  append(
+    jobId: string,
+    sender: string,
+    number: number,
+    lines: Batch[3],
+    admit?: (bytes: number, heldBytes: number) => void,
+  ): void {
     try {
       const log = this.open(jobId);
       const { starts, lastReports } = log;
       if (number > 0 && number <= (lastReports.get(sender) ?? 0)) return;
+      const bytes = Buffer.from(`${JSON.stringify([Date.now(), sender, number, lines] satisfies Batch)}\n`);
+      admit?.(bytes.length, log.end - (starts[0] ?? 0));
       if (starts.length === 0) mkdirSync(join(this.folder, jobId), { recursive: true });
       if (starts.length === 0 || log.end - starts[starts.length - 1] >= this.limits.segmentBytes) starts.push(log.end);
       if (starts.length > this.limits.segments) rmSync(this.pathOf(jobId, starts.shift() as number));
-      const bytes = Buffer.from(`${JSON.stringify([Date.now(), sender, number, lines] satisfies Batch)}\n`);
       appendFileSync(this.pathOf(jobId, starts[starts.length - 1]), bytes);
       log.end += bytes.length;
       lastReports.set(sender, number);
     } catch (error) {
       this.logs.delete(jobId);
       this.logger.warn(`lost ${lines.length} lines of the log of job ${jobId}: ${messageOf(error)}`);
+      throw new ShoalError('WRITE_FAILED', `the master cannot write the job's log: ${messageOf(error)}`);
     }
   }
 

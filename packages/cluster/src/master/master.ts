@@ -13,6 +13,7 @@ import { type MasterOptions, type MasterSettings, settleMaster } from './options
 import { keptToken, type Principal, Principals } from './principals.ts';
 import { serveRest } from './rest-server.ts';
 import { serveLink } from './serve-link.ts';
+import { requireSameKind } from './state-kind.ts';
 import { type Premises, Term } from './term.ts';
 
 export interface Master {
@@ -41,9 +42,10 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     for (const step of undo.splice(0).reverse()) await step();
   };
   try {
-    // With etcd this store stays empty, and its lock keeps two masters out of one folder.
+    // With etcd this store holds no jobs, and its lock keeps two masters out of one folder.
     const store = await openFileStore(join(folder, 'state'));
     undo.push(() => store.close());
+    await requireSameKind(store, folder, settings.etcd !== undefined);
     const token = settings.token ?? (await keptToken(folder));
     const gate = new Gate(new Principals(token, settings.credentials));
     const logs = new JobLogs(join(folder, 'logs'), settings.logger);
@@ -60,7 +62,7 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     undo.push(listener.close);
 
     const address = describeAddress(listener.address);
-    const premises = { settings, address, exposed: !isLoopback(wanted.host), logs, bundleFiles };
+    const premises = { settings, folder, address, exposed: !isLoopback(wanted.host), logs, bundleFiles };
     const closer = new AbortController();
     const settled = deferred();
     const serving = settings.etcd

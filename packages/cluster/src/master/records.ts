@@ -1,13 +1,17 @@
 import { decode, encode } from '@shoal/codec';
 import type { Change, StateStore } from '@shoal/driver/store';
+import { type StorePlace, StoreQuota } from './store-quota.ts';
 
 /** The master's state, as values. It cannot go on once a write has failed, so callers may ignore the promises. */
 export class Records {
   private latest: Promise<void> = Promise.resolve();
+  /** For what is written on behalf of a job. A write that is over its quota is refused, and costs only that job. */
   readonly store: StateStore;
+  readonly quota: StoreQuota;
 
   constructor(
     store: StateStore,
+    place: StorePlace,
     private readonly onFailure: (error: unknown) => void,
   ) {
     // A store that has failed refuses reads too. Whoever is still at work then finds nothing, and can write nothing.
@@ -19,11 +23,20 @@ export class Records {
         return nothing;
       }
     };
-    this.store = {
+    const guarded: StateStore = {
       get: (key) => reading(() => store.get(key), undefined),
       entries: (prefix) => reading(() => store.entries(prefix), []),
       write: (changes) => store.write(changes),
       close: () => store.close(),
+    };
+    this.quota = new StoreQuota(guarded, place);
+    this.store = {
+      ...guarded,
+      write: async (changes) => {
+        const list = [...changes];
+        this.quota.admit(list);
+        return this.quota.write(list);
+      },
     };
   }
 
@@ -47,7 +60,7 @@ export class Records {
   }
 
   write(changes: Change[]): Promise<void> {
-    this.latest = this.store.write(changes);
+    this.latest = this.quota.write(changes);
     this.latest.catch(this.onFailure);
     return this.latest;
   }

@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
-import type { StateStore } from '@shoal/driver/store';
+import { STORE_LIMITS, type StateStore } from '@shoal/driver/store';
 import { deferred } from '@shoal/task';
 import { messageOf } from '@shoal/wire';
 import type { BundleStore } from '../bundles/index.ts';
 import { AttachedJob } from '../job/attached-job.ts';
 import { JobTable } from '../job/job-table.ts';
+import { ETCD_LIMITS } from '../limits.ts';
 import { MetricsHistory, SAMPLE_INTERVAL_MS } from '../metrics/index.ts';
 import { Allocator } from '../scheduling/allocator.ts';
 import { BundleShelf } from './bundle-shelf.ts';
@@ -23,6 +24,7 @@ const SWEEP_MS = 60_000;
 /** What a master has whether it leads or not. */
 export interface Premises {
   readonly settings: MasterSettings;
+  readonly folder: string;
   readonly address: string;
   readonly exposed: boolean;
   readonly logs: JobLogs;
@@ -54,8 +56,12 @@ export class Term {
   ) {
     const { settings, exposed, logs, bundleFiles } = premises;
     setMaxListeners(0, this.signal);
+    const onDisk = settings.etcd === undefined;
+    const limits = onDisk ? STORE_LIMITS : { ...STORE_LIMITS, ...ETCD_LIMITS };
     // Deferred, because a read may fail before the term is whole.
-    const records = new Records(store, (error) => queueMicrotask(() => this.close(error)));
+    const records = new Records(store, { limits, folder: premises.folder, onDisk }, (error) =>
+      queueMicrotask(() => this.close(error)),
+    );
     const allocator = new Allocator({
       ...settings,
       scheduler: settings.scheduler(),
@@ -69,7 +75,7 @@ export class Term {
       ownerOf: (jobId) => this.jobs.live.get(jobId),
     });
     const workers = new WorkerRoll({ ...settings, records, allocator, processes });
-    const bundles = new BundleShelf(bundleFiles, records, settings.etcd !== undefined);
+    const bundles = new BundleShelf(bundleFiles, records, !onDisk);
     this.records = records;
     this.allocator = allocator;
     this.processes = processes;

@@ -1,0 +1,21 @@
+import { encode } from '@shoal/codec';
+import type { StateStore } from '@shoal/driver/store';
+import { ShoalError } from '@shoal/wire';
+import { JOB_PREFIX } from '../job/job-record.ts';
+
+const ETCD_MARK = 'etcd';
+
+/**
+ * A folder belongs to masters with etcd or to masters without. One of the other kind would know none of its jobs, and
+ * so would delete their logs and bundles, and have the workers kill them.
+ */
+export async function requireSameKind(store: StateStore, folder: string, withEtcd: boolean): Promise<void> {
+  if (withEtcd ? store.entries(JOB_PREFIX).length > 0 : store.get(ETCD_MARK)) {
+    const [was, advice] = withEtcd ? ['without', 'leave out'] : ['with', 'give'];
+    throw new ShoalError(
+      'INVALID_ARGUMENT',
+      `${folder} belongs to a master ${was} etcd, whose jobs this one would lose: ${advice} --etcd, or use another folder`,
+    );
+  }
+  if (withEtcd) await store.write([[ETCD_MARK, encode(true)]]);
+}
