@@ -84,7 +84,7 @@ export interface Evaluator {
     task: TaskDefinition<I, R, In, Out>,
     options: NoInfer<SubmitOptions<I, Out>>,
   ): SubmittedTask<R, In>;
-  /** Closes its task, stops its services, and resolves once it is gone. */
+  /** Closes its task, stops its services, and resolves once it is gone. Rejects if a service did not stop. */
   close(): Promise<void>;
   /** Ends it as a crash would. */
   kill(): void;
@@ -98,7 +98,7 @@ export interface SubmittedTask<R = unknown, In = unknown> {
   readonly result: Promise<R>;
   send(message: In): void;
   /**
-   * Aborts the task's signal. What it returns within `graceMs` (default 5,000) is its result: resubmit with that to
+   * Aborts the task's signal. What it returns within `graceMs` (default: the job's) is its result: resubmit with that to
    * resume. After that its evaluator is killed.
    */
   close(options?: { graceMs?: number }): void;

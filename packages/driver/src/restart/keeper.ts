@@ -26,8 +26,6 @@ export interface KeeperOptions {
 /** What outlives the drivers of one job. Its owner listens for links, and starts, watches and counts the drivers. */
 export class Keeper {
   private readonly ending = deferred<JobOutcome>();
-  /** Resolves once a driver has reported the job's end, or the store or the runtime has failed. */
-  readonly outcome = this.ending.promise;
   private session: Session<ToKeeper, FromKeeper> | undefined;
   private provider: Promise<Provider> | undefined;
   private readonly launches = new Map<string, Promise<void>>();
@@ -41,6 +39,14 @@ export class Keeper {
     const opening = this.read<Message<'open'>>('open');
     if (outcome) this.end(outcome);
     if (opening) this.provider = this.openProvider(opening);
+  }
+
+  /**
+   * Resolves once a driver has reported the job's end, or the store or the runtime has failed. Read it again when that
+   * driver is gone: a service that does not stop turns a result into a failure.
+   */
+  get outcome(): Promise<JobOutcome> {
+    return this.ending.promise.then(() => this.known as JobOutcome);
   }
 
   /** Of the latest driver, or -1 before the first. */
@@ -153,7 +159,7 @@ export class Keeper {
     } else if (message.type === 'kill') {
       (await this.provider)?.kill(message.evaluatorId);
     } else {
-      this.known ??= message.outcome;
+      if (!this.known || 'json' in this.known) this.known = message.outcome;
       await this.write([['outcome', encode(this.known)]]);
       this.end(this.known);
       session.send({ type: 'recorded' });

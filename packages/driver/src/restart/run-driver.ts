@@ -7,18 +7,17 @@ import { formatResult } from '../result-json.ts';
 import { runToEnd } from '../run.ts';
 import { Continuity } from './continuity.ts';
 import { KeeperClient } from './keeper-client.ts';
-import type { DriverBoot, JobOutcome } from './keeper-protocol.ts';
+import type { DriverBoot } from './keeper-protocol.ts';
 
 /** Runs one attempt of a job, and resolves once its keeper has the outcome and its evaluators are gone. */
 export async function runDriver(boot: DriverBoot, lost: (reason: string) => void): Promise<void> {
   const interrupter = new AbortController();
   const keeper = new KeeperClient(boot, { interrupt: () => interrupter.abort(), lost });
   let recorded: Promise<void> | undefined;
-  const report = (outcome: JobOutcome): Promise<void> => {
-    recorded ??= keeper.report(outcome);
+  const onFailure = (error: unknown): Promise<void> => {
+    recorded ??= keeper.report({ error: recordError(error) });
     return recorded;
   };
-  const onFailure = (error: unknown): Promise<void> => report({ error: recordError(error) });
   const connected = keeper.connect();
   try {
     const job = await (boot.bundled
@@ -34,7 +33,7 @@ export async function runDriver(boot: DriverBoot, lost: (reason: string) => void
       {
         // A driver that will have no successor need not wait for a journal.
         continuity: keeper.restarts > 0 ? (core) => new Continuity(core, keeper, { attempt, token }) : undefined,
-        onResult: (result) => report({ json: formatResult(result) }),
+        onResult: (result) => keeper.report({ json: formatResult(result) }),
         onFailure,
         trace: boot.trace,
       },

@@ -1,4 +1,4 @@
-import { abortError } from '@shoal/task';
+import { abortError, closingTimeMs, interruptTimeMs } from '@shoal/task';
 import { awaitGreeting, createToken, listen, reviveError, ShoalError } from '@shoal/wire';
 import type { Job, RunOptions } from '../job.ts';
 import { type JobOptions, logOutput, type Settings, settle } from '../options.ts';
@@ -7,11 +7,6 @@ import { Keeper } from './keeper.ts';
 import type { DriverBoot, KeeperGreeting } from './keeper-protocol.ts';
 import { startDriverProcess } from './start-driver-process.ts';
 import { openRunStore } from './state-folder.ts';
-
-/** A driver that computes cannot hear of an interrupt. One that can needs less than this to close its tasks. */
-const INTERRUPT_PATIENCE_MS = 4500;
-/** Tasks and then services get 5 s each to stop. */
-const CLOSE_PATIENCE_MS = 15_000;
 
 /**
  * Runs a job's driver in a process of its own, again each time that it dies, and resolves with its result as JSON.
@@ -56,19 +51,27 @@ export async function supervise(
 async function runDrivers(
   keeper: Keeper,
   boot: Omit<DriverBoot, 'attempt' | 'token'>,
-  { restarts, logger }: Settings,
+  { restarts, logger, graceMs }: Settings,
   signal: AbortSignal | undefined,
 ): Promise<void> {
   for (;;) {
     const pass = await keeper.nextDriver();
     if (signal?.aborted) throw abortError(signal);
     const driver = startDriverProcess({ ...boot, ...pass }, (line) => logOutput(logger, undefined, line));
+    const killAfter = (patienceMs: number, isOverdue: () => boolean): void => {
+      const timer = setTimeout(() => {
+        if (!isOverdue()) return;
+        logger.warn(`the job did not close within ${patienceMs} ms, so what is left is killed`);
+        driver.kill();
+      }, patienceMs);
+      void driver.exited.then(() => clearTimeout(timer));
+    };
     const interrupt = (): void => {
       keeper.interrupt();
-      setTimeout(() => driver.kill(), INTERRUPT_PATIENCE_MS).unref();
+      killAfter(interruptTimeMs(graceMs), () => !keeper.ended);
     };
     signal?.addEventListener('abort', interrupt);
-    void keeper.outcome.then(() => setTimeout(() => driver.kill(), CLOSE_PATIENCE_MS).unref());
+    void keeper.outcome.then(() => killAfter(closingTimeMs(graceMs), () => true));
     const { reason } = await driver.exited;
     signal?.removeEventListener('abort', interrupt);
     if (keeper.ended) return;

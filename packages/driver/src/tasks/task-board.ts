@@ -8,7 +8,7 @@ import {
   type ToDriver,
   type ToEvaluator,
 } from '@shoal/task';
-import { type ErrorRecord, reviveError, ShoalError, Watchdog, withFramesOf } from '@shoal/wire';
+import { type ErrorRecord, reviveError, reviveThrown, ShoalError, Watchdog, withFramesOf } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import { GroupHandle } from '../groups/group-handle.ts';
@@ -139,8 +139,10 @@ export class TaskBoard {
   evaluatorLost(task: TaskHandle, cause: ShoalError): void {
     const { id, closeReason, evaluator } = task;
     const peers = this.core.registry.peersOf(id);
-    const error = new ShoalError(closeReason ? 'TASK_CLOSED' : cause.code, `${id} failed: ${cause.message}`, {
-      taskId: id,
+    // Without a task id, the evaluator may have crashed through an earlier task's fault.
+    const message = cause.taskId === undefined ? cause.message : `${id} failed: ${cause.message}`;
+    const error = new ShoalError(closeReason ? 'TASK_CLOSED' : cause.code, message, {
+      taskId: cause.taskId,
       cause: cause.cause,
     });
     this.fail(task, withFramesOf(error, (cause.cause as Error | undefined) ?? {}), () => {
@@ -221,7 +223,7 @@ function failureOf({ id, closeReason }: TaskHandle, record: ErrorRecord): ShoalE
     return new ShoalError('TASK_CLOSED', `${id} failed: ${closeReason}`, { taskId: id, cause: thrown });
   if (!(thrown instanceof ShoalError)) {
     return withFramesOf(
-      new ShoalError('TASK_FAILED', `${id} failed: ${thrown.message}`, { taskId: id, cause: thrown }),
+      new ShoalError('TASK_FAILED', `${id} failed: ${thrown.message}`, { taskId: id, cause: reviveThrown(record) }),
       thrown,
     );
   }
