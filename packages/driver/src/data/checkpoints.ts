@@ -73,8 +73,9 @@ export class Checkpoints {
     return {
       read: async () => {
         const stored = checkSaved(key, await store.get(key));
-        if (stored && stored.identity !== identity && stored.attempt < attempt)
+        if (stored && stored.identity !== identity && stored.attempt < attempt) {
           this.displaced.set(stored.identity, stored);
+        }
         const saved = stored?.identity === identity ? stored : (this.displaced.get(identity) ?? stored);
         this.displaced.delete(identity);
         if (!saved) return {};

@@ -1,4 +1,4 @@
-import type { CallOptions } from '@shoal/task';
+import { type CallOptions, watchCall } from '@shoal/task';
 import { messageOf } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
@@ -6,9 +6,6 @@ import type { Evaluator, EvaluatorRequest } from '../types.ts';
 import { allocateNear, beyondReach, PREFERENCE_MS, planClaims, type Terms } from './allocation.ts';
 import type { Generation, Piece } from './generation.ts';
 import { isLoss } from './team.ts';
-
-/** Nobody wants the result of a `map` that is still computing, so it is not given long. */
-const GRACE_MS = 1000;
 
 /** The evaluators of one data set, in rank order. */
 export class Fleet {
@@ -36,6 +33,7 @@ export class Fleet {
 
   /** Survivors take the lost partitions only if no replacement is to be had, since their memory may not suffice. */
   async replaceLost(generations: readonly Generation[], retries: number, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
     const lost = this.evaluators.filter((evaluator) => !isFree(evaluator));
     const survivors = this.evaluators.filter(isFree);
     const missing = generations.flatMap((generation) => generation.missingFrom(survivors));
@@ -43,8 +41,14 @@ export class Fleet {
     const patience = new AbortController();
     const giveUp = (): void => patience.abort(new Error(`none came within ${PREFERENCE_MS / 1000} s`));
     const timer = canMakeDo ? setTimeout(giveUp, PREFERENCE_MS) : undefined;
+    // AbortSignal.any would leak on a signal that lives as long as the data set.
+    const unwatch = watchCall(
+      { signal },
+      () => '',
+      () => patience.abort(signal.reason),
+    );
     try {
-      if (missing.length > 0) await this.grow(missing, lost.length, AbortSignal.any([signal, patience.signal]));
+      if (missing.length > 0) await this.grow(missing, lost.length, patience.signal);
     } catch (error) {
       if (!canMakeDo || signal.aborted || this.core.closed) throw error;
       // Hosts often go together, so the replacement may have been put on the next to go.
@@ -52,6 +56,7 @@ export class Fleet {
       this.core.settings.logger.warn(`a data set goes on without a replacement evaluator: ${messageOf(error)}`);
     } finally {
       clearTimeout(timer);
+      unwatch();
     }
     this.release(lost);
   }
@@ -60,7 +65,9 @@ export class Fleet {
     const released = new Set(evaluators);
     this.evaluators = this.evaluators.filter((evaluator) => !released.has(evaluator));
     for (const { id } of evaluators) {
-      const gone = this.core.pool.find(id)?.shutDown('its data set no longer needs it', GRACE_MS, true);
+      const gone = this.core.pool
+        .find(id)
+        ?.shutDown('its data set no longer needs it', this.core.settings.graceMs, true);
       if (gone) void this.track(gone);
     }
   }
