@@ -3,12 +3,12 @@ export * from './deferred.ts';
 export type { ThreadCommand, ThreadExit } from './entries/thread-host.ts';
 export { entryUrl } from './entry-url.ts';
 export {
+  define,
   defineTasks,
   refuseNestedJob,
   type Task,
   type TaskAddress,
   type TaskDefinition,
-  taskModules,
 } from './evaluator/definitions.ts';
 export { EVICTABLE, onEviction } from './evaluator/eviction.ts';
 export * from './evaluator/grace.ts';
@@ -19,6 +19,12 @@ export { startLifeline } from './evaluator/start-lifeline.ts';
 export type * from './groups/messages.ts';
 export * from './interruption.ts';
 export { Fifo } from './lanes/fifo.ts';
+export { BUNDLE_LAYOUT, importBundled } from './modules/bundled-modules.ts';
+export { requireUnchanged, taskModules } from './modules/catalogue.ts';
+export { isScript, needsTranspiling } from './modules/file-kinds.ts';
+export { importModule, loadedSnapshot } from './modules/import-module.ts';
+export { Resolver } from './modules/resolver.ts';
+export { COMPILE_TARGET, transpile } from './modules/transpile.ts';
 export { hostClock } from './observation/clock.ts';
 export * from './observation/reports.ts';
 export * from './operators/declare.ts';
@@ -31,8 +37,6 @@ export { combineNamed } from './reducers/combine-values.ts';
 export { layoutOf, type Topology } from './topology/layout.ts';
 export { Routes } from './topology/routes.ts';
 export * from './tuning.ts';
-export { BUNDLE_LAYOUT, importBundled } from './typescript/bundled-modules.ts';
-export { importModule } from './typescript/import-module.ts';
 export { copyBytes } from './values/copy-bytes.ts';
 export type { NamedReducer, NumericArray } from './values/element-types.ts';
 export { encodeValue } from './values/encode-value.ts';

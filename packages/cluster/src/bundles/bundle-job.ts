@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { BUNDLE_LAYOUT } from '@shoal/task';
+import { BUNDLE_LAYOUT, isScript } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import { type Bundle, type BundledFile, checkBundleLimit, pack } from './archive.ts';
-import { compile, placeOf, refusal } from './compile.ts';
+import { compile, refusal } from './compile.ts';
 import { findNativeAddons, packageOf } from './native-addons.ts';
 
 export interface BundleOptions {
@@ -21,8 +21,6 @@ export interface BundledJob extends Bundle {
   readonly jobUrl: string;
   readonly warnings: string[];
 }
-
-const CODE_FILE = /\.([cm]?[jt]s|[jt]sx|node)$/;
 
 /**
  * Bundles a job without running it. What would break in the user's own code is refused. The same in a dependency is
@@ -43,8 +41,8 @@ export async function bundleJob(path: string, options: BundleOptions = {}): Prom
     if (name) warnings.add(`${name} ${fault}. If it fails, install it on every host and add --external ${name}`);
     else problems.push(`${place} ${fault}: ${advice}`);
   };
-  for (const message of computedImports) {
-    report(placeOf(message), 'imports a module by a computed name', 'write the name out in each import');
+  for (const place of computedImports) {
+    report(place, 'imports a module by a computed name', 'write the name out in each import');
   }
 
   const assets = new Set<string>();
@@ -53,7 +51,8 @@ export async function bundleJob(path: string, options: BundleOptions = {}): Prom
     else problems.push(`there is nothing to include at ${resolve(asset)}`);
   }
   for (const [module, found] of references) {
-    const plain = found?.paths.filter((asset) => statOf(asset)?.isFile() && !CODE_FILE.test(asset)) ?? [];
+    const plain =
+      found?.paths.filter((asset) => statOf(asset)?.isFile() && !isScript(asset) && !asset.endsWith('.node')) ?? [];
     for (const asset of plain) assets.add(asset);
     const unfollowed = found?.computesPaths || plain.length < (found?.paths.length ?? 0);
     // A user who lists files has taken the matter in hand.

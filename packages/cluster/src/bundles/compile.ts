@@ -1,23 +1,28 @@
 /** Turns a job and what it imports into one ES module, in the shape that `importBundled` expects. */
 import { readFile } from 'node:fs/promises';
+import { SourceMap } from 'node:module';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { BUNDLE_LAYOUT } from '@shoal/task';
+import { BUNDLE_LAYOUT, COMPILE_TARGET, needsTranspiling, Resolver, transpile } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
-import type { BuildFailure, Message, Metafile, Plugin } from 'esbuild';
+import type { BuildFailure, Message, Metafile, OnLoadResult, Plugin } from 'esbuild';
 import type { BundledFile } from './archive.ts';
-import { type FileReferences, findFileReferences, loaderOf } from './file-references.ts';
+import { type FileReferences, findFileReferences } from './file-references.ts';
 
 export interface Compiled {
   readonly files: BundledFile[];
   /** By absolute path. */
   readonly references: ReadonlyMap<string, FileReferences | undefined>;
-  /** Paths in these two are relative to the root of the file system. */
+  /** Its paths are relative to the root of the file system. */
   readonly inputs: Metafile['inputs'];
-  readonly computedImports: Message[];
+  /** Each as `path:line`. */
+  readonly computedImports: string[];
 }
 
 interface Findings {
+  readonly resolver: Resolver;
+  /** The code of the files that were transpiled, by absolute path. */
+  readonly transpiled: Map<string, string>;
   readonly references: Map<string, FileReferences | undefined>;
   readonly shoalEntries: Set<string>;
 }
@@ -37,7 +42,12 @@ export async function compile(
   external: readonly string[],
   alongside: readonly string[],
 ): Promise<Compiled> {
-  const findings: Findings = { references: new Map(), shoalEntries: new Set(['index']) };
+  const findings: Findings = {
+    resolver: new Resolver(),
+    transpiled: new Map(),
+    references: new Map(),
+    shoalEntries: new Set(['index']),
+  };
   const known = (): string[] => [
     job,
     ...alongside,
@@ -66,7 +76,9 @@ async function build(job: string, roots: string[], external: readonly string[], 
       },
       banner: { js: `${PRELUDE}\nconst __shoalEntries = ${quote(shoal)};` },
       define: { 'import.meta': '__shoalMeta' },
-      plugins: [fromHost(external, findings), relocate(findings)],
+      plugins: [fromHost(external, findings), resolveLikeRun(findings), loadLikeRun(findings)],
+      // The plugins have applied the user's tsconfig.json, and dropped the imports that it lets go.
+      tsconfigRaw: { compilerOptions: { verbatimModuleSyntax: true } },
       absWorkingDir: '/',
       outfile: `/${BUNDLE_LAYOUT.main}`,
       sourcemap: 'linked',
@@ -75,9 +87,9 @@ async function build(job: string, roots: string[], external: readonly string[], 
       bundle: true,
       format: 'esm',
       platform: 'node',
-      target: 'node20.19',
+      target: COMPILE_TARGET,
       // Node's own choice of a package's files, and none of its top-level code dropped.
-      conditions: [],
+      conditions: ['module-sync'],
       ignoreAnnotations: true,
       keepNames: true,
       metafile: true,
@@ -89,20 +101,43 @@ async function build(job: string, roots: string[], external: readonly string[], 
       throw failure.errors
         ? refusal(
             job,
-            failure.errors.map((error) => `${placeOf(error)}: ${error.text}`),
+            failure.errors.map((error) => `${placeOf(error, findings)}: ${error.text}`),
           )
         : failure;
     });
   return {
-    files: outputFiles.map(({ path, contents }) => ({ path: path.slice(1), content: Buffer.from(contents) })),
+    files: outputFiles.map(({ path, text }) => ({
+      path: path.slice(1),
+      content: Buffer.from(path.endsWith('.map') ? text : withNodeInterop(text)),
+    })),
     references: findings.references,
     inputs: metafile.inputs,
-    computedImports: warnings.filter(({ id }) => COMPUTED_IMPORTS.includes(id)),
+    computedImports: warnings
+      .filter(({ id }) => COMPUTED_IMPORTS.includes(id))
+      .map((warning) => placeOf(warning, findings)),
   };
 }
 
-export function placeOf({ location }: Message): string {
-  return location ? `/${location.file}:${location.line}` : 'esbuild';
+/**
+ * In Node, the default import of a CommonJS module is its `module.exports`. esbuild takes `exports.default` instead,
+ * unless the importer's extension or package says that it is an ES module, and has no option for that. Its helper is
+ * changed to keep `default` only for a true ES module, as an external package may be.
+ */
+function withNodeInterop(code: string): string {
+  return code.replace(
+    /isNodeMode\d* \|\| !(mod\d*) \|\| !\1\.__esModule/,
+    "!require('node:util').types.isModuleNamespaceObject($1)",
+  );
+}
+
+function placeOf({ location }: Message, { transpiled }: Findings): string {
+  if (!location) return 'esbuild';
+  const path = `/${location.file}`;
+  const code = transpiled.get(path);
+  if (!code) return `${path}:${location.line}`;
+  const map = new SourceMap(JSON.parse(Buffer.from(code.slice(code.lastIndexOf(',') + 1), 'base64').toString()));
+  const entry = map.findEntry(location.line - 1, location.column);
+  return 'originalLine' in entry ? `${path}:${entry.originalLine + 1}` : path;
 }
 
 export function refusal(job: string, problems: string[]): ShoalError {
@@ -134,26 +169,48 @@ function fromHost(external: readonly string[], { shoalEntries }: Findings): Plug
   };
 }
 
-/** Gives each module a location of its own inside the unpacked bundle. */
-function relocate({ references }: Findings): Plugin {
+function resolveLikeRun({ resolver }: Findings): Plugin {
   return {
-    name: 'relocate',
+    name: 'resolve-like-run',
+    setup(build): void {
+      build.onResolve({ filter: /./, namespace: 'file' }, ({ path, importer }) => {
+        const found = resolver.find(path, importer);
+        return found ? { path: found } : undefined;
+      });
+    },
+  };
+}
+
+/** Transpiles each file as a local run does, and gives it a location of its own inside the unpacked bundle. */
+function loadLikeRun({ resolver, references, transpiled }: Findings): Plugin {
+  const load = async (path: string): Promise<OnLoadResult> => {
+    const bytes = await readFile(path);
+    if (needsTranspiling(path)) transpiled.set(path, transpile(path, bytes, resolver.compilerOptions(path)).code);
+    const code = transpiled.get(path) ?? bytes.toString();
+    // Only in TypeScript does esbuild take a re-export that it cannot find for a type.
+    const loader = needsTranspiling(path) ? 'ts' : 'js';
+    if (!references.has(path)) references.set(path, await findFileReferences(path, code));
+    const found = references.get(path);
+    if (!found) return { contents: code, loader };
+    const paths = found.usesCommonJsPaths ? ', __dirname = __shoalMeta.dirname, __filename = __shoalMeta.filename' : '';
+    // On the first line, so that no line number moves.
+    const place = `var __shoalMeta = __shoalPlace(${JSON.stringify(pathToFileURL(path).pathname)})${paths};`;
+    return { contents: place + code.replace(/^\uFEFF?#!/, '//'), loader };
+  };
+  return {
+    name: 'load-like-run',
     setup(build): void {
       build.onLoad({ filter: /\.node$/, namespace: 'file' }, () => ({
         contents: 'module.exports = (() => { throw new Error("A bundle holds no native addons") })()',
       }));
-      build.onLoad({ filter: /\.([cm]?[jt]s|[jt]sx)$/, namespace: 'file' }, async ({ path }) => {
-        const source = await readFile(path, 'utf8');
-        if (!references.has(path)) references.set(path, await findFileReferences(path, source));
-        const found = references.get(path);
-        if (!found) return undefined;
-        const paths = found.usesCommonJsPaths
-          ? ', __dirname = __shoalMeta.dirname, __filename = __shoalMeta.filename'
-          : '';
-        // On the first line, so that no line number moves.
-        const place = `var __shoalMeta = __shoalPlace(${JSON.stringify(pathToFileURL(path).pathname)})${paths};`;
-        return { contents: place + source.replace(/^\uFEFF?#!/, '//'), loader: loaderOf(path) };
-      });
+      build.onLoad({ filter: /\.([cm]?[jt]s|[jt]sx)$/, namespace: 'file' }, ({ path }) =>
+        load(path).catch((failure: BuildFailure) => {
+          if (!failure.errors) throw failure;
+          return {
+            errors: failure.errors.map(({ text, location }) => ({ text, location: { ...location, file: path } })),
+          };
+        }),
+      );
     },
   };
 }

@@ -1,7 +1,6 @@
 /** Finds out what a module does with its own location, which changes when it is bundled. */
-import { dirname, extname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import type { Loader } from 'esbuild';
 
 export interface FileReferences {
   /** It reads `import.meta`, so it may define tasks. */
@@ -23,16 +22,13 @@ const OWN_FOLDER = /(?:\w+\.)?dirname\((?:(?:\w+\.)?fileURLToPath\(SHOAL_META\.u
 const COMPUTED =
   /SHOAL_META\.(dirname|resolve)|,SHOAL_META\.url\)|(createRequire|dirname)\(SHOAL_|(?<![=!])=(\w+\.)?fileURLToPath\(SHOAL_/;
 
-export function loaderOf(path: string): Loader {
-  return extname(path).replace(/^\.[cm]?/, '') as Loader;
-}
-
+/** `source` is JavaScript. */
 export async function findFileReferences(path: string, source: string): Promise<FileReferences | undefined> {
   if (!/import\s*\.\s*meta|__dirname|__filename/.test(source)) return undefined;
   const { transform } = await import('esbuild');
   const options = { define: MARKERS, minifyWhitespace: true, legalComments: 'none', charset: 'utf8' } as const;
   // The build reports a syntax error, with its place.
-  const output = await transform(source, { ...options, loader: loaderOf(path) }).catch(() => undefined);
+  const output = await transform(source, options).catch(() => undefined);
   if (!output?.code.includes('SHOAL_')) return undefined;
   const paths: string[] = [];
   const rest = output.code

@@ -1,25 +1,29 @@
-import { defineTasks, invalid, type Reducer, reduce, type Task, type TaskAddress } from '@shoal/task';
+import { checkName, define, invalid, type Reducer, reduce, type Task } from '@shoal/task';
 import type { FromMember, MemberInput, Steps, ToMember } from './protocol.ts';
 import type { MapReduce, MapReduceSteps } from './types.ts';
 
-/** Steps have no name, so an evaluator tells those of one module apart by their order. */
-const definitionsByModule = new Map<string, number>();
-
-/** Call it at the top level: evaluators import `moduleUrl` to find the steps. */
+/**
+ * Call it at the top level: evaluators import `moduleUrl` to find the steps. Only definitions that one call in a loop
+ * makes need a `name`.
+ */
 export function defineMapReduce<P, Data, Q, R>(
   moduleUrl: string,
-  steps: MapReduceSteps<P, Data, Q, R>,
+  steps: MapReduceSteps<P, Data, Q, R> & { readonly name?: string },
 ): MapReduce<P, Q, R> {
   for (const name of ['load', 'map'] as const) {
     if (typeof steps?.[name] !== 'function') throw invalid(name, 'a function', steps?.[name]);
   }
   // The operator's rules for a reducer and a codec hold here too.
   const { codec } = reduce(steps.reduce as Reducer<R>, { codec: steps.codec });
-  const number = (definitionsByModule.get(moduleUrl) ?? 0) + 1;
-  definitionsByModule.set(moduleUrl, number);
-  const name = `defineMapReduce #${number}`;
-  const serve = async (task: Task<ToMember, FromMember>, input: MemberInput): Promise<void> =>
-    (await import('./members/serve.ts')).serve(task, steps as Steps, input);
-  const task: TaskAddress = defineTasks(moduleUrl, { [name]: serve })[name];
+  if (steps.name !== undefined) checkName('name', steps.name);
+  const name = steps.name === undefined ? 'defineMapReduce' : `defineMapReduce ${steps.name}`;
+  const serve = async (task: Task, input: unknown): Promise<void> =>
+    (await import('./members/serve.ts')).serve(
+      task as Task<ToMember, FromMember>,
+      steps as Steps,
+      input as MemberInput,
+    );
+  const parts = [steps.load, steps.map, steps.reduce];
+  const [task] = define(moduleUrl, [{ name, run: serve, parts }], defineMapReduce);
   return Object.freeze({ task, codec }) as MapReduce<P, Q, R>;
 }

@@ -1,8 +1,18 @@
 import { messageOf, ShoalError } from '@shoal/wire';
 import { invalid, listNames } from '../arguments.ts';
+import type { Definer } from '../modules/call-site.ts';
+import {
+  addDefinitions,
+  type Definition,
+  definedNames,
+  findDefinition,
+  forgetDefinitions,
+  mismatch,
+  type TaskAddress,
+} from '../modules/catalogue.ts';
+import { importModule } from '../modules/import-module.ts';
+import type { Sources } from '../modules/snapshot.ts';
 import type { CallOptions, Group, Operators } from '../operators/types.ts';
-import { sourceUrl } from '../typescript/bundled-modules.ts';
-import { importModule } from '../typescript/import-module.ts';
 import type { Service } from './services.ts';
 
 export interface Task<In = unknown, Out = unknown> {
@@ -19,11 +29,7 @@ export interface Task<In = unknown, Out = unknown> {
   on(event: 'driverConnection', listener: (connected: boolean) => void): this;
 }
 
-/** How an evaluator finds a task's function. */
-export interface TaskAddress {
-  readonly moduleUrl: string;
-  readonly name: string;
-}
+export type { TaskAddress };
 
 declare const taskTypes: unique symbol;
 
@@ -43,55 +49,51 @@ type Defined<F extends TaskFunction> = TaskDefinition<
 
 export type RunTask = (task: Task, input: unknown) => unknown;
 
-interface Catalogue {
-  readonly modules: Map<string, Map<string, RunTask>>;
-  /** Task modules that are being imported. */
-  readonly importing: Set<string>;
-}
-
 // Global, because a job may import another copy of Shoal than the one that runs it.
-const CATALOGUE = Symbol.for('shoal.tasks');
-const globals = globalThis as { [CATALOGUE]?: Catalogue };
-globals[CATALOGUE] ??= { modules: new Map(), importing: new Set() };
-const { modules, importing } = globals[CATALOGUE];
+const IMPORTING = Symbol.for('shoal.importing');
+const globals = globalThis as { [IMPORTING]?: Set<string> };
+globals[IMPORTING] ??= new Set();
+/** Task modules that are being imported. */
+const importing = globals[IMPORTING];
+
+/** Those that drivers sent, and that `importModule` found to be this process's too. */
+const acceptedSources = new Set<Sources | undefined>([undefined]);
 
 /** Evaluators import `moduleUrl` to find the tasks, so its top level runs in each of them. */
 export function defineTasks<T extends Record<string, TaskFunction>>(
   moduleUrl: string,
   tasks: T,
 ): { [K in keyof T]: Defined<T[K]> } {
-  if (typeof moduleUrl !== 'string' || !URL.canParse(moduleUrl))
-    throw invalid('moduleUrl', 'import.meta.url', moduleUrl);
-  moduleUrl = sourceUrl(moduleUrl);
-  const functions = modules.get(moduleUrl) ?? new Map<string, RunTask>();
-  modules.set(moduleUrl, functions);
   const definitions = Object.entries(tasks).map(([name, run]) => {
     if (typeof run !== 'function') throw invalid(`task "${name}"`, 'a function', run);
-    // A test runner may load a module twice, which brings the same source again.
-    if (functions.has(name) && String(functions.get(name)) !== String(run)) {
-      throw new ShoalError('BAD_JOB', `${moduleUrl} defines two tasks named "${name}"`);
-    }
-    functions.set(name, run as RunTask);
-    return [name, Object.freeze({ moduleUrl, name })];
+    return { name, run: run as RunTask, parts: [run] };
   });
-  return Object.fromEntries(definitions);
+  const addresses = define(moduleUrl, definitions, defineTasks);
+  return Object.fromEntries(addresses.map((address) => [address.name, address])) as { [K in keyof T]: Defined<T[K]> };
 }
 
-/** The modules that have defined tasks in this process. */
-export function taskModules(): string[] {
-  return [...modules.keys()];
+/** Makes tasks on behalf of `definer`, which the user has called. */
+export function define(moduleUrl: string, definitions: Definition<RunTask>[], definer: Definer): TaskAddress[] {
+  if (typeof moduleUrl !== 'string' || !URL.canParse(moduleUrl))
+    throw invalid('moduleUrl', 'import.meta.url', moduleUrl);
+  return addDefinitions(moduleUrl, definitions, definer);
 }
 
-export function findLoadedTask({ moduleUrl, name }: TaskAddress): RunTask | undefined {
-  return modules.get(moduleUrl)?.get(name);
+export function findLoadedTask(address: TaskAddress): RunTask | undefined {
+  const found = findDefinition(address);
+  const isSameCode = found?.address.sources === address.sources || acceptedSources.has(address.sources);
+  return isSameCode ? (found?.run as RunTask | undefined) : undefined;
 }
 
 export async function loadTask(address: TaskAddress): Promise<RunTask> {
-  const { moduleUrl, name } = address;
+  const { moduleUrl, name, sources } = address;
+  const wasLoaded = definedNames(moduleUrl).length > 0;
   importing.add(moduleUrl);
   try {
-    await importModule(moduleUrl);
+    await importModule(moduleUrl, sources);
+    acceptedSources.add(sources);
   } catch (cause) {
+    if (!wasLoaded) forgetDefinitions(moduleUrl);
     if ((cause as ShoalError | undefined)?.code === 'NESTED_JOB') throw cause;
     const hint = /\.(test|spec)\.\w+$/.test(moduleUrl)
       ? ' Tasks cannot live in a test file: move them to their own.'
@@ -102,10 +104,12 @@ export async function loadTask(address: TaskAddress): Promise<RunTask> {
   }
   const run = findLoadedTask(address);
   if (run) return run;
-  const found = listNames([...(modules.get(moduleUrl)?.keys() ?? [])]).replace('nobody', 'none');
+  const names = definedNames(moduleUrl);
+  if (names.includes(name)) throw new ShoalError('BAD_JOB', mismatch(address));
+  const found = listNames(names).replace('nobody', 'none');
   throw new ShoalError(
     'BAD_JOB',
-    `importing ${moduleUrl} defined no task "${name}" (found ${found}): call defineTasks at its top level`,
+    `importing ${moduleUrl} defined no task "${name}" (found ${found}): define it at its top level`,
   );
 }
 

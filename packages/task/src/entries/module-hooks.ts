@@ -1,0 +1,18 @@
+/** The module hooks, in the thread that `register` starts for them. */
+import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
+import { createHooks } from '../modules/hooks.ts';
+
+const digests = new Map<string, string | undefined>();
+let port: MessagePort;
+
+export function initialize(data: MessagePort): void {
+  port = data;
+}
+
+export const { resolve, load } = createHooks((path) => {
+  // Digests are posted before their import starts, so reading them here cannot miss any.
+  for (let received = receiveMessageOnPort(port); received; received = receiveMessageOnPort(port)) {
+    for (const [file, digest] of received.message) digests.set(file, digest);
+  }
+  return digests.get(path);
+});

@@ -1,0 +1,23 @@
+/** TypeScript and JSX, which Node cannot run as they are. */
+export function needsTranspiling(path: string): boolean {
+  return /\.([cm]?ts|[jt]sx)$/.test(path);
+}
+
+export function isScript(path: string): boolean {
+  return /\.([cm]?[jt]s|[jt]sx)$/.test(path);
+}
+
+/** JSON and text, which can be imported without an import attribute. */
+export function isData(path: string): boolean {
+  return /\.(json|txt)$/.test(path);
+}
+
+export function isInstalled(path: string): boolean {
+  return path.includes('/node_modules/');
+}
+
+/** The entry point of the running copy of Shoal that `specifier` names, if any. */
+export function shoalEntry(specifier: string): string | undefined {
+  const match = /^shoal(?:\/(codec|cluster))?$/.exec(specifier);
+  return match ? (match[1] ?? 'index') : undefined;
+}

@@ -1,0 +1,159 @@
+import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { createRequire, isBuiltin } from 'node:module';
+import { dirname, join, resolve } from 'node:path';
+import type { PathsMatcher } from 'get-tsconfig';
+import { isInstalled, needsTranspiling, shoalEntry } from './file-kinds.ts';
+
+export interface Package {
+  readonly folder: string;
+  readonly subpath: string;
+  readonly manifest: Manifest;
+}
+
+interface Manifest {
+  readonly main?: string;
+  readonly module?: string;
+  readonly exports?: unknown;
+}
+
+interface Config {
+  readonly compilerOptions: object;
+  readonly matchPaths: PathsMatcher | null;
+}
+
+const OWN_EXTENSIONS = ['.ts', '.tsx', '.jsx', '.js', '.json'];
+const INSTALLED_EXTENSIONS = ['.js', '.json', '.ts', '.tsx', '.jsx'];
+
+export function isPathSpecifier(specifier: string): boolean {
+  return /^(\.\.?(\/|$)|\/)/.test(specifier);
+}
+
+/**
+ * What Shoal adds to Node's rules for finding a module. The module hooks, the bundler and the source scan all ask
+ * this first. It reads each tsconfig.json and package.json once, so it serves one run or one bundle.
+ */
+export class Resolver {
+  private readonly configs = new Map<string, Config | undefined>();
+  private readonly manifests = new Map<string, Manifest>();
+
+  /** The real path of the file that `importer` means. Undefined leaves the answer to Node's rules. */
+  find(specifier: string, importer: string): string | undefined {
+    if (isPathSpecifier(specifier)) {
+      const path = resolve(dirname(importer), specifier);
+      return /(^|\/)\.{0,2}$/.test(specifier) ? this.findInFolder(path) : this.findAt(path);
+    }
+    if (isBuiltin(specifier) || shoalEntry(specifier)) return undefined;
+    const installed = this.findPackage(specifier, importer);
+    // Node itself may have loaded the driver's JavaScript, so there an installed package wins over `paths`.
+    const mapped = installed && !needsTranspiling(importer) ? undefined : this.findMapped(specifier, importer);
+    if (!installed || (mapped && !mapped.startsWith(`${installed.folder}/`))) return mapped;
+    const { folder, subpath, manifest } = installed;
+    if (manifest.exports) return undefined;
+    return subpath ? this.findAt(join(folder, subpath)) : this.findInFolder(folder);
+  }
+
+  /** `path` may lack its extension, say `.js` for `.ts`, or name a folder. */
+  findAt(path: string): string | undefined {
+    return findFile(path) ?? this.findInFolder(path);
+  }
+
+  findPackage(specifier: string, importer: string): Package | undefined {
+    const [, name, subpath] = /^((?:@[^/]+\/)?[^/#:]+)(?:\/|$)(.*)/.exec(specifier) ?? [];
+    if (!name) return undefined;
+    for (let above = dirname(importer); ; above = dirname(above)) {
+      const link = join(above, 'node_modules', name);
+      if (kindOf(link) === 'folder') {
+        const folder = realpathSync.native(link);
+        return { folder, subpath, manifest: this.manifestOf(folder) };
+      }
+      if (above === dirname(above)) return undefined;
+    }
+  }
+
+  /** Those of the nearest tsconfig.json, with all that it extends. */
+  compilerOptions(path: string): object {
+    return this.configOf(dirname(path))?.compilerOptions ?? {};
+  }
+
+  private findMapped(specifier: string, importer: string): string | undefined {
+    let targets: string[] = [];
+    try {
+      targets = this.configOf(dirname(importer))?.matchPaths?.(specifier) ?? [];
+    } catch (error) {
+      // Compiled JavaScript is often deployed without the packages that its tsconfig.json extends.
+      if (needsTranspiling(importer)) throw error;
+    }
+    return targets.map((target) => this.findAt(target)).find((path) => path && !/\.d\.[cm]?ts$/.test(path));
+  }
+
+  private findInFolder(folder: string): string | undefined {
+    if (kindOf(folder) !== 'folder') return undefined;
+    const { main, module } = this.manifestOf(folder);
+    for (const entry of [main, main && `${main}/index`, 'index', module]) {
+      const path = typeof entry === 'string' && entry !== '' && findFile(resolve(folder, entry));
+      if (path) return path;
+    }
+    return undefined;
+  }
+
+  private manifestOf(folder: string): Manifest {
+    let manifest = this.manifests.get(folder);
+    if (!manifest) {
+      const path = join(folder, 'package.json');
+      manifest = kindOf(path) === 'file' ? readManifest(path) : {};
+      this.manifests.set(folder, manifest);
+    }
+    return manifest;
+  }
+
+  private configOf(folder: string): Config | undefined {
+    if (isInstalled(`${folder}/`)) return undefined;
+    if (!this.configs.has(folder)) {
+      const path = ['tsconfig.json', 'jsconfig.json'].map((name) => join(folder, name)).find(kindOf);
+      const isRoot = folder === dirname(folder);
+      this.configs.set(folder, path ? readConfig(path) : isRoot ? undefined : this.configOf(dirname(folder)));
+    }
+    return this.configs.get(folder);
+  }
+}
+
+function readManifest(path: string): Manifest {
+  try {
+    return JSON.parse(new TextDecoder().decode(readFileSync(path))) ?? {};
+  } catch (cause) {
+    throw unreadable(path, cause);
+  }
+}
+
+function readConfig(path: string): Config {
+  const library: typeof import('get-tsconfig') = createRequire(import.meta.url)('get-tsconfig');
+  try {
+    const config = library.parseTsconfig(path);
+    return { compilerOptions: config.compilerOptions ?? {}, matchPaths: library.createPathsMatcher({ path, config }) };
+  } catch (cause) {
+    throw unreadable(path, cause);
+  }
+}
+
+function unreadable(path: string, cause: unknown): Error {
+  return new Error(`cannot read ${path}: ${(cause as Error).message}`, { cause });
+}
+
+function findFile(path: string): string | undefined {
+  const extensions = isInstalled(path) ? INSTALLED_EXTENSIONS : OWN_EXTENSIONS;
+  const sources = [path.replace(/\.([cm]?)js$/, '.$1ts'), path.replace(/\.jsx?$/, '.tsx')];
+  const found = [path, ...extensions.map((extension) => path + extension), ...sources].find(
+    (candidate) => kindOf(candidate) === 'file',
+  );
+  return found && realpathSync.native(found);
+}
+
+function kindOf(path: string): 'file' | 'folder' | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && (stats.isDirectory() ? 'folder' : 'file');
+  } catch {
+    // A part of the path is a file, or may not be read.
+    return undefined;
+  }
+}

@@ -1,0 +1,75 @@
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { isScript } from './file-kinds.ts';
+import { type Imports, scanImports } from './import-scan.ts';
+import { Resolver } from './resolver.ts';
+import { changedCode, sourceDigest } from './source-digest.ts';
+
+/** The digests of a module and of all the user's files that it imports, by path, as JSON. It travels with each task. */
+export type Sources = string;
+
+export interface ModuleGraph {
+  readonly digests: ReadonlyMap<string, string>;
+  readonly sources: Sources;
+  readonly needsHooks: boolean;
+}
+
+interface SourceFile extends Imports {
+  readonly digest: string;
+}
+
+/** A user's files as they were when first read. */
+export class Snapshot {
+  private readonly resolver = new Resolver();
+  /** By path, followed by the query of a module that was imported with one. */
+  private readonly files = new Map<string, SourceFile>();
+  private readonly graphs = new Map<string, ModuleGraph>();
+
+  graphOf(moduleUrl: string): ModuleGraph {
+    const graph = this.graphs.get(moduleUrl) ?? this.walk(moduleUrl);
+    this.graphs.set(moduleUrl, graph);
+    return graph;
+  }
+
+  digestOf(path: string): string | undefined {
+    return this.files.get(path)?.digest;
+  }
+
+  /** Throws if the file is no longer what this snapshot has. */
+  check(path: string, expected = this.digestOf(path)): void {
+    if (expected === undefined) return;
+    if (!existsSync(path) || sourceDigest(path, readFileSync(path), this.resolver) !== expected)
+      throw changedCode(path);
+  }
+
+  /** Throws unless the module is made of the files that another process found. It may have gained generated ones. */
+  checkSameAs(moduleUrl: string, sources: Sources): void {
+    const { digests } = this.graphOf(moduleUrl);
+    for (const [path, digest] of JSON.parse(sources)) if (digests.get(path) !== digest) throw changedCode(path);
+  }
+
+  private walk(moduleUrl: string): ModuleGraph {
+    const digests = new Map<string, string>();
+    let needsHooks = false;
+    const isFile = moduleUrl.startsWith('file:') && existsSync(new URL(moduleUrl));
+    const paths = new Set(isFile ? [realpathSync.native(fileURLToPath(moduleUrl))] : []);
+    for (const path of paths) {
+      const file = this.read(path, digests.size === 0 ? new URL(moduleUrl).search : '');
+      digests.set(path, file.digest);
+      needsHooks ||= file.needsHooks;
+      for (const imported of file.files) paths.add(imported);
+    }
+    return { digests, sources: JSON.stringify([...digests]), needsHooks };
+  }
+
+  private read(path: string, query: string): SourceFile {
+    let file = this.files.get(path + query);
+    if (!file) {
+      const source = readFileSync(path);
+      const imports = scanImports(path, isScript(path) ? source.toString() : '', this.resolver);
+      file = { ...imports, digest: sourceDigest(path, source, this.resolver) };
+      this.files.set(path + query, file);
+    }
+    return file;
+  }
+}
