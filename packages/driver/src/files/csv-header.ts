@@ -10,8 +10,18 @@ const YEAR = /^(1[5-9]|2[01])\d\d$/;
 const DATE = /^(\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})/;
 const GIVE_NAMES = "give splitFile the column names as { header: ['x', 'y'] }";
 
-/** `text` starts with the row that `names` come from. */
-export function findHeaderFault(names: readonly string[], text: string, options: CsvOptions): string | undefined {
+/** The first row, and what follows it. */
+export interface FileTop {
+  readonly names: readonly string[];
+  /** The first line of that row. */
+  readonly text: string;
+  readonly below: readonly string[][];
+  /** That row has spaces after its delimiters, as a sentence does, and no line below it has. */
+  readonly spacedAlone: boolean;
+}
+
+export function findHeaderFault(top: FileTop, options: CsvOptions): string | undefined {
+  const { names, text } = top;
   const mark = COMMENT_MARK.exec(text)?.[0];
   // A column of row numbers is often named #.
   if (!options.header && mark && !(names[0] === '#' && names.length > 1)) {
@@ -22,6 +32,9 @@ export function findHeaderFault(names: readonly string[], text: string, options:
   }
   if (!options.header && looksLikeData(names)) {
     return `the first row looks like data. If it is, ${GIVE_NAMES}, and otherwise { header: true }`;
+  }
+  if (!options.header && looksLikeTitle(top)) {
+    return `the second row looks more like the header than this one. ${TITLE_HINT}, and otherwise { header: true }`;
   }
   if (options.quote === undefined && names.length > 0 && names.every((name) => /^'.*'$/.test(name))) {
     return `the names are in single quotes. Give splitFile { quote: "'" }, or { quote: '"' } to keep them`;
@@ -41,6 +54,12 @@ function looksLikeData(names: readonly string[]): boolean {
   if (names[0] === '' || numbers.every((name) => YEAR.test(name))) return false;
   const counting = numbers.length > 1 && numbers.every((name, i) => Number(name) === Number(numbers[0]) + i);
   return !counting || NUMBER.test(names[0]);
+}
+
+/** A sentence, or merged cells that leave gaps, above a row of names and then a row with numbers. */
+function looksLikeTitle({ names, below: [second, third], spacedAlone }: FileTop): boolean {
+  const isOdd = spacedAlone || names.includes('', 1);
+  return isOdd && !!third?.some((value) => NUMBER.test(value)) && second.every((value) => /^\s*\p{L}/u.test(value));
 }
 
 /** Records are keyed by name, so the order of the columns may differ. */

@@ -62,7 +62,8 @@ export async function readCsvLayout(file: FileSplit, options: CsvOptions): Promi
       `the header has one column, but the rows look like several. ${TITLE_HINT}; or give it { delimiter }`,
     );
   }
-  const cause = findHeaderFault(columns, headerText, options);
+  const spacedAlone = !!dialect.spaced && !sample.includes(`${dialect.delimiter} `, start.offset + headerText.length);
+  const cause = findHeaderFault({ names: columns, text: headerText, below: filled.slice(1, 3), spacedAlone }, options);
   if (cause) await fail(cause);
   return { ...dialect, columns, headerLines };
 }

@@ -304,6 +304,8 @@ describe('a file that could be misread', () => {
     ['7,elm\n8,oak\n', {}, 'line 1: the first row looks like data'],
     ['elm,7\noak,8\n', {}, 'line 1: the first row looks like data'],
     ['2024-05-01,elm\n2024-05-02,oak\n', {}, 'line 1: the first row looks like data'],
+    ['Plot 9, south\na,b\n1,2\n', {}, 'line 1: the second row looks more like the header'],
+    ['Tree,,Size\nid,kind,height\n1,elm,9\n', {}, 'line 1: the second row looks more like the header'],
     ['a,b\n1,2\n', { skipLines: 2 }, 'line 3: no header follows'],
     ['# x\na,b\n# y\n"1\n",2\n# z\n3\n', { comment: '#' }, 'line 7: expected 2 fields'],
   ])('is refused: %j', async (content, options, text) => {
