@@ -57,6 +57,7 @@ export {
   broadcast,
   type CallOptions,
   type Channel,
+  type CollectOptions,
   channel,
   defineService,
   defineTasks,

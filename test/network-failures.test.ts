@@ -38,3 +38,10 @@ test.runIf(canPartition)('a silent partition between two members that reach the 
   const broken = /^GROUP_BROKEN .* the link between (n1 and n2|n2 and n1) broke: nothing gets through/;
   expect(JSON.parse((await outcome).stdout)).toEqual(Array(2).fill(expect.stringMatching(broken)));
 });
+
+test.runIf(canPartition)("a root's last send into a silent link fails the root and its receiver", async () => {
+  const shoal = [process.execPath, SHOAL, 'run', 'test/jobs/delivery.ts', '--hosts', 'n1,n2', '--launcher', 'on'];
+  const { stdout } = await start('scripts/testbeds/hosts', ['2', 'none', ...shoal]).outcome;
+  const broken = /^GROUP_BROKEN .* the link between (n1 and n2|n2 and n1) broke/;
+  expect(JSON.parse(stdout)).toEqual(Array(2).fill(expect.stringMatching(broken)));
+});

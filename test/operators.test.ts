@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { tasks as mistakes } from './jobs/operator-mistakes.ts';
+import { MISTAKES, tasks as mistakes } from './jobs/operator-mistakes.ts';
 import { ARRAY_TYPES, arrayOf, tasks, withChecksums } from './jobs/operator-values.ts';
 import { SETTINGS, warmEvaluators } from './support/warm-evaluators.ts';
 
@@ -65,7 +65,7 @@ describe.each(SETTINGS)('under $isolation, with a $window window', ({ isolation,
       const [refused, ...shares] = await run(tasks.wrongCounts, 3);
       expect(refused.code).toBe('INVALID_ARGUMENT');
       expect(refused.message).toContain('3 items, but counts add up to 2');
-      expect(shares).toEqual([[], [7, 8, 9]]);
+      expect(shares).toMatchObject(Array(2).fill({ code: 'GROUP_BROKEN', taskId: 'm0' }));
     });
 
     test.each([1, 2, 3, 7])('every operator among %i, with every typed array, short and empty', async (size) => {
@@ -129,9 +129,9 @@ describe.each(SETTINGS)('under $isolation, with a $window window', ({ isolation,
     test('each operator may have its own root', async () => {
       const gathered = new Map(Object.entries({ m1: 1, m2: 2 }));
       expect(await run(tasks.ownRoots, 3, undefined, { roots: { broadcast: 'm1', reduce: 'm2' } })).toEqual([
-        { broadcast: 'from m1', gather: gathered, refused: 'NOT_ROOT' },
-        { refused: 'INVALID_ARGUMENT' },
-        { broadcast: 'from m1', reduce: 21, refused: 'NOT_ROOT' },
+        { broadcast: 'from m1', gather: gathered },
+        {},
+        { broadcast: 'from m1', reduce: 21 },
       ]);
     });
 
@@ -143,6 +143,22 @@ describe.each(SETTINGS)('under $isolation, with a $window window', ({ isolation,
     test.each([4, 200_000])('into and borrow with %i elements', async (length) => {
       const expected = [2, 4, 6].map((lent) => ({ same: true, filled: true, values: [6, lent, 12] }));
       expect(await run(tasks.inPlace, 3, length)).toEqual(expected);
+    });
+
+    test('gather, allGather and allToAll fill one array in rank order', async () => {
+      const pieces = [[], [1], [2, 2]].map((items) => Int16Array.from(items));
+      const exchanged = (rank) => [rank, 10 + rank, 20 + rank];
+      expect(await run(tasks.collectInto, 3)).toEqual(
+        [0, 1, 2].map((rank) => ({
+          results: [
+            rank === 0 ? new Map(pieces.map((piece, from) => [`m${from}`, piece])) : undefined,
+            pieces,
+            exchanged(rank).map((item) => Int16Array.of(item)),
+          ],
+          filled: [rank === 0 ? [1, 2, 2] : [0, 0, 0], [1, 2, 2], exchanged(rank)],
+          areViews: true,
+        })),
+      );
     });
 
     test('101 MiB arrive whole', async () => {
@@ -182,6 +198,33 @@ describe.each(SETTINGS)('under $isolation, with a $window window', ({ isolation,
       expect(outcome).toEqual([['TIMEOUT', 'ABORTED', 'ABORTED'], ['one', 'two', 'three'], 'MEMBER_FINISHED']);
     });
 
+    test('a refused call fails alone, and uses no round', async () => {
+      const codes = ['INVALID_ARGUMENT', 'NOT_ENCODABLE', 'INVALID_ARGUMENT'];
+      expect(await run(mistakes.refusedInChannel, 2)).toEqual([codes, 'next']);
+    });
+
+    test('a value that does not fit into waits for the next receive', async () => {
+      const refused = 'INVALID_ARGUMENT';
+      expect((await run(mistakes.misfit, 2))[1]).toEqual([
+        ...[refused, refused, Float32Array.of(1, 1, 1)],
+        ...[refused, { not: 'an array' }],
+        ...[refused, 'large', Float32Array.of(2, 2)],
+      ]);
+    });
+
+    test('two pending calls cannot fill one array', async () => {
+      const refusal = expect.stringContaining('into is being filled by another call');
+      expect((await run(mistakes.sharesInto, 2))[1]).toEqual([Float32Array.of(7), refusal]);
+    });
+
+    // A scan of the queue for each would take minutes.
+    test.runIf(isolation === 'process' && window === 'default')(
+      '60,000 receives are given up in any order',
+      async () => {
+        expect(await run(mistakes.abortsMany, 1, 60_000)).toEqual([['ABORTED', 'still works']]);
+      },
+    );
+
     test('values that nobody takes, not even their sender, keep no task from finishing', async () => {
       expect(await run(mistakes.neverTaken, 2)).toEqual(['done', 'done']);
     });
@@ -220,9 +263,17 @@ describe.each(SETTINGS)('under $isolation, with a $window window', ({ isolation,
       for (const { message } of outcomes.flat()) expect(message).toContain('these do not add up');
     });
 
-    test('a bad argument fails only its own call, and uses no round', async () => {
-      const expected = [['NOT_ENCODABLE', ...Array(5).fill('INVALID_ARGUMENT')], 3];
-      expect(await run(mistakes.badValues, 2)).toEqual([expected, expected]);
+    test.each(Object.keys(MISTAKES))('%s breaks the group, so that no later steps pair wrongly', async (mistake) => {
+      const [others, [refused, later]] = await run(mistakes.refusedStep, 2, mistake);
+      const codes = { 'a function as the value': 'NOT_ENCODABLE', "the root's call": 'NOT_ROOT' };
+      expect(refused.code).toBe(codes[mistake] ?? 'INVALID_ARGUMENT');
+      expect([...others, later]).toMatchObject(Array(3).fill({ code: 'GROUP_BROKEN', taskId: 'm1' }));
+      expect(others[0].message).toContain(refused.message.split(': ').at(-1));
+    });
+
+    test('the root may not receive its own broadcast', async () => {
+      const [{ code, message }] = await run(mistakes.rootReceives, 1);
+      expect([code, message]).toEqual(['INVALID_ARGUMENT', expect.stringContaining('this task is the root')]);
     });
 
     test.each([

@@ -13,6 +13,12 @@ test.each([
   expect(results).toEqual(sharers.map((count) => ({ sharers: count, intact: true })));
 });
 
+test.each(['thread', 'process'] as const)('under %s, shared copies that nobody holds are freed', async (isolation) => {
+  const driver = await testDriver({ isolation });
+  const growth = await driver.spawn(tasks.shareInLoop, { count: 2, operators, input: () => 100 });
+  expect(Math.max(...growth)).toBeLessThan(50);
+});
+
 test.each([1, 2])('a tight loop of calls among %i threads lets timers run', async (count) => {
   const driver = await testDriver({ isolation: 'thread' });
   const rounds = await driver.spawn(tasks.tightLoop, { count, operators });

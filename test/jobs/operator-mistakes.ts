@@ -4,6 +4,23 @@ import { member, operatorsWith, outcomeOf } from './operator-set.ts';
 
 const LARGE = 3 * 2 ** 20;
 
+/** What the root calls in a step, and what the other member calls by mistake. */
+export const MISTAKES = {
+  'a function as the value': [(ops) => ops.allGather(1), (ops) => ops.allGather(() => 1)],
+  'a string to add': [(ops) => ops.allReduce(1), (ops) => ops.allReduce('one')],
+  'too few values': [(ops) => ops.allToAll([1, 2]), (ops) => ops.allToAll([1])],
+  'a negative timeout': [(ops) => ops.barrier(), (ops) => ops.barrier({ timeoutMs: -1 })],
+  "the root's call": [(ops) => ops.gather.receive(), (ops) => ops.gather.receive()],
+  'an into that is too long for its input': [
+    (ops) => ops.allReduce(new Float64Array(2)),
+    (ops) => ops.allReduce(new Float64Array(2), { into: new Float64Array(3) }),
+  ],
+  'an into that is too long for what arrives': [
+    (ops) => ops.broadcast.send(new Float64Array(2)).then(() => ops.barrier()),
+    (ops) => ops.broadcast.receive({ into: new Float64Array(3) }),
+  ],
+};
+
 let leftPending: { aborter: AbortController; outcome: Promise<unknown> } | undefined;
 
 export const tasks = defineTasks(import.meta.url, {
@@ -23,16 +40,59 @@ export const tasks = defineTasks(import.meta.url, {
 
   reducerThrows: member(async ({ ops }) => [await outcomeOf(ops.refuse(1)), await outcomeOf(ops.barrier())]),
 
-  badValues: member(async ({ ops, rank }) => {
+  /** Rank 1 makes one mistake in the second of three steps, and goes on. */
+  refusedStep: member(async ({ ops, rank }, mistake: keyof typeof MISTAKES) => {
+    await ops.barrier();
+    await (rank === 0 ? ops.channel.send('m1', 'ready') : ops.channel.receive('m0'));
+    const [right, wrong] = MISTAKES[mistake];
+    const second = await outcomeOf(rank === 1 ? wrong(ops) : right(ops));
+    return [second, await outcomeOf(ops.allGather('third'))];
+  }),
+
+  rootReceives: member(({ ops }) => outcomeOf(ops.broadcast.receive())),
+
+  refusedInChannel: member(async ({ ops, rank }) => {
+    if (rank === 1) return ops.channel.receive('m0');
     const refused = [
-      ops.allGather(() => 1),
-      ops.allReduce('one'),
-      ops.allReduce(new Float64Array(2), { into: new Float64Array(3) }),
-      ops.allToAll([1]),
       ops.channel.send('nobody', 1),
-      ops.barrier({ timeoutMs: -1 }),
-    ].map(outcomeOf);
-    return [(await Promise.all(refused)).map(({ code }) => code), await ops.allReduce(rank + 1)];
+      ops.channel.send('m1', () => 1),
+      ops.channel.receive('m1', { into: 1 }),
+    ];
+    await ops.channel.send('m1', 'next');
+    return (await Promise.all(refused.map(outcomeOf))).map(({ code }) => code);
+  }),
+
+  misfit: member(async ({ ops, rank }) => {
+    if (rank === 0) {
+      for (const value of [Float32Array.of(1, 1, 1), { not: 'an array' }, new Uint8Array(LARGE), Float32Array.of(2, 2)])
+        await ops.channel.send('m1', value);
+      return;
+    }
+    const receive = async (length?: number) => {
+      const { value, code } = await outcomeOf(
+        ops.channel.receive('m0', length ? { into: new Float32Array(length) } : {}),
+      );
+      return code ?? (value.length === LARGE ? 'large' : value);
+    };
+    const inTurn = [await receive(2), await receive(4), await receive(3), await receive(2), await receive()];
+    return [...inTurn, ...(await Promise.all([receive(2), receive(), receive(2)]))];
+  }),
+
+  sharesInto: member(async ({ ops, rank }) => {
+    if (rank === 0) return ops.barrier().then(() => ops.channel.send('m1', Float32Array.of(7)));
+    const into = new Float32Array(1);
+    const calls = [1, 2].map(() => outcomeOf(ops.channel.receive('m0', { into })));
+    await ops.barrier();
+    return (await Promise.all(calls)).map(({ value, message }) => value ?? message);
+  }),
+
+  abortsMany: member(async ({ ops, task }, count: number) => {
+    const aborters = [new AbortController(), new AbortController()];
+    const receive = (index: number) => ops.channel.receive(task.id, { signal: aborters[index % 2].signal });
+    const calls = Array.from({ length: count }, (_, index) => receive(index).catch(({ code }) => code));
+    for (const aborter of aborters.toReversed()) aborter.abort('enough');
+    await ops.channel.send(task.id, 'still works');
+    return [...new Set(await Promise.all(calls)), await ops.channel.receive(task.id)];
   }),
 
   /** Rank 0 gives up on a call that rank 2 never makes, while rank 1 waits in it too. */

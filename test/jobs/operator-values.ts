@@ -63,10 +63,7 @@ export const tasks = defineTasks(import.meta.url, {
   }),
 
   wrongCounts: member(async ({ ops, rank }) => {
-    if (rank > 0) return ops.scatter.receive();
-    const refused = await outcomeOf(ops.scatter.send([1, 2, 3], { counts: [1, 1] }));
-    await ops.scatter.send([7, 8, 9], { counts: [0, 3] });
-    return refused;
+    return outcomeOf(rank > 0 ? ops.scatter.receive() : ops.scatter.send([1, 2, 3], { counts: [1, 1] }));
   }),
 
   /** `checksums` keeps large results off the control link. */
@@ -132,8 +129,22 @@ export const tasks = defineTasks(import.meta.url, {
     broadcast: await (rank === 1 ? ops.broadcast.send('from m1') : ops.broadcast.receive()),
     reduce: await (rank === 2 ? ops.reduce.receive() : ops.reduce.send(rank + 10)),
     gather: await (rank === 0 ? ops.gather.receive() : ops.gather.send(rank)),
-    refused: (await outcomeOf(rank === 1 ? ops.broadcast.receive() : ops.broadcast.send('mine'))).code,
   })),
+
+  collectInto: member(async ({ ops, rank, size }) => {
+    const own = new Int16Array(rank).fill(rank);
+    const [gathered, all, exchanged] = [3, 3, size].map((length) => new Int16Array(length));
+    const results = [
+      await (rank === 0 ? ops.gather.receive({ own, into: gathered }) : ops.gather.send(own)),
+      await ops.allGather(own, { into: all }),
+      await ops.allToAll(
+        [0, 1, 2].map((to) => Int16Array.of(10 * rank + to)),
+        { into: exchanged },
+      ),
+    ];
+    const areViews = results[1].every(({ buffer }) => buffer === all.buffer);
+    return { results, filled: [gathered, all, exchanged].map((array) => [...array]), areViews };
+  }),
 
   overlapping: member(async ({ ops, rank }) => {
     const calls = Array.from({ length: 12 }, (_, round) => {

@@ -20,6 +20,18 @@ export const tasks = defineTasks(import.meta.url, {
       ),
     };
   },
+  /** Returns how far resident memory rose, in models. */
+  async shareInLoop(task, rounds: number) {
+    const { ops, rank } = await task.group(operators);
+    const model = new Int32Array(2 ** 21).fill(1);
+    const before = process.memoryUsage.rss();
+    let most = before;
+    for (let round = 0; round < rounds; round++) {
+      await (rank === 0 ? ops.model.send(model) : ops.model.receive());
+      most = Math.max(most, process.memoryUsage.rss());
+    }
+    return (most - before) / model.byteLength;
+  },
   /** Ends only if a timer gets its turn among calls that never have to wait. */
   async tightLoop(task) {
     const { ops } = await task.group(operators);

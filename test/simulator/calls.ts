@@ -9,6 +9,9 @@ export interface Call {
   readonly input?: () => Loose;
   readonly expected?: Loose;
   readonly takesInto?: boolean;
+  /** For a call that only sends, or only receives: the task ids at the other end. */
+  readonly to?: readonly string[];
+  readonly from?: readonly string[];
   start(input: Loose, options: object): Promise<unknown>;
 }
 
@@ -28,19 +31,25 @@ interface Scene {
   total(without?: number): Loose;
 }
 
-const sends = ({ op }: Scene, input: () => Loose): Call => ({
+/** The root's counterparts are the other members, and theirs is the root. */
+const counterparts = ({ rank, root, members }: Scene) =>
+  members.filter((_, other) => (rank === root ? other !== root : other === root));
+const sends = (scene: Scene, input: () => Loose): Call => ({
   input,
-  start: (value, options) => op.send(value, options),
+  to: counterparts(scene),
+  start: (value, options) => scene.op.send(value, options),
 });
-const receives = ({ op }: Scene, expected: unknown): Call => ({
+const receives = (scene: Scene, expected: unknown): Call => ({
   expected,
   takesInto: true,
-  start: (_, options) => op.receive(options),
+  from: counterparts(scene),
+  start: (_, options) => scene.op.receive(options),
 });
-const receivesWithOwn = ({ op }: Scene, input: (() => Loose) | undefined, expected: unknown): Call => ({
+const receivesWithOwn = (scene: Scene, input: (() => Loose) | undefined, expected: unknown): Call => ({
   input,
   expected,
-  start: (own, options) => op.receive(input ? { own, ...options } : options),
+  from: counterparts(scene),
+  start: (own, options) => scene.op.receive(input ? { own, ...options } : options),
 });
 const exchanges = ({ op }: Scene, input: () => Loose, expected: unknown): Call => ({ input, expected, start: op });
 
@@ -74,7 +83,7 @@ const CALLS: Record<OperatorKind, (scene: Scene) => Call | Call[]> = {
     const expected = shareAt(value(root), lengths, receivers.indexOf(members[rank]));
     if (rank !== root) return receives(scene, expected);
     const start = (items: unknown, options: object) => op.send(items, { order, counts, ...options });
-    return { input: () => value(root), expected, start };
+    return { input: () => value(root), expected, to: counterparts(scene), start };
   },
   gather(scene) {
     const { rank, root, members, shared, uneven } = scene;
@@ -105,8 +114,13 @@ const CALLS: Record<OperatorKind, (scene: Scene) => Call | Call[]> = {
     const to = members[(rank + distance) % members.length];
     const from = (rank + members.length - distance) % members.length;
     return [
-      { input: () => uneven(rank), start: (value, options) => op.send(to, value, options) },
-      { expected: uneven(from), takesInto: true, start: (_, options) => op.receive(members[from], options) },
+      { input: () => uneven(rank), to: [to], start: (value, options) => op.send(to, value, options) },
+      {
+        expected: uneven(from),
+        takesInto: true,
+        from: [members[from]],
+        start: (_, options) => op.receive(members[from], options),
+      },
     ];
   },
   barrier: ({ op }) => ({ start: (_, options) => op(options) }),

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import type { Group } from '../../packages/task/src/operators/types.ts';
 import type { ShoalError } from '../../packages/wire/src/errors.ts';
 import { type Call, callsFor } from './calls.ts';
+import { LINK_FAULTS, type LinkFault } from './connections.ts';
 import { type Loose, makeValue, spoil } from './model.ts';
 import type { FaultKind, GroupPlan, Plan } from './plan.ts';
 import type { Random } from './random.ts';
@@ -12,6 +13,8 @@ import type { SimulatedTask, World } from './world.ts';
 
 export const PLANNED_FAILURE = new Error('thrown on purpose');
 const MAX_EPOCHS = 5;
+
+type Mistake = Extract<FaultKind, 'abort' | 'impatience' | 'misfit' | 'refusal'>;
 
 export class Member {
   private returning = false;
@@ -40,7 +43,7 @@ export class Member {
         if (!plan.elastic || this.returning || epochs === MAX_EPOCHS) break;
         if (!failed && group.joiners === 0 && this.random.chance(0.7)) break;
         const next = group.regroup(this.random.chance(0.1) ? { signal: this.abortSoon() } : {});
-        if (this.strikes('kill', plan, plan.steps.length)) this.killSoon();
+        this.strikeSoon(plan, plan.steps.length);
         group = await next;
         this.referee.count('regroup');
       }
@@ -49,7 +52,7 @@ export class Member {
       this.referee.count((error as ShoalError).code);
     }
     await Promise.all(pending);
-    if (this.strikes('kill', plan, plan.steps.length)) this.killSoon();
+    this.strikeSoon(plan, plan.steps.length);
   }
 
   /** Returns whether a call has failed. An elastic group's member then regroups with its other calls pending. */
@@ -60,25 +63,54 @@ export class Member {
     for (const [index, step] of plan.steps.entries()) {
       if (random.chance(0.3)) await this.world.timeline.sleep(random.between(1, 20));
       if (task.over || this.stops(plan, index) || (failed && plan.elastic)) return failed;
+      if (plan.elastic && this.strikes('regroup', plan, index)) return true;
       const moment = { group: plan, epoch, index, step };
       this.referee.enter(moment);
       for (const call of callsFor(group, epoch, plan.roots[step.name] ?? plan.root ?? group.root, step)) {
         const borrow = random.chance(0.3);
         const isChannel = step.operator.kind === 'channel';
-        const impatient = isChannel && !call.input && this.strikes('impatience', plan);
-        const outcome = this.perform(moment, group, call, borrow, impatient).then((ok) => {
+        const mistake = this.mistakeIn(moment, call);
+        const retries = isChannel && (mistake === 'impatience' || mistake === 'misfit');
+        const outcome = this.perform(moment, group, call, borrow, mistake).then((ok) => {
           failed ||= !ok;
         });
         pending.push(outcome);
         // A borrowed value is the caller's again only once it is taken, so a ring of such sends must not be awaited.
-        if (impatient || (!(isChannel && call.input && borrow) && random.chance(0.6))) await outcome;
+        if (retries || (!(isChannel && call.input && borrow) && random.chance(0.6))) await outcome;
       }
     }
     if (random.chance(0.8)) await Promise.all(pending);
     return failed;
   }
 
-  private async perform(moment: Moment, group: Group<Loose>, call: Call, borrow: boolean, impatient: boolean) {
+  private mistakeIn({ group, index, step }: Moment, call: Call): Mistake | undefined {
+    const isChannel = step.operator.kind === 'channel';
+    if (isChannel && !call.input && this.strikes('impatience', group)) return 'impatience';
+    if (call.takesInto && this.strikes('misfit', group)) return 'misfit';
+    if (this.strikes('refusal', group, index)) return 'refusal';
+    // A channel's call may be withdrawn without breaking anything, and its peer would then rightly wait for ever.
+    return !isChannel && this.strikes('abort', group, index) ? 'abort' : undefined;
+  }
+
+  /** A channel's call that fails through a mistake consumes nothing, so it is made again. A collective is passed over. */
+  private start({ step }: Moment, call: Call, input: Loose, options: object, mistake?: Mistake): Promise<unknown> {
+    if (!mistake) return call.start(input, options);
+    const spoilt = {
+      abort: () => ({ signal: this.abortSoon() }),
+      impatience: () => ({ signal: this.abortSoon() }),
+      misfit: () => ({ into: new Float32Array(1000) }),
+      refusal: () => ({ timeoutMs: -1 }),
+    }[mistake]();
+    const first = call.start(input, { ...options, ...spoilt });
+    if (step.operator.kind !== 'channel') return first;
+    if (mistake === 'refusal') {
+      const again = call.start(input, options);
+      return Promise.all([again, assert.rejects(first, { code: 'INVALID_ARGUMENT' })]).then(() => again);
+    }
+    return first.catch(() => call.start(input, options));
+  }
+
+  private async perform(moment: Moment, group: Group<Loose>, call: Call, borrow: boolean, mistake?: Mistake) {
     const { referee, random, task } = this;
     const { group: plan, index, step } = moment;
     const what = `${task.id} in ${plan.name}.${step.name}, step ${index} of epoch ${moment.epoch}`;
@@ -94,12 +126,7 @@ export class Member {
           : (call.expected as Loose).slice();
       if (into !== input) spoil(into);
     }
-    // A channel's call may be withdrawn without breaking anything, and its peer would then rightly wait for ever.
-    const aborted = impatient || (step.operator.kind !== 'channel' && this.strikes('abort', plan, index));
-    const signal = aborted ? this.abortSoon() : undefined;
-    let outcome = call.start(input, { borrow, into, signal });
-    // A receive that was aborted before its first byte has consumed nothing, so the next one gets the value.
-    if (impatient) outcome = outcome.catch(() => call.start(input, { into }));
+    const outcome = this.start(moment, call, input, { borrow, into }, mistake);
     if (!borrow && into !== input) spoil(input);
     const { value, error } = await outcome.then(
       (value) => ({ value, error: undefined }),
@@ -107,7 +134,10 @@ export class Member {
     );
     if (task.over) return false;
     referee.count(error?.code ?? step.operator.kind, this.world.timeline.now);
+    if (referee.isLinkFailure(error)) referee.linkBreaks.push({ task, epoch: moment.epoch });
+    referee.ledger.record(task, moment, call, error?.code);
     referee.check(what, () => {
+      if (!error && plan.elastic) referee.ledger.checkNothingSkipped(task, moment, call);
       if (error) referee.error(moment, error);
       else referee.value(moment, group.members.length, value, call.expected);
       if (into && !error) assert.equal(value, into);
@@ -121,7 +151,7 @@ export class Member {
 
   /** Lets the faults that end a task strike. Returns whether it is to return now. */
   private stops(plan: GroupPlan, step: number): boolean {
-    if (this.strikes('kill', plan, step)) this.killSoon();
+    this.strikeSoon(plan, step);
     if (this.strikes('throw', plan, step)) throw PLANNED_FAILURE;
     if (!this.strikes('return', plan, step)) return false;
     this.returning = true;
@@ -143,8 +173,19 @@ export class Member {
     return fault !== undefined;
   }
 
-  private killSoon(): void {
-    this.world.timeline.after(this.random.between(1, 15), () => this.task.over || this.world.kill(this.task.id));
+  /** Lets the faults that come from outside the task strike, in a moment. */
+  private strikeSoon(plan: GroupPlan, step: number): void {
+    const { world, random, task } = this;
+    if (this.strikes('kill', plan, step))
+      world.timeline.after(random.between(1, 15), () => task.over || world.kill(task.id));
+    if (!this.strikes('link', plan, step)) return;
+    const fault = random.pick(Object.keys(LINK_FAULTS)) as LinkFault;
+    world.timeline.after(random.between(1, random.pick([2, 15])), () => {
+      const others = random.shuffled([...world.evaluators.values()].filter((other) => other !== task.evaluator));
+      for (const peer of others.slice(0, random.between(1, others.length + 1)))
+        world.breakLink(task.evaluator, peer, fault, random);
+      this.referee.count(fault);
+    });
   }
 
   private abortSoon(): AbortSignal {

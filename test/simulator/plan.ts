@@ -8,7 +8,18 @@ import { concatenateInPlace, type Form, TEXT_CODEC } from './model.ts';
 import type { Random } from './random.ts';
 import type { Place } from './world.ts';
 
-export const FAULTS = ['return', 'abort', 'impatience', 'mismatch', 'throw', 'kill'] as const;
+export const FAULTS = [
+  'return',
+  'abort',
+  'impatience',
+  'mismatch',
+  'refusal',
+  'misfit',
+  'regroup',
+  'throw',
+  'kill',
+  'link',
+] as const;
 export type FaultKind = (typeof FAULTS)[number];
 
 export interface Step {
@@ -64,8 +75,11 @@ export function makePlan(random: Random, size = random.between(1, random.pick([4
   });
   const faults = Array.from({ length: random.pick(elastic ? [0, 1, 2, 3, 4] : [0, 0, 0, 1, 1, 2]) }, () => {
     const { name, taskIds, steps } = elastic && random.chance(0.7) ? groups[count - 1] : random.pick(groups);
-    const kind = elastic && random.chance(0.4) ? 'kill' : random.pick(FAULTS);
-    return { kind, taskId: random.pick(taskIds), group: name, step: random.between(-1, steps.length) };
+    const likely: FaultKind[] = elastic ? ['kill', 'kill', 'link', 'regroup'] : ['link'];
+    const kind = random.pick(random.chance(elastic ? 0.6 : 0.3) ? likely : FAULTS);
+    // A link is most dangerous to lose as a member returns or regroups.
+    const step = kind === 'link' && random.chance(0.5) ? steps.length : random.between(-1, steps.length);
+    return { kind, taskId: random.pick(taskIds), group: name, step };
   });
   const concurrent = !elastic && faults.filter(({ kind }) => kind === 'return').length < 2 && random.chance(0.5);
   return { places, groups, faults, concurrent };

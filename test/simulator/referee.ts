@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { type ErrorCode, ShoalError } from '../../packages/wire/src/errors.ts';
+import { Ledger } from './ledger.ts';
 import type { Loose } from './model.ts';
 import type { FaultKind, FaultPlan, GroupPlan, Step } from './plan.ts';
 import { hash } from './random.ts';
@@ -11,6 +12,10 @@ const CODES: Record<FaultKind, ErrorCode[]> = {
   abort: ['ABORTED', 'GROUP_BROKEN'],
   impatience: ['ABORTED', 'GROUP_BROKEN'],
   mismatch: ['SHAPE_MISMATCH', 'GROUP_BROKEN'],
+  refusal: ['INVALID_ARGUMENT', 'GROUP_BROKEN'],
+  misfit: ['INVALID_ARGUMENT', 'GROUP_BROKEN'],
+  regroup: [],
+  link: [],
   throw: ['MEMBER_FAILED'],
   kill: ['MEMBER_FAILED'],
 };
@@ -26,6 +31,11 @@ export interface Moment {
 export class Referee {
   readonly problems: unknown[] = [];
   readonly struck = new Set<FaultPlan>();
+  readonly ledger = new Ledger();
+  /** Tasks that failed as they returned, because a link had lost what they sent. */
+  readonly unacknowledged = new Set<string>();
+  /** The tasks that a call has told of a broken link, with the epochs. */
+  readonly linkBreaks: { task: unknown; epoch: number }[] = [];
   /** How often each outcome came up: an operator's kind for a right value, or an error's code. */
   readonly tally = new Map<string, number>();
   /** Differs between runs whose outcomes came in a different order. */
@@ -72,12 +82,21 @@ export class Referee {
     }
   }
 
+  /** A link to a task that was killed counts as broken if the driver hears of the link first. */
+  isLinkFailure(error: unknown): boolean {
+    const peer = error instanceof ShoalError && /the link between \S+ and (\S+) broke/.exec(error.message)?.[1];
+    const causes = ({ kind, taskId }: FaultPlan) => kind === 'link' || (kind === 'kill' && taskId === peer);
+    return Boolean(peer) && [...this.struck].some(causes);
+  }
+
   error({ group, index, step }: Moment, error: unknown): void {
     assert.ok(error instanceof ShoalError, error as Error);
     assert.deepEqual([error.group, error.operator, typeof error.round], [group.name, step.name, 'number']);
     assert.ok(error.taskId, 'the error names no task');
     // Members of an elastic group regroup and return as they please.
     if (group.elastic && ['STALE_GROUP', 'MEMBER_FINISHED'].includes(error.code)) return;
+    if (error.code === 'MEMBER_FAILED' && this.unacknowledged.has(error.taskId as string)) return;
+    if (this.isLinkFailure(error)) return;
     const accountsForIt = (fault: FaultPlan): boolean => {
       if (!CODES[fault.kind].includes(error.code)) return false;
       if (fault.kind === 'return')

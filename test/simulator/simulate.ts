@@ -1,5 +1,6 @@
 /** Runs one seed: plays the driver's part, and throws if any outcome was wrong or any task was left waiting. */
 
+import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import type { Roster } from '../../packages/driver/src/groups/roster.ts';
 import type { ShoalError } from '../../packages/wire/src/errors.ts';
@@ -34,7 +35,8 @@ function makeConditions(random: Random): Conditions {
     const most = random.chance(0.1) ? 5 * slowest[plane] : slowest[plane];
     return () => random.between(1, most);
   };
-  return { tuning, pipeFrames: random.pick([1, 2, 16]), delays, disk: random.chance(0.4) ? random : undefined };
+  const disk = random.chance(0.4) ? random : undefined;
+  return { tuning, pipeFrames: random.pick([1, 2, 16]), delays, disk, slowAcknowledgements: random.chance(0.7) };
 }
 
 class Simulation {
@@ -47,6 +49,7 @@ class Simulation {
     private readonly random: Random,
   ) {
     world.onFailure = (task, error) => this.replace(task, error);
+    world.onCompleted = (task) => this.complete(task);
   }
 
   async run(): Promise<void> {
@@ -105,10 +108,36 @@ class Simulation {
     }
   }
 
+  /** Nothing that a completed task sent is lost in silence. Its evaluator may then be closed, with all its links. */
+  private complete(task: SimulatedTask): void {
+    const { world, random, referee } = this;
+    const { evaluator } = task;
+    for (const [pipe, peer] of evaluator.pipes) {
+      const waitsIn = (epoch: number) => peer.task?.over === false && [...peer.task.epochs.values()].includes(epoch);
+      const failedIn = (epoch: number) => referee.linkBreaks.some((at) => at.task === peer.task && at.epoch === epoch);
+      const isNeeded = (epoch: number) =>
+        epoch >= Math.min(...task.firstEpochs.values()) && (waitsIn(epoch) || failedIn(epoch));
+      const lost = pipe.inFlight.filter((epoch) => isNeeded(epoch) && !referee.ledger.hasWarned(task, epoch));
+      referee.check(task.id, () => assert.deepEqual(lost, [], 'it completed before its frames had arrived'));
+    }
+    if (random.chance(0.5)) return;
+    world.timeline.after(random.between(1, 100), () =>
+      evaluator.toDriver(() =>
+        evaluator.fromDriver(() => {
+          evaluator.stop();
+          for (const other of world.evaluators.values()) other.dropLink(evaluator, 'closed', random.between(1, 30));
+        }),
+      ),
+    );
+  }
+
   /** A group that has not started needs the task again. An elastic one gets it, a stranger, or nobody. */
   private replace(task: SimulatedTask, error: unknown): void {
     const { plan, world, random } = this;
-    if (error !== undefined && error !== PLANNED_FAILURE) throw error;
+    if (this.referee.isLinkFailure(error)) {
+      this.referee.unacknowledged.add(task.id);
+      this.referee.count('unacknowledged');
+    } else if (error !== undefined && error !== PLANNED_FAILURE) throw error;
     const groups = plan.groups.filter(
       (group) => task.specs.some(({ name }) => name === group.name) && (group.elastic || !this.rosterOf(group).epoch),
     );

@@ -9,9 +9,18 @@ test('2,000 seeds agree with the model, and reach every operator and every way t
     for (const outcome of (await simulate(seed)).tally.keys()) outcomes.add(outcome);
     await setImmediate();
   }
-  const codes = ['ABORTED', 'GROUP_BROKEN', 'GROUP_ENDED', 'MEMBER_FAILED', 'MEMBER_FINISHED', 'SHAPE_MISMATCH'];
+  const codes = [
+    'ABORTED',
+    'GROUP_BROKEN',
+    'GROUP_ENDED',
+    'MEMBER_FAILED',
+    'MEMBER_FINISHED',
+    'SHAPE_MISMATCH',
+    'INVALID_ARGUMENT',
+  ];
+  const linkFaults = ['cut', 'reset', 'silence', 'unacknowledged'];
   expect([...outcomes]).toEqual(
-    expect.arrayContaining([...KINDS, ...codes, 'STALE_GROUP', 'regroup', 'replacement', 'restart']),
+    expect.arrayContaining([...KINDS, ...codes, 'STALE_GROUP', 'regroup', 'replacement', 'restart', ...linkFaults]),
   );
 }, 180_000);
 

@@ -5,8 +5,8 @@ import type { Contact, GroupNotice, GroupSpec } from '../../packages/task/src/gr
 import { Router } from '../../packages/task/src/groups/router.ts';
 import { TaskGroups } from '../../packages/task/src/groups/task-groups.ts';
 import { MemoryNetwork } from '../../packages/task/src/pipes/memory-network.ts';
-import { MemoryPipe } from '../../packages/task/src/pipes/memory-pipe.ts';
 import type { Tuning } from '../../packages/task/src/tuning.ts';
+import { LINK_FAULTS, type LinkFault, SimulatedPipe } from './connections.ts';
 import { SimulatedDriver } from './driver.ts';
 import type { Random } from './random.ts';
 import { type Link, Timeline } from './timeline.ts';
@@ -20,6 +20,8 @@ export interface Conditions {
   readonly pipeFrames: number;
   /** Called once per link. Returns its delay for each message, at least 1. */
   delays(plane: 'data' | 'control'): () => number;
+  /** Whether acknowledgements take time, as frames do. */
+  readonly slowAcknowledgements?: boolean;
   /** Makes the driver restartable, and times its writes. */
   readonly disk?: Random;
   onFrame?(from: Contact, to: Contact, bytes: number): void;
@@ -32,6 +34,7 @@ export interface SimulatedTask {
   readonly groups: TaskGroups;
   /** The latest epoch that it has heard of, by group name. */
   readonly epochs: Map<string, number>;
+  readonly firstEpochs: Map<string, number>;
   over: boolean;
 }
 
@@ -44,6 +47,10 @@ export class SimulatedEvaluator implements GroupHost {
   readonly fromDriver: Link;
   task: SimulatedTask | undefined;
   dead = false;
+  /** All that it has opened, with the evaluators that they lead to. */
+  readonly pipes = new Map<SimulatedPipe, SimulatedEvaluator>();
+  /** Peers whose link is down, until this end notices. */
+  private readonly unnoticed = new Set<SimulatedEvaluator>();
 
   constructor(
     private readonly world: World,
@@ -69,18 +76,46 @@ export class SimulatedEvaluator implements GroupHost {
     }
     const spec = task.specs.find(({ id }) => id === notice.group) as GroupSpec;
     if (notice.type === 'epoch') task.epochs.set(spec.name, notice.epoch);
+    if (notice.type === 'epoch' && !task.firstEpochs.has(spec.name)) task.firstEpochs.set(spec.name, notice.epoch);
     task.groups.notice(notice);
   }
 
-  /** A pipe to a dead evaluator just goes quiet, so only the driver's word can end a wait on it. */
-  private pipeTo(peer: SimulatedEvaluator): MemoryPipe {
+  /** The link carries nothing from now on, and this end notices after `ticks`. */
+  dropLink(peer: SimulatedEvaluator, reason: string, ticks: number): void {
+    this.unnoticed.add(peer);
+    this.silence(peer);
+    this.world.timeline.after(ticks, () => this.loseLink(peer, reason));
+  }
+
+  loseLink(peer: SimulatedEvaluator, reason: string): void {
+    this.unnoticed.delete(peer);
+    this.network.forget(peer.contact.evaluatorId);
+    if (this.task && !this.task.over) this.task.groups.linkLost(peer.contact.evaluatorId, reason);
+  }
+
+  /** Pipes to a dead evaluator just go quiet, so only the driver's word or a probe can end a wait on them. */
+  stop(): void {
+    this.dead = true;
+    this.network.close();
+    for (const other of this.world.evaluators.values()) other.silence(this);
+  }
+
+  private silence(peer: SimulatedEvaluator): void {
+    for (const [pipe, to] of this.pipes) if (to === peer) pipe.connection.isDown = true;
+  }
+
+  private pipeTo(peer: SimulatedEvaluator): SimulatedPipe {
     const { timeline, conditions } = this.world;
-    const link = timeline.link(conditions.delays('data'));
-    const schedule = (deliver: () => void, bytes: number): void => {
-      conditions.onFrame?.(this.contact, peer.contact, bytes);
-      link(() => peer.dead || deliver());
-    };
-    return new MemoryPipe(peer.router, this.tuning.segmentBytes, schedule, conditions.pipeFrames);
+    const pipe = new SimulatedPipe(peer.router, this.tuning.segmentBytes, conditions.pipeFrames, {
+      isDown: peer.dead || this.unnoticed.has(peer),
+      forward: timeline.link(conditions.delays('data')),
+      backward: conditions.slowAcknowledgements ? timeline.link(conditions.delays('data')) : undefined,
+      onFrame: (bytes) => conditions.onFrame?.(this.contact, peer.contact, bytes),
+    });
+    this.pipes.set(pipe, peer);
+    // Dialling a dead evaluator fails.
+    if (peer.dead) timeline.after(conditions.delays('data')(), () => this.loseLink(peer, 'it cannot be dialled'));
+    return pipe;
   }
 }
 
@@ -92,6 +127,9 @@ export class World {
   onFailure: (task: SimulatedTask, error: unknown) => void = (_, error) => {
     throw error;
   };
+
+  /** A task has returned, and all its groups have let it go. */
+  onCompleted: (task: SimulatedTask) => void = () => {};
 
   constructor(readonly conditions: Conditions) {
     this.driver = new SimulatedDriver(this.timeline, (taskId, notice) => this.tell(taskId, notice), conditions.disk);
@@ -118,7 +156,15 @@ export class World {
 
   submit(evaluator: SimulatedEvaluator, id: string, groups: number[], body: (task: SimulatedTask) => Promise<void>) {
     const specs = this.registry.admit(id, evaluator.contact, groups);
-    const task = { id, evaluator, specs, groups: new TaskGroups(id, specs, evaluator), epochs: new Map(), over: false };
+    const task = {
+      id,
+      evaluator,
+      specs,
+      groups: new TaskGroups(id, specs, evaluator),
+      epochs: new Map(),
+      firstEpochs: new Map(),
+      over: false,
+    };
     this.live.set(id, task);
     evaluator.fromDriver(async () => {
       if (task.over) return;
@@ -127,6 +173,7 @@ export class World {
       try {
         await body(task);
         await task.groups.finish();
+        if (!task.over) this.onCompleted(task);
         this.end(task, () => this.registry.finished(id));
       } catch (error) {
         this.end(task, () => this.lose(task, error));
@@ -134,16 +181,21 @@ export class World {
     });
   }
 
+  breakLink(near: SimulatedEvaluator, far: SimulatedEvaluator, fault: LinkFault, random: Random): void {
+    const ticks = random.shuffled(LINK_FAULTS[fault]).map((most) => random.between(1, most));
+    near.dropLink(far, fault, ticks[0]);
+    far.dropLink(near, fault, ticks[1]);
+  }
+
   /** Frames that it had written but that have not arrived are lost. */
   kill(taskId: string): void {
     const task = this.live.get(taskId);
     if (!task || task.over) return;
-    task.evaluator.dead = true;
-    task.evaluator.network.close();
+    task.evaluator.stop();
     this.end(task, () => {
       const peers = [...this.registry.peersOf(taskId)].map((id) => (this.live.get(id) as SimulatedTask).evaluator);
       this.lose(task, undefined);
-      for (const peer of peers) peer.fromDriver(() => peer.network.forget(task.evaluator.contact.evaluatorId));
+      for (const peer of peers) peer.fromDriver(() => peer.loseLink(task.evaluator, 'its evaluator has ended'));
     });
   }
 

@@ -16,6 +16,7 @@ export { divertLines, type OutputPiece } from './evaluator/output.ts';
 export type * from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';
 export { startLifeline } from './evaluator/start-lifeline.ts';
+export { findSkips } from './groups/find-skips.ts';
 export type * from './groups/messages.ts';
 export * from './interruption.ts';
 export { Fifo } from './lanes/fifo.ts';

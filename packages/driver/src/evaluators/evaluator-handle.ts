@@ -3,6 +3,7 @@ import {
   deferred,
   type EvaluatorGreeting,
   type FromEvaluator,
+  type Probe,
   type TaskDefinition,
   type ToEvaluator,
 } from '@shoal/task';
@@ -247,12 +248,17 @@ export class EvaluatorHandle implements Evaluator {
       if (message.type === 'crashed') this.crash ??= { ...message, error: reviveError(message.error) };
       else if (message.type === 'services') this.needsStop = message.needStop;
       else if (message.type === 'activity' || message.type === 'spans') this.core.status.hear(this, message);
-      else if (message.type === 'probe')
-        this.core.pool.find(message.evaluatorId)?.tell({ ...message, evaluatorId: this.id });
+      else if (message.type === 'probe') this.relay(message);
       else if (this.task) this.core.tasks.hear(this.task, message);
     } catch (error) {
       this.killBecause(`was killed, because it sent a bad message: ${messageOf(error)}`);
     }
+  }
+
+  private relay(probe: Probe): void {
+    const peer = this.core.pool.find(probe.evaluatorId);
+    if (peer) peer.tell({ ...probe, evaluatorId: this.id });
+    else this.tell({ type: 'peerGone', evaluatorId: probe.evaluatorId });
   }
 
   private end({ reason, clean }: Exit): void {

@@ -1,4 +1,4 @@
-import type { Contact, GroupNotice, GroupRequest, GroupSpec, Operators } from '@shoal/task';
+import type { Contact, GroupNotice, GroupRequest, GroupSpec, LinkLoss, Operators } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import type { GroupOptions } from '../types.ts';
 import { toDeclaration } from './declaration.ts';
@@ -81,10 +81,6 @@ export class Registry {
     this.onChange?.(group);
   }
 
-  removeInherited(isUnwanted: (name: string) => boolean): void {
-    for (const [name, { declaration }] of this.inherited) if (isUnwanted(name)) this.remove(declaration.spec.id);
-  }
-
   /** Admits a task to all of `groups`, or throws and admits it to none. */
   admit(taskId: string, contact: Contact, groups: readonly number[]): GroupSpec[] {
     if (groups.length === 0) return [];
@@ -109,6 +105,11 @@ export class Registry {
     const roster = this.rosters.get(request.group);
     const seat = roster && this.seatsByTask.get(taskId)?.get(roster);
     if (seat) roster.request(seat, request);
+    else if (request.type === 'linkLost') {
+      // The group was removed, so nobody needs what the link held.
+      const { group, epoch, peer } = request;
+      this.ports.notify(taskId, { type: 'linkJudged', group, epoch, peer });
+    }
   }
 
   finished(taskId: string): void {
@@ -128,20 +129,9 @@ export class Registry {
     return peers;
   }
 
-  /** The epochs that two live tasks are both members of, as a function that breaks those that are still current. */
-  sharedEpochs(taskId: string, otherId: string): (reason: string) => void {
-    const shared = [...(this.seatsByTask.get(taskId) ?? [])].flatMap(([roster, seat]) => {
-      const other = this.seatsByTask.get(otherId)?.get(roster);
-      return other && roster.isMember(seat) && roster.isMember(other) ? [{ roster, seats: [seat, other] }] : [];
-    });
-    const epochs = shared.map(({ roster }) => roster.epoch);
-    return (reason) => {
-      const message = `the link between ${taskId} and ${otherId} broke: ${reason}`;
-      for (const [index, { roster, seats }] of shared.entries()) {
-        if (roster.epoch === epochs[index] && seats.every(isLive))
-          roster.break({ code: 'GROUP_BROKEN', message, taskId: otherId });
-      }
-    };
+  /** Whether a lost link led to a task that has not ended, as far as the registry knows. */
+  leadsToLiveTask(link: LinkLoss): boolean {
+    return this.rosters.get(link.group)?.livePeer(link) !== undefined;
   }
 
   private add(roster: Roster): void {

@@ -2,10 +2,13 @@ import {
   type Contact,
   type Departure,
   type Fault,
+  findSkips,
   type GroupNotice,
   type GroupRequest,
   hasRoot,
+  type LinkLoss,
   listNames,
+  type Progress,
   type Rounds,
 } from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
@@ -20,6 +23,8 @@ export interface Seat {
   epoch: number;
   /** It waits for the next epoch. */
   joining: boolean;
+  /** While it does: how far it got in the last one. */
+  progress?: readonly Progress[];
   /** It has said that it makes no more calls in its epoch, and whether that was to regroup. */
   left?: 'returned' | 'regrouping';
 }
@@ -114,7 +119,10 @@ export class Roster {
     if (request.type === 'join') {
       // A join that crossed with the start of the group is answered already.
       seat.joining = request.after === seat.epoch;
+      if (seat.joining) seat.progress = request.progress;
       this.advance();
+    } else if (request.type === 'linkLost') {
+      this.judgeLink(seat, request);
     } else if (request.type === 'leave') {
       this.leave(seat, request.epoch === this.epoch ? request.departure : { ...request.departure, rounds: {} });
     } else if (request.epoch === this.epoch) {
@@ -155,6 +163,10 @@ export class Roster {
     return this.epoch > 0 && seat.epoch === this.epoch;
   }
 
+  livePeer({ epoch, peer }: LinkLoss): Seat | undefined {
+    return epoch === this.epoch && isLive(this.members[peer]) ? this.members[peer] : undefined;
+  }
+
   /** What the next epoch waits for: tasks that are there, and a shortage that only the driver can mend. */
   obstacles(): { waitingFor: string[]; shortage?: string } {
     const { min, spec } = this.declaration;
@@ -165,6 +177,17 @@ export class Roster {
     if (taken.length >= min && missing.length === 0) return { waitingFor };
     const roots = missing.length > 0 ? `, and lacks its root ${listNames(missing)}` : '';
     return { waitingFor, shortage: `${spec.name} has ${taken.length} of the ${min} members that it needs${roots}` };
+  }
+
+  /** The member that reports a link cannot finish or regroup with frames unacknowledged until it has the answer. */
+  private judgeLink({ taskId }: Seat, link: LinkLoss): void {
+    const { group, epoch, peer, reason } = link;
+    const other = this.livePeer(link)?.taskId;
+    const message = `the link between ${taskId} and ${other} broke: ${reason}`;
+    const fault: Fault | undefined =
+      other === undefined ? undefined : { code: 'GROUP_BROKEN', message, taskId: other, linkBroke: true };
+    if (fault) this.break(fault);
+    this.ports.notify(taskId, { type: 'linkJudged', group, epoch, peer, fault });
   }
 
   private leave(seat: Seat, departure: Departure): void {
@@ -229,6 +252,9 @@ export class Roster {
     if (needsDefault) this.defaultRoot ??= root ?? members[0].taskId;
     const groupRoot = root ?? this.defaultRoot ?? members[0].taskId;
     const departed = members.filter(({ left }) => left === 'returned');
+    const skips = findSkips(
+      this.members.map((seat) => ({ taskId: seat.taskId, progress: isLive(seat) ? seat.progress : undefined })),
+    );
     this.members = members;
     this.epoch = this.ports.nextEpoch();
     this.fewestRounds = undefined;
@@ -238,17 +264,19 @@ export class Roster {
       Object.assign(seat, {
         epoch: this.epoch,
         joining: false,
+        progress: undefined,
         left: seat.left === 'returned' ? seat.left : undefined,
       });
     }
-    this.tellMembers({
+    const notice = {
       type: 'epoch',
       ...this.address(),
       members: members.map(({ taskId, contact }) => ({ taskId, contact })),
       root: groupRoot,
       roots: roots.map((taskId) => taskId ?? groupRoot),
       departures: departed.map(({ taskId }) => ({ taskId, regrouping: false, rounds: {} })),
-    });
+    } as const;
+    for (const { taskId } of members.filter(isLive)) this.ports.notify(taskId, { ...notice, skips: skips.get(taskId) });
     if (spec.elastic && departed.length > 0) this.advanceElastic();
     return true;
   }

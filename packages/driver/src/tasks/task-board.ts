@@ -4,6 +4,7 @@ import {
   checkOptionNames,
   encodeValue,
   invalid,
+  type LinkLoss,
   type TaskAddress,
   type ToDriver,
   type ToEvaluator,
@@ -13,7 +14,7 @@ import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import { GroupHandle } from '../groups/group-handle.ts';
 import type { DriverEvents, SubmitOptions } from '../types.ts';
-import { type LostLink, TaskHandle, type TaskState } from './task-handle.ts';
+import { TaskHandle, type TaskState } from './task-handle.ts';
 
 /** A link closes before its peer's death is known. If the peer still lives after this long, the link itself broke. */
 const LINK_VERDICT_MS = 1000;
@@ -202,16 +203,15 @@ export class TaskBoard {
     this.core.changed();
   }
 
-  private judgeLink(task: TaskHandle, link: LostLink): void {
-    const { pool, registry, settings } = this.core;
-    const other = pool.find(link.evaluatorId)?.task;
-    const breakEpochs = other && registry.sharedEpochs(task.id, other.id);
+  private judgeLink(task: TaskHandle, link: LinkLoss): void {
+    const { registry, settings } = this.core;
     const judge = (): void => {
       task.lostLinks = task.lostLinks.filter((lost) => lost !== link);
       task.evaluator.changed();
-      breakEpochs?.(link.reason);
+      if (!task.ended) registry.request(task.id, link);
     };
-    new Watchdog(Math.min(LINK_VERDICT_MS, settings.livenessTimeoutMs / 4), judge).unref();
+    if (!registry.leadsToLiveTask(link)) judge();
+    else new Watchdog(Math.min(LINK_VERDICT_MS, settings.livenessTimeoutMs / 4), judge).unref();
   }
 }
 

@@ -1,13 +1,7 @@
-import { checkDuration, checkOptionNames, deferred, encodeValue } from '@shoal/task';
+import { checkDuration, checkOptionNames, deferred, encodeValue, type LinkLoss } from '@shoal/task';
 import { Watchdog } from '@shoal/wire';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { SubmittedTask } from '../types.ts';
-
-/** A lost data link, until the driver has judged whether the peer died or only the link did. */
-export interface LostLink {
-  readonly evaluatorId: string;
-  readonly reason: string;
-}
 
 /** What a restarted driver needs to know of a task. */
 export type TaskState = Pick<TaskHandle, 'id' | 'hasStarted' | 'closeReason' | 'graceMs' | 'lostLinks'>;
@@ -22,7 +16,8 @@ export class TaskHandle implements SubmittedTask {
   /** Set once the task has been asked to close. */
   closeReason: string | undefined;
   graceMs = Number.POSITIVE_INFINITY;
-  lostLinks: readonly LostLink[] = [];
+  /** Reports of data links, until it is clear whether the peer died or only the link did. */
+  lostLinks: readonly LinkLoss[] = [];
   /** For a recovered task: resolves when the job is given it, and so first has a chance to read `result`. */
   handedOver: Promise<unknown> | undefined;
   private readonly killTimers: Watchdog[] = [];

@@ -81,6 +81,10 @@ export class Evaluator implements TaskHost {
     this.send(request);
   }
 
+  linkLost(evaluatorId: string, reason: string): void {
+    this.current?.groups.linkLost(evaluatorId, reason);
+  }
+
   /** Drops everything at once. */
   halt(): void {
     clearInterval(this.waitTimer);
@@ -137,6 +141,7 @@ export class Evaluator implements TaskHost {
         return;
       case 'peerGone':
         this.network.forget(message.evaluatorId);
+        this.linkLost(message.evaluatorId, 'its evaluator has ended');
         return;
       case 'observe':
       case 'spansWritten':

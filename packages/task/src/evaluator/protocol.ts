@@ -94,7 +94,6 @@ export type ToDriver =
   /** The last words before an exit. With `unattributed`, a task before the current one may be at fault. */
   | { readonly type: 'crashed'; readonly error: ErrorRecord; readonly unattributed?: boolean }
   | { readonly type: 'waits'; readonly waits: readonly Wait[]; readonly idle: boolean }
-  | { readonly type: 'linkLost'; readonly evaluatorId: string; readonly reason: string }
   | Probe
   | ObservationReport
   | GroupRequest;

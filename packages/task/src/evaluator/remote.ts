@@ -37,7 +37,7 @@ export async function serveDriver(
     livenessTimeoutMs,
     sink: router,
     segmentBytes: boot.tuning.segmentBytes,
-    onLinkLost: (evaluatorId, { message }) => evaluator.send({ type: 'linkLost', evaluatorId, reason: message }),
+    onLinkLost: (evaluatorId, { message }) => evaluator.linkLost(evaluatorId, message),
     onLinkSilent: (evaluatorId) => evaluator.send({ type: 'probe', evaluatorId, step: 'ask' }),
   });
   let exiting = false;

@@ -2,64 +2,36 @@ import { messageOf, ShoalError, withFramesOf } from '@shoal/wire';
 import { listNames } from '../arguments.ts';
 import { abortError, CALL_OPTIONS, checkCallOptions, watchCall } from '../interruption.ts';
 import { MESSAGE_COST } from '../lanes/credit.ts';
-import { Fifo } from '../lanes/fifo.ts';
-import type { Lane, Steps } from '../lanes/lane.ts';
+import type { Lane } from '../lanes/lane.ts';
 import { type LaneListener, StreamLane } from '../lanes/stream-lane.ts';
 import type { Streams } from '../lanes/streams.ts';
 import type { CallMeter } from '../observation/call-meter.ts';
 import type { CallOptions } from '../operators/types.ts';
-import { type Payload, recycle } from '../values/payload.ts';
+import { Misfit } from '../values/arrays.ts';
+import type { NumericArray } from '../values/element-types.ts';
+import { recycle } from '../values/payload.ts';
+import { Call, CallList, type Work } from './call.ts';
 import type { Membership } from './membership.ts';
-import type { Fault } from './messages.ts';
+import type { Fault, QueuePlace } from './messages.ts';
 
 /** One object may serve a root's call and the other members', so any operator takes the names of all. */
 const OPERATOR_CALL_OPTIONS = ['borrow', 'into', ...CALL_OPTIONS, 'own', 'counts', 'order'];
 
-/** A call whose arguments are checked and captured. */
-export interface Work<Raw, Result> {
-  readonly steps: Steps<Raw>;
-  /** Turns the algorithm's outcome into the caller's. If it throws, only this call fails. */
-  readonly finish?: (raw: Raw) => Result;
-  /** Set for a send that owns its bytes and needs no answer, and so may resolve early. */
-  readonly parkedBytes?: number;
-  /** Its memory can be reused once the algorithm has finished. */
-  readonly spent?: Payload;
-}
+/** How long a task that is leaving waits for a background send whose signal has aborted. */
+const ABORTED_SEND_MS = 1000;
 
-class Call {
-  settled = false;
-  /** The caller has gone on. */
-  parked = false;
-  raw: unknown;
-  error: unknown;
-  wake: (() => void) | undefined;
-  /** Stops its timers, and its listening to a signal. */
-  unwatch: (() => void) | undefined;
-
-  constructor(
-    readonly work: Work<unknown, unknown>,
-    public round: number,
-  ) {}
-
-  resume(): void {
-    this.unwatch?.();
-    this.wake?.();
-  }
-}
-
-/** Where a queue belongs. A collective has one queue; a channel has one per peer and direction. */
-export interface QueuePlace {
-  readonly operator: number;
-  readonly channel?: { readonly peer: number; readonly sending: boolean };
-}
+/** The `into` arrays of pending calls, in all groups. Two calls that filled one would spoil each other's result. */
+const arraysInUse = new WeakSet<NumericArray>();
 
 /** Runs one member's calls in order, which is how they pair up with the other members'. */
 export class CallQueue implements LaneListener {
   readonly lane: StreamLane;
   /** Only while the driver watches or traces. */
   meter: CallMeter | undefined;
-  private readonly calls = new Fifo<Call>();
+  private readonly calls = new CallList();
   private parkedCost = 0;
+  /** Sends that had resolved when a fault cut them off. */
+  private dropped = 0;
   private starting = false;
   private progressAtStart = 0;
   private fault: Fault | undefined;
@@ -77,6 +49,11 @@ export class CallQueue implements LaneListener {
   /** Calls made so far, finished or not. */
   get issued(): number {
     return this.lane.round + this.calls.length;
+  }
+
+  /** Once the queue is idle: the rounds that its callers take for done. */
+  get resolved(): number {
+    return this.lane.round + this.dropped;
   }
 
   get idle(): boolean {
@@ -98,7 +75,7 @@ export class CallQueue implements LaneListener {
     return index < 0 ? undefined : this.lane.round + index;
   }
 
-  /** `prepare` runs at once. If it throws, nothing is sent and no round is used. */
+  /** `prepare` runs at once. If it throws, nothing is sent. */
   async call<Raw, Result = Raw>(
     options: CallOptions | undefined,
     prepare: (lane: Lane) => Work<Raw, Result>,
@@ -109,16 +86,16 @@ export class CallQueue implements LaneListener {
     try {
       if (options) checkCallOptions(options, OPERATOR_CALL_OPTIONS);
       const work = prepare(this.lane);
-      call = new Call(work as Work<unknown, unknown>, this.issued);
-      this.enqueue(call, options?.signal);
+      call = this.enqueue(new Call(work as Work<unknown, unknown>, options, this.issued));
       if (!call.settled) network.poll(call);
-      if (!call.settled) await this.wait(call, options);
+      if (!call.settled) await this.wait(call);
       if (pacer.pause) await pacer.pause;
       if (call.error) throw call.error;
       return work.finish ? work.finish(call.raw as Raw) : (call.raw as Result);
     } catch (error) {
       // Made after the await, so that even without `origin` its stack leads through the caller's async frames.
       const explained = this.explain(error, call?.round ?? this.issued);
+      this.rejected(explained, error, !call || error instanceof Misfit);
       throw origin ? withFramesOf(explained, origin) : explained;
     }
   }
@@ -134,7 +111,15 @@ export class CallQueue implements LaneListener {
   /** Forgets the calls without settling them: their task is gone. */
   abandon(): void {
     this.membership.host.network.pendingCalls -= this.calls.length;
-    for (const call of this.calls.take()) call.unwatch?.();
+    for (const call of this.calls.take()) {
+      call.unwatch?.();
+      release(call);
+    }
+  }
+
+  /** The task now waits for the sends that went on in the background, so their limits apply again. */
+  watchParked(): void {
+    for (const call of this.calls) if (call.parked) this.watchInBackground(call);
   }
 
   /** Called every `tickMs`. Describes the first call if nothing has moved since the last time. */
@@ -147,11 +132,23 @@ export class CallQueue implements LaneListener {
   }
 
   finished(raw: unknown): void {
-    const call = this.calls.shift();
+    const call = this.calls.first;
     if (!call) return;
-    call.raw = raw;
-    if (call.work.spent) recycle(call.work.spent);
-    this.settle(call, this.lane.round - 1);
+    const { claim, spent } = call.work;
+    const round = this.lane.round - 1;
+    try {
+      call.raw = claim ? claim(raw) : raw;
+    } catch (error) {
+      call.error = error;
+    }
+    if (call.error instanceof Misfit) {
+      this.lane.round = round;
+      this.withdraw(call, call.error);
+      return;
+    }
+    if (spent) recycle(spent);
+    this.calls.remove(call);
+    this.settle(call, round);
     this.startNext();
   }
 
@@ -159,16 +156,28 @@ export class CallQueue implements LaneListener {
     this.breakEpoch(this.calls.first as Call, this.membership.translate(error));
   }
 
-  private enqueue(call: Call, signal: AbortSignal | undefined): void {
-    const { refusal } = this.membership;
+  private enqueue(call: Call): Call {
+    const { membership, place } = this;
+    const { refusal } = membership;
     if (refusal) throw new ShoalError(refusal.code, refusal.message);
-    if (signal?.aborted) {
-      if (!this.place.channel) this.membership.callFailed(this, this.issued, abortError(signal));
-      throw abortError(signal);
+    if (call.options?.signal?.aborted) throw abortError(call.options.signal);
+    const obstacle = membership.losses.obstacleTo(place, call.work.isSend);
+    if (obstacle) {
+      membership.breakForAll(obstacle);
+      throw new ShoalError(obstacle.code, obstacle.message);
     }
+    if (call.options) reserve(call);
     this.calls.push(call);
-    this.membership.host.network.pendingCalls++;
+    membership.host.network.pendingCalls++;
     if (this.calls.length === 1) this.startNext();
+    return call;
+  }
+
+  /** If a member could pass over a refused collective call, its later calls would pair with the others' earlier ones. */
+  private rejected({ code, round }: ShoalError, error: unknown, wasRefused: boolean): void {
+    const { membership, place } = this;
+    if (wasRefused && !place.channel && !membership.refusal) membership.callFailed(this, round as number, error);
+    if (this.lane.round >= this.faultRound) membership.losses.reported(place, code, membership.broken);
   }
 
   private startNext(): void {
@@ -189,7 +198,7 @@ export class CallQueue implements LaneListener {
     this.starting = false;
   }
 
-  private wait(call: Call, options: CallOptions | undefined): Promise<void> | undefined {
+  private wait(call: Call): Promise<void> | undefined {
     const { tuning, network } = this.membership.host;
     const graceMs = this.graceFor(call, tuning.windowBytes, tuning.sendGraceMs);
     if (graceMs === 0) {
@@ -197,20 +206,42 @@ export class CallQueue implements LaneListener {
       return undefined;
     }
     if (this.membership.onOneMachine) network.awaitingNeighbours(this.membership.size);
-    const signal = options?.signal;
-    const timeoutMs = options?.timeoutMs ?? this.membership.spec.timeoutMs;
+    const signal = call.options?.signal;
+    const timeoutMs = this.timeoutOf(call);
     return new Promise((resolve) => {
       call.wake = resolve;
       if (!signal && timeoutMs === undefined && graceMs === undefined) return;
       const grace = graceMs === undefined ? undefined : setTimeout(() => this.park(call), graceMs);
-      const describeWait = (): string => this.membership.describeWait(listNames(this.waitingFor()));
-      const unwatch = watchCall({ signal, timeoutMs }, describeWait, (error) => this.interrupt(call, error));
+      const unwatch = watchCall({ signal, timeoutMs }, this.describeWait, (error) => this.interrupt(call, error));
       call.unwatch = () => {
         clearTimeout(grace);
         unwatch();
       };
     });
   }
+
+  /** A signal may have aborted since the send resolved, and so does not cut off one that is about to finish. */
+  private watchInBackground(call: Call): void {
+    const signal = call.options?.signal;
+    let timer: NodeJS.Timeout | undefined;
+    const giveUp = (error: ShoalError): void => {
+      if (error.code === 'TIMEOUT') this.breakEpoch(call, error);
+      else timer = setTimeout(() => this.breakEpoch(call, error), ABORTED_SEND_MS);
+    };
+    call.unwatch?.();
+    const unwatch = watchCall({ signal, timeoutMs: this.timeoutOf(call) }, this.describeWait, giveUp);
+    if (signal?.aborted) giveUp(abortError(signal));
+    call.unwatch = () => {
+      clearTimeout(timer);
+      unwatch();
+    };
+  }
+
+  private timeoutOf({ options }: Call): number | undefined {
+    return options?.timeoutMs ?? this.membership.spec.timeoutMs;
+  }
+
+  private readonly describeWait = (): string => this.membership.describeWait(listNames(this.waitingFor()));
 
   /**
    * How long a send waits before it goes on in the background, if it may. It first tries to finish, because a task
@@ -226,6 +257,7 @@ export class CallQueue implements LaneListener {
     call.parked = true;
     this.parkedCost += (call.work.parkedBytes as number) + MESSAGE_COST;
     call.resume();
+    if (this.membership.refusal) this.watchInBackground(call);
   }
 
   private settle(call: Call, round: number): void {
@@ -233,6 +265,7 @@ export class CallQueue implements LaneListener {
     call.settled = true;
     call.round = round;
     call.resume();
+    release(call);
     if (call.parked) this.parkedCost -= (call.work.parkedBytes as number) + MESSAGE_COST;
     this.membership.callSettled();
     // A channel's send waits only for the one before it.
@@ -243,18 +276,23 @@ export class CallQueue implements LaneListener {
 
   private interrupt(call: Call, error: ShoalError): void {
     const { channel } = this.place;
-    const first = call === this.calls.first;
-    const untouched = channel && (!first || (!channel.sending && this.lane.progress === this.progressAtStart));
+    const hasBegun = call === this.calls.first && (channel?.sending || this.lane.progress !== this.progressAtStart);
+    if (channel && !hasBegun) this.withdraw(call, error);
+    else this.breakEpoch(call, error);
+  }
+
+  /** Fails a channel's call as if it had never been made. */
+  private withdraw(call: Call, error: ShoalError): void {
     // After a regroup or a return the peer counts on every call that was made, so none can be taken back.
-    if (!untouched || this.membership.refusal) {
+    if (this.membership.refusal) {
       this.breakEpoch(call, error);
       return;
     }
-    const calls = this.calls.take();
-    for (const other of calls) if (other !== call) this.calls.push(other);
+    const wasFirst = call === this.calls.first;
+    this.calls.remove(call);
     call.error = error;
-    this.settle(call, this.lane.round + calls.indexOf(call));
-    if (!first) return;
+    this.settle(call, wasFirst ? this.lane.round : call.round);
+    if (!wasFirst) return;
     this.lane.withdraw();
     this.startNext();
   }
@@ -262,16 +300,19 @@ export class CallQueue implements LaneListener {
   private breakEpoch(call: Call, error: ShoalError): void {
     const round = this.lane.round + [...this.calls].indexOf(call);
     call.error = error;
-    this.membership.callFailed(this, round, error, call.parked ? this.explain(error, round) : undefined);
+    if (call.parked) this.membership.losses.sendLost(this.explain(error, round));
+    this.membership.callFailed(this, round, error);
   }
 
   private rejectAll(): void {
-    const { code, message, taskId, only } = this.fault as Fault;
+    const { code, message, taskId, only, linkBroke } = this.fault as Fault;
     this.lane.close();
     for (const [index, call] of this.calls.take().entries()) {
       const round = this.lane.round + index;
       const meant = !only || (only.operator === this.place.operator && only.round === round && call.wake !== undefined);
       call.error ??= new ShoalError(meant ? code : 'GROUP_BROKEN', message, { taskId });
+      if (call.parked) this.dropped++;
+      if (call.parked && linkBroke) this.membership.losses.sendLost(this.explain(call.error, round));
       this.settle(call, round);
     }
   }
@@ -293,4 +334,21 @@ export class CallQueue implements LaneListener {
       cause: known ? error.cause : error,
     });
   }
+}
+
+function intoOf({ work, options }: Call): NumericArray | undefined {
+  return work.isSend ? undefined : (options as { into?: NumericArray } | undefined)?.into;
+}
+
+function reserve(call: Call): void {
+  const into = intoOf(call);
+  if (!ArrayBuffer.isView(into)) return;
+  if (arraysInUse.has(into))
+    throw new ShoalError('INVALID_ARGUMENT', 'into is being filled by another call: await that');
+  arraysInUse.add(into);
+}
+
+function release(call: Call): void {
+  const into = intoOf(call);
+  if (into) arraysInUse.delete(into);
 }

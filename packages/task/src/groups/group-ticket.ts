@@ -35,7 +35,7 @@ export class GroupTicket {
     if (notice.type === 'epoch') {
       membership?.break(STALE);
       if (membership) this.host.observer?.retire(membership);
-      this.membership = new Membership(this.spec, notice, this.taskId, this.host);
+      this.membership = new Membership(this.spec, notice, this.taskId, this.host, membership);
       this.joiners = 0;
       this.next?.resolve(this.membership);
       this.next = undefined;
@@ -44,6 +44,7 @@ export class GroupTicket {
     else if (notice.epoch !== membership?.epoch) return;
     else if (notice.type === 'departed') membership.departed(notice.departure);
     else if (notice.type === 'memberFailed') membership.memberFailed(notice.fault);
+    else if (notice.type === 'linkJudged') membership.linkJudged(notice.peer, notice.fault);
     else membership.break(notice.fault);
   }
 
@@ -60,6 +61,13 @@ export class GroupTicket {
     this.host.request({ type: 'leave', group: this.spec.id, epoch: this.membership?.epoch ?? 0, departure });
     // The driver tells only the others, but a task can also be the peer of its own channel.
     this.membership?.departed(departure);
+  }
+
+  /** For a task that has returned. Throws the loss of a send that no call has reported. */
+  async finish(): Promise<void> {
+    const { membership } = this;
+    await membership?.drain();
+    if (membership?.losses.unreportedSend) throw membership.losses.unreportedSend;
   }
 
   waits(tickMs: number): Wait[] {
@@ -112,7 +120,8 @@ export class GroupTicket {
     if (!this.next) {
       this.next = deferred();
       this.waitedMs = 0;
-      this.host.request({ type: 'join', group: this.spec.id, after: this.membership?.epoch ?? 0 });
+      const progress = this.membership?.progress() ?? [];
+      this.host.request({ type: 'join', group: this.spec.id, after: this.membership?.epoch ?? 0, progress });
     }
     return this.next.promise;
   }

@@ -8,8 +8,20 @@ import type { Network } from '../pipes/network.ts';
 import type { DeferredBytes, FrameHead, FrameSink, Pipe } from '../pipes/pipe.ts';
 import { type Layout, layoutOf } from '../topology/layout.ts';
 import type { Tuning } from '../tuning.ts';
-import { CallQueue, type QueuePlace } from './call-queue.ts';
-import type { Departure, Epoch, Fault, GroupRequest, GroupSpec, Rounds, Wait } from './messages.ts';
+import { CallQueue } from './call-queue.ts';
+import { Deliveries } from './deliveries.ts';
+import { Losses } from './losses.ts';
+import type {
+  Departure,
+  Epoch,
+  Fault,
+  GroupRequest,
+  GroupSpec,
+  Progress,
+  QueuePlace,
+  Rounds,
+  Wait,
+} from './messages.ts';
 import type { Pacer } from './pacer.ts';
 import type { Router } from './router.ts';
 
@@ -34,16 +46,15 @@ export class Membership implements Seat, FrameSink {
   readonly windowBytes: number;
   readonly layout: Layout;
   readonly onOneMachine: boolean;
-  /** What went wrong in a send after it had resolved. */
-  backgroundError: ShoalError | undefined;
+  readonly losses: Losses;
+  broken = false;
   refusal: Fault | undefined;
   private readonly ranks: ReadonlyMap<string, number>;
-  private readonly pipes = new Map<number, Pipe>();
+  private readonly deliveries = new Deliveries((rank) => this.host.network.pipeTo(this.roster.members[rank].contact));
   private readonly streams: Streams[];
   private readonly queues = new Map<string, CallQueue>();
   /** Everything that has happened to the epoch, to apply to queues that are made later. */
   private readonly events: ((queue: CallQueue) => void)[] = [];
-  private broken = false;
   private draining: Deferred<void> | undefined;
 
   constructor(
@@ -51,6 +62,7 @@ export class Membership implements Seat, FrameSink {
     readonly roster: Epoch,
     taskId: string,
     readonly host: GroupHost,
+    previous?: Membership,
   ) {
     const contacts = roster.members.map(({ contact }) => contact);
     this.epoch = roster.epoch;
@@ -58,6 +70,7 @@ export class Membership implements Seat, FrameSink {
     this.ranks = new Map(this.members.map((member, rank) => [member, rank]));
     this.rank = this.rankOf(taskId) as number;
     this.size = this.members.length;
+    this.losses = previous?.losses.carryOver(this.members, roster.skips ?? []) ?? new Losses(this.members);
     this.windowBytes = host.tuning.windowBytes;
     this.layout = layoutOf(contacts, this.rank);
     this.onOneMachine = contacts.every(({ machine }) => machine === contacts[0].machine);
@@ -71,12 +84,7 @@ export class Membership implements Seat, FrameSink {
   }
 
   pipeTo(rank: number): Pipe {
-    let pipe = this.pipes.get(rank);
-    if (!pipe) {
-      pipe = this.host.network.pipeTo(this.roster.members[rank].contact);
-      this.pipes.set(rank, pipe);
-    }
-    return pipe;
+    return this.deliveries.pipeTo(rank);
   }
 
   frame(head: FrameHead, bytes: Uint8Array | DeferredBytes, stable: boolean): void {
@@ -112,16 +120,36 @@ export class Membership implements Seat, FrameSink {
 
   /** Collectives need every member. Channels between the others go on. */
   memberFailed(fault: Fault): void {
-    const rank = this.rankOf(fault.taskId as string);
+    const rank = this.rankOf(fault.taskId as string) as number;
+    this.deliveries.judge(rank);
     this.record((queue) => {
       const { channel } = queue.place;
       if (!channel || channel.peer === rank) queue.failFrom(-1, fault);
     });
   }
 
+  /** Only the driver can tell whether the peer has ended or the link has broken. */
+  linkLost(evaluatorId: string, reason: string): void {
+    for (const [peer, { contact }] of this.roster.members.entries()) {
+      if (contact.evaluatorId !== evaluatorId) continue;
+      this.host.request({ type: 'linkLost', group: this.spec.id, epoch: this.epoch, peer, reason });
+    }
+  }
+
+  linkJudged(peer: number, fault: Fault | undefined): void {
+    this.deliveries.judge(peer, fault);
+  }
+
+  breakForAll(fault: Fault): void {
+    if (this.broken) return;
+    this.host.request({ type: 'break', group: this.spec.id, epoch: this.epoch, fault });
+    this.break(fault);
+  }
+
   break(fault: Fault): void {
     if (this.broken) return;
     this.broken = true;
+    if (fault.linkBroke) this.deliveries.linkFault = fault;
     this.host.router.close(this.epoch);
     this.record((queue) => queue.failFrom(-1, fault));
   }
@@ -132,25 +160,15 @@ export class Membership implements Seat, FrameSink {
   }
 
   /** A call that stops half way leaves the streams out of step, so the epoch ends for everyone. */
-  callFailed(queue: CallQueue, round: number, error: ShoalError, unreported?: ShoalError): void {
-    if (this.broken) return;
+  callFailed(queue: CallQueue, round: number, error: unknown): void {
+    if (error instanceof ShoalError && error.code === 'SHAPE_MISMATCH') {
+      const { code, message, taskId } = error;
+      this.breakForAll({ code, message, taskId, only: { operator: queue.place.operator, round } });
+      return;
+    }
     const self = this.members[this.rank];
-    const fault: Fault =
-      error.code === 'SHAPE_MISMATCH'
-        ? {
-            code: error.code,
-            message: error.message,
-            taskId: error.taskId,
-            only: { operator: queue.place.operator, round },
-          }
-        : {
-            code: 'GROUP_BROKEN',
-            message: `${self} gave up ${queue.operatorName}, round ${round}: ${error.message}`,
-            taskId: self,
-          };
-    this.backgroundError ??= unreported;
-    this.host.request({ type: 'break', group: this.spec.id, epoch: this.epoch, fault });
-    this.break(fault);
+    const message = `${self} gave up ${queue.operatorName}, round ${round}: ${messageOf(error)}`;
+    this.breakForAll({ code: 'GROUP_BROKEN', message, taskId: self });
   }
 
   callSettled(): void {
@@ -182,6 +200,12 @@ export class Membership implements Seat, FrameSink {
     return Object.fromEntries([...this.queues].map(([key, queue]) => [key, queue.issued]));
   }
 
+  /** How far each queue got, once all are idle. */
+  progress(): Progress[] {
+    const used = [...this.queues.values()].filter(({ resolved }) => resolved > 0);
+    return used.map(({ place, resolved }) => ({ ...place, rounds: resolved }));
+  }
+
   /** The first call whose caller has not had its outcome. */
   unfinishedCall(): { operator: string; round: number } | undefined {
     for (const { unfinishedRound, operatorName } of this.queues.values()) {
@@ -190,13 +214,17 @@ export class Membership implements Seat, FrameSink {
     return undefined;
   }
 
-  /** Resolves once all that this member sent, or had to relay, is with its receivers or can no longer matter. */
+  /** Resolves once all that this member sent, or had to relay, is acknowledged, is among `losses`, or cannot matter. */
   async drain(): Promise<void> {
     if (![...this.queues.values()].every((queue) => queue.idle)) {
       this.draining ??= deferred();
+      for (const queue of this.queues.values()) queue.watchParked();
       await this.draining.promise;
     }
-    if (!this.broken) await Promise.all([...this.pipes.values()].map((pipe) => pipe.delivered()));
+    const fault = await Promise.race([this.losses.givenUp, this.deliveries.confirm()]);
+    if (!fault) return;
+    const message = `${this.spec.name}, in ${this.members[this.rank]}: what it sent was not acknowledged: ${fault.message}`;
+    this.losses.sendLost(new ShoalError(fault.code, message, { group: this.spec.name, taskId: fault.taskId }));
   }
 
   abandonCalls(): void {

@@ -27,6 +27,26 @@ export interface GroupSpec {
 /** Calls made, keyed by operator number, and for channels by `number>peer` (sends) or `number<peer` (receives). */
 export type Rounds = Record<string, number>;
 
+/** Where a queue of calls belongs. A collective has one queue; a channel has one per peer and direction. */
+export interface QueuePlace {
+  readonly operator: number;
+  readonly channel?: { readonly peer: number; readonly sending: boolean };
+}
+
+/** The rounds of one queue that had resolved when its epoch ended. */
+export interface Progress extends QueuePlace {
+  readonly rounds: number;
+}
+
+/** Values whose sends resolved, and that their receiver left behind in an ended epoch. */
+export interface Skip {
+  readonly operator: number;
+  readonly inChannel: boolean;
+  readonly from: string;
+  readonly to: string;
+  readonly count: number;
+}
+
 /** A member makes no more calls in this epoch. Rounds that it took part in still finish. */
 export interface Departure {
   readonly taskId: string;
@@ -41,6 +61,8 @@ export interface Fault {
   readonly taskId?: string;
   /** The one call that fails with `code`. All others fail with GROUP_BROKEN. */
   readonly only?: { readonly operator: number; readonly round: number };
+  /** A link between two live members has broken. */
+  readonly linkBroke?: boolean;
 }
 
 export interface Epoch {
@@ -53,6 +75,8 @@ export interface Epoch {
   readonly roots: readonly string[];
   /** Members that returned before the group started. */
   readonly departures: readonly Departure[];
+  /** What the member that is told has left behind in the epoch before. */
+  readonly skips?: readonly Skip[];
 }
 
 /** From the registry to a member. */
@@ -61,12 +85,30 @@ export type GroupNotice =
   | { readonly type: 'departed'; readonly group: number; readonly epoch: number; readonly departure: Departure }
   | { readonly type: 'memberFailed'; readonly group: number; readonly epoch: number; readonly fault: Fault }
   | { readonly type: 'broken'; readonly group: number; readonly epoch: number; readonly fault: Fault }
+  /** Answers a `LinkLoss`. There is no fault if the peer has ended, and so needs nothing more. */
+  | {
+      readonly type: 'linkJudged';
+      readonly group: number;
+      readonly epoch: number;
+      readonly peer: number;
+      readonly fault?: Fault;
+    }
   | { readonly type: 'joiners'; readonly group: number; readonly count: number }
   | { readonly type: 'ended'; readonly group: number; readonly fault: Fault };
 
+/** A member's pipe to the rank `peer` has closed. */
+export interface LinkLoss {
+  readonly type: 'linkLost';
+  readonly group: number;
+  readonly epoch: number;
+  readonly peer: number;
+  readonly reason: string;
+}
+
 /** From a member to the registry. An epoch of 0 means none. */
 export type GroupRequest =
-  | { readonly type: 'join'; readonly group: number; readonly after: number }
+  | { readonly type: 'join'; readonly group: number; readonly after: number; readonly progress: readonly Progress[] }
+  | LinkLoss
   | { readonly type: 'leave'; readonly group: number; readonly epoch: number; readonly departure: Departure }
   | { readonly type: 'break'; readonly group: number; readonly epoch: number; readonly fault: Fault };
 

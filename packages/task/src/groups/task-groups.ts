@@ -26,7 +26,11 @@ export class TaskGroups {
     this.tickets.find(({ spec }) => spec.id === notice.group)?.notice(notice);
   }
 
-  /** The task has returned. Resolves once everything that it sent is delivered. */
+  linkLost(evaluatorId: string, reason: string): void {
+    for (const { membership } of this.tickets) membership?.linkLost(evaluatorId, reason);
+  }
+
+  /** The task has returned. Resolves once everything that it sent is acknowledged, and rejects if some was lost. */
   async finish(): Promise<void> {
     for (const { membership, spec } of this.tickets) {
       const call = membership?.unfinishedCall();
@@ -38,10 +42,7 @@ export class TaskGroups {
       ticket.leave(false);
       ticket.membership?.refuseNewCalls(this.endOfTask());
     }
-    for (const { membership } of this.tickets) {
-      await membership?.drain();
-      if (membership?.backgroundError) throw membership.backgroundError;
-    }
+    await Promise.all(this.tickets.map((ticket) => ticket.finish()));
   }
 
   /** Rejects the waits for a group to start or regroup, now and later. */
@@ -52,7 +53,10 @@ export class TaskGroups {
   /** Rejects every wait and call, now and later. */
   fail(fault: Fault): void {
     this.stopWaiting(fault);
-    for (const { membership } of this.tickets) membership?.break(fault);
+    for (const { membership } of this.tickets) {
+      membership?.break(fault);
+      membership?.losses.giveUp();
+    }
   }
 
   /** The task is over. What it left pending never settles, since nobody is there to handle a rejection. */

@@ -1,13 +1,14 @@
 import type { Codec } from '@shoal/codec';
 import { ShoalError } from '@shoal/wire';
 import { invalid } from '../arguments.ts';
-import type { CallQueue, Work } from '../groups/call-queue.ts';
+import type { Work } from '../groups/call.ts';
+import type { CallQueue } from '../groups/call-queue.ts';
 import type { Membership } from '../groups/membership.ts';
 import type { Steps } from '../lanes/lane.ts';
 import { Routes } from '../topology/routes.ts';
 import { arrayTypeOf } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
-import { BORROW, type Capture, COPY, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
+import { BORROW, type Capture, COPY, collect, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
 import type { Operator, SendOptions } from './types.ts';
 
 /** An operator as one member of one epoch uses it. */
@@ -49,6 +50,18 @@ export class Binding {
   receiving(steps: Steps<Payload>, into: NumericArray | undefined): Work<Payload, unknown> {
     return { steps, finish: (payload) => toValue(payload, this.codec, into) };
   }
+
+  /** A call that ends with a payload from each member. */
+  collecting(steps: Steps<Payload[]>, into: NumericArray | undefined): Work<Payload[], unknown[]> {
+    return { steps, finish: (payloads) => this.collect(payloads, into) };
+  }
+
+  collect(payloads: readonly Payload[], into: NumericArray | undefined): unknown[] {
+    return collect(
+      payloads.map((payload) => toValue(payload, this.codec)),
+      into,
+    );
+  }
 }
 
 export function captureFor(options: SendOptions | undefined): Capture {
@@ -61,8 +74,8 @@ export function sending(
   bytes: number,
   options: SendOptions | undefined,
   spent?: Payload,
-): Work<unknown, void> {
-  return { steps, finish: nothing, parkedBytes: options?.borrow ? undefined : bytes, spent };
+): Omit<Work<unknown, void>, 'claim'> {
+  return { steps, finish: nothing, isSend: true, parkedBytes: options?.borrow ? undefined : bytes, spent };
 }
 
 /** The same, for a payload that only this call uses. */

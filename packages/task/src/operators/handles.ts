@@ -1,14 +1,7 @@
 import type { Membership } from '../groups/membership.ts';
 import { Binding } from './binding.ts';
-import {
-  bindAllGather,
-  bindAllToAll,
-  bindBarrier,
-  bindBroadcast,
-  bindChannel,
-  bindGather,
-  bindScatter,
-} from './moving.ts';
+import { bindChannel } from './channel.ts';
+import { bindAllGather, bindAllToAll, bindBarrier, bindBroadcast, bindGather, bindScatter } from './moving.ts';
 import { bindAllReduce, bindReduce, bindReduceScatter } from './reducing.ts';
 import { bindSharedBroadcast } from './sharing.ts';
 import type { Handles, OperatorKind, Operators } from './types.ts';

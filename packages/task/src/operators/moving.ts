@@ -1,18 +1,16 @@
 /** The operators that move values without looking into them. */
-import { invalid, listNames } from '../arguments.ts';
+import { invalid } from '../arguments.ts';
 import { gatherToAll } from '../collectives/all-gather.ts';
 import { exchangeWithAll } from '../collectives/all-to-all.ts';
 import { meet } from '../collectives/barrier.ts';
 import { receiveBroadcast, sendBroadcast } from '../collectives/broadcast.ts';
 import { receiveGather, sendGather } from '../collectives/gather.ts';
 import { receiveScatter, sendScatter } from '../collectives/scatter.ts';
-import { NOBODY, receivePayload, sendPayload } from '../collectives/transfer.ts';
-import type { CallQueue } from '../groups/call-queue.ts';
 import type { NumericArray } from '../values/element-types.ts';
 import { COPY_TO_KEEP, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
 import { type Binding, inTurn, intoOf, sending, sendingPayload } from './binding.ts';
 import { cutShares } from './shares.ts';
-import type { AllGather, AllToAll, Barrier, Broadcast, Channel, Gather, Scatter } from './types.ts';
+import type { AllGather, AllToAll, Barrier, Broadcast, Gather, Scatter } from './types.ts';
 
 export function bindBroadcast(binding: Binding): Broadcast<unknown> {
   const { queue, routes } = binding;
@@ -78,28 +76,29 @@ export function bindGather(binding: Binding): Gather<unknown> {
       queue.call(options, (lane) => {
         binding.requireRoot(true, 'receive');
         const own = options && 'own' in options ? toPayload(options.own, codec, COPY_TO_KEEP) : undefined;
+        const into = intoOf(options);
         const finish = (payloads: Payload[]): Map<string, unknown> => {
           if (own) payloads[lane.rank] = own;
-          return new Map(payloads.flatMap((payload, rank) => [[membership.members[rank], toValue(payload, codec)]]));
+          const senders = membership.members.filter((_, rank) => payloads[rank]);
+          const values = binding.collect(payloads.filter(Boolean), into);
+          return new Map(senders.map((sender, index) => [sender, values[index]]));
         };
         return { steps: receiveGather(lane, routes.wideTree), finish };
       }),
   };
 }
 
-export function bindAllGather({ queue, routes, codec }: Binding): AllGather<unknown> {
-  const finish = (payloads: Payload[]): unknown[] => payloads.map((payload) => toValue(payload, codec));
+export function bindAllGather(binding: Binding): AllGather<unknown> {
+  const { queue, routes, codec } = binding;
   // The result holds a copy of the caller's value, so there is no copy for `borrow` to save.
   return (value, options) =>
-    queue.call(options, (lane) => ({
-      steps: gatherToAll(lane, routes, toPayload(value, codec, COPY_TO_KEEP)),
-      finish,
-    }));
+    queue.call(options, (lane) =>
+      binding.collecting(gatherToAll(lane, routes, toPayload(value, codec, COPY_TO_KEEP)), intoOf(options)),
+    );
 }
 
 export function bindAllToAll(binding: Binding): AllToAll<unknown> {
   const { queue, codec } = binding;
-  const finish = (payloads: Payload[]): unknown[] => payloads.map((payload) => toValue(payload, codec));
   return (values, options) =>
     queue.call(options, (lane) => {
       if (!Array.isArray(values) || values.length !== lane.size) {
@@ -108,53 +107,13 @@ export function bindAllToAll(binding: Binding): AllToAll<unknown> {
       const payloads = Array.from(values, (value, rank) =>
         rank === lane.rank ? toPayload(value, codec, COPY_TO_KEEP) : binding.capture(value, options),
       );
-      return { steps: exchangeWithAll(lane, (rank) => payloads[rank]), finish };
+      return binding.collecting(
+        exchangeWithAll(lane, (rank) => payloads[rank]),
+        intoOf(options),
+      );
     });
 }
 
 export function bindBarrier({ queue, routes }: Binding): Barrier {
   return (options) => queue.call(options, (lane) => ({ steps: meet(lane, routes.tree) }));
-}
-
-export function bindChannel(binding: Binding): Channel<unknown> {
-  const { membership, index } = binding;
-  const queuesFor = (isSending: boolean): ((taskId: string) => CallQueue) => {
-    const queues = new Map<string, CallQueue>();
-    return (taskId) => {
-      const known = queues.get(taskId);
-      if (known) return known;
-      const peer = membership.rankOf(taskId) ?? -1;
-      const queue = membership.queueAt({ operator: index, channel: { peer, sending: isSending } });
-      if (peer >= 0) queues.set(taskId, queue);
-      return queue;
-    };
-  };
-  const peerOf = (name: string, taskId: string): number => {
-    const peer = membership.rankOf(taskId);
-    if (peer === undefined) throw invalid(name, `the task id of a member (${listNames(membership.members)})`, taskId);
-    return peer;
-  };
-  const sendQueue = queuesFor(true);
-  const receiveQueue = queuesFor(false);
-  return {
-    send: (to, value, options) =>
-      sendQueue(to).call(options, (lane) => {
-        const peer = peerOf('to', to);
-        const payload = binding.capture(value, options);
-        return sendingPayload(
-          inTurn(() => sendPayload(lane, peer, payload)),
-          payload,
-          options,
-        );
-      }),
-    receive: (from, options) =>
-      receiveQueue(from).call(options, (lane) => {
-        const peer = peerOf('from', from);
-        const into = intoOf(options);
-        return binding.receiving(
-          inTurn(() => receivePayload(lane, peer, NOBODY, into)),
-          into,
-        );
-      }),
-  };
 }

@@ -6,10 +6,10 @@ import { type Folding, foldSubtree, foldToAll, sendFold } from '../collectives/f
 import { receiveReduce, sendReduce } from '../collectives/reduce.ts';
 import { reduceToShares } from '../collectives/reduce-scatter.ts';
 import { evenShares } from '../collectives/ring.ts';
-import type { Work } from '../groups/call-queue.ts';
+import type { Work } from '../groups/call.ts';
 import type { Lane } from '../lanes/lane.ts';
 import { allocate, allocateOwn } from '../values/allocate.ts';
-import { bytesOf, fits, misfit } from '../values/arrays.ts';
+import { bytesOf, fits, Misfit } from '../values/arrays.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import type { NamedReducer, NumericArray } from '../values/element-types.ts';
 import { describeShape, fromOperand, isArrayType, type Operand, toOperand } from '../values/operand.ts';
@@ -101,7 +101,7 @@ export function bindReduceScatter({ queue, routes, operator }: Binding): AllRedu
       if (!isArrayType(type)) throw invalid('the value', 'a typed array', value);
       const into = intoOf(options);
       const [start, end] = evenShares(given.bytes, type, lane.size)(lane.rank);
-      if (into && !fits(into, type, end - start)) throw misfit(into, describeShape(type, end - start));
+      if (into && !fits(into, type, end - start)) throw new Misfit(into, describeShape(type, end - start));
       const own = captureOperand(given, captureFor(options));
       const work = options?.borrow ? allocate(own.bytes.length) : own.bytes;
       const finish = (share: Uint8Array): unknown => {
@@ -126,7 +126,7 @@ function prepare(
     const own = captureOperand(given, borrow ? BORROW : COPY_TO_KEEP);
     return { own, output: borrow && isArrayType(type) ? allocateOwn(bytes.length) : own.bytes };
   }
-  if (!isArrayType(type) || !fits(into, type, bytes.length)) throw misfit(into, describeShape(type, bytes.length));
+  if (!isArrayType(type) || !fits(into, type, bytes.length)) throw new Misfit(into, describeShape(type, bytes.length));
   if (into === value) return { own: given, output: bytes };
   const output = bytesOf(into);
   const overlaps = output.buffer === bytes.buffer && Math.abs(output.byteOffset - bytes.byteOffset) < bytes.length;

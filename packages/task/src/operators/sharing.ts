@@ -1,11 +1,12 @@
 import { BroadcastChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import { invalid } from '../arguments.ts';
 import { type Mailbox, type SharedArray, shareWithAll } from '../collectives/shared-broadcast.ts';
-import type { Work } from '../groups/call-queue.ts';
+import type { Work } from '../groups/call.ts';
 import type { Lane } from '../lanes/lane.ts';
 import { arrayOver, arrayTypeOf, bytesOf } from '../values/arrays.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import type { NumericArray } from '../values/element-types.ts';
+import { accountFor } from '../values/shared-memory.ts';
 import type { Binding } from './binding.ts';
 import type { SharedBroadcast } from './types.ts';
 
@@ -16,7 +17,8 @@ export function bindSharedBroadcast(binding: Binding): SharedBroadcast<NumericAr
     const hosts = membership.layout.hasThreads ? routes.hosts : routes.tour.map((rank) => [rank]);
     return {
       steps: shareWithAll(lane, hosts, (leader) => openMailbox(`${name} ${leader}`), own),
-      finish: ({ type, memory }) => arrayOver(new Uint8Array(memory), type),
+      finish: ({ type, memory }) => arrayOver(new Uint8Array(accountFor(memory)), type),
+      isSend: own !== undefined,
     };
   };
   return {
@@ -32,6 +34,8 @@ export function bindSharedBroadcast(binding: Binding): SharedBroadcast<NumericAr
     receive: (options) =>
       queue.call(options, (lane) => {
         binding.requireRoot(false, 'receive');
+        const { into } = (options ?? {}) as { into?: unknown };
+        if (into !== undefined) throw invalid('into', 'left out, since the result is shared memory', into);
         return share(lane);
       }),
   };

@@ -24,6 +24,10 @@ export interface ReceiveOptions<T> extends CallOptions {
   /** A typed array to fill instead of allocating one, of the result's type and length. It may be the input. */
   into?: Extract<T, NumericArray>;
 }
+export interface CollectOptions<T> {
+  /** One typed array that the values fill in rank order. The results are views of it. */
+  into?: Extract<T, NumericArray>;
+}
 export interface ScatterOptions extends SendOptions {
   /** The length of each share. Default: even, the first ones one larger. */
   counts?: readonly number[];
@@ -55,7 +59,7 @@ export interface Scatter<T extends readonly unknown[] | NumericArray> {
 export interface Gather<T> {
   send(value: T, options?: SendOptions): Promise<void>;
   /** Root only. Keyed by task id, in rank order. */
-  receive(options?: CallOptions & { own?: T }): Promise<Map<string, T>>;
+  receive(options?: CallOptions & CollectOptions<T> & { own?: T }): Promise<Map<string, T>>;
 }
 /** Point to point, addressed by task id. */
 export interface Channel<T> {
@@ -63,8 +67,8 @@ export interface Channel<T> {
   receive(from: string, options?: ReceiveOptions<T>): Promise<T>;
 }
 export type AllReduce<T> = (value: T, options?: SendOptions & ReceiveOptions<T>) => Promise<T>;
-export type AllGather<T> = (value: T, options?: SendOptions) => Promise<T[]>;
-export type AllToAll<T> = (valuesByRank: readonly T[], options?: SendOptions) => Promise<T[]>;
+export type AllGather<T> = (value: T, options?: SendOptions & CollectOptions<T>) => Promise<T[]>;
+export type AllToAll<T> = (valuesByRank: readonly T[], options?: SendOptions & CollectOptions<T>) => Promise<T[]>;
 export type Barrier = (options?: CallOptions) => Promise<void>;
 
 export type OperatorKind =

@@ -19,6 +19,8 @@ export class LinkProbes {
     const ask = (): void => {
       state.askedAt = link.bytesRead;
       this.ask(evaluatorId);
+      // A peer that ends does not answer, and the driver says so only when it is asked again.
+      state.watchdog = new Watchdog(this.livenessTimeoutMs, ask);
     };
     state.stop = watchSilence(link, stepMs, {
       silent(): void {
@@ -45,6 +47,7 @@ export class LinkProbes {
       const { askedAt, link } = state;
       if (askedAt === undefined) continue;
       state.askedAt = undefined;
+      state.watchdog?.stop();
       state.watchdog = new Watchdog(this.livenessTimeoutMs / 4, () => link.bytesRead === askedAt && pipe.lose(reason));
     }
   }

@@ -1,3 +1,5 @@
+import { type Deferred, deferred } from '../deferred.ts';
+
 export const OPEN = 0;
 export const MORE = 1;
 export const CREDIT = 2;
@@ -38,6 +40,10 @@ export const NO_BYTES = new Uint8Array(0);
 
 /** Carries frames in order to one other evaluator, for all groups. It never drops one, short of failing for good. */
 export abstract class Pipe {
+  /** The frames written that the peer is to acknowledge. A pipe that cannot lose any counts none. */
+  protected framesSent = 0;
+  private framesDelivered = 0;
+  private readonly deliveries: { frames: number; done: Deferred<undefined> }[] = [];
   private waiting: PipeWriter[] = [];
 
   /** The most that one frame carries. A multiple of 8, so that no element is split. */
@@ -52,18 +58,29 @@ export abstract class Pipe {
    */
   abstract write(head: FrameHead, bytes: Uint8Array, borrowed: boolean): void;
 
-  /** Resolves once the peer holds everything written so far, or is gone. */
-  abstract delivered(): Promise<void>;
-
   abstract close(): void;
+
+  /** Resolves once the peer has acknowledged everything written so far. If the pipe closes first, it never does. */
+  delivered(): Promise<undefined> {
+    if (this.framesDelivered === this.framesSent) return Promise.resolve(undefined);
+    const done = deferred<undefined>();
+    this.deliveries.push({ frames: this.framesSent, done });
+    this.askForAcknowledgement();
+    return done.promise;
+  }
 
   /** Resumes `writer` once, when there may be room again. */
   wait(writer: PipeWriter): void {
     this.waiting.push(writer);
   }
 
-  protected get hasWaitingWriters(): boolean {
-    return this.waiting.length > 0;
+  protected askForAcknowledgement(): void {}
+
+  /** The peer holds the first `frames` frames. */
+  protected acknowledged(frames: number): void {
+    const { deliveries } = this;
+    this.framesDelivered = frames;
+    while (deliveries.length > 0 && deliveries[0].frames <= frames) deliveries.shift()?.done.resolve(undefined);
   }
 
   /** The writer that went first goes last next time, so that a large value cannot starve other operators. */

@@ -3,7 +3,7 @@ import { FrameHead, NO_BYTES, Pipe } from './pipe.ts';
 import type { Ring } from './ring.ts';
 import type { Switchboard } from './switchboard.ts';
 
-/** Frames to another thread of this process. */
+/** Frames to another thread of this process. The ring outlives its writer, so they need no acknowledgement. */
 export class RingPipe extends Pipe {
   /** Credits for which the ring had no room. */
   private readonly overflow = new Fifo<FrameHead>();
@@ -37,11 +37,6 @@ export class RingPipe extends Pipe {
     this.blocked.delete(this);
     while (this.overflow.length > 0 && this.hasRoom(0)) this.publish(this.overflow.shift() as FrameHead, NO_BYTES);
     this.resumeWriters();
-  }
-
-  /** The ring outlives this thread, so what is in it is as good as there. */
-  delivered(): Promise<void> {
-    return Promise.resolve();
   }
 
   close(): void {

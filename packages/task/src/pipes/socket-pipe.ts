@@ -1,6 +1,5 @@
 import { decode, encode } from '@shoal/codec';
 import { type Link, messageOf, ShoalError } from '@shoal/wire';
-import { type Deferred, deferred } from '../deferred.ts';
 import { FrameBatch } from './frame-batch.ts';
 import { type Body, badFrame, FOLLOWS, HEAD_BYTES, INLINE, readHead, STAGED } from './frame-format.ts';
 import { CREDIT, type DeferredBytes, FrameHead, type FrameSink, NO_BYTES, Pipe } from './pipe.ts';
@@ -37,9 +36,6 @@ export class SocketPipe extends Pipe {
   /** Credits granted while the link was still being dialled. */
   private readonly early: FrameHead[] = [];
   private readonly control = new FrameHead();
-  private framesSent = 0;
-  private framesDelivered = 0;
-  private readonly deliveries: { frames: number; done: Deferred<void> }[] = [];
   private mayOfferStaging: boolean;
   private offered: StagingWriter | undefined;
   private staging: StagingWriter | undefined;
@@ -101,14 +97,6 @@ export class SocketPipe extends Pipe {
     batch.flush(follows ? bytes : undefined);
   }
 
-  delivered(): Promise<void> {
-    if (this.closed || this.framesDelivered === this.framesSent) return Promise.resolve();
-    const done = deferred();
-    this.deliveries.push({ frames: this.framesSent, done });
-    this.sendControl(ASK_ACKNOWLEDGE);
-    return done.promise;
-  }
-
   /** Makes the peer send something, unless it is computing. */
   ping(): void {
     this.sendControl(ASK_ACKNOWLEDGE);
@@ -122,13 +110,16 @@ export class SocketPipe extends Pipe {
     this.link?.end();
     this.offered?.close();
     this.peerStaging?.close();
-    for (const { done } of this.deliveries.splice(0)) done.resolve();
   }
 
   lose(reason: ShoalError): void {
     if (this.closed) return;
     this.close();
     this.options.onLost(reason);
+  }
+
+  protected override askForAcknowledgement(): void {
+    if (!this.closed) this.sendControl(ASK_ACKNOWLEDGE);
   }
 
   private offerStaging(): void {
@@ -196,8 +187,7 @@ export class SocketPipe extends Pipe {
     if (kind === ASK_ACKNOWLEDGE) {
       this.acknowledge();
     } else if (kind === ACKNOWLEDGE) {
-      this.framesDelivered = total;
-      while (this.deliveries.length > 0 && this.deliveries[0].frames <= total) this.deliveries.shift()?.done.resolve();
+      this.acknowledged(total);
       this.staging?.release(total);
       this.resumeWriters();
     } else if (kind === OFFER_STAGING && !this.peerStaging) {

@@ -1,4 +1,5 @@
 import { BroadcastChannel } from 'node:worker_threads';
+import { accountFor } from '../values/shared-memory.ts';
 import { FrameHead, type FrameSink, type Pipe } from './pipe.ts';
 import { CORES, PollingHabit } from './polling.ts';
 import { Ring } from './ring.ts';
@@ -56,7 +57,8 @@ export class ThreadExchange {
     this.mailbox = new BroadcastChannel(mailboxOf(thread));
     this.mailbox.onmessage = (event) => {
       const { from, memory } = (event as { data: RingOffer }).data;
-      this.incoming.push({ from, ring: new Ring(memory) });
+      this.dropDeadThreads();
+      this.incoming.push({ from, ring: new Ring(accountFor(memory)) });
       this.work();
     };
     this.listen();
@@ -67,7 +69,7 @@ export class ThreadExchange {
     if (known) return known;
     this.dropDeadThreads();
     const capacity = this.pipes.size < LARGE_RINGS ? LARGE_RING_BYTES : SMALL_RING_BYTES;
-    const memory = Ring.allocate(capacity);
+    const memory = accountFor(Ring.allocate(capacity));
     const mailbox = new BroadcastChannel(mailboxOf(thread));
     mailbox.postMessage({ from: this.thread, memory } satisfies RingOffer);
     mailbox.close();

@@ -53,6 +53,9 @@ export function fits(into: NumericArray, arrayType: number, byteLength: number):
   );
 }
 
-export function misfit(into: unknown, result: string): ShoalError {
-  return new ShoalError('INVALID_ARGUMENT', `into is ${describeValue(into)}, but the result is ${result}`);
+/** `into` cannot hold a result. */
+export class Misfit extends ShoalError {
+  constructor(into: unknown, result: string) {
+    super('INVALID_ARGUMENT', `into is ${describeValue(into)}, but the result is ${result}`);
+  }
 }

@@ -1,7 +1,8 @@
 import { type Codec, decodeFrame, encodeFrame } from '@shoal/codec';
 import { messageOf, ShoalError } from '@shoal/wire';
+import { listNames } from '../arguments.ts';
 import { allocateOwn, copyOf } from './allocate.ts';
-import { arrayOver, arrayTypeOf, BUFFER, bytesOf, describeValue, fits, misfit } from './arrays.ts';
+import { arrayOver, arrayTypeOf, BUFFER, bytesOf, describeValue, elementTypeOf, fits, Misfit } from './arrays.ts';
 import { copyBytes } from './copy-bytes.ts';
 import type { NumericArray } from './element-types.ts';
 import { borrowMemory, returnMemory } from './spare-memory.ts';
@@ -62,9 +63,26 @@ export function deliver(value: unknown, into: NumericArray | undefined): unknown
   if (!into) return value;
   const type = arrayTypeOf(value);
   if (type === undefined || !fits(into, type, (value as NumericArray).byteLength))
-    throw misfit(into, describeValue(value));
+    throw new Misfit(into, describeValue(value));
   copyBytes(bytesOf(into), 0, bytesOf(value as NumericArray));
   return into;
+}
+
+/** Lays `values` end to end in `into`, if there is one, and returns views of it in their place. */
+export function collect(values: unknown[], into: NumericArray | undefined): unknown[] {
+  if (!into) return values;
+  const arrays = values as NumericArray[];
+  const type = arrayTypeOf(into) as number;
+  const isOfType = (value: unknown): boolean => elementTypeOf(arrayTypeOf(value) ?? -1) === elementTypeOf(type);
+  if (!arrays.every(isOfType) || arrays.reduce((total, { length }) => total + length, 0) !== into.length) {
+    throw new Misfit(into, listNames(values.map(describeValue)));
+  }
+  let end = 0;
+  return arrays.map((array) => {
+    copyBytes(bytesOf(into), end * into.BYTES_PER_ELEMENT, bytesOf(array));
+    end += array.length;
+    return into.subarray(end - array.length, end);
+  });
 }
 
 function decodePayload({ type, parts }: Payload, codec: Codec<unknown> | undefined): unknown {

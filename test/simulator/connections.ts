@@ -1,0 +1,54 @@
+/** The data links of one evaluator, and the ways in which they fail. */
+import { MemoryPipe } from '../../packages/task/src/pipes/memory-pipe.ts';
+import { CREDIT, type FrameHead, type FrameSink } from '../../packages/task/src/pipes/pipe.ts';
+import type { Link } from './timeline.ts';
+
+/** The most ticks that each end takes to notice. A silent link is found only by probing. */
+export const LINK_FAULTS = { cut: [30, 30], reset: [1, 40], silence: [300, 300] } as const;
+export type LinkFault = keyof typeof LINK_FAULTS;
+
+export interface Connection {
+  /** It carries nothing more, which its ends may not know yet. */
+  isDown: boolean;
+  readonly forward: Link;
+  /** Without it, frames are acknowledged as they arrive. */
+  readonly backward: Link | undefined;
+  onFrame(bytes: number): void;
+}
+
+export class SimulatedPipe extends MemoryPipe {
+  /** The epochs of the data frames that have not arrived. */
+  readonly inFlight: number[];
+
+  constructor(
+    sink: FrameSink,
+    segmentBytes: number,
+    capacity: number,
+    readonly connection: Connection,
+  ) {
+    const inFlight: number[] = [];
+    const counting: FrameSink = {
+      frame(head, bytes, stable) {
+        if (head.kind !== CREDIT) inFlight.shift();
+        sink.frame(head, bytes, stable);
+      },
+    };
+    const schedule = (deliver: () => void, bytes: number): void => {
+      connection.onFrame(bytes);
+      connection.forward(() => connection.isDown || deliver());
+    };
+    super(counting, segmentBytes, schedule, capacity);
+    this.inFlight = inFlight;
+  }
+
+  override write(head: FrameHead, bytes: Uint8Array): void {
+    if (head.kind !== CREDIT) this.inFlight.push(head.epoch);
+    super.write(head, bytes);
+  }
+
+  protected override acknowledged(frames: number): void {
+    const { connection } = this;
+    if (connection.backward) connection.backward(() => connection.isDown || super.acknowledged(frames));
+    else super.acknowledged(frames);
+  }
+}
