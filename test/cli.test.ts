@@ -132,7 +132,7 @@ describe.each(['process', 'thread'])('under %s, with a task that spins and has a
     ['SIGKILL', null],
   ] as const)('%s of the driver leaves nothing after 5 s', async (signal, code) => {
     const job = jobWith('await driver.spawn(tasks.spinningWithChild, { count: 1 });');
-    const { child, outcome, says } = runIn({ 'job.ts': job }, 'job.ts', '--isolation', isolation);
+    const { child, outcome, says } = runIn({ 'job.ts': job }, 'job.ts', '--isolation', isolation, '--grace', '0.2');
     const [, ...pids] = await says(/pids (\d+) (\d+)/);
     child.kill(signal);
     await expectGone([...pids.map(Number), child.pid as number]);

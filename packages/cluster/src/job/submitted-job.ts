@@ -8,7 +8,7 @@ import {
 } from '@shoal/driver/keeper';
 import type { StatusListener } from '@shoal/driver/status';
 import { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from '@shoal/task';
-import { type Link, ShoalError } from '@shoal/wire';
+import { type ErrorRecord, type Link, ShoalError } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
 import { type EvaluatorSetup, FAILOVER_SILENCE_MS, SILENCE_MS, type StartOrder } from '../link/protocol.ts';
 import type { JobSettings } from '../link/views.ts';
@@ -193,12 +193,18 @@ export class SubmittedJob extends LiveJob {
     if (this.driverRequest) this.services.allocator.cancel(this.driverRequest);
     const end = (outcome: JobOutcome | undefined): void => {
       if (outcome && 'json' in outcome) this.finish(success(String(outcome.json)));
-      else if (outcome && this.record.killedBy === undefined) this.finish({ state: 'failed', error: outcome.error });
+      else if (outcome && this.record.killedBy === undefined) this.finish(failedWith(outcome.error));
       else this.finish(this.killedEnding());
     };
     if (this.keeper.ended) this.keeper.outcome.then(end);
     else end(undefined);
   }
+}
+
+/** An error may carry data, of which a master keeps no more than of a result. */
+function failedWith(error: ErrorRecord): Ending {
+  const fits = Buffer.byteLength(JSON.stringify(error)) <= LIMITS.resultBytes;
+  return { state: 'failed', error: fits ? error : { ...error, encoded: undefined, cause: undefined } };
 }
 
 function success(json: string): Ending {
