@@ -111,6 +111,14 @@ describe('a service that does not stop', () => {
     expect(await run((evaluator) => evaluator.kill())).toBeUndefined();
   });
 
+  test('fails a job that never heard that its evaluator died', async () => {
+    const main = async (driver) => {
+      process.kill((await writeOn(driver)).pid, 'SIGKILL');
+      await driver.idle();
+    };
+    expect((await failureOf(runJob({ main }, { logger }))).message).toMatch(/service did not stop.*SIGKILL/);
+  });
+
   test('fails a job whose driver has already reported its result', async () => {
     const { client, addWorker } = await testCluster();
     await addWorker();

@@ -45,6 +45,7 @@ export async function release(core: DriverCore, spawned: Spawned): Promise<void>
   await Promise.all(
     spawned.evaluators.map((evaluator) => evaluator.shutDown('its spawn has failed', core.settings.graceMs, true)),
   );
+  for (const evaluator of spawned.evaluators) core.pool.unreported.delete(evaluator);
   core.registry.remove(spawned.group);
   core.continuity?.spawns.remove(spawned);
 }

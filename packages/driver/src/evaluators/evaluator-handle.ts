@@ -102,9 +102,9 @@ export class EvaluatorHandle implements Evaluator {
   }
 
   close(): Promise<void> {
-    const { alive } = this;
+    const isNews = this.alive || this.core.pool.unreported.delete(this);
     const closed = this.shutDown('the driver closed its evaluator', this.graceMs, false).then(() => {
-      if (alive) this.requireServicesStopped();
+      if (isNews) this.requireServicesStopped();
     });
     return WatchedPromise.of(closed, (error) => this.core.fail(error));
   }
@@ -193,6 +193,7 @@ export class EvaluatorHandle implements Evaluator {
       new ShoalError(code, `cannot submit ${taskId}: ${problem}`, { taskId });
     if (this.core.closed) throw refuse('DRIVER_CLOSED', 'the driver is closed');
     if (this.closing) throw refuse('EVALUATOR_FAILED', `${this.id} is closed`);
+    this.core.pool.unreported.delete(this);
     if (this.failure || this.killReason)
       throw refuse('EVALUATOR_FAILED', this.failure?.message ?? `${this.id} ${this.killReason}`);
     if (this.task) throw refuse('EVALUATOR_BUSY', `${this.id} is still running ${this.task.id}`);
@@ -280,6 +281,7 @@ export class EvaluatorHandle implements Evaluator {
     if (task) core.tasks.evaluatorLost(task, this.failure);
     const unexpected = this.inService;
     const heard = unexpected && core.events.emit('evaluatorFailed', this, this.failure);
+    if (unexpected && !heard && !task && this.needsStop && !this.expendable) core.pool.unreported.add(this);
     const stoppedBadly = this.stopping && !clean;
     if ((unexpected && !heard && !task) || stoppedBadly) core.settings.logger.warn(this.failure.message);
     this.gone.resolve();

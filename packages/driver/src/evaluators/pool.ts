@@ -40,6 +40,8 @@ export class EvaluatorPool {
   /** Allocations under way. */
   requests = 0;
   lastNumber = 0;
+  /** Those that died idle, with a service still to stop, and that the job has not heard of. */
+  readonly unreported = new Set<EvaluatorHandle>();
   readonly feed = new OfferFeed({
     command: () => this.provider?.offers?.bind(this.provider),
     allocate: (request, offer) => this.allocate(request, offer),
@@ -169,7 +171,7 @@ export class EvaluatorPool {
     await Promise.all(this.all().map((evaluator) => evaluator.shutDown(reason, evaluator.graceMs, true)));
     await this.provider?.close();
     this.listener?.close();
-    for (const evaluator of living) evaluator.requireServicesStopped();
+    for (const evaluator of [...this.unreported, ...living]) evaluator.requireServicesStopped();
   }
 
   private accept(link: Link): void {
