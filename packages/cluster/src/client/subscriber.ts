@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Exit, OfferCommand, PlacedRequest, Provider, RuntimeContext } from '@shoal/driver/keeper';
 import { StatusFeed } from '@shoal/driver/status';
-import { checkDuration, type DriverMove, deferred, invalid, taskModules } from '@shoal/task';
+import { checkDuration, type DriverMove, deferred, invalid, requireUnchanged, taskModules } from '@shoal/task';
 import { recordError, reviveError, ShoalError } from '@shoal/wire';
 import { type Bundle, bundleJob } from '../bundles/index.ts';
 import { type Endpoint, findEndpoint } from '../link/endpoint.ts';
@@ -27,6 +27,8 @@ export async function openCluster(options: ClusterOptions, context: RuntimeConte
   const [first, ...others] = modules.map((url) => fileURLToPath(url));
   if (!first) throw new ShoalError('BAD_JOB', 'no task is defined yet: import the tasks first, or list their modules');
   const bundle = await bundleJob(first, { include, external, alongside: others });
+  // The bundle must hold the code that this driver has loaded.
+  for (const url of modules) requireUnchanged(url);
   for (const warning of bundle.warnings) context.output(MASTER_SOURCE, warning);
   const id = newJobId();
   const name = options.name ?? `${basename(first, extname(first))}-${id}`;
