@@ -102,6 +102,13 @@ test.each([
   await expect(bundling).rejects.toMatchObject({ code: 'BAD_JOB', message: expect.stringMatching(message) });
 });
 
+test('refuses a folder that the code names and --include leaves out', async () => {
+  const job = "console.log(new URL('./data/', import.meta.url), new URL('./overrides', import.meta.url));";
+  const source = testFolder({ 'job.ts': job, 'data/a.csv': '1', 'overrides/a.csv': '2' });
+  const bundling = bundleJob(join(source, 'job.ts'), { include: [join(source, 'data/a.csv')] });
+  await expect(bundling).rejects.toThrow(/:\n.*job\.ts names .*\/overrides, which the bundle would not have.*$/);
+});
+
 test('brings listed folders along, and warns of a dependency that computes its imports', async () => {
   const source = testFolder({
     'job.ts': "import 'plugins'; console.log(import.meta.dirname);",

@@ -1,6 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { transform } from 'esbuild';
 import { describe, expect, test, vi } from 'vitest';
+import { TOKEN, testCluster } from './support/cluster.ts';
 import { ROOT, start, startShoal } from './support/command.ts';
 import { testDriver } from './support/driver.ts';
 import { testFolder } from './support/folder.ts';
@@ -28,6 +30,21 @@ async function program(files: Record<string, string>, main: string, flags: strin
   const { stdout, stderr, code } = await start(process.execPath, [...flags, 'main.mjs'], { cwd }).outcome;
   expect(code, stderr).toBe(0);
   return JSON.parse(stdout);
+}
+
+/** Runs `before`, and then `work` with a driver that is `attached` to a cluster. */
+async function onCluster(files: Record<string, string>, before: string, work: string) {
+  const { address, addWorker } = await testCluster();
+  await addWorker();
+  return program(
+    files,
+    `${before}
+    const runtime = (await import('shoal/cluster')).cluster({ master: '${address}', token: '${TOKEN}' });
+    return attempt(async () => {
+      const attached = await startDriver({ runtime });
+      return (async () => ${work})().finally(() => attached.close());
+    });`,
+  );
 }
 
 describe('a definition is never taken for another', () => {
@@ -101,6 +118,17 @@ describe('a definition is never taken for another', () => {
     const tasks = `${IMPORTS}\nexport const { get } = defineTasks(import.meta.url, { get: async () => (await import('node:path')).sep });`;
     const main = "return driver.spawn((await import('./tasks.mjs')).get, { count: 1 });";
     expect(await program({ 'tasks.mjs': tasks }, main, TSX)).toEqual(['/']);
+  });
+
+  test('when it was built with a source map, and runs on a cluster', async () => {
+    const source = `${IMPORTS}\n\n\n\nexport const a = ${steps('() => 2')};\nexport const b = ${steps('() => 3')};`;
+    const { code, map } = await transform(source, { loader: 'ts', sourcemap: 'external', sourcefile: 'steps.ts' });
+    const results = await onCluster(
+      { 'steps.mjs': `${code}//# sourceMappingURL=steps.mjs.map`, 'steps.mjs.map': map },
+      "const { b } = await import('./steps.mjs');",
+      '(await attached.load(b, [{ spec: 0 }])).run()',
+    );
+    expect(results).toBe(3);
   });
 
   test.each(['process', 'inline'])('under shoal run, with %s isolation', async (isolation) => {
@@ -198,5 +226,16 @@ describe('a job never mixes two versions of its code', () => {
       return [before, await attempt(() => data.run())];`,
     );
     expect(results).toEqual([2, changed('steps.mjs')]);
+  });
+
+  test('when it is bundled for a cluster', async () => {
+    const source = (n: number) =>
+      `${IMPORTS} export const { get } = defineTasks(import.meta.url, { get: () => ${n} });`;
+    const result = await onCluster(
+      { 'tasks.mjs': source(1) },
+      `const { get } = await import('./tasks.mjs'); writeFileSync('tasks.mjs', ${JSON.stringify(source(100))});`,
+      'attached.spawn(get, { count: 1 })',
+    );
+    expect(result).toEqual(changed('tasks.mjs'));
   });
 });

@@ -25,6 +25,7 @@ export { requireUnchanged, taskModules } from './modules/catalogue.ts';
 export { isScript, needsTranspiling } from './modules/file-kinds.ts';
 export { importModule, loadedSnapshot } from './modules/import-module.ts';
 export { Resolver } from './modules/resolver.ts';
+export { originalLine, readSourceMap } from './modules/source-map.ts';
 export { COMPILE_TARGET, transpile } from './modules/transpile.ts';
 export { hostClock } from './observation/clock.ts';
 export * from './observation/reports.ts';

@@ -59,6 +59,10 @@ export async function bundleJob(path: string, options: BundleOptions = {}): Prom
     if (unfollowed && (include.length === 0 || packageOf(module))) {
       const advice = "name each data file as in new URL('./data.csv', import.meta.url), or list them with --include";
       report(module, 'looks beside itself for files that the bundle would not have', advice);
+    } else {
+      const isLeftOut = (named: string): boolean => ![...assets].some((asset) => overlap(asset, named));
+      for (const named of found?.paths.filter((asset) => statOf(asset) && isLeftOut(asset)) ?? [])
+        report(module, `names ${named}, which the bundle would not have`, 'list it with --include');
     }
   }
   if (problems.length > 0) throw refusal(job, problems.sort());
@@ -87,6 +91,12 @@ function readAssets(roots: Iterable<string>): BundledFile[] {
     content: readFileSync(path),
     executable: (mode & 0o100) !== 0,
   }));
+}
+
+/** One is the other, or holds it. */
+function overlap(left: string, right: string): boolean {
+  const [shorter, longer] = [join(left, '/'), join(right, '/')].sort();
+  return longer.startsWith(shorter);
 }
 
 function statOf(path: string): ReturnType<typeof statSync> {

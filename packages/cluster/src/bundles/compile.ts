@@ -1,9 +1,16 @@
 /** Turns a job and what it imports into one ES module, in the shape that `importBundled` expects. */
 import { readFile } from 'node:fs/promises';
-import { SourceMap } from 'node:module';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { BUNDLE_LAYOUT, COMPILE_TARGET, needsTranspiling, Resolver, transpile } from '@shoal/task';
+import {
+  BUNDLE_LAYOUT,
+  COMPILE_TARGET,
+  needsTranspiling,
+  originalLine,
+  Resolver,
+  readSourceMap,
+  transpile,
+} from '@shoal/task';
 import { ShoalError } from '@shoal/wire';
 import type { BuildFailure, Message, Metafile, OnLoadResult, Plugin } from 'esbuild';
 import type { BundledFile } from './archive.ts';
@@ -133,11 +140,8 @@ function withNodeInterop(code: string): string {
 function placeOf({ location }: Message, { transpiled }: Findings): string {
   if (!location) return 'esbuild';
   const path = `/${location.file}`;
-  const code = transpiled.get(path);
-  if (!code) return `${path}:${location.line}`;
-  const map = new SourceMap(JSON.parse(Buffer.from(code.slice(code.lastIndexOf(',') + 1), 'base64').toString()));
-  const entry = map.findEntry(location.line - 1, location.column);
-  return 'originalLine' in entry ? `${path}:${entry.originalLine + 1}` : path;
+  const map = readSourceMap(transpiled.get(path) ?? '', path);
+  return `${path}:${(map && originalLine(map, location.line, location.column)) ?? location.line}`;
 }
 
 export function refusal(job: string, problems: string[]): ShoalError {

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { originalLine, readSourceMap } from './source-map.ts';
 
 /** A function of Shoal's that a user calls to define something. Its own frames are left out. */
 export type Definer = (...args: never[]) => unknown;
@@ -8,9 +9,9 @@ export type Definer = (...args: never[]) => unknown;
 export interface CallSite {
   /** Their lines and columns in the code as it runs. */
   readonly positions: string;
-  /** Their lines in the module's source, if the stack is known to be mapped to it. */
+  /** Their lines in the module's original source, if those can be told. */
   readonly lines: string | undefined;
-  /** The code runs as it is on disk, so no other tool has compiled it. */
+  /** The call runs where it is on disk, so no other tool has moved it. */
   readonly isVerbatim: boolean;
   /** The whole stack, with the calls that loaded the module. */
   readonly stack: string;
@@ -22,37 +23,41 @@ interface Frame {
   readonly column: number;
 }
 
+/** Undefined stands for a frame of Node's own, which differ between its versions. */
+type Frames = readonly (Frame | undefined)[];
+
 const MAX_FRAMES = 50;
 const DEFINER = /define(Tasks|MapReduce)\b/;
 const FRAME = /^\s*at (?:.*? \()?((?:file:|\/).*):(\d+):(\d+)\)?$/;
 
 export function callSiteOf(definer: Definer, moduleUrl: string, isBundled: boolean): CallSite {
+  const sites = captureStack(definer, (_, all) => all) as NodeJS.CallSite[];
+  const running = sites.filter((site) => !site.isAsync()).map(toFrame);
+  // The printed stack has been through the source maps of whatever compiled the code.
   const stack = String(captureStack(definer, Error.prepareStackTrace));
-  const running = (captureStack(definer, (_, sites) => sites) as NodeJS.CallSite[]).filter((site) => !site.isAsync());
-  const mapped = stack
-    .split('\n')
-    .filter((line) => /^\s*at /.test(line))
-    .slice(0, running.length)
-    .map(parseFrame);
-  const module = pathOf(moduleUrl);
-  const isInModule = (index: number): boolean =>
-    mapped[index]?.file === module || pathOf(running[index].getFileName() ?? '') === module;
-  // The frames beyond the module's own depend on who imported it.
-  const depth = Math.max(1, running.findLastIndex((_, index) => isInModule(index)) + 1);
-  const frames = running.slice(0, depth).map(toFrame);
-  const [first] = frames;
-  const lines = mapped.slice(0, depth).flatMap((frame) => (frame?.file === module ? [frame.line] : []));
+  const printed = stack.match(/^ +at .*/gm) ?? [];
+  const mapped = printed.slice(0, running.length).map(parseFrame);
 
-  return {
-    positions: frames.flatMap((frame) => (frame ? [`${frame.line}:${frame.column}`] : [])).join(),
-    lines: lines.length > 0 && (isBundled || DEFINER.test(sourceLine(mapped[0]))) ? lines.join() : undefined,
-    isVerbatim:
-      !isBundled &&
-      sourceLine(first)
-        .slice((first?.column ?? 1) - 1)
-        .search(DEFINER) === 0,
-    stack,
-  };
+  const path = pathOf(moduleUrl);
+  // A bundle's source map leads past a module that has a source map of its own.
+  const isBypassed = isBundled && mapped[0]?.file !== running[0]?.file && !mapped.some((frame) => frame?.file === path);
+  const file = isBypassed ? mapped[0]?.file : path;
+  const inModule = (frames: Frames): Frame[] =>
+    frames.filter((frame): frame is Frame => !!frame && frame.file === file);
+  // The frames beyond the module's own depend on who imported it.
+  const depth = 1 + running.findLastIndex((frame, index) => index === 0 || inModule([frame, mapped[index]]).length > 0);
+
+  let lines: number[] = [];
+  if (isBundled || (inModule(mapped).length > 0 && DEFINER.test(lineAt(mapped[0])))) {
+    lines = inModule(mapped).map(({ line }) => line);
+  }
+  // JavaScript that was built ahead of time counts by its own source, whether or not this process maps its stacks.
+  const map = !isBundled && DEFINER.test(lineAt(running[0])) ? readSourceMap(textOf(path), path) : undefined;
+  if (map) lines = inModule(running).map(({ line, column }) => originalLine(map, line, column - 1) ?? 0);
+
+  const calls = running.slice(0, depth).flatMap((frame) => (frame ? [`${frame.line}:${frame.column}`] : []));
+  const call = isBundled || !running[0] ? '' : lineAt(running[0]).slice(running[0].column - 1);
+  return { positions: calls.join(), lines: lines.join() || undefined, isVerbatim: call.search(DEFINER) === 0, stack };
 }
 
 function captureStack(definer: Definer, format: typeof Error.prepareStackTrace): unknown {
@@ -67,12 +72,10 @@ function captureStack(definer: Definer, format: typeof Error.prepareStackTrace):
   }
 }
 
-/** Undefined for Node's own frames, which differ between its versions. */
 function toFrame(site: NodeJS.CallSite): Frame | undefined {
   const file = pathOf(site.getFileName() ?? '');
-  return file.startsWith('/')
-    ? { file, line: site.getLineNumber() ?? 0, column: site.getColumnNumber() ?? 0 }
-    : undefined;
+  if (!file.startsWith('/')) return undefined;
+  return { file, line: site.getLineNumber() ?? 0, column: site.getColumnNumber() ?? 0 };
 }
 
 function parseFrame(text: string): Frame | undefined {
@@ -84,6 +87,14 @@ export function pathOf(file: string): string {
   return file.startsWith('file:///') ? fileURLToPath(file) : file;
 }
 
-function sourceLine(frame: Frame | undefined): string {
-  return frame && existsSync(frame.file) ? (readFileSync(frame.file, 'utf8').split('\n')[frame.line - 1] ?? '') : '';
+function lineAt(frame: Frame | undefined): string {
+  return (frame && textOf(frame.file).split('\n')[frame.line - 1]) ?? '';
+}
+
+function textOf(path: string): string {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch {
+    return '';
+  }
 }
