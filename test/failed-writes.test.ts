@@ -5,9 +5,10 @@ import { expect, test } from 'vitest';
 import { TOKEN, testCluster } from './support/cluster.ts';
 import { ROOT, SHOAL, start } from './support/command.ts';
 import { testFolder } from './support/folder.ts';
+import { expectGone } from './support/processes.ts';
 
 const JOB = `import { defineJob, defineTasks } from '${pathToFileURL(join(ROOT, 'dist/index.js'))}';
-  export const tasks = defineTasks(import.meta.url, { talk() { console.log('hello'); } });
+  export const tasks = defineTasks(import.meta.url, { talk() { console.log(process.pid); } });
   export default defineJob(async (driver) => {
     const [length, count] = driver.args.map(Number);
     if (count) {
@@ -62,4 +63,10 @@ test('a trace that stops fitting fails the job, and stays JSON', async () => {
 test('a reader that leaves early ends the command in silence, with the code of SIGPIPE', async () => {
   const outcome = await shell('shoal run job.mjs -q -- 3000000 | head -c 2');
   expect(outcome).toMatchObject({ code: 141, stdout: '"x', stderr: '' });
+});
+
+test("a reader of the tasks' output that leaves ends a job that would go on, and its evaluator", async () => {
+  const { code, stdout } = await shell('shoal run job.mjs -q -- 1 Infinity 2>&1 | head -n 1');
+  expect([code, stdout]).toEqual([141, expect.stringMatching(/^\[t0\] \d+\n$/)]);
+  await expectGone([Number(stdout.split(' ')[1])]);
 });

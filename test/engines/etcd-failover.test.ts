@@ -43,6 +43,7 @@ async function busyCluster() {
       const { code, stdout, stderr } = await waiting.outcome;
       expect({ code, stdout }, stderr).toEqual({ code: 0, stdout: `${pid}\n` });
       expect(stderr.match(/^\[.*/gm)).toEqual([`[hold-0] holding in ${pid}`, '[hold-0] released']);
+      expect(stderr).toContain('has taken over');
       expect(await client.result(queued.id)).toEqual(Array(4).fill('Hello'));
     },
   };

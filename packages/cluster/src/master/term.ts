@@ -6,6 +6,7 @@ import type { BundleStore } from '../bundles/index.ts';
 import { AttachedJob } from '../job/attached-job.ts';
 import { JobTable } from '../job/job-table.ts';
 import { ETCD_LIMITS } from '../limits.ts';
+import { MASTER_SOURCE } from '../link/views.ts';
 import { MetricsHistory, SAMPLE_INTERVAL_MS } from '../metrics/index.ts';
 import { Allocator } from '../scheduling/allocator.ts';
 import { BundleShelf } from './bundle-shelf.ts';
@@ -89,6 +90,7 @@ export class Term {
       setInterval(() => this.guard(() => this.sweep()), Math.min(SWEEP_MS, settings.keepJobsMs)),
     ];
     this.guard(() => {
+      if (!onDisk) this.markTakeover();
       this.jobs.begin();
       this.sweep();
     });
@@ -108,6 +110,13 @@ export class Term {
     for (const timer of this.timers) clearInterval(timer);
     this.workers.stop();
     for (const job of this.jobs.live.values()) job.abandon();
+  }
+
+  /** Logs are not in etcd, and one that lacks its beginning should not look whole. */
+  private markTakeover(): void {
+    const text = `the master at ${this.premises.address} has taken over: lines that another master took are on its disk`;
+    for (const [id, { record }] of this.jobs.live)
+      if (record.runs > 0) this.jobs.log(id, '', 0, [[MASTER_SOURCE, text]]);
   }
 
   private tick(): void {

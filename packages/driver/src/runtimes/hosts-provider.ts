@@ -90,7 +90,7 @@ export class HostsProvider implements Provider {
     if (this.failure) return;
     this.failure = new ShoalError('DRIVER_FAILED', `the thread that holds the links to the hosts has died: ${reason}`);
     this.port.reject(this.failure);
-    this.context.fail?.(this.failure);
+    this.context.fail(this.failure);
     for (const id of [...this.byAgent.keys()]) this.lose(id, this.failure.message);
   }
 

@@ -43,7 +43,7 @@ export interface RuntimeContext extends LaunchEvents {
   accept(link: Link): void;
   offer(event: OfferEvent): void;
   /** The runtime cannot go on, so the job fails. */
-  fail?(error: unknown): void;
+  fail(error: unknown): void;
   /** For a runtime that shows the job to others. */
   readonly watch?: Watch;
 }
