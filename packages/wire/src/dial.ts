@@ -15,6 +15,7 @@ import {
   sign,
   TLS_OPTIONS,
 } from './token.ts';
+import { PROTOCOL, PROTOCOL_HEADER, protocolOf, versionMismatch } from './version.ts';
 import { Watchdog } from './watchdog.ts';
 import { webSockets } from './websocket-library.ts';
 
@@ -41,10 +42,13 @@ export function dial(address: Address, token: string, options: DialOptions = {})
       watchdog.stop();
       signal?.removeEventListener('abort', abort);
     };
-    const fail = (cause: unknown): void => {
+    const end = (error: ShoalError): void => {
       settle();
       socket.destroy();
-      reject(
+      reject(error);
+    };
+    const fail = (cause: unknown): void => {
+      end(
         isRefusedToken(cause)
           ? new ShoalError('UNAUTHORIZED', `${where} does not share this token`, { cause })
           : new ShoalError('UNREACHABLE', `cannot reach ${where}: ${messageOf(cause)}`, { cause }),
@@ -64,7 +68,12 @@ export function dial(address: Address, token: string, options: DialOptions = {})
     const webSocket = new (webSockets().WebSocket)('ws://shoal/', {
       ...WEBSOCKET_OPTIONS,
       createConnection: () => socket,
-      headers: { [IDENTITY_HEADER]: identity, [NONCE_HEADER]: nonce, [PROOF_HEADER]: sign(token, 'knock', nonce) },
+      headers: {
+        [IDENTITY_HEADER]: identity,
+        [NONCE_HEADER]: nonce,
+        [PROOF_HEADER]: sign(token, 'knock', nonce),
+        [PROTOCOL_HEADER]: String(PROTOCOL),
+      },
       // Masking guards proxies, and there are none inside TLS or on loopback. A zero mask saves a pass over the data.
       generateMask: () => {},
     });
@@ -74,6 +83,8 @@ export function dial(address: Address, token: string, options: DialOptions = {})
     });
     webSocket.once('upgrade', ({ headers }) => {
       if (!isSigned(token, 'welcome', nonce, headers[PROOF_HEADER])) return fail(new RefusedToken());
+      const protocol = protocolOf(headers[PROTOCOL_HEADER]);
+      if (protocol !== PROTOCOL) return end(versionMismatch(where, protocol, PROTOCOL));
       webSocket.once('open', () => {
         settle();
         const link = new SocketLink(webSocket, socket);
@@ -99,7 +110,10 @@ export async function dialAny<A extends Address>(
     return { link, address };
   });
   return Promise.any(attempts).catch(({ errors }: AggregateError) => {
-    throw new ShoalError('UNREACHABLE', errors.map(messageOf).join('; ') || 'there is no address to dial');
+    throw (
+      errors.find((error) => error?.code === 'VERSION_MISMATCH') ??
+      new ShoalError('UNREACHABLE', errors.map(messageOf).join('; ') || 'there is no address to dial')
+    );
   });
 }
 

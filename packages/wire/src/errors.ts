@@ -31,6 +31,7 @@ export type ErrorCode =
   | 'STALE_GROUP'
   | 'UNREACHABLE'
   | 'UNAUTHORIZED'
+  | 'VERSION_MISMATCH'
   | 'BAD_FRAME'
   | 'BAD_DATA'
   | 'STORE_FAILED'

@@ -8,4 +8,5 @@ export { linkedPair } from './memory-link.ts';
 export * from './redial.ts';
 export * from './session.ts';
 export { createToken } from './token.ts';
+export { dismissProtocol1 } from './version.ts';
 export { Watchdog } from './watchdog.ts';

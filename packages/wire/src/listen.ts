@@ -14,6 +14,7 @@ import {
   sign,
   TLS_OPTIONS,
 } from './token.ts';
+import { dismissProtocol1, PROTOCOL, PROTOCOL_HEADER, protocolOf, versionMismatch } from './version.ts';
 import { webSockets } from './websocket-library.ts';
 
 export interface Listener<A extends Address = Address> {
@@ -30,12 +31,18 @@ const NEVER_MS = 2 ** 31 - 1;
 /** The token of each identity, for a listener that has several. */
 export type Keyring = (identity: string) => string | undefined;
 
+export interface ListenOptions {
+  maxMessageBytes?(identity: string): number | undefined;
+  /** Gets the link of a dialler that holds a token but did not notice the mismatch itself. Default: dismisses it. */
+  onMismatch?(link: Link, error: ShoalError, identity: string): void;
+}
+
 /** Accepts links from holders of a token. Port 0 picks a free port, and host '' means every interface. */
 export async function listen<A extends Address>(
   address: A,
   tokens: string | Keyring,
   onLink: (link: Link, identity: string) => void,
-  { maxMessageBytes }: { maxMessageBytes?(identity: string): number | undefined } = {},
+  { maxMessageBytes, onMismatch = dismissProtocol1 }: ListenOptions = {},
 ): Promise<Listener<A>> {
   // An unknown identity fails just as a wrong token does.
   const tokenOf = (identity: string): string =>
@@ -76,7 +83,11 @@ export async function listen<A extends Address>(
   server.on('request', (_request, response) => response.writeHead(426, { connection: 'close' }).end());
   upgrader.on('headers', (headers, request) => {
     const welcome = sign(tokenOf(identityOf(request)), 'welcome', String(request.headers[NONCE_HEADER]));
-    headers.push(`${PROOF_HEADER}: ${welcome}`, `${NONCE_HEADER}: ${challenges.get(request)}`);
+    headers.push(
+      `${PROOF_HEADER}: ${welcome}`,
+      `${NONCE_HEADER}: ${challenges.get(request)}`,
+      `${PROTOCOL_HEADER}: ${PROTOCOL}`,
+    );
   });
   server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
     const identity = identityOf(request);
@@ -95,7 +106,10 @@ export async function listen<A extends Address>(
       webSocket.once('message', (answer: Buffer) => {
         if (!isSigned(token, 'answer', challenge, answer.subarray(0, 128))) return webSocket.terminate();
         unproven.delete(keyOf(socket));
-        onLink(new SocketLink(webSocket, socket), identity);
+        const link = new SocketLink(webSocket, socket);
+        const protocol = protocolOf(request.headers[PROTOCOL_HEADER]);
+        if (protocol === PROTOCOL) onLink(link, identity);
+        else onMismatch(link, versionMismatch('the other side', PROTOCOL, protocol), identity);
       });
     });
   });

@@ -64,7 +64,7 @@ export async function findLeader(
     let refusals = 0;
     const isFinal = ({ code }: ShoalError): boolean => {
       refusals = code === 'UNAUTHORIZED' ? refusals + 1 : 0;
-      return search.signal.aborted || refusals === REFUSALS;
+      return search.signal.aborted || refusals === REFUSALS || code === 'VERSION_MISMATCH';
     };
     const connect = (): Promise<Link> => attempt(address);
     const deadline = performance.now() + patienceMs;
@@ -79,6 +79,7 @@ export async function findLeader(
   } catch (failure) {
     const { errors } = failure as AggregateError;
     throw (
+      errors.find(({ code }) => code === 'VERSION_MISMATCH') ??
       errors.find(({ code }) => code === 'UNAUTHORIZED') ??
       new ShoalError(
         'UNREACHABLE',
