@@ -1,10 +1,14 @@
 // What is wrong with a row of CSV, and which option would read it.
+import { nextClosing, nextOpening } from './csv-quotes.ts';
 import { isBlankRow } from './csv-rows.ts';
 import type { CsvDialect, CsvLayout } from './file-split.ts';
 import { isBlank } from './read-lines.ts';
 
 export const MISQUOTED = 'text follows a closing quote. Inside a quoted field, a quote is written twice';
 export const UNCLOSED = 'a quote opens in this row and never closes';
+export const JOINED =
+  'a quoted field spans lines that could each be a row. If quotes are ordinary characters in this file, ' +
+  `give splitFile { quote: false }, and otherwise { quote: '"' }`;
 export const TITLE_HINT = 'If a title stands above the header, give splitFile { skipLines }';
 export const COMMENT_MARK = /^(#|\/\/)/;
 
@@ -19,19 +23,31 @@ export function findFault(row: readonly string[], columns: readonly string[]): s
   return undefined;
 }
 
-/** In a file that quotes nothing, a stray quote and a later one would join all the rows between them into one. */
-export function findJoinedRows(row: readonly string[], { delimiter, columns }: CsvLayout): string | undefined {
-  const [separator] = delimiter;
-  if (!row.some((value) => value.includes('\n') && value.includes(separator))) return undefined;
-  const lines = row.join(separator).split('\n');
+/**
+ * In a file that quotes nothing, a stray quote and a later one would join all the rows between them into one. Returns
+ * the offset of a quote that may do so, or -1.
+ */
+export function findJoinedRows(text: string, csv: CsvLayout): number {
+  const [separator] = csv.delimiter;
   // Prose has commas, semicolons and spaces of its own, so there the lines must also be numbered as rows are.
-  const start = ',; '.includes(separator) ? /^\d+[,; ]\S/ : /^/;
-  const isRow = (line: string): boolean => start.test(line) && line.split(separator).length === columns.length;
-  if (!lines.every((line) => isRow(line) || isBlank(line))) return undefined;
-  return (
-    `a quoted field spans ${lines.length} lines, each of which could be a row. If quotes are ordinary characters ` +
-    `in this file, give splitFile { quote: false }, and otherwise { quote: '"' }`
-  );
+  const numbered = csv.spaced ? /^\d+[,;]/ : /^\d+[,; ]\S/;
+  const start = ',; '.includes(separator) ? numbered : /^/;
+  const couldBeRow = (line: string): boolean =>
+    isBlank(line) || (start.test(line) && line.split(separator).length === csv.columns.length);
+  let lineEnd = -1;
+  for (let open = nextOpening(text, 0, csv); open >= 0; ) {
+    const close = nextClosing(text, open + 1, csv);
+    if (close < 0) break;
+    if (lineEnd < open) lineEnd = text.indexOf('\n', open);
+    if (lineEnd < close) {
+      const end = text.indexOf('\n', close);
+      const lines = (): string[] => text.slice(text.lastIndexOf('\n', open) + 1, end).split('\n');
+      // The last line alone rules out nearly every field, at less cost.
+      if (couldBeRow(text.slice(text.lastIndexOf('\n', close) + 1, end)) && lines().every(couldBeRow)) return open;
+    }
+    open = nextOpening(text, close + 1, csv);
+  }
+  return -1;
 }
 
 /** Adds to a cause the options that the text of the faulty row calls for. */

@@ -1,5 +1,5 @@
 import { type ErrorCode, ShoalError } from '@shoal/wire';
-import { findFault, findJoinedRows, MISQUOTED, UNCLOSED, withHints } from './csv-faults.ts';
+import { findFault, findJoinedRows, JOINED, MISQUOTED, UNCLOSED, withHints } from './csv-faults.ts';
 import { isBlankRow, loadCsvParser, type RowStart, rowStarts } from './csv-rows.ts';
 import { type CsvLayout, checkSplit, type FileSplit } from './file-split.ts';
 import { keepsBlank, type ReadOptions } from './read-lines.ts';
@@ -79,10 +79,8 @@ async function* rowBlocks(split: FileSplit, csv: CsvLayout): AsyncGenerator<RowB
     pending = rest;
     firstLine = endLine - countBreaks(rest);
     const spansLines = firstLine - line > rows.length;
-    for (let i = 0; spansLines && csv.quote === undefined && i < rows.length; i++) {
-      const cause = findJoinedRows(rows[i], csv);
-      if (cause) throw await faultAt(split, line + rowStarts(text, rows, csv)[i].line, cause);
-    }
+    const joined = spansLines && csv.quote === undefined ? findJoinedRows(text, csv) : -1;
+    if (joined >= 0) throw await faultAt(split, line + countBreaks(text.slice(0, joined)), JOINED);
     // A long quoted field is parsed again only when it has doubled, which keeps the time linear.
     retryAt = Math.min(2 * rest.length, MAX_RECORD_LENGTH);
     return { text, rows, faultIn };
