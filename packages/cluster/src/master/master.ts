@@ -8,6 +8,7 @@ import { SubmittedJob } from '../job/submitted-job.ts';
 import { LIMITS } from '../limits.ts';
 import { parseAddress } from '../link/endpoint.ts';
 import { JOB_IDENTITY, type MasterGreeting } from '../link/protocol.ts';
+import { refuseProtocol1 } from '../link/refuse-protocol-1.ts';
 import { JobLogs } from './job-logs.ts';
 import { type MasterOptions, type MasterSettings, settleMaster } from './options.ts';
 import { keptToken, type Principal, Principals } from './principals.ts';
@@ -56,8 +57,11 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
       wanted,
       (identity) => gate.secretOf(identity),
       (link, identity) => gate.admit(link, identity),
-      // What a restartable driver tells its tasks passes through its journal, so it has the limits of any job.
-      { maxMessageBytes: (identity) => (identity.startsWith(JOB_IDENTITY) ? undefined : LIMITS.messageBytes) },
+      {
+        // What a restartable driver tells its tasks passes through its journal, so it has the limits of any job.
+        maxMessageBytes: (identity) => (identity.startsWith(JOB_IDENTITY) ? undefined : LIMITS.messageBytes),
+        onMismatch: (link, error, identity) => refuseProtocol1(link, identity, error, gate.term !== undefined),
+      },
     );
     undo.push(listener.close);
 
