@@ -1,6 +1,6 @@
-import { type Dirent, readdir } from 'node:fs';
+import { type Dirent, existsSync, readdir } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { ShoalError } from '@shoal/wire';
 import { unreadable } from './file-split.ts';
 
@@ -30,10 +30,8 @@ async function expand(pattern: string, cwd: string): Promise<string[]> {
   ): void {
     readdir(folder, options, (error, entries) => {
       if (error && !isMissing(error)) failure ??= unreadable(folder, error);
-      done(
-        error,
-        entries?.filter(({ name }) => isWanted(name)),
-      );
+      const wanted = entries?.filter(({ name }) => isWanted(name)).map((entry) => keepBrokenLink(folder, entry));
+      done(error, wanted);
     });
   }
   const files = await glob(pattern, { cwd: resolve(cwd), absolute: true, fs: { readdir: list as typeof readdir } });
@@ -51,6 +49,12 @@ function underscoreFilter(pattern: string): (name: string) => boolean {
     !name.startsWith('_') ||
     name.includes('=') ||
     spelled.some(([, start, end]) => (end === undefined ? name.startsWith(start) : name === start));
+}
+
+/** The library drops a link whose target is missing. Listed as a file, it fails when it is opened. */
+function keepBrokenLink(folder: string, entry: Dirent): Dirent {
+  if (!entry.isSymbolicLink() || existsSync(join(folder, entry.name))) return entry;
+  return Object.assign(entry, { isFile: () => true, isSymbolicLink: () => false });
 }
 
 function isMissing({ code }: NodeJS.ErrnoException): boolean {

@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, mkdtempSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { inspect } from 'node:util';
@@ -321,6 +321,13 @@ describe('a file that could be misread', () => {
     save('parts/1.csv', 'oak,old\n');
     await expect(readAll(readCsv, parts)).rejects.toMatchObject(failure('1.csv, line 1: the columns are'));
     expect(await readAll(readCsv, parts, { header: ['a', 'b'] })).toEqual(table(['elm', 'tall'], ['oak', 'old']));
+  });
+
+  test('is refused if it is a link to nothing', async () => {
+    symlinkSync(save('linked/a.txt', 'a'), join(folder, 'linked/b.txt'));
+    symlinkSync('absent', join(folder, 'linked/c.log'));
+    expect(await readAll(readLines, join(folder, 'linked/*.txt'))).toEqual(['a', 'a']);
+    await expect(readAll(readLines, join(folder, 'linked'))).rejects.toMatchObject(failure('c.log'));
   });
 
   test('is refused if padding hides bytes that are not gzip', async () => {
