@@ -82,17 +82,25 @@ importers:
         specifier: 4.1.12
         version: 4.1.12(@opentelemetry/api@1.10.0)(@types/node@20.19.43)(vite@8.4.6(@types/node@20.19.43)(esbuild@0.28.2)(tsx@4.23.18))
 
+  packages/base: {}
+
   packages/cli:
     dependencies:
+      '@shoal/base':
+        specifier: workspace:*
+        version: link:../base
       '@shoal/cluster':
         specifier: workspace:*
         version: link:../cluster
-      '@shoal/codec':
+      '@shoal/dashboard':
         specifier: workspace:*
-        version: link:../codec
+        version: link:../dashboard
       '@shoal/driver':
         specifier: workspace:*
         version: link:../driver
+      '@shoal/engines':
+        specifier: workspace:*
+        version: link:../engines
       '@shoal/task':
         specifier: workspace:*
         version: link:../task
@@ -105,12 +113,18 @@ importers:
 
   packages/cluster:
     dependencies:
+      '@shoal/base':
+        specifier: workspace:*
+        version: link:../base
       '@shoal/codec':
         specifier: workspace:*
         version: link:../codec
       '@shoal/driver':
         specifier: workspace:*
         version: link:../driver
+      '@shoal/host':
+        specifier: workspace:*
+        version: link:../host
       '@shoal/task':
         specifier: workspace:*
         version: link:../task
@@ -133,11 +147,32 @@ importers:
         specifier: 2.1.6
         version: 2.1.6
 
-  packages/driver:
+  packages/dashboard:
     dependencies:
+      '@shoal/base':
+        specifier: workspace:*
+        version: link:../base
+      '@shoal/cluster':
+        specifier: workspace:*
+        version: link:../cluster
+      '@shoal/driver':
+        specifier: workspace:*
+        version: link:../driver
+      '@shoal/wire':
+        specifier: workspace:*
+        version: link:../wire
+
+  packages/data:
+    dependencies:
+      '@shoal/base':
+        specifier: workspace:*
+        version: link:../base
       '@shoal/codec':
         specifier: workspace:*
         version: link:../codec
+      '@shoal/driver':
+        specifier: workspace:*
+        version: link:../driver
       '@shoal/task':
         specifier: workspace:*
         version: link:../task
@@ -154,8 +189,74 @@ importers:
         specifier: 0.2.17
         version: 0.2.17
 
+  packages/driver:
+    dependencies:
+      '@shoal/base':
+        specifier: workspace:*
+        version: link:../base
+      '@shoal/codec':
+        specifier: workspace:*
+        version: link:../codec
+      '@shoal/host':
+        specifier: workspace:*
+        version: link:../host
+      '@shoal/task':
+        specifier: workspace:*
+        version: link:../task
+      '@shoal/wire':
+        specifier: workspace:*
+        version: link:../wire
+      p-queue:
+        specifier: 9.3.5
+        version: 9.3.5
+
+  packages/engines:
+    dependencies:
+      '@shoal/base':
+        specifier: workspace:*
+        version: link:../base
+      '@shoal/cluster':
+        specifier: workspace:*
+        version: link:../cluster
+      '@shoal/codec':
+        specifier: workspace:*
+        version: link:../codec
+      '@shoal/host':
+        specifier: workspace:*
+        version: link:../host
+      '@shoal/task':
+        specifier: workspace:*
+        version: link:../task
+      '@shoal/wire':
+        specifier: workspace:*
+        version: link:../wire
+      esbuild:
+        specifier: 0.28.2
+        version: 0.28.2
+      ws:
+        specifier: 8.23.4
+        version: 8.23.4
+
+  packages/host:
+    dependencies:
+      '@shoal/base':
+        specifier: workspace:*
+        version: link:../base
+      '@shoal/task':
+        specifier: workspace:*
+        version: link:../task
+      '@shoal/wire':
+        specifier: workspace:*
+        version: link:../wire
+      p-queue:
+        specifier: 9.3.5
+        version: 9.3.5
+
   packages/task:
     dependencies:
+      '@shoal/base':
+        specifier: workspace:*
+        version: link:../base
       '@shoal/codec':
         specifier: workspace:*
         version: link:../codec
@@ -171,6 +272,9 @@ importers:
 
   packages/wire:
     dependencies:
+      '@shoal/base':
+        specifier: workspace:*
+        version: link:../base
       '@shoal/codec':
         specifier: workspace:*
         version: link:../codec

@@ -5,8 +5,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { type FileSplit, readCsv, readJsonLines, readLines, splitFile } from '../packages/driver/src/files/index.ts';
-import { assignPartitions, matchesLocation, type Partition } from '../packages/driver/src/placement/index.ts';
+import { matchesLocation } from '../packages/base/src/location.ts';
+import type { FileSplit } from '../packages/data/src/files/file-split.ts';
+import { readCsv } from '../packages/data/src/files/read-csv.ts';
+import { readJsonLines } from '../packages/data/src/files/read-json-lines.ts';
+import { readLines } from '../packages/data/src/files/read-lines.ts';
+import { splitFile } from '../packages/data/src/files/split-file.ts';
+import { assignPartitions, type Partition } from '../packages/data/src/placement/assign-partitions.ts';
 
 type Format = 'lines' | 'jsonl' | 'csv';
 

@@ -1,8 +1,8 @@
 // Builds dist/: every entry point with its shared chunks in one folder, and with --types the declarations.
 // It is plain Node, because npm runs it for an install from git, where the workspace is not linked.
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -11,20 +11,20 @@ const dist = join(root, 'dist');
 const readJson = (...path) => JSON.parse(readFileSync(join(root, ...path), 'utf8'));
 const packages = readdirSync(join(root, 'packages'));
 
-/** The source file behind each `@shoal/…` specifier. */
-const sources = Object.fromEntries(
-  packages.flatMap((name) =>
-    Object.entries(readJson('packages', name, 'package.json').exports ?? {})
-      .map(([subpath, target]) => [join('@shoal', name, subpath), target['shoal-source'] ?? target])
-      .filter(([, target]) => target.endsWith('.ts'))
-      .map(([specifier, target]) => [specifier, join(root, 'packages', name, target)]),
-  ),
-);
+/** The root's package.json may not name the workspace's packages, so no package manager links them there. */
+function linkPackages() {
+  const scope = join(root, 'node_modules/@shoal');
+  mkdirSync(scope, { recursive: true });
+  for (const name of packages.filter((name) => !existsSync(join(scope, name)))) {
+    symlinkSync(join('../../packages', name), join(scope, name));
+  }
+}
 
 const entryFiles = ['src', ...packages.map((name) => `packages/${name}/src/entries`)]
   .map((folder) => join(root, folder))
   .filter(existsSync)
-  .flatMap((folder) => readdirSync(folder).map((file) => join(folder, file)));
+  .flatMap((folder) => readdirSync(folder).map((file) => join(folder, file)))
+  .filter((file) => file.endsWith('.ts'));
 
 async function buildCode() {
   await build({
@@ -36,7 +36,7 @@ async function buildCode() {
     format: 'esm',
     platform: 'node',
     target: 'node20.19',
-    alias: sources,
+    conditions: ['shoal-source'],
     external: Object.keys(readJson('package.json').dependencies),
     logLevel: 'warning',
   });
@@ -44,7 +44,7 @@ async function buildCode() {
 
 /** The dashboard's page, with its libraries inside and their licences beside it. */
 async function buildPage() {
-  const page = join(root, 'packages/cluster/src/dashboard/page');
+  const page = join(root, 'packages/dashboard/src/page');
   const outdir = join(dist, 'dashboard');
   await build({
     entryPoints: ['app.tsx', 'index.html', 'icon.svg'].map((file) => join(page, file)),
@@ -53,7 +53,7 @@ async function buildPage() {
     minify: true,
     format: 'esm',
     loader: { '.html': 'copy', '.svg': 'copy' },
-    alias: sources,
+    conditions: ['shoal-source'],
     banner: { js: '/* Includes Preact and uPlot: see LICENSES.txt */' },
     logLevel: 'warning',
   });
@@ -61,32 +61,23 @@ async function buildPage() {
   writeFileSync(join(outdir, 'LICENSES.txt'), ['preact', 'uplot'].map(licenceOf).join('\n\n'));
 }
 
+/** The packages' declarations keep their names, in a node_modules of their own where the entries' imports find them. */
 function buildTypes() {
-  const types = join(dist, 'types');
-  const config = join(dist, 'tsconfig.json');
-  const paths = Object.fromEntries(Object.entries(sources).map(([specifier, file]) => [specifier, [file]]));
-  const compilerOptions = {
-    paths,
-    rootDir: root,
-    outDir: types,
-    noEmit: false,
-    declaration: true,
-    emitDeclarationOnly: true,
-  };
-  writeFileSync(config, JSON.stringify({ extends: '../tsconfig.json', compilerOptions, include: ['../src'] }));
-  execFileSync(process.execPath, [join(root, 'node_modules/typescript/bin/tsc'), '-p', config], { stdio: 'inherit' });
-  rmSync(config);
-  for (const name of readdirSync(types, { recursive: true }).filter((file) => file.endsWith('.d.ts'))) {
-    const toRelative = (specifier) =>
-      specifier.startsWith('.') ? specifier : `./${relative(dirname(join(root, name)), sources[specifier])}`;
-    const text = readFileSync(join(types, name), 'utf8').replace(
-      /(?<=from ['"]|import\(['"])(@shoal\/|\.\.?\/)[^'"]+/g,
-      (specifier) => toRelative(specifier).replace(/\.ts$/, '.js'),
-    );
-    writeFileSync(join(types, name), text);
+  const tsc = join(root, 'node_modules/typescript/bin/tsc');
+  execFileSync(process.execPath, [tsc, '--build', 'src'], { cwd: root, stdio: 'inherit' });
+  const copy = (project, to) =>
+    cpSync(join(root, project, '.types'), to, { recursive: true, filter: (file) => !file.endsWith('.tsbuildinfo') });
+  copy('src', join(dist, 'types'));
+  for (const { path } of readJson('src/tsconfig.json').references) {
+    const { name, type, exports } = readJson('src', path, 'package.json');
+    const folder = join(dist, 'types/node_modules', name);
+    copy(join('src', path), join(folder, 'src'));
+    const types = Object.entries(exports).map(([subpath, target]) => [subpath, target['shoal-source'] ?? target]);
+    writeFileSync(join(folder, 'package.json'), JSON.stringify({ name, type, exports: Object.fromEntries(types) }));
   }
 }
 
+linkPackages();
 rmSync(dist, { recursive: true, force: true });
 await Promise.all([buildCode(), buildPage()]);
 if (process.argv.includes('--types')) buildTypes();

@@ -10,8 +10,8 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { idOf, pack } from '../packages/cluster/src/bundles/archive.ts';
-import { BUNDLE_LIMITS, BundleStore } from '../packages/cluster/src/bundles/index.ts';
+import { BUNDLE_LIMITS, idOf, pack } from '../packages/cluster/src/bundles/archive.ts';
+import { BundleStore } from '../packages/cluster/src/bundles/bundle-store.ts';
 import { testFolder } from './support/folder.ts';
 
 const bundleOf = (text, path = 'a/b.txt') => pack([{ path, content: Buffer.from(text) }]);

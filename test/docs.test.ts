@@ -69,7 +69,7 @@ test('every relative link leads to a file, and to a heading if it names one', ()
 });
 
 test('every error code is documented, and appears in a test', () => {
-  const codes = [...readFileSync(join(ROOT, 'packages/wire/src/errors.ts'), 'utf8').matchAll(/\| '(\w+)'/g)].map(
+  const codes = [...readFileSync(join(ROOT, 'packages/base/src/errors.ts'), 'utf8').matchAll(/\| '(\w+)'/g)].map(
     ([, code]) => code,
   );
   const documented = readFileSync(join(ROOT, 'docs/errors.md'), 'utf8');

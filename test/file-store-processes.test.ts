@@ -6,13 +6,13 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { buildSync } from 'esbuild';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { openFileStore } from '../packages/driver/src/store/index.ts';
-import { NEXT_FILE, STATE_FILE } from '../packages/driver/src/store/state-directory.ts';
+import { openFileStore } from '../packages/cluster/src/store/file-store.ts';
+import { NEXT_FILE, STATE_FILE } from '../packages/cluster/src/store/state-directory.ts';
 
 /** Counts upwards under two keys, with enough padding to compact often, and prints each acknowledged count. */
 const WRITER = `
   import { writeSync } from 'node:fs';
-  import { openFileStore } from '../packages/driver/src/store/index.ts';
+  import { openFileStore } from '../packages/cluster/src/store/file-store.ts';
   const store = await openFileStore(process.argv[2]);
   let next = Number(Buffer.from(store.get('first') ?? '0'));
   async function keepWriting() {

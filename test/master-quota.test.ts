@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { startWorker } from 'shoal/cluster';
 import { expect, onTestFinished, test } from 'vitest';
 import { startMaster } from '../packages/cluster/src/master/master.ts';
-import { STORE_LIMITS } from '../packages/driver/src/store/index.ts';
+import { STORE_LIMITS } from '../packages/driver/src/restart/state-table.ts';
 import { TOKEN, testClient } from './support/cluster.ts';
 import { testFolder } from './support/folder.ts';
 

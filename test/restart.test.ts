@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, utimesSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { runJob } from 'shoal';
 import { expect, test } from 'vitest';
@@ -18,8 +18,7 @@ function scenario(name: string, { flags = [], env = {}, temporary = testFolder()
     expect(code, stderr).toBe(0);
     return JSON.parse(stdout);
   };
-  const states = () => readdirSync(temporary).filter((entry) => entry.startsWith('shoal-run-'));
-  return { ...running, folder, temporary, result, states };
+  return { ...running, folder, temporary, result };
 }
 
 test.each([
@@ -38,7 +37,7 @@ test.each([
 });
 
 test('collectives go on while the driver is away, and its successor hears everything once, in order', async () => {
-  const { child, says, folder, result, states } = scenario('away');
+  const { child, says, folder, result } = scenario('away');
   const [, driver] = await says(/driver (\d+)/);
   // No successor can start until the supervisor runs again.
   child.kill('SIGSTOP');
@@ -51,7 +50,6 @@ test('collectives go on while the driver is away, and its successor hears everyt
     refusals: ['INVALID_ARGUMENT', 'DUPLICATE_TASK', 'GROUP_FULL'],
     ready: 2,
   });
-  expect(states()).toEqual([]);
 });
 
 test('a dead evaluator is reported, a late one is closed, and one that computes is kept', async () => {
@@ -98,39 +96,37 @@ test('a driver may compute but not freeze, and a spawn that its successor does n
 });
 
 test('when restarts run out, everything ends', async () => {
-  const { outcome, states } = scenario('doomed');
+  const { outcome } = scenario('doomed');
   const { code, stdout, stderr } = await outcome;
   expect({ code, stdout }).toEqual({ code: 1, stdout: '' });
   expect(stderr.match(/^attempt \d/gm)).toEqual(['attempt 0', 'attempt 1', 'attempt 2']);
   expect(stderr).toContain('[DRIVER_FAILED]: the driver exited with code 0, and has no restart left of the 2 allowed');
   await expectGone([Number(stderr.match(/evaluator (\d+)/)?.[1])]);
-  expect(states()).toEqual([]);
 });
 
 test('Ctrl-C ends everything, without a restart', async () => {
-  const { child, says, outcome, states } = scenario('endless', { flags: ['--quiet'] });
+  const { child, says, outcome } = scenario('endless', { flags: ['--quiet'] });
   const [line, ...pids] = await says(/pids (\d+) (\d+)/);
   child.kill('SIGINT');
   expect(await outcome).toEqual({ code: 130, stdout: '', stderr: `${line}\nInterrupted\n` });
   await expectGone(pids.map(Number));
-  expect(states()).toEqual([]);
 });
 
-test('SIGKILL of the supervisor ends everything, stopped or not, and a later run removes its state', async () => {
-  const { child, says, temporary, states } = scenario('endless');
+test('SIGKILL of the supervisor ends everything, stopped or not', async () => {
+  const { child, says } = scenario('endless');
   const [, ...pids] = await says(/pids (\d+) (\d+)/);
   process.kill(Number(pids[1]), 'SIGSTOP');
   child.kill('SIGKILL');
   await expectGone(pids.map(Number));
-  utimesSync(join(temporary, states()[0]), 0, 0);
-
-  const { code, stderr } = await scenario('throwing', { temporary }).outcome;
-  expect(code).toBe(1);
-  expect(stderr, 'a job that fails is not restarted').toMatch(/^Error: a plain failure\n/);
-  expect(states()).toEqual([]);
 });
 
-test('a key that the disk could not take is refused, and the store goes on', async () => {
+test('a job that fails is not restarted', async () => {
+  const { code, stderr } = await scenario('throwing').outcome;
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/^Error: a plain failure\n/);
+});
+
+test('a key that a store could not take is refused, and the store goes on', async () => {
   const { store } = await testDriver({ isolation: 'inline' });
   for (const key of ['k'.repeat(2001), '\ud800'])
     expect((await failureOf(store.set(key, 1))).code).toBe('INVALID_ARGUMENT');

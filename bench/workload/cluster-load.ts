@@ -5,12 +5,12 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
-import { bundleJob } from '../../packages/cluster/src/bundles/index.ts';
+import { bundleJob } from '../../packages/cluster/src/bundles/bundle-job.ts';
 import { ClusterClient } from '../../packages/cluster/src/client/client.ts';
 import { Subscriber } from '../../packages/cluster/src/client/subscriber.ts';
-import { findEndpoint } from '../../packages/cluster/src/link/endpoint.ts';
-import { MasterLink } from '../../packages/cluster/src/link/master-link.ts';
-import type { ToWorker } from '../../packages/cluster/src/link/protocol.ts';
+import { findEndpoint } from '../../packages/cluster/src/protocol/endpoint.ts';
+import { MasterLink } from '../../packages/cluster/src/protocol/master-link.ts';
+import type { ToWorker } from '../../packages/cluster/src/protocol/messages.ts';
 import { Reporter } from '../../packages/cluster/src/worker/reporter.ts';
 import { DEFAULT_TUNING } from '../../packages/task/src/tuning.ts';
 

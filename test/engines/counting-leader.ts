@@ -1,5 +1,5 @@
 // Leads under the prefix given, and counts in the store until a write fails.
-import { leadWithEtcd } from '../../packages/cluster/src/etcd/index.ts';
+import { leadWithEtcd } from '../../packages/cluster/src/store/etcd/election.ts';
 
 const { store } = await leadWithEtcd(process.env.ETCD_URLS.split(','), { prefix: process.argv[2], address: 'counter' });
 try {

@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { findLeader, leadWithEtcd } from '../../packages/cluster/src/etcd/index.ts';
+import { findLeader, leadWithEtcd } from '../../packages/cluster/src/store/etcd/election.ts';
 import { start } from '../support/command.ts';
 
 const URLS = process.env.ETCD_URLS.split(',');

@@ -1,6 +1,6 @@
 /** The data links of one evaluator, and the ways in which they fail. */
-import { MemoryPipe } from '../../packages/task/src/pipes/memory-pipe.ts';
-import { CREDIT, type FrameHead, type FrameSink } from '../../packages/task/src/pipes/pipe.ts';
+import { MemoryPipe } from '../../packages/task/src/transport/memory-pipe.ts';
+import { CREDIT, type FrameHead, type FrameSink } from '../../packages/task/src/transport/pipe.ts';
 import type { Link } from './timeline.ts';
 
 /** The most ticks that each end takes to notice. A silent link is found only by probing. */

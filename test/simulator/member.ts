@@ -1,8 +1,8 @@
 /** What a simulated task does: its groups' steps, at its own pace and with options of its own choosing. */
 
 import assert from 'node:assert/strict';
+import type { ShoalError } from '../../packages/base/src/errors.ts';
 import type { Group } from '../../packages/task/src/operators/types.ts';
-import type { ShoalError } from '../../packages/wire/src/errors.ts';
 import { type Call, callsFor } from './calls.ts';
 import { LINK_FAULTS, type LinkFault } from './connections.ts';
 import { type Loose, makeValue, spoil } from './model.ts';

@@ -1,7 +1,7 @@
 /** Judges every outcome: the model's value, or a ShoalError that a fault which has struck accounts for. */
 
 import assert from 'node:assert/strict';
-import { type ErrorCode, ShoalError } from '../../packages/wire/src/errors.ts';
+import { type ErrorCode, ShoalError } from '../../packages/base/src/errors.ts';
 import { Ledger } from './ledger.ts';
 import type { Loose } from './model.ts';
 import type { FaultKind, FaultPlan, GroupPlan, Step } from './plan.ts';

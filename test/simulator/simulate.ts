@@ -2,8 +2,8 @@
 
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
+import type { ShoalError } from '../../packages/base/src/errors.ts';
 import type { Roster } from '../../packages/driver/src/groups/roster.ts';
-import type { ShoalError } from '../../packages/wire/src/errors.ts';
 import { Member, PLANNED_FAILURE } from './member.ts';
 import { type GroupPlan, makePlan, type Plan } from './plan.ts';
 import { Random } from './random.ts';

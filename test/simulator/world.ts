@@ -4,7 +4,7 @@ import type { GroupHost } from '../../packages/task/src/groups/membership.ts';
 import type { Contact, GroupNotice, GroupSpec } from '../../packages/task/src/groups/messages.ts';
 import { Router } from '../../packages/task/src/groups/router.ts';
 import { TaskGroups } from '../../packages/task/src/groups/task-groups.ts';
-import { MemoryNetwork } from '../../packages/task/src/pipes/memory-network.ts';
+import { MemoryNetwork } from '../../packages/task/src/transport/memory-network.ts';
 import type { Tuning } from '../../packages/task/src/tuning.ts';
 import { LINK_FAULTS, type LinkFault, SimulatedPipe } from './connections.ts';
 import { SimulatedDriver } from './driver.ts';

@@ -1,11 +1,19 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { JobAction, LocalSource } from '@shoal/cluster/dashboard';
-import { hosts, type Isolation, type Job, type Runtime } from '@shoal/driver';
-import { formatResult, loadJob, requireJobFile, runToEnd, type Watchers } from '@shoal/driver/run';
+import { deferred, messageOf, ShoalError } from '@shoal/base';
+import type { JobAction, LocalSource } from '@shoal/dashboard';
+import {
+  formatResult,
+  hosts,
+  type Isolation,
+  type Job,
+  loadJob,
+  type Runtime,
+  requireJobFile,
+  runToEnd,
+  type Watchers,
+} from '@shoal/driver';
 import type { JobStatus } from '@shoal/driver/status';
-import { deferred } from '@shoal/task';
-import { messageOf, ShoalError } from '@shoal/wire';
 import { EXIT } from './exit-codes.ts';
 import { onInterrupt } from './interrupts.ts';
 import { Reporter, type ReportFlags } from './terminal/reporter.ts';
@@ -99,7 +107,7 @@ export class JobRun {
     const options = { runtime, isolation, address, graceMs, logger, args: this.args, signal: this.interrupter.signal };
     const onFailure = (error: unknown): unknown => this.stopping === 'restart' || this.report(error);
     if (!restarts) return formatResult(await runToEnd(job, options, { ...watchers, onFailure }));
-    const { supervise } = await import('@shoal/driver/keeper');
+    const { supervise } = await import('@shoal/driver/supervisor');
     return supervise(this.moduleUrl, job, { ...options, restarts }, onFailure, {
       ...watchers,
       quiet: this.flags.quiet,

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
+import { ShoalError } from '@shoal/base';
 import { printable } from '@shoal/driver/status';
-import { ShoalError } from '@shoal/wire';
 
 /** The message, then the frames that are in the user's own code. */
 export function formatError(error: unknown): string {

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { type JobAction, LocalSource, serveDashboard } from '@shoal/cluster/dashboard';
+import { type JobAction, LocalSource, serveDashboard } from '@shoal/dashboard';
 import type { Reporter } from './terminal/reporter.ts';
 
 /** Serves the dashboard of `shoal run --ui`, and feeds it the log. */

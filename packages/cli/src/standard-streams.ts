@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { ShoalError } from '@shoal/wire';
+import { ShoalError } from '@shoal/base';
 import { EXIT } from './exit-codes.ts';
 import { formatError } from './presentation.ts';
 

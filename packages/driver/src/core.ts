@@ -1,5 +1,4 @@
-import { type Deferred, deferred } from '@shoal/task';
-import { messageOf } from '@shoal/wire';
+import { type Deferred, deferred, messageOf } from '@shoal/base';
 import { EvaluatorPool } from './evaluators/pool.ts';
 import { Events } from './events.ts';
 import { Registry } from './groups/registry.ts';

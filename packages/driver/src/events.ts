@@ -1,4 +1,4 @@
-import { invalid, listNames } from '@shoal/task';
+import { invalid, listNames } from '@shoal/base';
 import type { DriverEvents } from './types.ts';
 
 type Listener = (...args: never[]) => unknown;

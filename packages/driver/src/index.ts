@@ -1,11 +1,41 @@
-export { defineMapReduce } from './data/define-map-reduce.ts';
-export type * from './data/types.ts';
-export * from './files/index.ts';
-export { defineJob, type Job, type RunOptions, runJob, type StartedDriver, startDriver } from './job.ts';
-export { onLines } from './launch/supervised-process.ts';
-export { type EmbeddedOptions, ISOLATIONS, type JobOptions, type Logger } from './options.ts';
-export { type AssignOptions, assignPartitions, type EvaluatorSite, type Partition } from './placement/index.ts';
+export { DriverCore } from './core.ts';
+export { EvaluatorHandle } from './evaluators/evaluator-handle.ts';
+export { ALLOCATE_OPTIONS, checkRequest } from './evaluators/pool.ts';
+export { GroupHandle } from './groups/group-handle.ts';
+export { defineJob, type Job, runJob, type StartedDriver, startDriver } from './job.ts';
+export { loadJob, requireJobFile } from './job-file.ts';
+export { LOAD } from './loadable.ts';
+export { ISOLATIONS, type JobOptions, type Logger } from './options.ts';
+export { Keeper } from './restart/keeper.ts';
+export type { DriverBoot, JobOutcome, KeeperGreeting } from './restart/keeper-protocol.ts';
+export { startDriverProcess } from './restart/start-driver-process.ts';
+export type { Change, StateStore } from './restart/state-store.ts';
+export { CHANGE_PREFIX_BYTES, changeBytes, STORE_LIMITS, StateTable, type StoreLimits } from './restart/state-table.ts';
+export { formatResult } from './result-json.ts';
+export { runToEnd, type Watchers } from './run.ts';
 export { hosts } from './runtimes/hosts.ts';
 export { local } from './runtimes/local.ts';
-export type { Isolation, Runtime } from './runtimes/runtime.ts';
-export type * from './types.ts';
+export type {
+  Isolation,
+  OfferCommand,
+  OfferEvent,
+  PlacedRequest,
+  Provider,
+  Runtime,
+  RuntimeContext,
+} from './runtimes/runtime.ts';
+export { counted } from './status/wording.ts';
+export type {
+  DeclaredGroup,
+  Driver,
+  DriverEvents,
+  Evaluator,
+  EvaluatorRequest,
+  GroupOptions,
+  Offer,
+  Recovered,
+  Restart,
+  SpawnOptions,
+  SubmitOptions,
+  SubmittedTask,
+} from './types.ts';

@@ -1,10 +1,9 @@
+import { type CallOptions, checkName, invalid, ShoalError } from '@shoal/base';
 import { decode } from '@shoal/codec';
-import { type CallOptions, checkName, encodeValue, invalid, type Operators, type TaskDefinition } from '@shoal/task';
-import { ShoalError } from '@shoal/wire';
+import { encodeValue, type Operators, type TaskDefinition } from '@shoal/task';
 import type { DriverCore } from './core.ts';
-import type { DataSet, LoadOptions, MapReduce } from './data/types.ts';
 import { GroupHandle } from './groups/group-handle.ts';
-import type { Partition } from './placement/index.ts';
+import { LOAD, type Loadable } from './loadable.ts';
 import { spawn } from './spawn.ts';
 import type {
   DeclaredGroup,
@@ -53,12 +52,9 @@ export class JobDriver implements Driver {
     ) as Promise<R[]>;
   }
 
-  async load<P, Q, R>(
-    steps: MapReduce<P, Q, R>,
-    partitions: readonly Partition<P>[],
-    options?: LoadOptions,
-  ): Promise<DataSet<P, Q, R>> {
-    return (await import('./data/data-set.ts')).loadDataSet(this, this.#core, steps, partitions, options);
+  async load(definition: Loadable, ...args: never[]): Promise<unknown> {
+    if (!definition?.[LOAD]) throw invalid('the steps', 'what defineMapReduce returned', definition);
+    return definition[LOAD](this, this.#core, ...args);
   }
 
   offers(options?: CallOptions): AsyncIterable<Offer> {

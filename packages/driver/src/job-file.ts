@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { messageOf, ShoalError } from '@shoal/base';
 import { importModule } from '@shoal/task';
-import { messageOf, ShoalError } from '@shoal/wire';
 import type { Job } from './job.ts';
 
 export function requireJobFile(path: string): void {

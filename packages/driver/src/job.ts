@@ -1,4 +1,5 @@
-import { invalid, refuseNestedJob } from '@shoal/task';
+import { invalid } from '@shoal/base';
+import { refuseNestedJob } from '@shoal/task';
 import type { EmbeddedOptions, JobOptions } from './options.ts';
 import type { Driver } from './types.ts';
 

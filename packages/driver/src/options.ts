@@ -1,12 +1,5 @@
-import {
-  checkDuration,
-  checkInteger,
-  checkOptionNames,
-  DEFAULT_GRACE_MS,
-  DEFAULT_TUNING,
-  invalid,
-  type Tuning,
-} from '@shoal/task';
+import { checkDuration, checkInteger, checkOptionNames, invalid } from '@shoal/base';
+import { DEFAULT_GRACE_MS, DEFAULT_TUNING, type Tuning } from '@shoal/task';
 import { local } from './runtimes/local.ts';
 import type { Isolation, Runtime } from './runtimes/runtime.ts';
 import { printable } from './status/printable.ts';

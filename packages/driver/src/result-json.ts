@@ -1,4 +1,4 @@
-import { messageOf, ShoalError } from '@shoal/wire';
+import { messageOf, ShoalError } from '@shoal/base';
 
 /** A job's result as JSON, with a plain form for the values that JSON would drop or refuse. */
 export function formatResult(result: unknown): string {

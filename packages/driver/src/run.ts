@@ -1,4 +1,4 @@
-import { abortError, checkCallOptions, deferred, interruptible, invalid } from '@shoal/task';
+import { abortError, checkCallOptions, deferred, interruptible, invalid } from '@shoal/base';
 import { DriverCore } from './core.ts';
 import type { Job, RunOptions, StartedDriver } from './job.ts';
 import { JobDriver } from './job-driver.ts';

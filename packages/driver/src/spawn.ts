@@ -1,4 +1,5 @@
-import { checkOptionNames, interruptible, invalid, listNames, signaturesOf, type TaskDefinition } from '@shoal/task';
+import { checkOptionNames, interruptible, invalid, listNames } from '@shoal/base';
+import { signaturesOf, type TaskDefinition } from '@shoal/task';
 import type { DriverCore } from './core.ts';
 import type { EvaluatorHandle } from './evaluators/evaluator-handle.ts';
 import { ALLOCATE_OPTIONS, checkRequest } from './evaluators/pool.ts';

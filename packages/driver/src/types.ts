@@ -1,7 +1,6 @@
-import type { CallOptions, Operators, TaskDefinition } from '@shoal/task';
-import type { ShoalError } from '@shoal/wire';
-import type { DataSet, LoadOptions, MapReduce } from './data/types.ts';
-import type { Partition } from './placement/index.ts';
+import type { CallOptions, ShoalError } from '@shoal/base';
+import type { EvaluatorStatus } from '@shoal/host';
+import type { Operators, TaskDefinition } from '@shoal/task';
 
 export interface GroupOptions<O extends Operators> {
   size: number;
@@ -59,20 +58,6 @@ export interface Offer {
 }
 
 /** How an evaluator on a cluster ended, why, and who saw it. */
-export interface EvaluatorStatus {
-  readonly state: 'finished' | 'failed' | 'killed' | 'lost';
-  readonly reason:
-    | 'exited'
-    | 'start-failed'
-    | 'kill-requested'
-    | 'cancelled'
-    | 'worker-lost'
-    | 'reconciliation'
-    | 'job-ended';
-  readonly source: 'evaluator' | 'worker' | 'master';
-}
-
-/** Runs one task at a time and keeps its services between tasks. */
 export interface Evaluator {
   readonly id: string;
   readonly host: string;
@@ -150,12 +135,6 @@ export interface Driver {
   allocate(request: EvaluatorRequest & CallOptions): Promise<Evaluator[]>;
   /** The short way: allocate, declare one group, run the task on each evaluator, release them, return results by rank. */
   spawn<I, R, Out>(task: TaskDefinition<I, R, never, Out>, options: NoInfer<SpawnOptions<I, Out>>): Promise<R[]>;
-  /** Allocates evaluators where the partitions are (default: one each, up to 64) and loads them. */
-  load<P, Q, R>(
-    steps: MapReduce<P, Q, R>,
-    partitions: readonly Partition<NoInfer<P>>[],
-    options?: LoadOptions,
-  ): Promise<DataSet<P, Q, R>>;
   /** What a cluster has free, in order of fairness. `timeoutMs` bounds each wait for the next offer. */
   offers(options?: CallOptions): AsyncIterable<Offer>;
   /** Resolves when no request, evaluator or task remains. */

@@ -1,44 +1,93 @@
-export * from './arguments.ts';
-export * from './deferred.ts';
 export type { ThreadCommand, ThreadExit } from './entries/thread-host.ts';
-export { entryUrl } from './entry-url.ts';
-export {
-  define,
-  defineTasks,
-  refuseNestedJob,
-  type Task,
-  type TaskAddress,
-  type TaskDefinition,
-} from './evaluator/definitions.ts';
+export { define, defineTasks, refuseNestedJob, type Task, type TaskDefinition } from './evaluator/definitions.ts';
 export { EVICTABLE, onEviction } from './evaluator/eviction.ts';
-export * from './evaluator/grace.ts';
+export { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from './evaluator/grace.ts';
 export { divertLines, type OutputPiece } from './evaluator/output.ts';
-export type * from './evaluator/protocol.ts';
+export type {
+  DriverMove,
+  EvaluatorBoot,
+  EvaluatorGreeting,
+  Eviction,
+  FromEvaluator,
+  JobBoot,
+  Probe,
+  StandIn,
+  ToDriver,
+  ToEvaluator,
+} from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';
 export { startLifeline } from './evaluator/start-lifeline.ts';
 export { findSkips } from './groups/find-skips.ts';
-export type * from './groups/messages.ts';
-export * from './interruption.ts';
-export { Fifo } from './lanes/fifo.ts';
+export type {
+  Contact,
+  Departure,
+  Fault,
+  GroupNotice,
+  GroupRequest,
+  GroupSpec,
+  LinkLoss,
+  Progress,
+  Rounds,
+  Wait,
+} from './groups/messages.ts';
 export { BUNDLE_LAYOUT, importBundled } from './modules/bundled-modules.ts';
-export { requireUnchanged, taskModules } from './modules/catalogue.ts';
+export { requireUnchanged, type TaskAddress, taskModules } from './modules/catalogue.ts';
 export { isScript, needsTranspiling } from './modules/file-kinds.ts';
-export { importModule, loadedSnapshot } from './modules/import-module.ts';
+export { importModule } from './modules/import-module.ts';
 export { Resolver } from './modules/resolver.ts';
 export { originalLine, readSourceMap } from './modules/source-map.ts';
 export { COMPILE_TARGET, transpile } from './modules/transpile.ts';
 export { hostClock } from './observation/clock.ts';
-export * from './observation/reports.ts';
-export * from './operators/declare.ts';
+export {
+  type ActivityReport,
+  type ObservationReport,
+  type OperatorActivity,
+  SPAN,
+  SPAN_LENGTH,
+  type SpanBatch,
+} from './observation/reports.ts';
+export {
+  allGather,
+  allReduce,
+  allToAll,
+  barrier,
+  broadcast,
+  channel,
+  gather,
+  reduce,
+  reduceScatter,
+  scatter,
+  sharedBroadcast,
+} from './operators/declare.ts';
 export { hasRoot, type OperatorSignature, signaturesOf } from './operators/signature.ts';
-export type * from './operators/types.ts';
-export { PollingHabit } from './pipes/polling.ts';
-export * from './pipes/shared-file.ts';
-export { yieldCore } from './pipes/yield-core.ts';
+export type {
+  AllGather,
+  AllReduce,
+  AllToAll,
+  Barrier,
+  Broadcast,
+  Channel,
+  CollectOptions,
+  Gather,
+  Group,
+  Operator,
+  OperatorOptions,
+  Operators,
+  ReceiveOptions,
+  Reduce,
+  Reducer,
+  Scatter,
+  ScatterOptions,
+  SendOptions,
+  SharedBroadcast,
+} from './operators/types.ts';
 export { combineNamed } from './reducers/combine-values.ts';
 export { layoutOf, type Topology } from './topology/layout.ts';
 export { Routes } from './topology/routes.ts';
-export * from './tuning.ts';
+export { PollingHabit } from './transport/polling.ts';
+export { createSharedFile, type FileOffer, MEMORY_DIRECTORY, openSharedFile } from './transport/shared-file.ts';
+export { yieldCore } from './transport/yield-core.ts';
+export { DEFAULT_TUNING, type Tuning } from './tuning.ts';
 export { copyBytes } from './values/copy-bytes.ts';
 export type { NamedReducer, NumericArray } from './values/element-types.ts';
 export { encodeValue } from './values/encode-value.ts';

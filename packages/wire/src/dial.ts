@@ -1,7 +1,7 @@
 import { connect, type Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
+import { messageOf, ShoalError, Watchdog } from '@shoal/base';
 import { type Address, describeAddress, isLoopback } from './address.ts';
-import { messageOf, ShoalError } from './errors.ts';
 import type { Link } from './link.ts';
 import { SocketLink, WEBSOCKET_OPTIONS } from './socket-link.ts';
 import {
@@ -16,7 +16,6 @@ import {
   TLS_OPTIONS,
 } from './token.ts';
 import { PROTOCOL, PROTOCOL_HEADER, protocolOf, versionMismatch } from './version.ts';
-import { Watchdog } from './watchdog.ts';
 import { webSockets } from './websocket-library.ts';
 
 export interface DialOptions {

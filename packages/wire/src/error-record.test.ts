@@ -1,9 +1,9 @@
 import { inspect } from 'node:util';
+import { ShoalError } from '@shoal/base';
 import { decode, encode } from '@shoal/codec';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type ErrorRecord, recordError, reviveError, reviveThrown } from './error-record.ts';
-import { ShoalError } from './errors.ts';
 
 const sent = (thrown: unknown) => decode(encode(recordError(thrown))) as ErrorRecord;
 const refuse = () => {

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
+import { ShoalError } from '@shoal/base';
 import { decode } from '@shoal/codec';
-import { ShoalError } from './errors.ts';
 import { encodeThrown, isError, orUndefined } from './thrown-value.ts';
 
 /** Anything that was thrown, as plain JSON, which programs that lack the codec can read too. */

@@ -1,12 +1,18 @@
-export * from './address.ts';
-export { type DialOptions, dial, dialAny } from './dial.ts';
-export * from './error-record.ts';
-export * from './errors.ts';
-export * from './link.ts';
-export { type Keyring, type Listener, listen } from './listen.ts';
+export { type Address, describeAddress, externalHosts, isLoopback, newSocketPath, type TcpAddress } from './address.ts';
+export { dial, dialAny } from './dial.ts';
+export { type ErrorRecord, recordError, reviveError, reviveThrown, withFramesOf } from './error-record.ts';
+export type { Link, LinkHandlers } from './link.ts';
+export { type Listener, listen } from './listen.ts';
 export { linkedPair } from './memory-link.ts';
-export * from './redial.ts';
-export * from './session.ts';
+export { redial, Tether, watchSilence } from './redial.ts';
+export {
+  awaitGreeting,
+  dismiss,
+  greet,
+  MAX_UNREAD_BYTES,
+  MESSAGE_OVERHEAD_BYTES,
+  Session,
+  type SessionState,
+} from './session.ts';
 export { createToken } from './token.ts';
 export { dismissProtocol1 } from './version.ts';
-export { Watchdog } from './watchdog.ts';

@@ -1,4 +1,4 @@
-import type { ShoalError } from './errors.ts';
+import type { ShoalError } from '@shoal/base';
 
 export const MAX_MESSAGE_BYTES = 2 ** 30;
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
+import { ShoalError } from '@shoal/base';
 import { type Address, describeAddress } from './address.ts';
-import { ShoalError } from './errors.ts';
 import type { Link } from './link.ts';
 import { SocketLink, WEBSOCKET_OPTIONS } from './socket-link.ts';
 import {

@@ -1,4 +1,4 @@
-import { ShoalError } from './errors.ts';
+import { ShoalError } from '@shoal/base';
 import { type Link, LinkReceiver } from './link.ts';
 
 class MemoryLink extends LinkReceiver implements Link {

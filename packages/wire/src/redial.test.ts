@@ -1,6 +1,10 @@
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { createToken, dial, listen, Session, Tether } from './index.ts';
+import { dial } from './dial.ts';
+import { listen } from './listen.ts';
+import { Tether } from './redial.ts';
+import { Session } from './session.ts';
+import { createToken } from './token.ts';
 
 const SILENCE_MS = 100;
 

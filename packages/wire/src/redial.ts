@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ShoalError } from './errors.ts';
+import type { ShoalError } from '@shoal/base';
+import { Watchdog } from '@shoal/base';
 import type { Link } from './link.ts';
-import { Watchdog } from './watchdog.ts';
 
 export interface RedialOptions {
   readonly connect: (signal: AbortSignal | undefined) => Promise<Link>;

@@ -1,6 +1,6 @@
+import type { ShoalError } from '@shoal/base';
 import { decode, encode } from '@shoal/codec';
 import { expect, onTestFinished, test } from 'vitest';
-import type { ShoalError } from './errors.ts';
 import { linkedPair } from './memory-link.ts';
 import { Session } from './session.ts';
 

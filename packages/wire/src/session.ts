@@ -1,7 +1,6 @@
+import { messageOf, ShoalError, Watchdog } from '@shoal/base';
 import { decode, encode } from '@shoal/codec';
-import { messageOf, ShoalError } from './errors.ts';
 import { type Link, MAX_MESSAGE_BYTES } from './link.ts';
-import { Watchdog } from './watchdog.ts';
 
 /** What a session keeps for a peer that is away. */
 export const MAX_BACKLOG_BYTES = 256 * 2 ** 20;

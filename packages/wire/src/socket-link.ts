@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
+import { ShoalError } from '@shoal/base';
 import type { WebSocket } from 'ws';
-import { ShoalError } from './errors.ts';
 import { type Link, LinkReceiver, MAX_MESSAGE_BYTES } from './link.ts';
 
 export const WEBSOCKET_OPTIONS = { perMessageDeflate: false, maxPayload: MAX_MESSAGE_BYTES + 1024 } as const;

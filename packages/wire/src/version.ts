@@ -1,5 +1,5 @@
+import { ShoalError } from '@shoal/base';
 import { encode } from '@shoal/codec';
-import { ShoalError } from './errors.ts';
 import type { Link } from './link.ts';
 
 /** Raise it in each release that changes a message on any link. The handshake itself must stay as it is. */

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { messageOf, ShoalError } from '@shoal/base';
 import { type ClientOptions, ClusterClient } from '@shoal/cluster';
 import type { Logger } from '@shoal/driver';
 import { printable } from '@shoal/driver/status';
-import { messageOf, ShoalError } from '@shoal/wire';
 
 export interface ClientFlags {
   readonly master?: string;

@@ -1,4 +1,4 @@
-import { ShoalError } from '@shoal/wire';
+import { ShoalError } from '@shoal/base';
 import { EXIT } from '../exit-codes.ts';
 import { formatError } from '../presentation.ts';
 

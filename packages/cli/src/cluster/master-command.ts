@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { messageOf, ShoalError } from '@shoal/base';
 import { type Credentials, type MasterOptions, startMaster } from '@shoal/cluster';
 import { importModule } from '@shoal/task';
-import { messageOf, ShoalError } from '@shoal/wire';
 import { onInterrupt } from '../interrupts.ts';
 import { readText, TIMED_LOGGER, tokenOf } from './connection.ts';
 

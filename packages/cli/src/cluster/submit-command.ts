@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { ShoalError } from '@shoal/base';
 import type { ClusterClient, JobEnd, SubmitOptions } from '@shoal/cluster';
-import { reviveError, ShoalError } from '@shoal/wire';
+import { reviveError } from '@shoal/wire';
 import { EXIT } from '../exit-codes.ts';
 import { onInterrupt } from '../interrupts.ts';
 import { formatError } from '../presentation.ts';

@@ -1,4 +1,4 @@
-import { clusterSource, serveDashboard } from '@shoal/cluster/dashboard';
+import { clusterSource, serveDashboard } from '@shoal/dashboard';
 import { onInterrupt } from '../interrupts.ts';
 import { type ClientFlags, withClient } from './connection.ts';
 import { print } from './output.ts';

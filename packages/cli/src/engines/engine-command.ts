@@ -1,5 +1,5 @@
-import { EngineRun, type EngineRunOptions } from '@shoal/cluster/engines';
-import { requireJobFile } from '@shoal/driver/run';
+import { requireJobFile } from '@shoal/driver';
+import { EngineRun, type EngineRunOptions } from '@shoal/engines';
 import { reportingFailure } from '../cluster/failure.ts';
 import { print } from '../cluster/output.ts';
 import { followToEnd, toVariable } from '../cluster/submit-command.ts';

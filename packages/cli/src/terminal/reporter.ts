@@ -1,8 +1,8 @@
 import { styleText } from 'node:util';
+import { ShoalError } from '@shoal/base';
 import type { Logger } from '@shoal/driver';
 import type { JobStatus } from '@shoal/driver/status';
 import { divertLines } from '@shoal/task';
-import { ShoalError } from '@shoal/wire';
 import { formatError } from '../presentation.ts';
 import { reportFailedWrites } from '../standard-streams.ts';
 import { liveView } from './live-view.ts';

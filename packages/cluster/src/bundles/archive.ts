@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
-import { messageOf, ShoalError } from '@shoal/wire';
+import { messageOf, ShoalError } from '@shoal/base';
 
 export const BUNDLE_LIMITS = {
   /** As sent and stored. */

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { ShoalError } from '@shoal/base';
 import { BUNDLE_LAYOUT, isScript } from '@shoal/task';
-import { ShoalError } from '@shoal/wire';
 import { type Bundle, type BundledFile, checkBundleLimit, pack } from './archive.ts';
 import { compile, refusal } from './compile.ts';
 import { findNativeAddons, packageOf } from './native-addons.ts';

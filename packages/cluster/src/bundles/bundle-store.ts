@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { chmod, lstat, mkdir, readdir, readFile, realpath, rename, rm, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { syncDirectory } from '@shoal/driver/store';
-import { BUNDLE_LAYOUT, invalid } from '@shoal/task';
-import { ShoalError } from '@shoal/wire';
+import { invalid, ShoalError } from '@shoal/base';
+import { BUNDLE_LAYOUT } from '@shoal/task';
+import { syncDirectory } from '../store/state-directory.ts';
 import { checkBundleLimit, idOf, isBundleId, readArchive } from './archive.ts';
 
 const UNPACKED_AT = new Date('2000-01-01T00:00:00Z');

@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { ShoalError } from '@shoal/base';
 import {
   BUNDLE_LAYOUT,
   COMPILE_TARGET,
@@ -11,7 +12,6 @@ import {
   readSourceMap,
   transpile,
 } from '@shoal/task';
-import { ShoalError } from '@shoal/wire';
 import type { BuildFailure, Message, Metafile, OnLoadResult, Plugin } from 'esbuild';
 import type { BundledFile } from './archive.ts';
 import { type FileReferences, findFileReferences } from './file-references.ts';

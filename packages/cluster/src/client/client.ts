@@ -1,15 +1,24 @@
 import { basename, extname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import {
+  type CallOptions,
+  checkCallOptions,
+  checkDuration,
+  checkOptionNames,
+  interruptible,
+  ShoalError,
+} from '@shoal/base';
 import type { Logger } from '@shoal/driver';
 import type { JobStatus } from '@shoal/driver/status';
-import { type CallOptions, checkCallOptions, checkDuration, checkOptionNames, interruptible } from '@shoal/task';
-import { reviveError, ShoalError } from '@shoal/wire';
-import type { Bundle, BundleOptions } from '../bundles/index.ts';
-import { type Endpoint, type EndpointOptions, findEndpoint } from '../link/endpoint.ts';
-import { newJobId } from '../link/job-id.ts';
-import { DEFAULT_PATIENCE_MS, MasterLink } from '../link/master-link.ts';
-import type { Answer, Method, Params } from '../link/protocol.ts';
+import { reviveError } from '@shoal/wire';
+import type { Bundle } from '../bundles/archive.ts';
+import type { BundleOptions } from '../bundles/bundle-job.ts';
+import type { Series, Tier } from '../metrics/history.ts';
+import { type Endpoint, type EndpointOptions, findEndpoint } from '../protocol/endpoint.ts';
+import { newJobId } from '../protocol/job-id.ts';
+import { DEFAULT_PATIENCE_MS, MasterLink } from '../protocol/master-link.ts';
+import type { Answer, Method, Params } from '../protocol/messages.ts';
 import type {
   JobDetail,
   JobEnd,
@@ -19,8 +28,7 @@ import type {
   LogPage,
   MasterSummary,
   WorkerSummary,
-} from '../link/views.ts';
-import type { Series, Tier } from '../metrics/index.ts';
+} from '../protocol/views.ts';
 
 const RATE_PAUSE_MS = 200;
 

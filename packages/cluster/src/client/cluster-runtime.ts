@@ -1,8 +1,8 @@
+import { checkOptionNames } from '@shoal/base';
 import type { Runtime } from '@shoal/driver';
-import { checkOptionNames } from '@shoal/task';
-import type { BundleOptions } from '../bundles/index.ts';
-import type { EndpointOptions } from '../link/endpoint.ts';
-import type { JobSettings } from '../link/views.ts';
+import type { BundleOptions } from '../bundles/bundle-job.ts';
+import type { EndpointOptions } from '../protocol/endpoint.ts';
+import type { JobSettings } from '../protocol/views.ts';
 
 const CLUSTER_OPTIONS: readonly (keyof ClusterOptions)[] = [
   'master',

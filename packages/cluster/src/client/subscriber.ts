@@ -1,16 +1,19 @@
 import { basename, extname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import type { Exit, OfferCommand, PlacedRequest, Provider, RuntimeContext } from '@shoal/driver/keeper';
+import { checkDuration, deferred, invalid, ShoalError } from '@shoal/base';
+import type { OfferCommand, PlacedRequest, Provider, RuntimeContext } from '@shoal/driver';
 import { StatusFeed } from '@shoal/driver/status';
-import { checkDuration, type DriverMove, deferred, invalid, requireUnchanged, taskModules } from '@shoal/task';
-import { recordError, reviveError, ShoalError } from '@shoal/wire';
-import { type Bundle, bundleJob } from '../bundles/index.ts';
-import { type Endpoint, findEndpoint } from '../link/endpoint.ts';
-import { newJobId } from '../link/job-id.ts';
-import { DEFAULT_PATIENCE_MS, MasterLink } from '../link/master-link.ts';
-import type { Subscription, ToSubscriber } from '../link/protocol.ts';
-import { MASTER_SOURCE } from '../link/views.ts';
+import type { Exit } from '@shoal/host';
+import { type DriverMove, requireUnchanged, taskModules } from '@shoal/task';
+import { recordError, reviveError } from '@shoal/wire';
+import type { Bundle } from '../bundles/archive.ts';
+import { bundleJob } from '../bundles/bundle-job.ts';
+import { type Endpoint, findEndpoint } from '../protocol/endpoint.ts';
+import { newJobId } from '../protocol/job-id.ts';
+import { DEFAULT_PATIENCE_MS, MasterLink } from '../protocol/master-link.ts';
+import type { Subscription, ToSubscriber } from '../protocol/messages.ts';
+import { MASTER_SOURCE } from '../protocol/views.ts';
 import { logPages, uploadBundle } from './client.ts';
 import type { ClusterOptions } from './cluster-runtime.ts';
 

@@ -1,5 +1,5 @@
-import { ShoalError } from '@shoal/wire';
-import type { BundleStore } from '../bundles/index.ts';
+import { ShoalError } from '@shoal/base';
+import type { BundleStore } from '../bundles/bundle-store.ts';
 import { LIMITS } from '../limits.ts';
 import type { Records } from './records.ts';
 

@@ -1,8 +1,8 @@
-import { ShoalError } from '@shoal/wire';
-import { AttachedJob, type SubscriberLine } from '../job/attached-job.ts';
-import { refusalOf } from '../job/live-job.ts';
-import type { Answer, Method, Params } from '../link/protocol.ts';
-import type { Role } from '../link/views.ts';
+import { ShoalError } from '@shoal/base';
+import type { Answer, Method, Params } from '../protocol/messages.ts';
+import type { Role } from '../protocol/views.ts';
+import { AttachedJob, type SubscriberLine } from './jobs/attached-job.ts';
+import { refusalOf } from './jobs/live-job.ts';
 import type { Principal } from './principals.ts';
 import { checkParams } from './schemas.ts';
 import { describeJob, summarizeJob, summarizeMaster } from './summaries.ts';

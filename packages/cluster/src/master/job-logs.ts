@@ -11,9 +11,9 @@ import {
 } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
+import { messageOf, ShoalError } from '@shoal/base';
 import type { Logger } from '@shoal/driver';
-import { messageOf, ShoalError } from '@shoal/wire';
-import { type LogLine, type LogPage, MASTER_SOURCE } from '../link/views.ts';
+import { type LogLine, type LogPage, MASTER_SOURCE } from '../protocol/views.ts';
 
 /** A job keeps its newest `segments` files, and a new one is begun when the last has `segmentBytes`. */
 export const LOG_LIMITS = { segmentBytes: 16 * 2 ** 20, segments: 4 };

@@ -1,15 +1,15 @@
 import { join, resolve } from 'node:path';
-import type { KeeperGreeting } from '@shoal/driver/keeper';
-import { openFileStore, type StateStore } from '@shoal/driver/store';
-import { deferred } from '@shoal/task';
-import { awaitGreeting, describeAddress, dismiss, greet, isLoopback, type Link, listen, messageOf } from '@shoal/wire';
-import { BundleStore } from '../bundles/index.ts';
-import { SubmittedJob } from '../job/submitted-job.ts';
+import { deferred, messageOf } from '@shoal/base';
+import type { KeeperGreeting, StateStore } from '@shoal/driver';
+import { awaitGreeting, describeAddress, dismiss, greet, isLoopback, type Link, listen } from '@shoal/wire';
+import { BundleStore } from '../bundles/bundle-store.ts';
 import { LIMITS } from '../limits.ts';
-import { parseAddress } from '../link/endpoint.ts';
-import { JOB_IDENTITY, type MasterGreeting } from '../link/protocol.ts';
-import { refuseProtocol1 } from '../link/refuse-protocol-1.ts';
+import { parseAddress } from '../protocol/endpoint.ts';
+import { JOB_IDENTITY, type MasterGreeting } from '../protocol/messages.ts';
+import { refuseProtocol1 } from '../protocol/refuse-protocol-1.ts';
+import { openFileStore } from '../store/file-store.ts';
 import { JobLogs } from './job-logs.ts';
+import { SubmittedJob } from './jobs/submitted-job.ts';
 import { type MasterOptions, type MasterSettings, settleMaster } from './options.ts';
 import { keptToken, type Principal, Principals } from './principals.ts';
 import { serveRest } from './rest-server.ts';
@@ -161,7 +161,7 @@ async function leadInTurns(
   signal: AbortSignal,
   settled: () => void,
 ): Promise<void> {
-  const { leadWithEtcd } = await import('../etcd/index.ts');
+  const { leadWithEtcd } = await import('../store/etcd/index.ts');
   const { logger } = premises.settings;
   const onStandby = (reason: string): void => {
     logger.info(`standing by at ${premises.address}: ${reason}`);

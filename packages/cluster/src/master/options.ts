@@ -1,7 +1,6 @@
+import { checkDuration, checkInteger, invalid, ShoalError } from '@shoal/base';
 import type { Logger } from '@shoal/driver';
-import { checkDuration, checkInteger, invalid } from '@shoal/task';
-import { ShoalError } from '@shoal/wire';
-import { DEFAULT_PORT } from '../link/endpoint.ts';
+import { DEFAULT_PORT } from '../protocol/endpoint.ts';
 import { PriorityScheduler } from '../scheduling/priority-scheduler.ts';
 import type { Scheduler } from '../scheduling/scheduler.ts';
 import type { Credentials } from './principals.ts';

@@ -1,11 +1,11 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { invalid } from '@shoal/task';
-import { createToken, ShoalError } from '@shoal/wire';
+import { invalid, ShoalError } from '@shoal/base';
+import { createToken } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
-import { ADMIN, PRINCIPAL_NAME, parseToken } from '../link/endpoint.ts';
-import type { Role } from '../link/views.ts';
+import { ADMIN, PRINCIPAL_NAME, parseToken } from '../protocol/endpoint.ts';
+import type { Role } from '../protocol/views.ts';
 
 /** For each principal, its secret. The role is 'user' unless given. */
 export type Credentials = Readonly<Record<string, string | { readonly secret: string; readonly role?: Role }>>;

@@ -1,6 +1,6 @@
 import { encode } from '@shoal/codec';
-import { type Exit, NEVER_STARTED } from '@shoal/driver/keeper';
-import type { ProcessKey, StartOrder, ToWorker } from '../link/protocol.ts';
+import { type Exit, NEVER_STARTED } from '@shoal/host';
+import type { ProcessKey, StartOrder, ToWorker } from '../protocol/messages.ts';
 import type { Allocator } from '../scheduling/allocator.ts';
 import type { Holding } from '../scheduling/ledger.ts';
 import { howManyFit } from '../scheduling/resources.ts';

@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
-import { messageOf, ShoalError } from '@shoal/wire';
-import { BUNDLE_LIMITS } from '../bundles/index.ts';
+import { messageOf, ShoalError } from '@shoal/base';
+import { BUNDLE_LIMITS } from '../bundles/archive.ts';
 import { LIMITS } from '../limits.ts';
-import { newJobId } from '../link/job-id.ts';
-import type { Method } from '../link/protocol.ts';
+import { newJobId } from '../protocol/job-id.ts';
+import type { Method } from '../protocol/messages.ts';
 
 interface Parts {
   /** What stands where the route has a `*`. */

@@ -1,11 +1,10 @@
 /** What comes from outside is checked here before anything else sees it. */
-import { normalizeLocation } from '@shoal/driver/placement';
-import { messageOf, ShoalError } from '@shoal/wire';
+import { messageOf, normalizeLocation, ShoalError } from '@shoal/base';
 import * as z from 'zod';
-import { isBundleId } from '../bundles/index.ts';
+import { isBundleId } from '../bundles/archive.ts';
 import { LIMITS } from '../limits.ts';
-import type { Method, Params } from '../link/protocol.ts';
-import { TIERS } from '../metrics/index.ts';
+import { TIERS } from '../metrics/history.ts';
+import type { Method, Params } from '../protocol/messages.ts';
 import { LEAST_CPUS } from '../scheduling/resources.ts';
 
 const id = z.string().regex(/^\w[\w.-]{0,127}$/, 'must be up to 128 letters, digits and any of _.-');

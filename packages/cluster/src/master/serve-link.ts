@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
-import { type Link, recordError, type ShoalError } from '@shoal/wire';
+import type { ShoalError } from '@shoal/base';
+import { type Link, recordError } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
-import { BatchedSession } from '../link/batched-session.ts';
-import type { Call, FromMaster, Method } from '../link/protocol.ts';
+import { BatchedSession } from '../protocol/batched-session.ts';
+import type { Call, FromMaster, Method } from '../protocol/messages.ts';
 import { answerCall, type Caller } from './calls.ts';
 import type { Principal } from './principals.ts';
 import { isMethod } from './schemas.ts';

@@ -1,7 +1,7 @@
+import { ShoalError } from '@shoal/base';
 import { encode } from '@shoal/codec';
-import type { StateStore } from '@shoal/driver/store';
-import { ShoalError } from '@shoal/wire';
-import { JOB_PREFIX } from '../job/job-record.ts';
+import type { StateStore } from '@shoal/driver';
+import { JOB_PREFIX } from './jobs/job-record.ts';
 
 const ETCD_MARK = 'etcd';
 

@@ -1,8 +1,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { openFileStore, STORE_LIMITS } from '@shoal/driver/store';
+import { STORE_LIMITS } from '@shoal/driver';
 import { expect, onTestFinished, test } from 'vitest';
+import { openFileStore } from '../store/file-store.ts';
 import { Records } from './records.ts';
 
 const limits = { ...STORE_LIMITS, totalBytes: 160_000, backlogBytes: 160_000, keys: 160 };

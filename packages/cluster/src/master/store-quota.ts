@@ -5,8 +5,8 @@
  * free. So one job gets at most half, and however many large jobs there are, a small one still finds room.
  */
 import { statfsSync } from 'node:fs';
-import { type Change, changeBytes, type StateStore, type StoreLimits } from '@shoal/driver/store';
-import { ShoalError } from '@shoal/wire';
+import { ShoalError } from '@shoal/base';
+import { type Change, changeBytes, type StateStore, type StoreLimits } from '@shoal/driver';
 
 const MASTER_SHARE = 1 / 16;
 /** A sixteenth of a large disk would be far more than the master needs. */

@@ -1,7 +1,7 @@
-import type { JobRecord } from '../job/job-record.ts';
-import type { JobDetail, JobState, JobSummary, MasterSummary } from '../link/views.ts';
-import type { Labels, Sample } from '../metrics/index.ts';
+import type { Labels, Sample } from '../metrics/sample.ts';
+import type { JobDetail, JobState, JobSummary, MasterSummary } from '../protocol/views.ts';
 import { type Resources, total } from '../scheduling/resources.ts';
+import type { JobRecord } from './jobs/job-record.ts';
 import { describeSettings, HIDDEN } from './options.ts';
 import type { Term } from './term.ts';
 

@@ -1,8 +1,8 @@
+import { ShoalError, Watchdog } from '@shoal/base';
 import type { Logger } from '@shoal/driver';
-import { ShoalError, Watchdog } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
-import type { Registration, ToWorker } from '../link/protocol.ts';
-import type { WorkerSummary } from '../link/views.ts';
+import type { Registration, ToWorker } from '../protocol/messages.ts';
+import type { WorkerSummary } from '../protocol/views.ts';
 import type { Allocator } from '../scheduling/allocator.ts';
 import type { WorkerSpec } from '../scheduling/ledger.ts';
 import { describeResources, total } from '../scheduling/resources.ts';

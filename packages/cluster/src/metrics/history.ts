@@ -1,4 +1,4 @@
-import { checkInteger, invalid } from '@shoal/task';
+import { checkInteger, invalid } from '@shoal/base';
 import type { Labels, Sample } from './sample.ts';
 
 export const SAMPLE_INTERVAL_MS = 15_000;

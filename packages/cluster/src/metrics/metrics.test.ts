@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MetricsHistory, prometheusText, TIERS } from './index.ts';
+import { MetricsHistory, TIERS } from './history.ts';
+import { prometheusText } from './prometheus.ts';
 
 const HOUR = 3_600_000;
 const cpus = (worker, value = 1) => ({ name: 'shoal_cpus', labels: { worker }, value });

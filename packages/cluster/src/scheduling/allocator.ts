@@ -1,5 +1,5 @@
-import type { OfferEvent } from '@shoal/driver/keeper';
-import { messageOf, ShoalError } from '@shoal/wire';
+import { messageOf, ShoalError } from '@shoal/base';
+import type { OfferEvent } from '@shoal/driver';
 import { DriverGate } from './driver-gate.ts';
 import { type Holding, Ledger, type WorkerAccount, type WorkerSpec } from './ledger.ts';
 import { DEFAULT_REFUSE_MS, OfferBook, type OpenOffer } from './offer-book.ts';

@@ -1,4 +1,4 @@
-import { ShoalError } from '@shoal/wire';
+import { ShoalError } from '@shoal/base';
 import { describeResources, howManyFit, NOTHING, plus, type Resources } from './resources.ts';
 
 export interface WorkerSpec {

@@ -1,4 +1,4 @@
-import { matchesLocation } from '@shoal/driver/placement';
+import { matchesLocation } from '@shoal/base';
 import type { LedgerView, WorkerAccount, WorkerSpec } from './ledger.ts';
 import { howManyFit, plus, type Resources } from './resources.ts';
 

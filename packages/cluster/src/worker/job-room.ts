@@ -1,11 +1,13 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
-import { type DriverBoot, type Exit, Launcher, NEVER_STARTED, startDriverProcess } from '@shoal/driver/keeper';
+import { messageOf } from '@shoal/base';
+import { type DriverBoot, startDriverProcess } from '@shoal/driver';
+import { type Exit, Launcher, NEVER_STARTED } from '@shoal/host';
 import { DEFAULT_GRACE_MS, type DriverMove, EVICTABLE } from '@shoal/task';
-import { messageOf, type TcpAddress } from '@shoal/wire';
-import { bundleEnvironment } from '../bundles/index.ts';
-import { JOB_IDENTITY, type StartOrder } from '../link/protocol.ts';
-import { DRIVER_SOURCE } from '../link/views.ts';
+import type { TcpAddress } from '@shoal/wire';
+import { bundleEnvironment } from '../bundles/bundle-store.ts';
+import { JOB_IDENTITY, type StartOrder } from '../protocol/messages.ts';
+import { DRIVER_SOURCE } from '../protocol/views.ts';
 
 /** What a room needs of its worker. */
 export interface Landlord {

@@ -1,6 +1,6 @@
-import type { Exit } from '@shoal/driver/keeper';
-import type { ProcessKey, Report } from '../link/protocol.ts';
-import { MASTER_SOURCE } from '../link/views.ts';
+import type { Exit } from '@shoal/host';
+import type { ProcessKey, Report } from '../protocol/messages.ts';
+import { MASTER_SOURCE } from '../protocol/views.ts';
 
 /** In characters. A longer line goes in pieces. */
 export const REPORT_LIMITS = { line: 2 ** 18, report: 2 ** 18, backlog: 2 ** 26 };

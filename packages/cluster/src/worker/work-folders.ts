@@ -1,7 +1,7 @@
 import { lstat, mkdir, readdir, rm, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { ShoalError } from '@shoal/wire';
+import { ShoalError } from '@shoal/base';
 
 /** A worker that lives touches its folder far more often than this. */
 const ABANDONED_MS = 86_400_000;

@@ -1,24 +1,8 @@
-import {
-  type Contact,
-  deferred,
-  type EvaluatorGreeting,
-  type FromEvaluator,
-  type Probe,
-  type TaskDefinition,
-  type ToEvaluator,
-} from '@shoal/task';
-import {
-  type Link,
-  messageOf,
-  reviveError,
-  Session,
-  type SessionState,
-  ShoalError,
-  Watchdog,
-  withFramesOf,
-} from '@shoal/wire';
+import { deferred, messageOf, ShoalError, Watchdog } from '@shoal/base';
+import type { Exit } from '@shoal/host';
+import type { Contact, EvaluatorGreeting, FromEvaluator, Probe, TaskDefinition, ToEvaluator } from '@shoal/task';
+import { type Link, reviveError, Session, type SessionState, withFramesOf } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
-import type { Exit } from '../runtimes/runtime.ts';
 import type { TaskHandle, TaskState } from '../tasks/task-handle.ts';
 import type { Evaluator, SubmitOptions, SubmittedTask } from '../types.ts';
 import { WatchedPromise } from './watched-promise.ts';

@@ -6,8 +6,9 @@ import {
   checkOptionNames,
   deferred,
   interruptible,
-} from '@shoal/task';
-import { reviveError, ShoalError } from '@shoal/wire';
+  ShoalError,
+} from '@shoal/base';
+import { reviveError } from '@shoal/wire';
 import type { OfferCommand, OfferEvent } from '../runtimes/runtime.ts';
 import type { Evaluator, EvaluatorRequest, Offer } from '../types.ts';
 

@@ -3,12 +3,11 @@ import {
   type CallOptions,
   checkCallOptions,
   checkInteger,
-  type EvaluatorGreeting,
   interruptible,
   invalid,
-  type JobBoot,
-  type StandIn,
-} from '@shoal/task';
+  ShoalError,
+} from '@shoal/base';
+import type { EvaluatorGreeting, JobBoot, StandIn } from '@shoal/task';
 import {
   awaitGreeting,
   createToken,
@@ -18,7 +17,6 @@ import {
   type Listener,
   listen,
   type SessionState,
-  ShoalError,
   type TcpAddress,
 } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';

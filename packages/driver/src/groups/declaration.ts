@@ -1,14 +1,5 @@
-import {
-  checkDuration,
-  checkInteger,
-  checkName,
-  checkOptionNames,
-  type GroupSpec,
-  invalid,
-  listNames,
-  type Operators,
-  signaturesOf,
-} from '@shoal/task';
+import { checkDuration, checkInteger, checkName, checkOptionNames, invalid, listNames } from '@shoal/base';
+import { type GroupSpec, type Operators, signaturesOf } from '@shoal/task';
 import type { GroupOptions } from '../types.ts';
 
 export const MAX_GROUP_SIZE = 2 ** 16;

@@ -1,5 +1,5 @@
+import { ShoalError } from '@shoal/base';
 import type { Contact, GroupNotice, GroupRequest, GroupSpec, LinkLoss, Operators } from '@shoal/task';
-import { ShoalError } from '@shoal/wire';
 import type { GroupOptions } from '../types.ts';
 import { toDeclaration } from './declaration.ts';
 import { isLive, Roster, type RosterPorts, type RosterState, type Seat } from './roster.ts';

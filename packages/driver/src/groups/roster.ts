@@ -1,3 +1,4 @@
+import { listNames, ShoalError } from '@shoal/base';
 import {
   type Contact,
   type Departure,
@@ -7,11 +8,9 @@ import {
   type GroupRequest,
   hasRoot,
   type LinkLoss,
-  listNames,
   type Progress,
   type Rounds,
 } from '@shoal/task';
-import { ShoalError } from '@shoal/wire';
 import type { Declaration } from './declaration.ts';
 
 /** One submission of a task to a group. A task that is submitted again gets a new seat in the same place. */

@@ -1,5 +1,4 @@
-import { listNames } from '@shoal/task';
-import { ShoalError } from '@shoal/wire';
+import { listNames, ShoalError } from '@shoal/base';
 import type { DriverCore } from '../core.ts';
 import { type Edge, WaitGraph, type WaitReport } from './wait-graph.ts';
 

@@ -1,4 +1,5 @@
-import { listNames, type Wait } from '@shoal/task';
+import { listNames } from '@shoal/base';
+import type { Wait } from '@shoal/task';
 import type { Registry } from './registry.ts';
 
 export interface WaitReport {

@@ -2,7 +2,6 @@ import { decode, encode } from '@shoal/codec';
 import type { Link } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle, EvaluatorState } from '../evaluators/evaluator-handle.ts';
-import type { Change } from '../store/state-store.ts';
 import { HeldLink } from './held-link.ts';
 import type { Journal, Journaled } from './journal.ts';
 import type { KeeperClient } from './keeper-client.ts';
@@ -11,6 +10,7 @@ import { Recovery } from './recovery.ts';
 import { SavedRegistry, valuesUnder } from './saved-registry.ts';
 import { SavedSession } from './saved-session.ts';
 import { SavedSpawns } from './saved-spawns.ts';
+import type { Change } from './state-store.ts';
 
 const EVALUATOR = 'evaluator/';
 const LAST_EVALUATOR = 'evaluators';

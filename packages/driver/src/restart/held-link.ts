@@ -1,4 +1,5 @@
-import type { Link, LinkHandlers, ShoalError } from '@shoal/wire';
+import type { ShoalError } from '@shoal/base';
+import type { Link, LinkHandlers } from '@shoal/wire';
 import type { Journal } from './journal.ts';
 
 /** A link that sends nothing, acknowledgements included, before the driver's state is durable. */

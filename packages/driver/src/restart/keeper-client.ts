@@ -1,20 +1,11 @@
-import { type Deferred, deferred } from '@shoal/task';
-import {
-  dialAny,
-  greet,
-  type Link,
-  messageOf,
-  recordError,
-  reviveError,
-  Session,
-  ShoalError,
-  Tether,
-} from '@shoal/wire';
-import type { Exit, OfferCommand, PlacedRequest, Provider, Runtime, RuntimeContext } from '../runtimes/runtime.ts';
+import { type Deferred, deferred, messageOf, ShoalError } from '@shoal/base';
+import type { Exit } from '@shoal/host';
+import { dialAny, greet, type Link, recordError, reviveError, Session, Tether } from '@shoal/wire';
+import type { OfferCommand, PlacedRequest, Provider, Runtime, RuntimeContext } from '../runtimes/runtime.ts';
 import { StatusFeed } from '../status/status-feed.ts';
-import type { Change } from '../store/state-store.ts';
 import { Journal, type Journaled } from './journal.ts';
 import type { DriverBoot, FromKeeper, JobOutcome, KeeperGreeting, ToKeeper } from './keeper-protocol.ts';
+import type { Change } from './state-store.ts';
 
 export interface KeeperEvents {
   interrupt(): void;

@@ -5,13 +5,15 @@
  * A keeper may restart or move too, so every link carries a new Session. On each link the driver greets, repeats
  * `open` and whatever has had no answer, and the keeper repeats the exits that it holds. Every message is safe to repeat.
  */
+
+import type { Exit } from '@shoal/host';
 import type { JobBoot } from '@shoal/task';
 import type { Address, ErrorRecord } from '@shoal/wire';
 import type { EmbeddedOptions, JobOptions } from '../options.ts';
-import type { Exit, Isolation, OfferCommand, OfferEvent, PlacedRequest } from '../runtimes/runtime.ts';
+import type { Isolation, OfferCommand, OfferEvent, PlacedRequest } from '../runtimes/runtime.ts';
 import type { JobStatus } from '../status/job-status.ts';
 import type { TraceTarget } from '../status/trace-file.ts';
-import type { Change } from '../store/state-store.ts';
+import type { Change } from './state-store.ts';
 
 /** What `Keeper.nextDriver` gives a driver. */
 export interface DriverPass {

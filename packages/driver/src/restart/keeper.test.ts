@@ -1,19 +1,15 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { deferred } from '@shoal/task';
+import { deferred } from '@shoal/base';
 import { awaitGreeting, createToken, listen } from '@shoal/wire';
 import { expect, onTestFinished, test } from 'vitest';
-import { openFileStore } from '../store/index.ts';
 import { Keeper } from './keeper.ts';
 import { KeeperClient } from './keeper-client.ts';
+import { MemoryStore } from './memory-store.ts';
 
 const EXIT = { reason: 'was killed by SIGKILL', clean: false };
 
-/** A keeper on a real store and socket, with a provider that only takes notes. */
+/** A keeper on a real socket, with a provider that only takes notes. */
 async function keeping() {
-  const folder = mkdtempSync(join(tmpdir(), 'shoal-keeper-'));
-  const store = await openFileStore(folder);
+  const store = new MemoryStore();
   const token = createToken();
   const notes = [];
   const runtime = {
@@ -56,7 +52,6 @@ async function keeping() {
     await rig.keeper.close();
     listener.close();
     await store.close();
-    rmSync(folder, { recursive: true });
   });
   return rig;
 }

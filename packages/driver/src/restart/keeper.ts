@@ -1,11 +1,12 @@
+import { deferred } from '@shoal/base';
 import { decode, encode } from '@shoal/codec';
-import { deferred } from '@shoal/task';
+import type { Exit, LaunchEvents } from '@shoal/host';
 import { createToken, dismiss, type Link, recordError, Session } from '@shoal/wire';
 import { noOffers } from '../evaluators/offers.ts';
-import type { Exit, LaunchEvents, OfferEvent, Provider, Runtime } from '../runtimes/runtime.ts';
+import type { OfferEvent, Provider, Runtime } from '../runtimes/runtime.ts';
 import type { StatusListener, Watch } from '../status/job-status.ts';
-import type { Change, StateStore } from '../store/state-store.ts';
 import type { DriverPass, FromKeeper, JobOutcome, KeeperGreeting, ToKeeper } from './keeper-protocol.ts';
+import type { Change, StateStore } from './state-store.ts';
 
 type Message<Type> = Extract<ToKeeper, { type: Type }>;
 

@@ -1,5 +1,4 @@
-import { deferred } from '@shoal/task';
-import { ShoalError, Watchdog } from '@shoal/wire';
+import { deferred, ShoalError, Watchdog } from '@shoal/base';
 import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { TaskHandle } from '../tasks/task-handle.ts';

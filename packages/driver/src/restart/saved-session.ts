@@ -1,6 +1,6 @@
 import { decode, encode } from '@shoal/codec';
 import type { SessionState } from '@shoal/wire';
-import type { Change } from '../store/state-store.ts';
+import type { Change } from './state-store.ts';
 
 type Counts = [acknowledged: number, sent: number, received: number];
 

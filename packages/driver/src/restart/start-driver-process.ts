@@ -1,4 +1,4 @@
-import { SupervisedProcess } from '../launch/supervised-process.ts';
+import { SupervisedProcess } from '@shoal/host';
 import type { DriverBoot } from './keeper-protocol.ts';
 
 /**

@@ -1,12 +1,13 @@
-import { abortError, closingTimeMs, interruptTimeMs } from '@shoal/task';
-import { awaitGreeting, createToken, listen, reviveError, ShoalError } from '@shoal/wire';
+import { abortError, ShoalError } from '@shoal/base';
+import { closingTimeMs, interruptTimeMs } from '@shoal/task';
+import { awaitGreeting, createToken, listen, reviveError } from '@shoal/wire';
 import type { Job, RunOptions } from '../job.ts';
 import { type JobOptions, logOutput, type Settings, settle } from '../options.ts';
 import type { Watchers } from '../run.ts';
 import { Keeper } from './keeper.ts';
 import type { DriverBoot, KeeperGreeting } from './keeper-protocol.ts';
+import { MemoryStore } from './memory-store.ts';
 import { startDriverProcess } from './start-driver-process.ts';
-import { openRunStore } from './state-folder.ts';
 
 /**
  * Runs a job's driver in a process of its own, again each time that it dies, and resolves with its result as JSON.
@@ -24,10 +25,8 @@ export async function supervise(
   const { runtime, logger, livenessTimeoutMs } = settings;
   const undo: (() => unknown)[] = [];
   try {
-    const { store, remove } = await openRunStore();
-    undo.push(remove);
     const output = (label: string, line: string): void => logOutput(logger, label, line);
-    const keeper = new Keeper({ store, prefix: '', runtime, output, livenessTimeoutMs });
+    const keeper = new Keeper({ store: new MemoryStore(), prefix: '', runtime, output, livenessTimeoutMs });
     if (onStatus) keeper.watch(onStatus);
     const token = createToken();
     const listener = await listen({ host: '127.0.0.1', port: 0, secure: false }, token, (link) =>

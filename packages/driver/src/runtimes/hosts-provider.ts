@@ -1,13 +1,14 @@
 import { hostname } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { type DriverMove, deferred, entryUrl, invalid } from '@shoal/task';
-import { externalHosts, messageOf, ShoalError } from '@shoal/wire';
+import { deferred, entryUrl, invalid, messageOf, ShoalError } from '@shoal/base';
+import type { AgentBoot, FromLinkThread, ToAgent, ToLinkThread } from '@shoal/host';
+import { costOfLine, type Exit, NEVER_STARTED, OUTPUT_RECEIPT } from '@shoal/host';
+import type { DriverMove } from '@shoal/task';
+import { externalHosts } from '@shoal/wire';
 import PQueue from 'p-queue';
 import type { EvaluatorRequest } from '../types.ts';
-import type { AgentBoot, FromLinkThread, ToAgent, ToLinkThread } from './agent-protocol.ts';
-import { costOfLine, OUTPUT_RECEIPT } from './output-window.ts';
 import { RemoteAgent } from './remote-agent.ts';
-import { type Exit, NEVER_STARTED, type Provider, type RuntimeContext } from './runtime.ts';
+import type { Provider, RuntimeContext } from './runtime.ts';
 import { type Site, Sites } from './sites.ts';
 
 /** Each start is a login, and a jump host limits how many it takes at once. */

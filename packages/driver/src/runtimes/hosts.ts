@@ -1,5 +1,4 @@
-import { checkOptionNames, invalid } from '@shoal/task';
-import { normalizeLocation } from '../placement/location.ts';
+import { checkOptionNames, invalid, normalizeLocation } from '@shoal/base';
 import type { Runtime } from './runtime.ts';
 import type { Site } from './sites.ts';
 

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
+import { type LaunchEvents, Launcher, NEVER_STARTED } from '@shoal/host';
 import type { EvaluatorBoot } from '@shoal/task';
-import { Launcher } from '../launch/launcher.ts';
-import { type LaunchEvents, NEVER_STARTED, type Provider, type RuntimeContext } from './runtime.ts';
+import type { Provider, RuntimeContext } from './runtime.ts';
 import { Sites } from './sites.ts';
 
 type Starter = Pick<Launcher, 'kill' | 'close'> &

@@ -1,9 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
-import { deferred, entryUrl } from '@shoal/task';
-import { ShoalError, Watchdog } from '@shoal/wire';
-import { describeExit, killGroup, onLines } from '../launch/supervised-process.ts';
-import { type AgentBoot, BOOT_REQUEST } from './agent-protocol.ts';
+import { deferred, entryUrl, ShoalError, Watchdog } from '@shoal/base';
+import { type AgentBoot, BOOT_REQUEST, describeExit, killGroup, onLines } from '@shoal/host';
 
 const START_TIMEOUT_MS = 30_000;
 const STOP_TIMEOUT_MS = 2000;

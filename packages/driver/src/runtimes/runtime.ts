@@ -1,19 +1,10 @@
+import type { LaunchEvents } from '@shoal/host';
 import type { DriverMove, JobBoot } from '@shoal/task';
 import type { ErrorRecord, Link } from '@shoal/wire';
 import type { Watch } from '../status/job-status.ts';
-import type { EvaluatorRequest, EvaluatorStatus, Offer } from '../types.ts';
+import type { EvaluatorRequest, Offer } from '../types.ts';
 
 export type Isolation = 'process' | 'thread' | 'inline';
-
-/** How an evaluator ended. */
-export interface Exit {
-  /** Follows the evaluator's name: "exited with code 1". */
-  readonly reason: string;
-  readonly clean: boolean;
-  /** Its links will not close by themselves, because its host is out of reach. */
-  readonly silent?: boolean;
-  readonly status?: EvaluatorStatus;
-}
 
 /** With `offer`, the evaluators come out of that offer. */
 export type PlacedRequest = EvaluatorRequest & { readonly offer?: { readonly id: string; readonly refuseMs?: number } };
@@ -29,12 +20,6 @@ export type OfferEvent =
   | { readonly type: 'reset' }
   /** There will be no more. */
   | { readonly type: 'failed'; readonly error: ErrorRecord };
-
-export interface LaunchEvents {
-  exit(evaluatorId: string, exit: Exit): void;
-  /** A line that a task or an evaluator printed. */
-  output(label: string, line: string): void;
-}
 
 export interface RuntimeContext extends LaunchEvents {
   readonly boot: JobBoot;
@@ -71,5 +56,3 @@ export interface Runtime {
   readonly exposed: boolean;
   open(context: RuntimeContext): Promise<Provider>;
 }
-
-export const NEVER_STARTED: Exit = { reason: 'never started', clean: false };

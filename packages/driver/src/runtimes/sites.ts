@@ -1,6 +1,4 @@
-import { listNames } from '@shoal/task';
-import { ShoalError } from '@shoal/wire';
-import { matchesLocation } from '../placement/location.ts';
+import { listNames, matchesLocation, ShoalError } from '@shoal/base';
 import type { EvaluatorRequest } from '../types.ts';
 
 export interface Site {

@@ -1,4 +1,4 @@
-import { listNames } from '@shoal/task';
+import { listNames } from '@shoal/base';
 import type { Edge, WaitGraph } from '../groups/wait-graph.ts';
 import type { GroupWait } from './job-status.ts';
 

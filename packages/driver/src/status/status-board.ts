@@ -1,5 +1,5 @@
+import { messageOf } from '@shoal/base';
 import type { ActivityReport, ObservationReport } from '@shoal/task';
-import { messageOf } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import { isLive, type Roster } from '../groups/roster.ts';

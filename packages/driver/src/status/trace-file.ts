@@ -1,6 +1,6 @@
 import { closeSync, constants, fstatSync, ftruncateSync, openSync, readSync, writeFileSync, writeSync } from 'node:fs';
+import { messageOf, ShoalError } from '@shoal/base';
 import { hostClock } from '@shoal/task';
-import { messageOf, ShoalError } from '@shoal/wire';
 
 const HEAD = '{"displayTimeUnit":"ms","traceEvents":[';
 const FIRST_EVENT = '\n{"ph":"M","pid":0,"name":"process_name","args":{"name":"driver"}}';

@@ -1,15 +1,7 @@
+import { checkName, checkOptionNames, invalid, ShoalError, Watchdog } from '@shoal/base';
 import { decode } from '@shoal/codec';
-import {
-  checkName,
-  checkOptionNames,
-  encodeValue,
-  invalid,
-  type LinkLoss,
-  type TaskAddress,
-  type ToDriver,
-  type ToEvaluator,
-} from '@shoal/task';
-import { type ErrorRecord, reviveError, reviveThrown, ShoalError, Watchdog, withFramesOf } from '@shoal/wire';
+import { encodeValue, type LinkLoss, type TaskAddress, type ToDriver, type ToEvaluator } from '@shoal/task';
+import { type ErrorRecord, reviveError, reviveThrown, withFramesOf } from '@shoal/wire';
 import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import { GroupHandle } from '../groups/group-handle.ts';

@@ -1,5 +1,5 @@
-import { checkDuration, checkOptionNames, deferred, encodeValue, type LinkLoss } from '@shoal/task';
-import { Watchdog } from '@shoal/wire';
+import { checkDuration, checkOptionNames, deferred, Watchdog } from '@shoal/base';
+import { encodeValue, type LinkLoss } from '@shoal/task';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { SubmittedTask } from '../types.ts';
 

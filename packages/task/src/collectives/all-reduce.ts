@@ -4,8 +4,8 @@
  * Where hosts have several members, each host first combines its own, and only one member per host joins the ring.
  */
 import type { Lane, Steps } from '../lanes/lane.ts';
-import { NO_BYTES } from '../pipes/pipe.ts';
 import type { Routes } from '../topology/routes.ts';
+import { NO_BYTES } from '../transport/pipe.ts';
 import { allocate } from '../values/allocate.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import type { NamedReducer } from '../values/element-types.ts';

@@ -1,7 +1,7 @@
 /** A signal goes up the tree and comes down again. Two members just swap signals. */
 import { acceptSignal, type Lane, type Steps } from '../lanes/lane.ts';
-import { NO_BYTES } from '../pipes/pipe.ts';
 import type { Tree } from '../topology/tree.ts';
+import { NO_BYTES } from '../transport/pipe.ts';
 import { spread } from './transfer.ts';
 
 export function* meet(lane: Lane, { parent, children }: Tree): Steps<void> {

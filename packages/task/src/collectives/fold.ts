@@ -1,6 +1,7 @@
 /** Reduction by a user's function. Each subtree is a range of ranks, so only neighbours are ever combined. */
+
+import { messageOf, ShoalError } from '@shoal/base';
 import type { Codec } from '@shoal/codec';
-import { messageOf, ShoalError } from '@shoal/wire';
 import type { Lane, Steps } from '../lanes/lane.ts';
 import type { Routes } from '../topology/routes.ts';
 import { COPY_TO_KEEP, type Payload, toPayload, toValue } from '../values/payload.ts';

@@ -1,7 +1,7 @@
 /** After the agreement, which already combines small values, a large array flows down a chain that ends at the root. */
 import type { Lane, Steps } from '../lanes/lane.ts';
-import { NO_BYTES } from '../pipes/pipe.ts';
 import type { Routes } from '../topology/routes.ts';
+import { NO_BYTES } from '../transport/pipe.ts';
 import { allocate } from '../values/allocate.ts';
 import type { NamedReducer } from '../values/element-types.ts';
 import { combinerOf, type Operand } from '../values/operand.ts';

@@ -3,7 +3,7 @@
  * itself through a mailbox: they signal once they listen, and it signals once it has posted.
  */
 import { acceptSignal, type Lane, type Steps } from '../lanes/lane.ts';
-import { NO_BYTES } from '../pipes/pipe.ts';
+import { NO_BYTES } from '../transport/pipe.ts';
 import { neighboursIn, relay } from './transfer.ts';
 
 export interface SharedArray {

@@ -1,5 +1,5 @@
 import type { Accept, Lane, Sink, Steps } from '../lanes/lane.ts';
-import { NO_BYTES } from '../pipes/pipe.ts';
+import { NO_BYTES } from '../transport/pipe.ts';
 import { allocateOwn } from '../values/allocate.ts';
 import { BUFFER, bytesOf, fits } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';

@@ -2,7 +2,7 @@ import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import type { EvaluatorBoot } from '../evaluator/protocol.ts';
 import { serveDriver } from '../evaluator/remote.ts';
 import { ThreadChildren } from '../evaluator/thread-children.ts';
-import { Switchboard } from '../pipes/switchboard.ts';
+import { Switchboard } from '../transport/switchboard.ts';
 
 export interface ThreadData {
   readonly boot: EvaluatorBoot;

@@ -1,13 +1,13 @@
 /** The process whose worker threads are a host's evaluators. Its own thread only holds the lifeline. */
 import { readFileSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
-import { entryUrl } from '../entry-url.ts';
+import { entryUrl } from '@shoal/base';
 import { onEviction } from '../evaluator/eviction.ts';
 import { holdLifeline, type LifelineBoot } from '../evaluator/lifeline.ts';
 import { relayNotices } from '../evaluator/notice-relay.ts';
 import type { EvaluatorBoot, LauncherNotice } from '../evaluator/protocol.ts';
 import { killOrphans, ThreadChildren } from '../evaluator/thread-children.ts';
-import { MAX_THREADS, Switchboard } from '../pipes/switchboard.ts';
+import { MAX_THREADS, Switchboard } from '../transport/switchboard.ts';
 import type { ThreadData } from './evaluator-thread.ts';
 
 export type ThreadCommand =

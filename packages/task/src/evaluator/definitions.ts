@@ -1,5 +1,5 @@
-import { messageOf, ShoalError } from '@shoal/wire';
-import { invalid, listNames } from '../arguments.ts';
+import type { CallOptions } from '@shoal/base';
+import { invalid, listNames, messageOf, ShoalError } from '@shoal/base';
 import type { Definer } from '../modules/call-site.ts';
 import {
   addDefinitions,
@@ -12,7 +12,7 @@ import {
 } from '../modules/catalogue.ts';
 import { importModule } from '../modules/import-module.ts';
 import type { Sources } from '../modules/snapshot.ts';
-import type { CallOptions, Group, Operators } from '../operators/types.ts';
+import type { Group, Operators } from '../operators/types.ts';
 import type { Service } from './services.ts';
 
 export interface Task<In = unknown, Out = unknown> {

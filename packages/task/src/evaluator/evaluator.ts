@@ -1,10 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Link, recordError, Session, ShoalError } from '@shoal/wire';
+import { ShoalError } from '@shoal/base';
+import { type Link, recordError, Session } from '@shoal/wire';
 import type { GroupRequest } from '../groups/messages.ts';
 import { EventLoopPacer } from '../groups/pacer.ts';
 import type { Router } from '../groups/router.ts';
 import { Observer } from '../observation/observer.ts';
-import type { Network } from '../pipes/network.ts';
+import type { Network } from '../transport/network.ts';
 import type { Tuning } from '../tuning.ts';
 import type { EvaluatorBoot, FromEvaluator, Probe, Submission, ToDriver, ToEvaluator } from './protocol.ts';
 import { Services } from './services.ts';

@@ -1,7 +1,7 @@
 import { greet, type Link, linkedPair } from '@shoal/wire';
 import { Router } from '../groups/router.ts';
-import { MemoryNetwork } from '../pipes/memory-network.ts';
-import { MemoryPipe } from '../pipes/memory-pipe.ts';
+import { MemoryNetwork } from '../transport/memory-network.ts';
+import { MemoryPipe } from '../transport/memory-pipe.ts';
 import { Evaluator } from './evaluator.ts';
 import type { EvaluatorBoot, EvaluatorGreeting } from './protocol.ts';
 

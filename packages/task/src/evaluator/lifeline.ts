@@ -1,6 +1,6 @@
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import { Watchdog } from '@shoal/wire/watchdog';
+import { Watchdog } from '@shoal/base';
 
 /** A socket to the launcher, which carries one JSON value per line. An empty line is a heartbeat. */
 export const LIFELINE_FD = 3;

@@ -1,6 +1,7 @@
-import { dial, greet, type Link, messageOf, Tether } from '@shoal/wire';
+import { messageOf } from '@shoal/base';
+import { dial, greet, type Link, Tether } from '@shoal/wire';
 import { Router } from '../groups/router.ts';
-import { PeerNetwork, type PeerNetworkOptions } from '../pipes/peer-network.ts';
+import { PeerNetwork, type PeerNetworkOptions } from '../transport/peer-network.ts';
 import { Evaluator } from './evaluator.ts';
 import { onEviction } from './eviction.ts';
 import { labelOutput } from './output.ts';

@@ -1,4 +1,4 @@
-import { invalid } from '../arguments.ts';
+import { invalid } from '@shoal/base';
 
 export interface Service<S> {
   start(): S | Promise<S>;

@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { entryUrl } from '../entry-url.ts';
+import { entryUrl } from '@shoal/base';
 import type { LifelineBoot } from './lifeline.ts';
 
 /** Gives the lifeline of this process a thread of its own. */

@@ -1,7 +1,6 @@
+import { deferred, invalid, ShoalError } from '@shoal/base';
 import { decode } from '@shoal/codec';
-import { MAX_UNREAD_BYTES, MESSAGE_OVERHEAD_BYTES, ShoalError } from '@shoal/wire';
-import { invalid } from '../arguments.ts';
-import { deferred } from '../deferred.ts';
+import { MAX_UNREAD_BYTES, MESSAGE_OVERHEAD_BYTES } from '@shoal/wire';
 import type { GroupHost } from '../groups/membership.ts';
 import { TaskGroups } from '../groups/task-groups.ts';
 import { encodeValue } from '../values/encode-value.ts';

@@ -1,12 +1,11 @@
-import { messageOf, ShoalError, withFramesOf } from '@shoal/wire';
-import { listNames } from '../arguments.ts';
-import { abortError, CALL_OPTIONS, checkCallOptions, watchCall } from '../interruption.ts';
+import type { CallOptions } from '@shoal/base';
+import { abortError, CALL_OPTIONS, checkCallOptions, listNames, messageOf, ShoalError, watchCall } from '@shoal/base';
+import { withFramesOf } from '@shoal/wire';
 import { MESSAGE_COST } from '../lanes/credit.ts';
 import type { Lane } from '../lanes/lane.ts';
 import { type LaneListener, StreamLane } from '../lanes/stream-lane.ts';
 import type { Streams } from '../lanes/streams.ts';
 import type { CallMeter } from '../observation/call-meter.ts';
-import type { CallOptions } from '../operators/types.ts';
 import { Misfit } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
 import { recycle } from '../values/payload.ts';

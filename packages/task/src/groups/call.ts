@@ -1,5 +1,5 @@
+import type { CallOptions } from '@shoal/base';
 import type { Steps } from '../lanes/lane.ts';
-import type { CallOptions } from '../operators/types.ts';
 import type { Payload } from '../values/payload.ts';
 
 /** A call whose arguments are checked and captured. */

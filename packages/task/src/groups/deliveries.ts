@@ -1,5 +1,5 @@
-import { type Deferred, deferred } from '../deferred.ts';
-import type { Pipe } from '../pipes/pipe.ts';
+import { type Deferred, deferred } from '@shoal/base';
+import type { Pipe } from '../transport/pipe.ts';
 import type { Fault } from './messages.ts';
 
 /**

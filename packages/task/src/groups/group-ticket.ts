@@ -1,8 +1,7 @@
-import { ShoalError } from '@shoal/wire';
-import { type Deferred, deferred } from '../deferred.ts';
-import { checkCallOptions, interruptible } from '../interruption.ts';
+import type { CallOptions } from '@shoal/base';
+import { checkCallOptions, type Deferred, deferred, interruptible, ShoalError } from '@shoal/base';
 import { createHandles } from '../operators/handles.ts';
-import type { CallOptions, Group, Operators } from '../operators/types.ts';
+import type { Group, Operators } from '../operators/types.ts';
 import { type GroupHost, Membership } from './membership.ts';
 import type { Fault, GroupNotice, GroupSpec, Wait } from './messages.ts';
 

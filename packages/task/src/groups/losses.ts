@@ -1,5 +1,5 @@
-import type { ShoalError } from '@shoal/wire';
-import { type Deferred, deferred } from '../deferred.ts';
+import type { ShoalError } from '@shoal/base';
+import { type Deferred, deferred } from '@shoal/base';
 import type { Fault, QueuePlace, Skip } from './messages.ts';
 
 /**

@@ -1,12 +1,10 @@
-import { messageOf, ShoalError } from '@shoal/wire';
-import { listNames } from '../arguments.ts';
+import { type Deferred, deferred, listNames, messageOf, ShoalError } from '@shoal/base';
 import { ShapeMismatch } from '../collectives/agreement.ts';
-import { type Deferred, deferred } from '../deferred.ts';
 import { type Seat, Streams } from '../lanes/streams.ts';
 import type { Observer } from '../observation/observer.ts';
-import type { Network } from '../pipes/network.ts';
-import type { DeferredBytes, FrameHead, FrameSink, Pipe } from '../pipes/pipe.ts';
 import { type Layout, layoutOf } from '../topology/layout.ts';
+import type { Network } from '../transport/network.ts';
+import type { DeferredBytes, FrameHead, FrameSink, Pipe } from '../transport/pipe.ts';
 import type { Tuning } from '../tuning.ts';
 import { CallQueue } from './call-queue.ts';
 import { Deliveries } from './deliveries.ts';

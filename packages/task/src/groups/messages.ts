@@ -1,4 +1,5 @@
-import type { ErrorCode, TcpAddress } from '@shoal/wire';
+import type { ErrorCode } from '@shoal/base';
+import type { TcpAddress } from '@shoal/wire';
 import type { OperatorSignature } from '../operators/signature.ts';
 
 /** How to reach an evaluator. */

@@ -1,4 +1,4 @@
-import { type Deferred, deferred } from '../deferred.ts';
+import { type Deferred, deferred } from '@shoal/base';
 
 /** How long calls that need no waiting may keep timers and sockets from running. */
 const SLICE_MS = 4;

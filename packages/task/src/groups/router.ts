@@ -1,5 +1,5 @@
 import { retain } from '../lanes/inbound.ts';
-import { type DeferredBytes, FrameHead, type FrameSink } from '../pipes/pipe.ts';
+import { type DeferredBytes, FrameHead, type FrameSink } from '../transport/pipe.ts';
 
 /** Hands each frame to its epoch. Frames can outrun the driver's word that an epoch has begun, and outlast its end. */
 export class Router implements FrameSink {

@@ -1,7 +1,7 @@
-import { ShoalError } from '@shoal/wire';
-import { listNames } from '../arguments.ts';
+import type { CallOptions } from '@shoal/base';
+import { listNames, ShoalError } from '@shoal/base';
 import { differenceBetween, signaturesOf } from '../operators/signature.ts';
-import type { CallOptions, Group, Operators } from '../operators/types.ts';
+import type { Group, Operators } from '../operators/types.ts';
 import { GroupTicket } from './group-ticket.ts';
 import type { GroupHost } from './membership.ts';
 import type { Fault, GroupNotice, GroupSpec, Wait } from './messages.ts';

@@ -1,10 +1,9 @@
-import { ShoalError } from '@shoal/wire';
-import { type DeferredBytes, type FrameHead, OPEN } from '../pipes/pipe.ts';
+import { Fifo, ShoalError } from '@shoal/base';
+import { type DeferredBytes, type FrameHead, OPEN } from '../transport/pipe.ts';
 import { scratch } from '../values/allocate.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import { borrowMemory, returnMemory } from '../values/spare-memory.ts';
 import { costOf } from './credit.ts';
-import { Fifo } from './fifo.ts';
 import type { Accept, Sink } from './lane.ts';
 
 /** A frame that came before anyone asked for it. */

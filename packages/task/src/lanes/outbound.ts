@@ -1,6 +1,6 @@
-import { type FrameHead, MORE, NO_BYTES, OPEN, type Pipe, type PipeWriter } from '../pipes/pipe.ts';
+import { Fifo } from '@shoal/base';
+import { type FrameHead, MORE, NO_BYTES, OPEN, type Pipe, type PipeWriter } from '../transport/pipe.ts';
 import { MESSAGE_COST } from './credit.ts';
-import { Fifo } from './fifo.ts';
 
 interface MessageStart {
   readonly round: number;

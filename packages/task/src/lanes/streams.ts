@@ -1,4 +1,4 @@
-import { CREDIT, type DeferredBytes, FrameHead, NO_BYTES, type Pipe } from '../pipes/pipe.ts';
+import { CREDIT, type DeferredBytes, FrameHead, NO_BYTES, type Pipe } from '../transport/pipe.ts';
 import { Inbound } from './inbound.ts';
 import { Outbound } from './outbound.ts';
 

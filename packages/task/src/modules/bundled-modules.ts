@@ -4,8 +4,7 @@
  */
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { ShoalError } from '@shoal/wire';
-import { entryUrl } from '../entry-url.ts';
+import { entryUrl, ShoalError } from '@shoal/base';
 
 export const BUNDLE_LAYOUT = {
   /** The environment variable that names the unpacked bundle's folder, whose own name is the bundle's id. */

@@ -4,7 +4,7 @@
  */
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { ShoalError } from '@shoal/wire';
+import { ShoalError } from '@shoal/base';
 import { sourceUrl } from './bundled-modules.ts';
 import { callSiteOf, type Definer, pathOf } from './call-site.ts';
 import { digest } from './digest.ts';

@@ -4,7 +4,7 @@
  */
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { entryUrl } from '../entry-url.ts';
+import { entryUrl } from '@shoal/base';
 import { isScript, shoalEntry } from './file-kinds.ts';
 import type { Resolver } from './resolver.ts';
 import { type Transpiled, transpile } from './transpile.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { LoadFnOutput, LoadHook, ResolveFnOutput, ResolveHook } from 'node:module';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { entryUrl } from '../entry-url.ts';
+import { entryUrl } from '@shoal/base';
 import { exportProperties, facadeUrl, type ImportedNames, importedNames } from './facades.ts';
 import { isData, needsTranspiling, shoalEntry } from './file-kinds.ts';
 import { Resolver } from './resolver.ts';

@@ -1,6 +1,6 @@
 import nodeModule from 'node:module';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
-import { entryUrl } from '../entry-url.ts';
+import { entryUrl } from '@shoal/base';
 import { BUNDLE_LAYOUT, importBundled } from './bundled-modules.ts';
 import { type ModuleGraph, Snapshot, type Sources } from './snapshot.ts';
 

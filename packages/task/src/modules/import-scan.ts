@@ -6,7 +6,7 @@ import { existsSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { entryUrl } from '../entry-url.ts';
+import { entryUrl } from '@shoal/base';
 import { isData, isInstalled, isScript, needsTranspiling, shoalEntry } from './file-kinds.ts';
 import { isPathSpecifier, type Package, type Resolver } from './resolver.ts';
 

@@ -1,6 +1,5 @@
+import { invalid, ShoalError } from '@shoal/base';
 import type { Codec } from '@shoal/codec';
-import { ShoalError } from '@shoal/wire';
-import { invalid } from '../arguments.ts';
 import type { Work } from '../groups/call.ts';
 import type { CallQueue } from '../groups/call-queue.ts';
 import type { Membership } from '../groups/membership.ts';

@@ -1,4 +1,4 @@
-import { invalid, listNames } from '../arguments.ts';
+import { invalid, listNames } from '@shoal/base';
 import { NOBODY, receivePayload, sendPayload } from '../collectives/transfer.ts';
 import type { CallQueue } from '../groups/call-queue.ts';
 import { deliver, type Payload, toValue } from '../values/payload.ts';

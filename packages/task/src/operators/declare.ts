@@ -1,4 +1,4 @@
-import { checkInteger, checkOptionNames, invalid } from '../arguments.ts';
+import { checkInteger, checkOptionNames, invalid } from '@shoal/base';
 import { NAMED_REDUCERS, type NamedReducer, type NumericArray } from '../values/element-types.ts';
 import type {
   AllGather,

@@ -1,5 +1,5 @@
 /** The operators that move values without looking into them. */
-import { invalid } from '../arguments.ts';
+import { invalid } from '@shoal/base';
 import { gatherToAll } from '../collectives/all-gather.ts';
 import { exchangeWithAll } from '../collectives/all-to-all.ts';
 import { meet } from '../collectives/barrier.ts';

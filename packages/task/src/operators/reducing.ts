@@ -1,6 +1,5 @@
 /** The operators that combine values, by a named reducer or by a function. */
-import { ShoalError } from '@shoal/wire';
-import { invalid } from '../arguments.ts';
+import { invalid, ShoalError } from '@shoal/base';
 import { reduceToAll } from '../collectives/all-reduce.ts';
 import { type Folding, foldSubtree, foldToAll, sendFold } from '../collectives/fold.ts';
 import { receiveReduce, sendReduce } from '../collectives/reduce.ts';

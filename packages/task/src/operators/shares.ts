@@ -1,5 +1,4 @@
-import { ShoalError } from '@shoal/wire';
-import { checkInteger, invalid, listNames } from '../arguments.ts';
+import { checkInteger, invalid, listNames, ShoalError } from '@shoal/base';
 import { evenShare } from '../collectives/ring.ts';
 import type { Membership } from '../groups/membership.ts';
 import { arrayTypeOf } from '../values/arrays.ts';

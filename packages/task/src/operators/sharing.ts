@@ -1,5 +1,5 @@
 import { BroadcastChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
-import { invalid } from '../arguments.ts';
+import { invalid } from '@shoal/base';
 import { type Mailbox, type SharedArray, shareWithAll } from '../collectives/shared-broadcast.ts';
 import type { Work } from '../groups/call.ts';
 import type { Lane } from '../lanes/lane.ts';

@@ -1,4 +1,4 @@
-import { invalid } from '../arguments.ts';
+import { invalid } from '@shoal/base';
 import type { Topology } from '../topology/layout.ts';
 import type { Operator, OperatorKind, Operators } from './types.ts';
 

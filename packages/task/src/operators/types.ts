@@ -1,3 +1,4 @@
+import type { CallOptions } from '@shoal/base';
 import type { Codec } from '@shoal/codec';
 import type { Topology } from '../topology/layout.ts';
 import type { NamedReducer, NumericArray } from '../values/element-types.ts';
@@ -10,11 +11,6 @@ export interface OperatorOptions<T> {
   /** Default 'auto'. */
   topology?: Topology;
   codec?: Codec<T>;
-}
-export interface CallOptions {
-  signal?: AbortSignal;
-  /** Default: the group's, or none. */
-  timeoutMs?: number;
 }
 export interface SendOptions extends CallOptions {
   /** By default a value is captured at the call. `true` skips that copy: leave it alone until the promise settles. */

@@ -1,4 +1,4 @@
-import { ShoalError } from '@shoal/wire';
+import { ShoalError } from '@shoal/base';
 import type { NamedReducer } from '../values/element-types.ts';
 import {
   BIGINT,

@@ -1,4 +1,4 @@
-import { ShoalError } from '@shoal/wire';
+import { ShoalError } from '@shoal/base';
 import { copyBytes } from '../values/copy-bytes.ts';
 import { ARRAY_CLASSES, NAMED_REDUCERS, type NamedReducer } from '../values/element-types.ts';
 import { createScalarWorkspace } from './scalar-workspace.ts';

@@ -1,4 +1,4 @@
-import { ShoalError } from '@shoal/wire';
+import { ShoalError } from '@shoal/base';
 import { ARRAY_CLASSES, type NumericArray } from './element-types.ts';
 
 /** The array types: the element types, then Buffer. */

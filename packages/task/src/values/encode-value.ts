@@ -1,5 +1,5 @@
+import { messageOf, ShoalError } from '@shoal/base';
 import { encode } from '@shoal/codec';
-import { messageOf, ShoalError } from '@shoal/wire';
 
 /** Encodes a user's value for the control plane. `what` names it in the error. */
 export function encodeValue(value: unknown, what: string): Uint8Array {

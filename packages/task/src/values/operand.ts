@@ -1,5 +1,5 @@
+import { ShoalError } from '@shoal/base';
 import { decode, encode } from '@shoal/codec';
-import { ShoalError } from '@shoal/wire';
 import { type Combine, combinerFor } from '../reducers/combine.ts';
 import { allocate } from './allocate.ts';
 import { arrayOver, arrayTypeOf, BUFFER, bytesOf, describeArray, describeValue, elementTypeOf } from './arrays.ts';

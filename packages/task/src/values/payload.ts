@@ -1,6 +1,5 @@
+import { listNames, messageOf, ShoalError } from '@shoal/base';
 import { type Codec, decodeFrame, encodeFrame } from '@shoal/codec';
-import { messageOf, ShoalError } from '@shoal/wire';
-import { listNames } from '../arguments.ts';
 import { allocateOwn, copyOf } from './allocate.ts';
 import { arrayOver, arrayTypeOf, BUFFER, bytesOf, describeValue, elementTypeOf, fits, Misfit } from './arrays.ts';
 import { copyBytes } from './copy-bytes.ts';

@@ -1,0 +1,15 @@
+export { checkDuration, checkInteger, checkName, checkOptionNames, invalid, listNames } from './arguments.ts';
+export { type Deferred, deferred } from './deferred.ts';
+export { entryUrl } from './entry-url.ts';
+export { type ErrorCode, messageOf, ShoalError } from './errors.ts';
+export { Fifo } from './fifo.ts';
+export {
+  abortError,
+  CALL_OPTIONS,
+  type CallOptions,
+  checkCallOptions,
+  interruptible,
+  watchCall,
+} from './interruption.ts';
+export { matchesLocation, normalizeLocation, patternsMatching } from './location.ts';
+export { Watchdog } from './watchdog.ts';

@@ -1,0 +1,54 @@
+// A job that names `cluster()` is imported by each of its evaluators, so all that is heavy loads on first use.
+import { checkOptionNames } from '@shoal/base';
+import type { Bundle } from './bundles/archive.ts';
+import type { BundleOptions } from './bundles/bundle-job.ts';
+import type { Master } from './master/master.ts';
+import type { MasterOptions } from './master/options.ts';
+import type { Worker, WorkerOptions } from './worker/worker.ts';
+
+const MASTER_OPTIONS: readonly (keyof MasterOptions)[] = [
+  'state',
+  'listen',
+  'token',
+  'credentials',
+  'etcd',
+  'http',
+  'scheduler',
+  'metrics',
+  'workerTimeoutMs',
+  'offerLifetimeMs',
+  'unplaceableMs',
+  'keepJobsMs',
+  'keepJobs',
+  'logger',
+];
+const WORKER_OPTIONS: readonly (keyof WorkerOptions)[] = [
+  'master',
+  'token',
+  'cpus',
+  'memoryMb',
+  'location',
+  'host',
+  'directory',
+  'workingFolder',
+  'masterTimeoutMs',
+  'logger',
+];
+
+/** A master in this process. Resolves once it listens. */
+export async function startMaster(options: MasterOptions): Promise<Master> {
+  checkOptionNames(options, MASTER_OPTIONS);
+  return (await import('./master/master.ts')).startMaster(options);
+}
+
+/** A worker in this process. Resolves once it has registered. */
+export async function startWorker(options: WorkerOptions = {}): Promise<Worker> {
+  checkOptionNames(options, WORKER_OPTIONS);
+  return (await import('./worker/worker.ts')).startWorker(options);
+}
+
+/** A job's code as the REST API takes it. */
+export async function bundleJob(path: string, options: BundleOptions = {}): Promise<Bundle & { warnings: string[] }> {
+  checkOptionNames(options, ['include', 'external', 'alongside']);
+  return (await import('./bundles/index.ts')).bundleJob(path, options);
+}

@@ -1,4 +1,0 @@
-export { clusterSource } from './cluster-source.ts';
-export { LocalSource } from './local-source.ts';
-export { type Dashboard, serveDashboard } from './server.ts';
-export type { JobAction } from './views.ts';

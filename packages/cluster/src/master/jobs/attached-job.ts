@@ -1,0 +1,155 @@
+import { ShoalError } from '@shoal/base';
+import type { StatusListener } from '@shoal/driver/status';
+import type { Exit } from '@shoal/host';
+import { closingTimeMs, DEFAULT_GRACE_MS } from '@shoal/task';
+import type { Params, Subscription, ToSubscriber } from '../../protocol/messages.ts';
+import { JobEvaluators } from './job-evaluators.ts';
+import { type Attachment, type Ending, type JobRecord, type JobServices, livePrefix } from './job-record.ts';
+import { failure, LiveJob, refusalOf } from './live-job.ts';
+import { StatusOutbox } from './status-outbox.ts';
+
+/** A new master cannot tell how long ago the driver lost the old one, and the driver may be computing. */
+const FIND_NEW_MASTER_MS = 60_000;
+const UNKNOWN: Exit = {
+  reason: 'is unknown to the master',
+  clean: false,
+  silent: true,
+  status: { state: 'lost', reason: 'reconciliation', source: 'master' },
+};
+
+export interface SubscriberLine {
+  send(message: ToSubscriber): void;
+  close(): void;
+}
+
+/** A job whose driver is the user's own process. It lasts while that is subscribed, and for its failover time after. */
+export class AttachedJob extends LiveJob {
+  declare evaluators: JobEvaluators;
+  watcher: StatusListener | undefined;
+  private readonly outbox = new StatusOutbox<Exit>();
+  private readonly failoverMs: number;
+  private line: SubscriberLine | undefined;
+
+  constructor(record: JobRecord, services: JobServices) {
+    super(record, services);
+    const { setup, failoverMs } = record.attachment as Attachment;
+    this.failoverMs = failoverMs;
+    this.evaluators = new JobEvaluators(
+      record,
+      setup,
+      {
+        moved: () => this.redirectAll(),
+        exit: (id, exit) => this.update(id, exit),
+        offer: (event) => this.line?.send({ type: 'offer', event }),
+      },
+      services,
+    );
+    for (const [id, exit] of services.records.list<[string, Exit]>(livePrefix(record.id))) this.outbox.add(id, exit, 0);
+  }
+
+  private get killed(): boolean {
+    return this.record.killedBy !== undefined;
+  }
+
+  begin(): void {
+    if (this.killed) this.stop();
+    else if (this.record.unsubscribed) this.unsubscribe();
+    else this.expectDriver(Math.max(this.failoverMs, FIND_NEW_MASTER_MS));
+  }
+
+  /** Reconciles the two sides: returns what runs, and sends a status for all else that the driver takes to be running. */
+  subscribe(line: SubscriberLine, { running, boot }: Subscription): string[] {
+    if (this.ending) throw refusalOf(this.ending);
+    if (!this.killed) clearTimeout(this.timer);
+    if (this.line !== line) this.line?.close();
+    this.line = line;
+    if (this.watcher) line.send({ type: 'watch', on: true });
+    for (const [evaluatorId, exit] of this.outbox.all()) line.send({ type: 'status', evaluatorId, exit });
+    for (const id of running) if (!this.evaluators.knows(id)) this.update(id, UNKNOWN);
+    const { driver, attempt = 0 } = boot;
+    this.evaluators.redirect({ driver, attempt });
+    return this.services.processes.of(this.record.id).map(({ id }) => id);
+  }
+
+  async launch({ ids, request }: Params<'launch'>): Promise<void> {
+    // A repeated launch may find that its evaluators have come and gone.
+    if (!ids.some((id) => this.outbox.has(id))) await this.evaluators.launch(ids, request);
+  }
+
+  acknowledge(id: string): void {
+    if (this.outbox.acknowledge(id) && !this.over)
+      this.services.records.put(livePrefix(this.record.id) + id, undefined);
+  }
+
+  tick(now: number): void {
+    for (const [evaluatorId, exit] of this.outbox.due(now)) this.line?.send({ type: 'status', evaluatorId, exit });
+  }
+
+  disconnected(line: SubscriberLine): void {
+    if (this.line !== line || this.ending || this.over) return;
+    this.line = undefined;
+    this.services.allocator.unsubscribe(this.record.id);
+    if (!this.killed) this.expectDriver(this.failoverMs);
+  }
+
+  unsubscribe(): void {
+    if (this.killed || this.ending || this.over) return;
+    this.record.unsubscribed = true;
+    this.save();
+    this.finish({ state: 'closed' });
+  }
+
+  protected watch(listener: StatusListener): () => void {
+    const turn = (watcher: StatusListener | undefined): void => {
+      this.watcher = watcher;
+      this.line?.send({ type: 'watch', on: watcher !== undefined });
+    };
+    turn(listener);
+    return () => turn(undefined);
+  }
+
+  /** The driver is told last, since it would give up the evaluators that are still winding down. */
+  protected stop(): void {
+    const { graceMs = DEFAULT_GRACE_MS } = this.evaluators.setup.boot;
+    this.evaluators.withdraw(refusalOf(this.killedEnding()));
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.finish(this.killedEnding()), closingTimeMs(graceMs));
+    for (const workerId of this.workerIds) this.evict(workerId);
+    this.finishIfEmpty();
+  }
+
+  override met(workerId: string): void {
+    super.met(workerId);
+    if (this.killed) this.evict(workerId);
+  }
+
+  protected override heardExit(id: string, exit: Exit): void {
+    if (this.killed) this.finishIfEmpty();
+    else super.heardExit(id, exit);
+  }
+
+  private evict(workerId: string): void {
+    this.services.workers.send(workerId, { type: 'evict', jobId: this.record.id });
+  }
+
+  private finishIfEmpty(): void {
+    if (this.services.processes.countOf(this.record.id) === 0) this.finish(this.killedEnding());
+  }
+
+  protected override finish(ending: Ending): void {
+    if (ending.error && !this.ending) this.line?.send({ type: 'over', error: ending.error });
+    super.finish(ending);
+  }
+
+  private update(evaluatorId: string, exit: Exit): void {
+    if (this.outbox.has(evaluatorId) || this.over) return;
+    this.outbox.add(evaluatorId, exit, Date.now());
+    this.services.records.put(livePrefix(this.record.id) + evaluatorId, [evaluatorId, exit]);
+    this.line?.send({ type: 'status', evaluatorId, exit });
+  }
+
+  private expectDriver(patienceMs: number): void {
+    const problem = `its driver went away, and did not subscribe again within ${patienceMs} ms`;
+    this.timer = setTimeout(() => this.finish(failure('failed', new ShoalError('DRIVER_FAILED', problem))), patienceMs);
+  }
+}

@@ -1,0 +1,139 @@
+import { ShoalError } from '@shoal/base';
+import type { StatusListener } from '@shoal/driver/status';
+import type { Exit } from '@shoal/host';
+import { recordError, reviveError } from '@shoal/wire';
+import type { EvaluatorSetup, StartOrder } from '../../protocol/messages.ts';
+import type { Placement, ProcessOwner } from '../process-table.ts';
+import type { JobEvaluators } from './job-evaluators.ts';
+import { type Ending, JOB_PREFIX, type JobRecord, type JobServices } from './job-record.ts';
+import { StatusLease } from './status-lease.ts';
+
+/** What submitted and attached jobs have in common: their evaluators, and an end that waits for the last of them. */
+export abstract class LiveJob implements ProcessOwner {
+  /** The workers that keep a folder for the job. */
+  readonly workerIds = new Set<string>();
+  readonly status = new StatusLease((listener) => this.watch(listener));
+  evaluators: JobEvaluators | undefined;
+  protected ending: Ending | undefined;
+  protected timer: NodeJS.Timeout | undefined;
+  protected over = false;
+
+  constructor(
+    readonly record: JobRecord,
+    protected readonly services: JobServices,
+  ) {}
+
+  /** Starts the job, or takes it up where an earlier master left it. */
+  abstract begin(): void;
+
+  /** `record.killedBy` or `record.error` has been set. */
+  protected abstract stop(): void;
+
+  /** Has the driver send its status, until the function that this returns is called. */
+  protected abstract watch(listener: StatusListener): () => void;
+
+  kill(principal: string): void {
+    if (this.record.killedBy !== undefined || this.ending) return;
+    this.record.killedBy = principal;
+    this.save();
+    this.stop();
+  }
+
+  /** Closes the job as `kill` does. It ends with this error even if its driver still has a result. */
+  fail(error: ShoalError): void {
+    if (this.over || this.record.error || this.record.killedBy !== undefined || this.ending?.error) return;
+    this.record.error = failure('failed', error).error;
+    this.save();
+    // The caller may be the scheduler, in the middle of a pass.
+    queueMicrotask(() => this.ending || this.over || this.stop());
+  }
+
+  describeWait(): string | undefined {
+    return this.evaluators?.describeWait();
+  }
+
+  /** The worker has registered, and has a folder for this job. */
+  met(workerId: string): void {
+    this.workerIds.add(workerId);
+    this.redirect(workerId);
+  }
+
+  orderFor(placement: Placement): StartOrder {
+    const { id, settings } = this.record;
+    this.workerIds.add(placement.workerId);
+    const { bundle, env } = settings;
+    return { type: 'start', key: [id, placement.id], bundle, env, process: this.processFor(placement) };
+  }
+
+  exited(id: string, exit: Exit): void {
+    if (!this.ending) this.heardExit(id, exit);
+    this.checkOver();
+  }
+
+  /** This master has no more to do with the job. Whatever runs goes on, for the next master. */
+  abandon(): void {
+    this.over = true;
+    clearTimeout(this.timer);
+  }
+
+  protected processFor({ heapMb }: Placement): StartOrder['process'] {
+    return { ...this.evaluatorSetup(), heapMb };
+  }
+
+  protected evaluatorSetup(): EvaluatorSetup {
+    return (this.evaluators as JobEvaluators).setup;
+  }
+
+  /** Tells a worker where a restarted driver listens. */
+  protected redirect(workerId: string): void {
+    const { driver, attempt = 0 } = this.evaluatorSetup().boot;
+    if (attempt > 0)
+      this.services.workers.send(workerId, { type: 'redirect', jobId: this.record.id, move: { driver, attempt } });
+  }
+
+  protected redirectAll(): void {
+    for (const workerId of this.workerIds) this.redirect(workerId);
+  }
+
+  protected heardExit(id: string, exit: Exit): void {
+    this.evaluators?.events.exit(id, exit);
+  }
+
+  protected killedEnding(): Ending {
+    const { settings, killedBy, error } = this.record;
+    if (error) return { state: 'failed', error };
+    return failure('killed', new ShoalError('JOB_KILLED', `${settings.name} was killed by ${killedBy}`));
+  }
+
+  protected save(): void {
+    this.services.records.put(JOB_PREFIX + this.record.id, this.record);
+  }
+
+  /** Kills what is left. The job ends when all of it is gone, so its log is whole and its resources are free. */
+  protected finish(ending: Ending): void {
+    if (this.ending || this.over) return;
+    const { processes } = this.services;
+    const { id } = this.record;
+    this.ending = ending;
+    clearTimeout(this.timer);
+    this.evaluators?.withdraw(refusalOf(ending));
+    for (const process of processes.of(id)) processes.kill(id, process.id);
+    this.checkOver();
+  }
+
+  private checkOver(): void {
+    if (!this.ending || this.over || this.services.processes.countOf(this.record.id) > 0) return;
+    this.abandon();
+    this.services.ended(this.record.id, this.record.error ? this.killedEnding() : this.ending);
+  }
+}
+
+export function failure(state: 'failed' | 'killed', error: ShoalError): Ending {
+  // The master's own frames would tell a user nothing.
+  return { state, error: { ...recordError(error), stack: undefined } };
+}
+
+/** What a driver hears when it asks something of a job that has ended. */
+export function refusalOf({ error }: Pick<Ending, 'error'>): ShoalError {
+  return error ? (reviveError(error) as ShoalError) : new ShoalError('DRIVER_CLOSED', 'the job has ended');
+}

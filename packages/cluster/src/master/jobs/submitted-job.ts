@@ -1,0 +1,210 @@
+import { ShoalError } from '@shoal/base';
+import { type JobOutcome, Keeper, type KeeperGreeting, type Provider, type RuntimeContext } from '@shoal/driver';
+import type { StatusListener } from '@shoal/driver/status';
+import type { Exit } from '@shoal/host';
+import { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from '@shoal/task';
+import type { ErrorRecord, Link } from '@shoal/wire';
+import { LIMITS } from '../../limits.ts';
+import { type EvaluatorSetup, FAILOVER_SILENCE_MS, SILENCE_MS, type StartOrder } from '../../protocol/messages.ts';
+import type { JobSettings } from '../../protocol/views.ts';
+import type { Placement } from '../process-table.ts';
+import { check, SETTINGS, SETUP } from '../schemas.ts';
+import { JobEvaluators } from './job-evaluators.ts';
+import { type Ending, type JobRecord, type JobServices, livePrefix } from './job-record.ts';
+import { failure, LiveJob } from './live-job.ts';
+
+const DEFAULT_DRIVER = { cpus: 0, memoryMb: 128 };
+
+/** A job whose driver runs on a worker. The master is its keeper, and starts a new driver when one dies. */
+export class SubmittedJob extends LiveJob {
+  readonly keeper: Keeper;
+  private driverRequest: string | undefined;
+
+  constructor(record: JobRecord, services: JobServices) {
+    super(record, services);
+    this.keeper = new Keeper({
+      store: services.records.store,
+      prefix: livePrefix(record.id),
+      runtime: { open: async (context) => this.provide(context) },
+      output: (_, line) => services.note(record.id, line),
+      livenessTimeoutMs: FAILOVER_SILENCE_MS,
+    });
+  }
+
+  private get driverId(): string {
+    return `driver-${this.keeper.attempt + 1}`;
+  }
+
+  private get hasDriver(): boolean {
+    return this.services.processes.has(this.record.id, this.driverId);
+  }
+
+  private get graceMs(): number {
+    return this.record.settings.graceMs ?? DEFAULT_GRACE_MS;
+  }
+
+  begin(): void {
+    this.keeper.outcome.then(() =>
+      this.hasDriver ? this.concludeAfter(closingTimeMs(this.graceMs)) : this.conclude(),
+    );
+    if (!this.hasDriver) this.carryOn();
+    else if (this.record.killedBy !== undefined) this.stop();
+    else this.countRun();
+  }
+
+  accept(link: Link, greeting: KeeperGreeting): void {
+    this.keeper.accept(link, greeting);
+  }
+
+  override describeWait(): string | undefined {
+    return this.driverRequest ? this.services.allocator.describeWait(this.driverRequest) : super.describeWait();
+  }
+
+  override abandon(): void {
+    super.abandon();
+    this.keeper.detach();
+  }
+
+  protected watch(listener: StatusListener): () => void {
+    return this.keeper.watch(listener);
+  }
+
+  protected stop(): void {
+    this.keeper.interrupt();
+    if (this.hasDriver && this.keeper.ended) this.concludeAfter(closingTimeMs(this.graceMs));
+    else if (this.hasDriver) this.concludeAfter(interruptTimeMs(this.graceMs));
+    else this.conclude();
+  }
+
+  protected override processFor(placement: Placement): StartOrder['process'] {
+    if (!placement.id.startsWith('driver')) return super.processFor(placement);
+    const { id: jobId, keeperToken, settings } = this.record;
+    const { args, isolation, restarts, graceMs } = settings;
+    const options = { args, isolation, restarts, graceMs };
+    const { exposed } = this.services;
+    return { driver: { ...this.keeper.pass, jobId, keeperToken, options, exposed, livenessTimeoutMs: SILENCE_MS } };
+  }
+
+  /** A driver that listens on every interface is reached at its worker's address. */
+  protected override evaluatorSetup(): EvaluatorSetup {
+    const { boot, isolation } = super.evaluatorSetup();
+    const { processes, workers } = this.services;
+    const host = boot.driver.host || workers.addressOf(processes.workerOf(this.record.id, this.driverId) ?? '');
+    return { isolation, boot: { ...boot, driver: { ...boot.driver, host } } };
+  }
+
+  protected override heardExit(id: string, exit: Exit): void {
+    if (!id.startsWith('driver')) super.heardExit(id, exit);
+    if (id !== this.driverId) return;
+    this.services.allocator.unsubscribe(this.record.id);
+    if (!this.keeper.ended) {
+      this.record.lastDeath = exit.reason;
+      this.save();
+    }
+    this.carryOn();
+  }
+
+  private provide(context: RuntimeContext): Provider {
+    const setup = check(SETUP, context) as EvaluatorSetup;
+    this.adoptGrace(setup.boot.graceMs);
+    const moved = (): void => this.redirectAll();
+    this.evaluators = new JobEvaluators(this.record, setup, { ...context, moved }, this.services);
+    return this.evaluators;
+  }
+
+  /** The job's own option is known only once a driver has loaded it. */
+  private adoptGrace(graceMs = DEFAULT_GRACE_MS): void {
+    if (graceMs === this.graceMs) return;
+    this.record.settings = check(SETTINGS, { ...this.record.settings, graceMs }) as JobSettings;
+    this.save();
+  }
+
+  protected override redirect(workerId: string): void {
+    const { id: jobId, settings } = this.record;
+    const { graceMs } = settings;
+    if (graceMs !== undefined) this.services.workers.send(workerId, { type: 'grace', jobId, graceMs });
+    // Only while it runs is it known where the driver is.
+    if (this.hasDriver && this.evaluators?.setup.boot.attempt === this.keeper.attempt) super.redirect(workerId);
+  }
+
+  /** There is no driver just now. */
+  private carryOn(): void {
+    const { keeper, record } = this;
+    if (keeper.ended || record.killedBy !== undefined) {
+      this.conclude();
+      return;
+    }
+    const restarts = record.settings.restarts ?? keeper.restarts;
+    const death = `the driver ${record.lastDeath ?? 'died'}`;
+    if (record.runs > restarts) {
+      const count =
+        restarts > 0 ? `, and has been restarted ${restarts === 1 ? 'once' : `${restarts} times`} already` : '';
+      this.finish(failure('failed', new ShoalError('DRIVER_FAILED', death + count)));
+    } else if (keeper.attempt < record.runs) {
+      if (record.runs > 0) this.services.note(record.id, `${death}: restart ${record.runs} of ${restarts}`);
+      keeper.nextDriver().then(
+        () => this.requestDriver(),
+        (error) => this.finish(failure('failed', error)),
+      );
+    } else this.requestDriver();
+  }
+
+  private requestDriver(): void {
+    if (this.ending || this.over || this.record.killedBy !== undefined) return;
+    const { allocator, processes, note } = this.services;
+    const { id: jobId, settings } = this.record;
+    const { cpus = DEFAULT_DRIVER.cpus, memoryMb = DEFAULT_DRIVER.memoryMb } = settings.driver ?? {};
+    this.driverRequest = allocator.request(
+      { jobId, priority: settings.priority ?? 0, count: 1, each: { cpus, memoryMb }, isDriver: true },
+      {
+        granted: (holdings) => {
+          this.driverRequest = undefined;
+          // A failed write ends this master's lead, which is all that can be done about it.
+          processes.start([this.driverId], holdings).catch(() => {});
+          this.countRun();
+        },
+        refused: (error) => this.finish(failure('failed', error)),
+        notice: (text) => note(jobId, `the driver is ${text}`),
+      },
+    );
+  }
+
+  private countRun(): void {
+    if (this.record.runs > this.keeper.attempt) return;
+    Object.assign(this.record, { state: 'running', runs: this.keeper.attempt + 1 });
+    this.save();
+  }
+
+  private concludeAfter(patienceMs: number): void {
+    if (this.ending || this.over) return;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      this.services.note(this.record.id, `the job did not close within ${patienceMs} ms, so what is left is killed`);
+      this.conclude();
+    }, patienceMs);
+  }
+
+  private conclude(): void {
+    if (this.driverRequest) this.services.allocator.cancel(this.driverRequest);
+    const end = (outcome: JobOutcome | undefined): void => {
+      if (outcome && 'json' in outcome) this.finish(success(String(outcome.json)));
+      else if (outcome && this.record.killedBy === undefined) this.finish(failedWith(outcome.error));
+      else this.finish(this.killedEnding());
+    };
+    if (this.keeper.ended) this.keeper.outcome.then(end);
+    else end(undefined);
+  }
+}
+
+/** An error may carry data, of which a master keeps no more than of a result. */
+function failedWith(error: ErrorRecord): Ending {
+  const fits = Buffer.byteLength(JSON.stringify(error)) <= LIMITS.resultBytes;
+  return { state: 'failed', error: fits ? error : { ...error, encoded: undefined, cause: undefined } };
+}
+
+function success(json: string): Ending {
+  const bytes = Buffer.byteLength(json);
+  if (bytes <= LIMITS.resultBytes) return { state: 'succeeded', json };
+  const problem = `the result has ${bytes} bytes as JSON, and a master keeps at most ${LIMITS.resultBytes}`;
+  return failure('failed', new ShoalError('LIMIT_EXCEEDED', problem));
+}

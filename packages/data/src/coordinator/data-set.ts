@@ -1,0 +1,166 @@
+import {
+  abortError,
+  CALL_OPTIONS,
+  type CallOptions,
+  checkCallOptions,
+  checkInteger,
+  deferred,
+  invalid,
+  ShoalError,
+  watchCall,
+} from '@shoal/base';
+import type { Driver, DriverCore, Evaluator } from '@shoal/driver';
+import { ALLOCATE_OPTIONS, checkRequest, counted } from '@shoal/driver';
+import type { Partition } from '../placement/assign-partitions.ts';
+import type { DataSet, IterateOptions, LoadOptions, MapReduce } from '../types.ts';
+import { narrowestLocations } from './allocation.ts';
+import { Calls } from './calls.ts';
+import { checkpointsOf } from './checkpoints.ts';
+import { Generation } from './generation.ts';
+import { iterate } from './iterate.ts';
+import { Progress } from './progress.ts';
+import { Steward, type StewardOptions } from './steward.ts';
+
+/** A folder of ten thousand files is no reason to start as many processes. */
+const MOST_EVALUATORS_BY_DEFAULT = 64;
+
+export async function loadDataSet<P, Q, R>(
+  driver: Driver,
+  core: DriverCore,
+  steps: MapReduce<P, Q, R>,
+  partitions: readonly Partition<P>[],
+  options: LoadOptions = {},
+): Promise<DataSet<P, Q, R>> {
+  checkCallOptions(options, [...ALLOCATE_OPTIONS, 'retries']);
+  const generation = new Generation(1, partitions);
+  const locations = narrowestLocations(generation.pieces);
+  const usualCount = Math.max(locations.length, Math.min(partitions.length, MOST_EVALUATORS_BY_DEFAULT));
+  const { count, ...terms } = checkRequest({ ...options, count: options.count ?? usualCount });
+  const { retries = 3 } = options;
+  checkInteger('retries', retries, 0);
+  if (count < locations.length) {
+    const need = `the partitions are in ${locations.length} separate locations, such as ${locations[0]} and ${locations[1]}`;
+    throw new ShoalError('UNPLACEABLE', `count is ${count}, but ${need}`);
+  }
+  const dataSet = new LoadedDataSet<P, Q, R>(driver, core, steps, { task: steps.task, count, retries, terms });
+  try {
+    await LoadedDataSet.install(dataSet, generation, options);
+    return dataSet;
+  } catch (error) {
+    await dataSet.close();
+    throw error;
+  }
+}
+
+class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
+  readonly #driver: Driver;
+  readonly #core: DriverCore;
+  readonly #calls: Calls;
+  readonly #steward: Steward;
+  #lastGeneration = 1;
+  #lastInstall: Promise<unknown> = Promise.resolve();
+
+  constructor(driver: Driver, core: DriverCore, { codec }: MapReduce<P, Q, R>, options: StewardOptions) {
+    this.#driver = driver;
+    this.#core = core;
+    this.#calls = new Calls(codec, options.retries);
+    this.#steward = new Steward(core, this.#calls, options);
+    this.#watchForStalls();
+  }
+
+  /** Static, so that users of the data set do not see it. */
+  static install<P, Q, R>(self: LoadedDataSet<P, Q, R>, generation: Generation, options: CallOptions): Promise<void> {
+    const steward = self.#steward;
+    const describe = (): string => `loading: ${steward.describe(generation)}`;
+    return self.#supervise(options, describe, async (signal, progress) => {
+      const install = self.#lastInstall.then(() => steward.install(generation, signal));
+      self.#lastInstall = install.catch(() => {});
+      await install;
+      if (!progress.isSlow) return;
+      const evaluators = counted(steward.fleet.evaluators.length, 'evaluator');
+      progress.say(`loaded ${counted(generation.pieces.length, 'partition')} on ${evaluators}`);
+    });
+  }
+
+  get evaluators(): readonly Evaluator[] {
+    return [...this.#steward.fleet.evaluators];
+  }
+
+  run(query: Q, options?: CallOptions): Promise<R> {
+    return this.#calls.run(query, options) as Promise<R>;
+  }
+
+  async reload(partitions: readonly Partition<P>[], options: CallOptions = {}): Promise<void> {
+    checkCallOptions(options);
+    await LoadedDataSet.install(this, new Generation(++this.#lastGeneration, partitions), options);
+  }
+
+  async iterate(options: IterateOptions<Q, R>): Promise<Q> {
+    checkCallOptions(options, ['initial', 'update', 'checkpoint', ...CALL_OPTIONS]);
+    if (typeof options.update !== 'function') throw invalid('update', 'a function', options.update);
+    const standing = { round: 0, state: options.initial };
+    const describe = (): string => `iterating: round ${standing.round}`;
+    return this.#supervise(options, describe, async (signal, progress) => {
+      const state = await iterate(standing, options, {
+        signal,
+        checkpoints: () => checkpointsOf(this.#driver),
+        version: () => this.#steward.version,
+        run: (query) => this.run(query, { signal }),
+        say: (text) => progress.say(text),
+      });
+      if (progress.isSlow) progress.say(`iterated ${counted(standing.round, 'round')}`);
+      return state;
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#steward.close(new ShoalError('TASK_CLOSED', 'the data set is closed'));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** Shows progress until `work` ends, or is interrupted by the caller or by the end of the data set. */
+  async #supervise<T>(
+    options: CallOptions,
+    describe: () => string,
+    work: (signal: AbortSignal, progress: Progress) => Promise<T>,
+  ): Promise<T> {
+    if (options.signal?.aborted) throw abortError(options.signal);
+    const closed = this.#steward.signal;
+    closed.throwIfAborted();
+    const aborter = new AbortController();
+    const interruption = deferred<never>();
+    const interrupt = (error: unknown): void => {
+      interruption.reject(error);
+      aborter.abort(error);
+    };
+    const unwatchCaller = watchCall(options, () => `while ${describe()}`, interrupt);
+    const unwatchClose = watchCall({ signal: closed }, describe, () => interrupt(closed.reason));
+    const progress = new Progress(this.#core.settings.logger, describe);
+    try {
+      return await Promise.race([interruption.promise, work(aborter.signal, progress)]);
+    } finally {
+      progress.stop();
+      unwatchCaller();
+      unwatchClose();
+    }
+  }
+
+  /** Members wait for queries by design, so the job's own stall report leaves them out. */
+  #watchForStalls(): void {
+    const { stallMs, logger } = this.#core.settings;
+    let seen: number | undefined;
+    const timer = setInterval(() => {
+      const { oldest } = this.#calls;
+      const isStalled = oldest !== undefined && oldest === seen;
+      seen = oldest;
+      if (!isStalled) return;
+      // A job whose every round is slow hears of it once.
+      clearInterval(timer);
+      logger.warn(`a data set call has been running for over ${stallMs / 1000} s`);
+    }, stallMs).unref();
+    this.#steward.signal.addEventListener('abort', () => clearInterval(timer));
+  }
+}

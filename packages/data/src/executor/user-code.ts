@@ -1,0 +1,33 @@
+import { type ErrorCode, messageOf, ShoalError } from '@shoal/base';
+import { BORROW, combineNamed } from '@shoal/task';
+import { withFramesOf } from '@shoal/wire';
+import { pack, unpack } from '../packing.ts';
+import type { Steps } from '../protocol.ts';
+import type { Combine } from './bracketing.ts';
+
+/** Says which step threw, and keeps the user's stack. Shoal's own errors, such as a reader's, keep their code. */
+export function stepFailure(what: string, cause: unknown, fallback: ErrorCode = 'TASK_FAILED'): ShoalError {
+  const code = cause instanceof ShoalError ? cause.code : fallback;
+  const error = new ShoalError(code, `${what} failed: ${messageOf(cause)}`, { cause });
+  return cause instanceof Error ? withFramesOf(error, cause) : error;
+}
+
+/** Every value in the tree is packed once, whether it travels or not, so even a lossy codec gives the same bits. */
+export function combinerOf({ reduce, codec }: Steps): Combine {
+  return (left, right) => {
+    try {
+      if (typeof reduce !== 'function') {
+        // An array is combined in the memory of `left`, which nothing else holds.
+        return pack(combineNamed(reduce, unpack(left), unpack(right)), 'its result', undefined, BORROW);
+      }
+      const result = reduce(unpack(left, codec), unpack(right, codec));
+      if (result instanceof Promise) {
+        result.catch(() => {});
+        throw new TypeError('a reducer must return its result, not a promise');
+      }
+      return pack(result, 'its result', codec);
+    } catch (cause) {
+      throw stepFailure('reduce', cause, 'REDUCER_FAILED');
+    }
+  };
+}

@@ -1,0 +1,33 @@
+import { checkOptionNames } from '@shoal/base';
+import { checkSplit, type FileSplit, refuse } from './file-split.ts';
+import { type Records, recordsOf } from './records.ts';
+import { textBlocks } from './text-blocks.ts';
+
+export interface ReadOptions {
+  /** Also yields lines and rows that hold nothing but white space. Default: false. */
+  readonly keepBlank?: boolean;
+}
+
+/** The lines of a split, without their line breaks. */
+export function readLines(split: FileSplit, options: ReadOptions = {}): Records<string> {
+  checkSplit(split);
+  const keepBlank = keepsBlank(options);
+  return recordsOf(async function* () {
+    for await (const { text } of textBlocks(split)) {
+      const lines = text.split('\n');
+      lines.pop();
+      yield keepBlank || !lines.some(isBlank) ? lines : lines.filter((line) => !isBlank(line));
+    }
+  });
+}
+
+export function keepsBlank(options: ReadOptions): boolean {
+  checkOptionNames(options, ['keepBlank']);
+  const { keepBlank = false } = options;
+  return typeof keepBlank === 'boolean' ? keepBlank : refuse('keepBlank to be true or false', keepBlank);
+}
+
+export function isBlank(text: string): boolean {
+  const first = text.charCodeAt(0);
+  return !(first > 32 && first < 127) && text.trim() === '';
+}

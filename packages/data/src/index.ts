@@ -1,0 +1,10 @@
+export { defineMapReduce } from './define-map-reduce.ts';
+export type { FileSplit } from './files/file-split.ts';
+export { readCsv } from './files/read-csv.ts';
+export { type JsonLinesOptions, readJsonLines } from './files/read-json-lines.ts';
+export { type ReadOptions, readLines } from './files/read-lines.ts';
+export type { Records } from './files/records.ts';
+export { type SplitOptions, splitFile } from './files/split-file.ts';
+export { type AssignOptions, assignPartitions, type Partition } from './placement/assign-partitions.ts';
+export type { EvaluatorSite } from './placement/topology.ts';
+export type { DataSet, IterateOptions, LoadOptions, MapReduce, MapReduceSteps } from './types.ts';

@@ -1,0 +1,122 @@
+import { inspect } from 'node:util';
+import { checkOptionNames, normalizeLocation, ShoalError } from '@shoal/base';
+import { LoadTree, NO_SEAT } from './load-tree.ts';
+import { type Piece, Seating } from './seating.ts';
+import { type Area, type EvaluatorSite, Topology } from './topology.ts';
+
+export interface Partition<P> {
+  /** What `load` receives. */
+  readonly spec: P;
+  /** A pattern such as `/dc1/*`, which the partition never leaves. Default: anywhere. */
+  readonly location?: string;
+  /** Hosts that hold a copy. They are preferred, not required. */
+  readonly hosts?: readonly string[];
+  /** In any one unit. Default: the mean of the sizes given, or 1. */
+  readonly size?: number;
+}
+
+export interface AssignOptions {
+  /** For each partition, the evaluator it stays on and weighs on, or `undefined` to have it placed. */
+  readonly keep?: readonly (number | undefined)[];
+  /** The most partitions on one evaluator, kept ones included. Default: no limit. */
+  readonly capacity?: number;
+}
+
+const MOST_LISTED = 20;
+
+/** Gives the index of an evaluator for each partition. The same arguments always give the same answer. */
+export function assignPartitions(
+  partitions: readonly Partition<unknown>[],
+  evaluators: readonly EvaluatorSite[],
+  options: AssignOptions = {},
+): number[] {
+  checkOptionNames(options, ['keep', 'capacity']);
+  const { keep = [], capacity = Infinity } = options;
+  checkArguments(partitions, evaluators, capacity);
+  const topology = new Topology(evaluators);
+  const tree = new LoadTree(topology.evaluatorAt, capacity);
+  const usualSize = meanSize(partitions);
+  const seats = partitions.map(() => NO_SEAT);
+  const waiting = new Map<Area, Piece[]>();
+
+  for (const [index, { location = '/', hosts = [], size = usualSize }] of partitions.entries()) {
+    const area = topology.areaOf(location);
+    const kept = keep[index];
+    if (kept !== undefined) {
+      const seat = topology.seatOf[kept];
+      if (!(area && area.start <= seat && seat < area.end)) {
+        refuse(`keep[${index}] to be the index of an evaluator in '${location}'`, kept);
+      }
+      seats[index] = seat;
+      tree.add(seat, size);
+    } else if (area) {
+      if (!waiting.has(area)) waiting.set(area, []);
+      waiting.get(area)?.push({ index, size, area, homes: topology.seatsOn(hosts, area), seat: NO_SEAT });
+    }
+  }
+
+  const seating = new Seating(topology, tree);
+  for (const [, pieces] of [...waiting].sort(([a], [b]) => b.depth - a.depth)) seating.fill(pieces);
+  for (const pieces of waiting.values()) {
+    for (const { index, seat } of pieces) seats[index] = seat;
+  }
+  if (seats.includes(NO_SEAT)) throw unplaceable(partitions, evaluators, seats, capacity);
+  return seats.map((seat) => topology.evaluatorAt[seat]);
+}
+
+export function meanSize(partitions: readonly Partition<unknown>[]): number {
+  const sized = partitions.filter(({ size }) => size !== undefined);
+  return sized.reduce((sum, { size = 0 }) => sum + size / sized.length, 0) || 1;
+}
+
+function checkArguments(
+  partitions: readonly Partition<unknown>[],
+  evaluators: readonly EvaluatorSite[],
+  capacity: number,
+): void {
+  checkPartitions(partitions);
+  if (!Array.isArray(evaluators)) refuse('an array of evaluators', evaluators);
+  if (capacity !== Infinity && !(Number.isInteger(capacity) && capacity > 0)) {
+    refuse('capacity to be a whole number above 0', capacity);
+  }
+  for (const [index, evaluator] of evaluators.entries()) {
+    if (typeof evaluator?.host !== 'string') refuse(`evaluator ${index} to have a host and a location`, evaluator);
+  }
+}
+
+export function checkPartitions(partitions: readonly Partition<unknown>[]): void {
+  if (!Array.isArray(partitions)) refuse('an array of partitions', partitions);
+  for (const [index, partition] of partitions.entries()) {
+    if (typeof partition !== 'object' || !partition) refuse(`partition ${index} to be like { spec }`, partition);
+    const { size = 0, hosts = [] } = partition;
+    if (!(Number.isFinite(size) && size >= 0)) refuse(`the size of partition ${index} to be 0 or more`, size);
+    if (!Array.isArray(hosts) || hosts.some((host) => typeof host !== 'string')) {
+      refuse(`the hosts of partition ${index} to be an array of names`, hosts);
+    }
+  }
+}
+
+function refuse(expected: string, got: unknown): never {
+  throw new ShoalError('INVALID_ARGUMENT', `Expected ${expected}, got ${inspect(got, { depth: 0 })}`);
+}
+
+function unplaceable(
+  partitions: readonly Partition<unknown>[],
+  evaluators: readonly EvaluatorSite[],
+  seats: readonly number[],
+  capacity: number,
+): ShoalError {
+  const left = partitions.flatMap(({ location = '*' }, i) => (seats[i] === NO_SEAT ? [`${i} (${location})`] : []));
+  const locations = [...new Set(evaluators.map(({ location }) => normalizeLocation(location)))].sort();
+  const room = capacity === Infinity ? '' : ` with room (capacity ${capacity})`;
+  return new ShoalError(
+    'UNPLACEABLE',
+    `No evaluator${room} is in the location of partition${left.length > 1 ? 's' : ''} ${list(left)}. ` +
+      `Available locations: ${list(locations) || 'none'}`,
+  );
+}
+
+function list(items: readonly string[]): string {
+  const more = items.length > MOST_LISTED ? ` and ${items.length - MOST_LISTED} more` : '';
+  return items.slice(0, MOST_LISTED).join(', ') + more;
+}

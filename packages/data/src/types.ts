@@ -1,0 +1,61 @@
+import type { CallOptions } from '@shoal/base';
+import type { Codec } from '@shoal/codec';
+import type { Evaluator, EvaluatorRequest } from '@shoal/driver';
+import type { NamedReducer, Reducer, TaskAddress } from '@shoal/task';
+import type { Partition } from './placement/assign-partitions.ts';
+
+/** `load` and `map` may run more than once. */
+export interface MapReduceSteps<P, Data, Q, R> {
+  load(spec: P): Data | Promise<Data>;
+  /** `signal` aborts once nobody wants the result. */
+  map(data: Data, query: Q, signal: AbortSignal): R | Promise<R>;
+  /** Gets the results of adjacent ranges of partitions, in order. It may change its arguments. */
+  reduce: Reducer<NoInfer<R>> | (unknown extends R ? NamedReducer : never);
+  /** For results that the default codec refuses. */
+  codec?: Codec<NoInfer<R>>;
+}
+
+declare const mapReduceTypes: unique symbol;
+
+export interface MapReduce<P, Q, R> {
+  readonly task: TaskAddress;
+  readonly codec: Codec<unknown> | undefined;
+  readonly [mapReduceTypes]: (spec: P, query: Q) => R;
+}
+
+export interface LoadOptions extends Partial<EvaluatorRequest>, CallOptions {
+  /** How many losses in a row a load or a call survives. Default 3. */
+  retries?: number;
+}
+
+export interface IterateOptions<Q, R> extends CallOptions {
+  initial: Q;
+  /** Runs in the driver. Rounds count from 0. */
+  update(state: Q, reduced: R, round: number): { state: Q; done: boolean } | Promise<{ state: Q; done: boolean }>;
+  /** A `store` key for the state, until it is done. A later call with the same data and `initial` resumes from it. */
+  checkpoint?: string;
+}
+
+/** Partitions held in memory. A lost one is loaded again elsewhere, and calls in flight run again. */
+export interface DataSet<P, Q, R> extends AsyncDisposable {
+  readonly evaluators: readonly Evaluator[];
+  /** Broadcast, map, reduce. Calls overlap and cancel independently. */
+  run(query: Q, options?: CallOptions): Promise<R>;
+  /** Loads beside the old data, then switches: no `run` sees a mixture. On failure the old data stays. */
+  reload(partitions: readonly Partition<P>[], options?: CallOptions): Promise<void>;
+  /** Runs the state as a query until `update` says that it is done, and returns the last state. */
+  iterate(options: IterateOptions<Q, R>): Promise<Q>;
+  /** Rejects the calls in flight, and resolves once the evaluators are gone. */
+  close(): Promise<void>;
+}
+
+declare module '@shoal/driver' {
+  interface Driver {
+    /** Allocates evaluators where the partitions are (default: one each, up to 64) and loads them. */
+    load<P, Q, R>(
+      steps: MapReduce<P, Q, R>,
+      partitions: readonly Partition<NoInfer<P>>[],
+      options?: LoadOptions,
+    ): Promise<DataSet<P, Q, R>>;
+  }
+}

@@ -1,0 +1,49 @@
+/** What the one code path, `EngineRun`, and the adapter of an engine ask of each other. */
+import { ShoalError } from '@shoal/base';
+import type { Tools } from './tools.ts';
+
+/** For an engine to do, or to say, what takes it a moment. */
+export const ENGINE_WAIT_MS = 5000;
+
+export interface EngineOptions {
+  /** How many workers. */
+  readonly nodes?: number;
+  /** Of each worker. */
+  readonly cpus?: number;
+  readonly memoryMb?: number;
+  /** In place of the job's own option. */
+  readonly graceMs?: number;
+}
+
+export interface RunContext {
+  /** Unique, and fit to name anything in an engine. */
+  readonly name: string;
+  readonly token: string;
+  readonly tools: Tools;
+  /** Aborts when the run is being taken down. */
+  readonly signal: AbortSignal;
+  /** Whether all the workers have been up. */
+  readonly started: boolean;
+  /** For the user. */
+  note(text: string): void;
+  /** The run cannot go on. */
+  fail(error: unknown): void;
+}
+
+export interface Engine {
+  readonly workers: number;
+  /** For all the workers to come up, unless the user says otherwise. */
+  readonly startTimeoutMs: number | undefined;
+  /** What `start` would submit, with no secret in it. */
+  describe(): Promise<string>;
+  /** Has a head and the workers started. Resolves with the address at which this process reaches the master. */
+  start(): Promise<string>;
+  /** Resolves once the engine has had time to say why a process was lost. */
+  explainLoss(): Promise<void>;
+  /** Removes all that `start` has made, however far it got. */
+  stop(): Promise<void>;
+}
+
+export function engineError(message: string): ShoalError {
+  return new ShoalError('ENGINE_FAILED', message);
+}

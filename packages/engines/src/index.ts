@@ -1,0 +1,1 @@
+export { EngineRun, type EngineRunOptions } from './engine-run.ts';

@@ -1,0 +1,78 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { deferred, Watchdog } from '@shoal/base';
+import { ClusterClient, DEFAULT_PORT } from '@shoal/cluster';
+import { decode, encode } from '@shoal/codec';
+import { DEFAULT_GRACE_MS } from '@shoal/task';
+import { type Link, listen } from '@shoal/wire';
+import { engineError } from '../engine.ts';
+import { startHead } from '../head.ts';
+import { COMMAND_IDENTITY, CONTROL_PORT, exitOnOomKill, includedFolder, readBoot } from './pod.ts';
+
+/** A new Pod may need a new node and the image. */
+const REPLACEMENT_MS = 300_000;
+/** For the command to fetch the job's last lines. */
+const LINGER_MS = 1000;
+
+/** Its end finishes the Job, and Kubernetes then deletes that with all that it owns. So it needs no API rights. */
+export async function runHeadPod(stop: AbortSignal): Promise<void> {
+  const stopped = once(stop, 'abort');
+  const boot = readBoot();
+  const { name, token, orphanTimeoutMs } = boot;
+  exitOnOomKill();
+  stop.throwIfAborted();
+  const everywhere = process.env.POD_IP?.includes(':') ? '[::]' : '0.0.0.0';
+  const head = await startHead({
+    ...{ name, token, listen: `${everywhere}:${DEFAULT_PORT}`, state: '/tmp/shoal-state' },
+    replacementMs: REPLACEMENT_MS,
+    workingFolder: includedFolder(boot),
+  });
+  const orphaned = deferred<never>();
+  const watchdog = new Watchdog(orphanTimeoutMs, () =>
+    orphaned.reject(engineError(`the command has been silent for ${orphanTimeoutMs / 1000} s`)),
+  );
+  const atlas = new Atlas();
+  await listen({ host: '', port: CONTROL_PORT, secure: true }, token, (link, identity) => {
+    const fromCommand = (bytes: Uint8Array): void => {
+      watchdog.feed();
+      atlas.learn(decode(bytes) as [string, string][]);
+      link.send([encode(null)]);
+    };
+    const fromWorker = (bytes: Uint8Array): void => atlas.ask(decode(bytes) as string, link);
+    link.receive({ message: identity === COMMAND_IDENTITY ? fromCommand : fromWorker, close(): void {} });
+  });
+  try {
+    await Promise.race([stopped, orphaned.promise, head.ended]);
+  } finally {
+    await endJob(new ClusterClient({ master: head.address, token }), name).catch(() => {});
+  }
+}
+
+/** If the workers are being stopped too, their tasks already have notice, and keep all their grace time. */
+async function endJob(client: ClusterClient, name: string): Promise<void> {
+  const { endedAt, settings } = await client.job(name);
+  if (endedAt !== undefined) return;
+  await client.wait(name, { timeoutMs: settings.graceMs ?? DEFAULT_GRACE_MS }).catch(() => client.kill(name));
+  await sleep(LINGER_MS);
+}
+
+/** The location of each node. Only the command may read the labels, so a worker waits here until it has. */
+class Atlas {
+  private readonly locations = new Map<string, string>();
+  private readonly waiting = new Map<Link, string>();
+
+  learn(news: readonly [node: string, location: string][]): void {
+    for (const [node, location] of news) this.locations.set(node, location);
+    if (news.length > 0) for (const [link, node] of this.waiting) this.ask(node, link);
+  }
+
+  ask(node: string, link: Link): void {
+    const location = this.locations.get(node);
+    if (location === undefined) {
+      this.waiting.set(link, node);
+      return;
+    }
+    this.waiting.delete(link);
+    link.send([encode(location)]);
+  }
+}

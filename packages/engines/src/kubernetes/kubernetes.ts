@@ -1,0 +1,134 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { deferred, interruptible, messageOf } from '@shoal/base';
+import { ENGINE_WAIT_MS, type Engine, engineError, type RunContext } from '../engine.ts';
+import { packKit } from './kit.ts';
+import { Kubectl } from './kubectl.ts';
+import {
+  headJob,
+  headPod,
+  type KubernetesOptions,
+  type PodTemplate,
+  RUN_LABEL,
+  secret,
+  workerPod,
+  workerSet,
+} from './manifests.ts';
+import { NodeLocations } from './node-locations.ts';
+import type { PodBoot } from './pod.ts';
+import { isHead, type Pod, type Trouble, troubleOfEvent, troubleOfPod, type WarningEvent } from './troubles.ts';
+import { Tunnel } from './tunnel.ts';
+
+const DEFAULT_ORPHAN_MS = 60_000;
+
+/** The head is a Pod, since Pods may have no way to dial this process. */
+export class Kubernetes implements Engine {
+  readonly workers: number;
+  readonly startTimeoutMs = 600_000;
+  private readonly told = new Set<string>();
+  private readonly explained = deferred();
+  private removal: string[] | undefined;
+
+  constructor(
+    private readonly options: KubernetesOptions,
+    private readonly run: RunContext,
+  ) {
+    this.workers = options.nodes ?? 1;
+  }
+
+  async describe(): Promise<string> {
+    const { options, workers } = this;
+    const { name } = this.run;
+    const items = [
+      headJob(name, await this.patch(headPod(name, options))),
+      secret(name, '(the Job)', { boot: '(the token)', kit: '(Shoal)' }),
+      workerSet(name, '(the Job)', workers, await this.patch(workerPod(name, options, "(the Job's Pod)"))),
+    ].map((item) => ({ ...item, metadata: { ...item.metadata, namespace: options.namespace } }));
+    return JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, undefined, 2);
+  }
+
+  async start(): Promise<string> {
+    const { run, options } = this;
+    const { name, token, signal } = run;
+    const { orphanTimeoutMs = DEFAULT_ORPHAN_MS } = options;
+    const [kubectl, kit, template] = await Promise.all([
+      Kubectl.open(run, options),
+      packKit(),
+      this.patch(headPod(name, options)),
+    ]);
+    const objects = ['job', 'replicaset', 'secret'].map((kind) => `${kind}/${name}`);
+    const removal = kubectl.command(
+      'delete',
+      ...objects,
+      '--ignore-not-found',
+      '--cascade=foreground',
+      '--timeout=30s',
+    );
+    run.tools.bequeath({ command: removal });
+    const uid = await kubectl.create(headJob(name, template)).catch(async (error) => {
+      // A request whose answer was lost may still have been carried out.
+      await run.tools.run(removal, '', AbortSignal.timeout(ENGINE_WAIT_MS)).catch(() => {});
+      throw error;
+    });
+    this.removal = removal;
+    const boot = Buffer.from(JSON.stringify({ name, token, cwd: process.cwd(), orphanTimeoutMs } satisfies PodBoot));
+    await kubectl.create(secret(name, uid, { boot: boot.toString('base64'), kit: kit.toString('base64') }));
+
+    const tunnel = new Tunnel(run, kubectl);
+    const { metadata, status } = await interruptible(this.watch(kubectl, tunnel), { signal }, () => '');
+    tunnel.keep(metadata.name, orphanTimeoutMs).catch((error) => run.fail(error));
+    const worker = await this.patch(workerPod(name, options, status.podIP as string));
+    await kubectl.create(workerSet(name, uid, this.workers, worker));
+    return interruptible(tunnel.opened, { signal }, () => '');
+  }
+
+  async explainLoss(): Promise<void> {
+    await Promise.race([this.explained.promise, sleep(ENGINE_WAIT_MS, undefined, { ref: false })]);
+  }
+
+  async stop(): Promise<void> {
+    if (this.removal) await this.run.tools.run(this.removal, '', AbortSignal.timeout(40_000));
+  }
+
+  /** Reports troubles and finds locations until the run ends. Resolves with the head's Pod once that runs. */
+  private watch(kubectl: Kubectl, tunnel: Tunnel): Promise<Pod> {
+    const { run } = this;
+    const head = deferred<Pod>();
+    const locations = new NodeLocations(run, kubectl, (node, location) => tunnel.locate(node, location));
+    const seePod = (pod: Pod): void => {
+      this.report(troubleOfPod(pod), isHead(pod));
+      locations.see(pod);
+      if (isHead(pod) && pod.status.phase === 'Running' && pod.status.podIP) head.resolve(pod);
+    };
+    const seeEvent = (event: WarningEvent): void => this.report(troubleOfEvent(event, run.name), false);
+    kubectl.watch(['pods', `--selector=${RUN_LABEL}=${run.name}`], seePod).catch((error) => run.fail(error));
+    kubectl
+      .watch(['events', '--field-selector=type=Warning'], seeEvent)
+      .catch((error) => run.note(`a refused Pod will go unexplained: ${messageOf(error)}`));
+    return head.promise;
+  }
+
+  private report(trouble: Trouble | undefined, ofHead: boolean): void {
+    if (!trouble) return;
+    const { run, told } = this;
+    const { subject, words, kind } = trouble;
+    const text = `${subject}: ${words}`;
+    if (kind === 'loss' && ofHead) run.fail(engineError(`the master and the driver are lost with ${text}`));
+    else if (kind === 'fault' && !run.started) run.fail(engineError(text));
+    else {
+      // A thousand Pods that wait for the same reason are one piece of news.
+      const key = kind === 'wait' ? words : text;
+      if (!told.has(key)) run.note(text);
+      told.add(key);
+      if (kind !== 'wait') this.explained.resolve();
+    }
+  }
+
+  private async patch(template: PodTemplate): Promise<PodTemplate> {
+    const { podPatch } = this.options;
+    if (podPatch === undefined) return template;
+    const command = ['kubectl', 'patch', '--local', '--filename=-', `--patch-file=${podPatch}`, '--output=json'];
+    const pod = JSON.stringify({ apiVersion: 'v1', kind: 'Pod', ...template });
+    const { metadata, spec } = JSON.parse(await this.run.tools.run(command, pod));
+    return { metadata, spec };
+  }
+}

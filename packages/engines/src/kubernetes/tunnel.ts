@@ -1,0 +1,88 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { deferred, messageOf, Watchdog } from '@shoal/base';
+import { DEFAULT_PORT } from '@shoal/cluster';
+import { encode } from '@shoal/codec';
+import { onLines } from '@shoal/host';
+import { dial, type Link } from '@shoal/wire';
+import { engineError, type RunContext } from '../engine.ts';
+import { isRefusal, type Kubectl } from './kubectl.ts';
+import { COMMAND_IDENTITY, CONTROL_PORT } from './pod.ts';
+
+const BEAT_MS = 1000;
+const SILENCE_MS = 15_000;
+const RETRY_MS = 200;
+
+/** The way from a laptop to the head. A port-forward that ends or stalls is started again on the same local ports. */
+export class Tunnel {
+  private readonly opening = deferred<string>();
+  /** Resolves with the master's local address. */
+  readonly opened = this.opening.promise;
+  private readonly ports = new Map<number, string>();
+  private readonly locations = new Map<string, string>();
+  private link: Link | undefined;
+
+  constructor(
+    private readonly run: RunContext,
+    private readonly kubectl: Kubectl,
+  ) {}
+
+  /** For the head to tell the workers on that node. */
+  locate(node: string, location: string): void {
+    this.locations.set(node, location);
+    this.link?.send([encode([[node, location]])]);
+  }
+
+  /** Rejects if the head has been out of reach for `patienceMs`. */
+  async keep(pod: string, patienceMs: number): Promise<void> {
+    let heardAt = performance.now();
+    const heard = (): void => {
+      heardAt = performance.now();
+      this.opening.resolve(`127.0.0.1:${this.ports.get(DEFAULT_PORT)}`);
+    };
+    while (!this.run.signal.aborted) {
+      const failure = await this.forward(pod, heard).catch((error) => error);
+      if (isRefusal(failure) && !this.run.started) throw failure;
+      if (performance.now() - heardAt > patienceMs) {
+        throw engineError(`cannot reach Pod ${pod}: ${messageOf(failure ?? 'kubectl port-forward has ended')}`);
+      }
+      await sleep(RETRY_MS);
+    }
+  }
+
+  private async forward(pod: string, heard: () => void): Promise<void> {
+    const { tools, token } = this.run;
+    const pairs = [DEFAULT_PORT, CONTROL_PORT].map((port) => `${this.ports.get(port) ?? ''}:${port}`);
+    const { child, ended } = tools.start(this.kubectl.command('port-forward', '--address=127.0.0.1', pod, ...pairs));
+    const listening = deferred();
+    onLines(child.stdout, (line) => {
+      const [, local, remote] = /^Forwarding from 127\.0\.0\.1:(\d+) -> (\d+)/.exec(line) ?? [];
+      if (local) this.ports.set(Number(remote), local);
+      if (Number(remote) === CONTROL_PORT) listening.resolve();
+    });
+    const silent = deferred<never>();
+    const watchdog = new Watchdog(SILENCE_MS, () => silent.reject(new Error('it does not answer')));
+    const beats = setInterval(() => this.link?.send([encode([])]), BEAT_MS);
+    const converse = async (): Promise<void> => {
+      await listening.promise;
+      const address = { host: '127.0.0.1', port: Number(this.ports.get(CONTROL_PORT)), secure: true };
+      const link = await dial(address, token, { identity: COMMAND_IDENTITY });
+      this.link = link;
+      link.send([encode([...this.locations])]);
+      const message = (): void => {
+        watchdog.feed();
+        heard();
+      };
+      await new Promise((_, close) => link.receive({ message, close }));
+    };
+    try {
+      await Promise.race([ended, silent.promise, converse()]);
+    } finally {
+      watchdog.stop();
+      clearInterval(beats);
+      this.link?.destroy();
+      this.link = undefined;
+      child.kill('SIGKILL');
+      await ended.catch(() => {});
+    }
+  }
+}

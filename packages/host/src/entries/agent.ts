@@ -1,0 +1,93 @@
+import { hostname } from 'node:os';
+import { createInterface } from 'node:readline';
+import { messageOf, type ShoalError } from '@shoal/base';
+import { dial, dialAny, greet, type Link, Session, type TcpAddress, Tether } from '@shoal/wire';
+import { type AgentBoot, BOOT_REQUEST, type FromAgent, type ToAgent } from '../agent-protocol.ts';
+import { Launcher } from '../launcher.ts';
+import { costOfLine, OUTPUT_WINDOW } from '../output-window.ts';
+
+const FIND_DRIVER_MS = 10_000;
+
+/** Starts the evaluators of one job on this host, and ends them when the driver is gone or out of reach. */
+export async function serve(): Promise<void> {
+  const boot = await readBoot();
+  const { id, job, isolation, cwd } = boot;
+  const { token, livenessTimeoutMs } = job;
+  process.chdir(cwd);
+  const { link, address } = await findDriver(boot);
+
+  let unprinted = 0;
+  const countOutput = (cost: number): void => {
+    const wasOver = unprinted > OUTPUT_WINDOW;
+    unprinted += cost;
+    if (wasOver || unprinted > OUTPUT_WINDOW) launcher.holdOutput(unprinted > OUTPUT_WINDOW);
+  };
+  const launcher: Launcher = new Launcher(isolation, {
+    exit: (evaluatorId, exit) => session.send({ type: 'exit', evaluatorId, exit }),
+    output(label, line): void {
+      session.send({ type: 'output', label, line });
+      countOutput(costOfLine(line));
+    },
+  });
+  launcher.answersHeartbeats = true;
+  const quit = async (problem?: string): Promise<void> => {
+    await launcher.close();
+    if (problem) console.error(problem);
+    process.exit(problem ? 1 : 0);
+  };
+  const reachable = (driver: TcpAddress): TcpAddress => ({ ...driver, host: address.host });
+  const obey = (message: ToAgent): void => {
+    if (message.type === 'kill') launcher.kill(message.evaluatorId);
+    else if (message.type === 'printed') countOutput(-message.cost);
+    else if (message.type === 'close') void quit();
+    else if (message.type === 'redirect')
+      launcher.redirect({ ...message.move, driver: reachable(message.move.driver) });
+    else launcher.start({ ...job, ...message.site, driver: reachable(job.driver) }, message.memoryMb);
+  };
+  const tether = new Tether({
+    connect: (signal) => dial(address, token, { connectTimeoutMs: livenessTimeoutMs / 4, signal }),
+    giveUpAfterMs: livenessTimeoutMs,
+    silenceMs: livenessTimeoutMs / 4,
+    isFinal: nobodyListens,
+    giveUp: (error) => void quit(messageOf(error)),
+    adopt(fresh: Link): void {
+      greet(fresh, { id });
+      session.attach(fresh);
+    },
+  });
+  const session: Session<ToAgent, FromAgent> = new Session({
+    message: obey,
+    connection: (connected) => connected || tether.reconnect(),
+    dismissed: (reason) => void quit(reason),
+  });
+  session.watch(livenessTimeoutMs, () => void quit(`the driver showed no sign of life for ${livenessTimeoutMs} ms`));
+  tether.hold(link);
+}
+
+async function readBoot(): Promise<AgentBoot> {
+  const { stdin, stdout, stderr } = process;
+  if (stdin.isTTY) stdin.setRawMode(true);
+  // A launcher may pass on only one of the two.
+  for (const stream of [stdout, stderr]) stream.on('error', () => {}).write(`${BOOT_REQUEST}\n`);
+  for await (const line of createInterface({ input: stdin })) if (line.startsWith('{')) return JSON.parse(line);
+  throw new Error('the agent got nothing on stdin: the launcher must pass it on, and no login script may read it');
+}
+
+/** The driver cannot know which of its addresses this host can reach. Loopback goes first if it may be the same host. */
+async function findDriver({
+  hosts,
+  port,
+  driverHostname,
+  job,
+}: AgentBoot): Promise<{ link: Link; address: TcpAddress }> {
+  const tryAll = (candidates: readonly string[]): Promise<{ link: Link; address: TcpAddress }> => {
+    const addresses = candidates.map((host) => ({ host, port, secure: true }));
+    return dialAny(addresses, job.token, { signal: AbortSignal.timeout(FIND_DRIVER_MS) });
+  };
+  if (job.driver.host !== '' || driverHostname !== hostname()) return tryAll(hosts);
+  return tryAll(['127.0.0.1']).catch(() => tryAll(hosts));
+}
+
+function nobodyListens({ code, cause }: ShoalError): boolean {
+  return code === 'UNAUTHORIZED' || (cause as NodeJS.ErrnoException | undefined)?.code === 'ECONNREFUSED';
+}

@@ -1,0 +1,31 @@
+export interface EvaluatorStatus {
+  readonly state: 'finished' | 'failed' | 'killed' | 'lost';
+  readonly reason:
+    | 'exited'
+    | 'start-failed'
+    | 'kill-requested'
+    | 'cancelled'
+    | 'worker-lost'
+    | 'reconciliation'
+    | 'job-ended';
+  readonly source: 'evaluator' | 'worker' | 'master';
+}
+
+/** Runs one task at a time and keeps its services between tasks. */
+/** How an evaluator ended. */
+export interface Exit {
+  /** Follows the evaluator's name: "exited with code 1". */
+  readonly reason: string;
+  readonly clean: boolean;
+  /** Its links will not close by themselves, because its host is out of reach. */
+  readonly silent?: boolean;
+  readonly status?: EvaluatorStatus;
+}
+
+export interface LaunchEvents {
+  exit(evaluatorId: string, exit: Exit): void;
+  /** A line that a task or an evaluator printed. */
+  output(label: string, line: string): void;
+}
+
+export const NEVER_STARTED: Exit = { reason: 'never started', clean: false };
