@@ -61,7 +61,7 @@ async function buildPage() {
   writeFileSync(join(outdir, 'LICENSES.txt'), ['preact', 'uplot'].map(licenceOf).join('\n\n'));
 }
 
-/** The packages' declarations keep their names, in a node_modules of their own where the entries' imports find them. */
+/** The packages' declarations go in a node_modules of their own, where the entries' imports find them. npm packs it only by name. */
 function buildTypes() {
   const tsc = join(root, 'node_modules/typescript/bin/tsc');
   execFileSync(process.execPath, [tsc, '--build', 'src'], { cwd: root, stdio: 'inherit' });

@@ -238,4 +238,20 @@ describe('a job never mixes two versions of its code', () => {
     );
     expect(result).toEqual(changed('tasks.mjs'));
   });
+
+  test('when its driver is restarted', async () => {
+    const job = `${IMPORTS} import { writeFileSync } from 'node:fs'; import { n } from './n.ts';
+      export default defineJob(async () => {
+        if (n === 100) return n;
+        writeFileSync('n.ts', 'export const n = 100;');
+        process.kill(process.pid, 'SIGKILL');
+      });`;
+    const cwd = project({ 'job.ts': job, 'n.ts': 'export const n = 1;' });
+    const outcome = await startShoal(['run', 'job.ts', '--restarts', '1'], { cwd }).outcome;
+    expect(outcome).toMatchObject({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringMatching(/BAD_JOB.*n\.ts.* has changed/),
+    });
+  });
 });

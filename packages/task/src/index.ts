@@ -33,7 +33,7 @@ export type {
 export { BUNDLE_LAYOUT, importBundled } from './modules/bundled-modules.ts';
 export { requireUnchanged, type TaskAddress, taskModules } from './modules/catalogue.ts';
 export { isScript, needsTranspiling } from './modules/file-kinds.ts';
-export { importModule } from './modules/import-module.ts';
+export { importModule, loadedSnapshot } from './modules/import-module.ts';
 export { Resolver } from './modules/resolver.ts';
 export { originalLine, readSourceMap } from './modules/source-map.ts';
 export { COMPILE_TARGET, transpile } from './modules/transpile.ts';

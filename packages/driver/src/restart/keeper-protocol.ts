@@ -29,6 +29,8 @@ export interface DriverBoot extends DriverPass {
   readonly jobId: string;
   /** The module whose default export is the job. */
   readonly moduleUrl: string;
+  /** The digests of the job's files when it started. A driver refuses any other version. */
+  readonly sources?: string;
   /** `moduleUrl` is the folder of an unpacked bundle instead. */
   readonly bundled?: boolean;
   /** These win over the job's own options. */

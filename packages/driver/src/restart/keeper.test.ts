@@ -1,4 +1,4 @@
-import { deferred } from '@shoal/base';
+import { deferred, ShoalError } from '@shoal/base';
 import { awaitGreeting, createToken, listen } from '@shoal/wire';
 import { expect, onTestFinished, test } from 'vitest';
 import { Keeper } from './keeper.ts';
@@ -108,7 +108,7 @@ test('a store that fails ends the job and its driver', async () => {
   const rig = await keeping();
   const { save, lost } = await rig.nextDriver();
   await save('a', 1);
-  await rig.store.close();
+  rig.store.write = () => Promise.reject(new ShoalError('STORE_FAILED', 'the disk is full'));
   save('a', 2);
   expect(await rig.keeper.outcome).toMatchObject({ error: { properties: { code: 'STORE_FAILED' } } });
   expect(await lost).toBe('the job has failed');

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { importBundled } from '@shoal/task';
+import { importBundled, importModule } from '@shoal/task';
 import { recordError } from '@shoal/wire';
 import { loadJob } from '../job-file.ts';
 import { QUIET_LOGGER } from '../options.ts';
@@ -22,7 +22,7 @@ export async function runDriver(boot: DriverBoot, lost: (reason: string) => void
   try {
     const job = await (boot.bundled
       ? loadJob(boot.moduleUrl, 'the job file', (folder) => importBundled(fileURLToPath(folder)))
-      : loadJob(boot.moduleUrl));
+      : loadJob(boot.moduleUrl, undefined, (url) => importModule(url, boot.sources)));
     keeper.restarts = boot.options.restarts ?? job.options?.restarts ?? 0;
     await connected;
     const { attempt, token } = boot;

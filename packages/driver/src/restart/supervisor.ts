@@ -1,5 +1,5 @@
 import { abortError, ShoalError } from '@shoal/base';
-import { closingTimeMs, interruptTimeMs } from '@shoal/task';
+import { closingTimeMs, interruptTimeMs, loadedSnapshot } from '@shoal/task';
 import { awaitGreeting, createToken, listen, reviveError } from '@shoal/wire';
 import type { Job, RunOptions } from '../job.ts';
 import { type JobOptions, logOutput, type Settings, settle } from '../options.ts';
@@ -37,7 +37,8 @@ export async function supervise(
 
     const reach = { addresses: [listener.address], token, patienceMs: livenessTimeoutMs };
     const boot = { jobId: 'job', moduleUrl, options, exposed: runtime.exposed, livenessTimeoutMs, keeper: reach };
-    await runDrivers(keeper, { ...boot, trace, quiet }, settings, signal);
+    const sources = loadedSnapshot()?.graphOf(moduleUrl).sources;
+    await runDrivers(keeper, { ...boot, sources, trace, quiet }, settings, signal);
     const outcome = await keeper.outcome;
     if ('error' in outcome) throw reviveError(outcome.error);
     return outcome.json;

@@ -35,7 +35,7 @@ export class CallQueue implements LaneListener {
   private progressAtStart = 0;
   private fault: Fault | undefined;
   private faultRound = Number.POSITIVE_INFINITY;
-  private stall = { progress: -1, round: -1, ms: 0 };
+  private stall = { progress: -1, round: -1, background: false, ms: 0 };
 
   constructor(
     readonly membership: Membership,
@@ -121,12 +121,16 @@ export class CallQueue implements LaneListener {
     for (const call of this.calls) if (call.parked) this.watchInBackground(call);
   }
 
-  /** Called every `tickMs`. Describes the first call if nothing has moved since the last time. */
-  stalled(tickMs: number): { round: number; waitingFor: string[]; ms: number } | undefined {
+  /**
+   * Called every `tickMs`. Describes the first call if nothing has moved since the last time. A send that the task starts
+   * to wait for counts from then, or it would form a cycle with reports that are out of date.
+   */
+  stalled(tickMs: number, background: boolean): { round: number; waitingFor: string[]; ms: number } | undefined {
     if (this.idle) return undefined;
     const { progress, round } = this.lane;
-    const unchanged = progress === this.stall.progress && round === this.stall.round;
-    this.stall = { progress, round, ms: unchanged ? this.stall.ms + tickMs : 0 };
+    const unchanged =
+      progress === this.stall.progress && round === this.stall.round && background === this.stall.background;
+    this.stall = { progress, round, background, ms: unchanged ? this.stall.ms + tickMs : 0 };
     return unchanged ? { round, waitingFor: this.waitingFor(), ms: this.stall.ms } : undefined;
   }
 

@@ -231,10 +231,10 @@ export class Membership implements Seat, FrameSink {
 
   waits(tickMs: number): Wait[] {
     return [...this.queues.values()].flatMap((queue) => {
-      const stall = queue.stalled(tickMs);
+      const background = !queue.awaited && !this.draining;
+      const stall = queue.stalled(tickMs, background);
       if (!stall) return [];
       const { ms, ...call } = stall;
-      const background = !queue.awaited && !this.draining;
       return [{ group: this.spec.id, call: { operator: queue.operatorName, ...call }, ms, background }];
     });
   }
