@@ -3,6 +3,7 @@ import { delimiter, join } from 'node:path';
 import { Bench } from './harness/bench.ts';
 import { ROOT } from './harness/commands.ts';
 import { parseOptions } from './harness/options.ts';
+import type { Section } from './harness/suite.ts';
 import { renderResults, renderTable, summarize } from './report/markdown.ts';
 import { type Finished, writePage } from './report/page.ts';
 import { SUITES } from './suites/index.ts';
@@ -20,14 +21,15 @@ for (const suite of SUITES.filter(({ name }) => options.suites.includes(name))) 
   console.log(`## ${suite.title}\n`);
   const start = performance.now();
   const bench = new Bench(options);
-  const section = await suite.run(bench).catch((error) => {
+  const section = await suite.run(bench).catch((error): Section => {
     bench.fail('The suite failed', error);
     return { method: '', tables: [] };
   });
-  const results = renderResults(section, bench.notes);
-  console.log(`\n${results}\n`);
+  // Conditions that were not measured would crowd a partial run's output, but they count in the summary.
+  const checks = section.checks?.filter(({ value }) => !Number.isNaN(value));
+  console.log(`\n${renderResults({ ...section, checks }, bench.notes)}\n`);
   console.error(`  ${suite.name} took ${Math.round((performance.now() - start) / 1000)} s\n`);
-  printed += `${results}\n`;
+  printed += `${renderResults(section, bench.notes)}\n`;
   finished.push({ suite, section, notes: bench.notes });
   if (bench.hasFailed) process.exitCode = 1;
 }

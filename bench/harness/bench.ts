@@ -31,20 +31,21 @@ export class Bench {
   }
 
   /** Runs a command whose last line of output is JSON. If it fails, that is noted and there is no result. */
-  async launch<T>(label: string, [program, ...words]: string[]): Promise<{ value: T; micros: number } | undefined> {
+  async launch<T>(
+    label: string,
+    [program, ...words]: string[],
+    limitMs = LAUNCH_LIMIT_MS,
+  ): Promise<{ value: T; micros: number } | undefined> {
     const env = { ...process.env, BENCH_TUNING: this.options.tuning };
     const start = performance.now();
     try {
-      const { stdout } = await promisify(execFile)(program, words, { cwd: ROOT, env, timeout: LAUNCH_LIMIT_MS });
+      const { stdout } = await promisify(execFile)(program, words, { cwd: ROOT, env, timeout: limitMs });
       const micros = (performance.now() - start) * 1000;
       console.error(`  ${label}: ${(micros / 1e6).toFixed(1)} s`);
       return { value: JSON.parse(stdout.trim().split('\n').at(-1) as string), micros };
     } catch (error) {
       const { killed, stderr, message } = error as Error & { killed?: boolean; stderr?: string };
-      this.fail(
-        killed ? `${label} did not end within ${LAUNCH_LIMIT_MS / 1000} s` : `${label} failed`,
-        stderr || message,
-      );
+      this.fail(killed ? `${label} did not end within ${limitMs / 1000} s` : `${label} failed`, stderr || message);
       return undefined;
     }
   }

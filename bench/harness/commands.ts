@@ -16,6 +16,11 @@ export function typescript(file: string, ...args: string[]): string[] {
   return [process.execPath, '--import', 'tsx', file, ...args];
 }
 
+/** With `-m mpi4py`, an exception in one rank ends them all. */
+export function pythonRanks(peer: string, ...args: string[]): string[] {
+  return ['python3', '-m', 'mpi4py', `bench/peers/${peer}`, ...args];
+}
+
 export function onTestHosts(count: number, megabits: number, command: string[]): string[] {
   return ['scripts/testbeds/hosts', String(count), `${megabits}mbit`, ...command];
 }

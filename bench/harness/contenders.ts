@@ -1,6 +1,6 @@
 /** Everything that can run a plan of collective calls. */
 import type { Plan } from '../workload/timing.ts';
-import { hostNames, type Isolation, mca, mpirun, shoalRun, typescript } from './commands.ts';
+import { hostNames, type Isolation, mca, mpirun, pythonRanks, shoalRun, typescript } from './commands.ts';
 import type { Requirement } from './requirements.ts';
 
 export interface Contender {
@@ -26,8 +26,7 @@ function openMpi(title: string, transport: 'sm' | 'tcp', picks = false): Contend
     command: (plan) => [
       ...mpirun(plan.members, plan.acrossHosts ? 'tcp' : transport, plan.acrossHosts),
       ...(picks ? mca({ coll_tuned_use_dynamic_rules: 1, coll_tuned_priority: 100 }) : []),
-      // With `-m mpi4py`, an exception in one rank ends them all.
-      ...['python3', '-m', 'mpi4py', 'bench/peers/open_mpi.py', JSON.stringify(plan), picks ? 'best' : 'default'],
+      ...pythonRanks('open_mpi.py', JSON.stringify(plan), picks ? 'best' : 'default'),
     ],
   };
 }
@@ -36,11 +35,10 @@ export const CONTENDERS = {
   process: shoal('process', 'in-place'),
   thread: shoal('thread', 'in-place'),
   'process-copy': shoal('process', 'copying'),
-  'thread-copy': shoal('thread', 'copying'),
   gloo: { title: 'Gloo', needs: 'gloo', command: (plan) => ['python3', 'bench/peers/gloo.py', JSON.stringify(plan)] },
   'mpi-tcp': openMpi('MPI TCP', 'tcp'),
   'mpi-sm': openMpi('MPI memory', 'sm'),
-  'mpi-best': openMpi('MPI picked', 'sm', true),
+  'mpi-best': openMpi('MPI picked', 'tcp', true),
   'ws-star': {
     title: 'ws star',
     command: (plan) => [

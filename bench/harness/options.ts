@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { floats, KiB, MiB, OPERATORS, type OperatorName, rows, type Size } from '../workload/cell.ts';
+import { STYLES, type Style } from '../workload/counted-plan.ts';
 import { CONTENDERS } from './contenders.ts';
 
 export interface Options {
@@ -10,11 +11,19 @@ export interface Options {
   members?: number[];
   quick?: boolean;
   tuning?: string;
+  style?: Style;
+  onePass?: boolean;
+  fullGloo?: boolean;
+  /** `--runs`, for the suites that pool their samples. */
   runs: number;
+  /** `--runs`, for the suites that take the median of their launches. */
+  launches: number;
   seed: number;
   /** The page to write, if any. */
   page?: string;
 }
+
+type Flags = Omit<Options, 'suites' | 'runs' | 'launches'> & { runs?: number; write?: boolean; out?: string };
 
 function listOf<T>(parse: (word: string) => T): (text: string) => T[] {
   return (text) => text.split(',').map(parse);
@@ -54,15 +63,22 @@ export function parseOptions(suiteNames: readonly string[], defaultPage: string)
     .option('--members <list>', "use these group sizes instead of the suite's own", listOf(integer(2, 64)))
     .option('--quick', 'shorter warm-ups and fewer samples')
     .option('--tuning <json>', "Shoal's `tuning` option, for the suites of collectives")
-    .option('--runs <count>', 'launches of each contender, in turn, with their samples pooled', integer(1, 99), 1)
-    .option('--seed <number>', 'the seed of the odd sizes', integer(0, 2 ** 32), 1)
+    .option(
+      '--runs <count>',
+      'launches of each contender (default: 5 in one-host, solvers and data-sets, else 1)',
+      integer(1, 99),
+    )
+    .option('--seed <number>', "one-host: the first launch's seed", integer(0, 2 ** 32), 1)
+    .option('--style <name>', `one-host: only ${STYLES.join(' or ')}`, oneOf(STYLES))
+    .option('--one-pass', 'one-host: leave out the passes after the first')
+    .option('--full-gloo', 'one-host: run Gloo with every seed and group size')
     .addHelpText('after', '\nPeers are found on PATH, or in the folder that BENCH_PEERS names.')
     .parse();
-  const { write, out, ...options } = command.opts<Omit<Options, 'suites'> & { write?: boolean; out?: string }>();
-  const { only, operators, sizes, members, quick, tuning } = options;
-  const isAltered = [only, operators, sizes, members, quick, tuning].some(Boolean);
+  const { write, out, runs, ...options } = command.opts<Flags>();
+  const { only, operators, sizes, members, quick, tuning, style, onePass } = options;
+  const isAltered = [only, operators, sizes, members, quick, tuning, style, onePass].some(Boolean);
   if (write && isAltered && !out) command.error('error: the page takes only whole, standard suites. Use --out FILE.');
   const writes = write || (command.args.length === 0 && !isAltered);
   const suites = command.args.length > 0 ? command.args : [...suiteNames];
-  return { ...options, suites, page: out ?? (writes ? defaultPage : undefined) };
+  return { ...options, runs: runs ?? 1, launches: runs ?? 5, suites, page: out ?? (writes ? defaultPage : undefined) };
 }

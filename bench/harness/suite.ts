@@ -31,10 +31,11 @@ export interface Chart {
 }
 
 export const TARGETS = {
+  S1: 'One host, as written',
+  S2: 'One host, in place',
+  S3: 'Solvers',
   P1: 'Broadcast across hosts',
   P2: 'allReduce across hosts',
-  P3: 'Processes on one host',
-  P4: 'Threads on one host',
   P5: 'Broadcast of row objects',
   P6: 'Codec',
   P7: 'Start-up',

@@ -1,12 +1,11 @@
-"""Gloo's side of the collective suites. Argument: the plan. Ranks are forked, so that PyTorch is imported once."""
+"""Gloo's side of the collective suites. Argument: the plan."""
 import json
-import os
 import sys
-import tempfile
 from functools import partial
 
 import torch
 import torch.distributed as dist
+from gloo_ranks import start_ranks
 from timing import run_plan
 
 
@@ -63,17 +62,4 @@ class Team:
         return (object_call if work.is_rows else array_call)(work), None
 
 
-def run_rank(rank, plan, folder):
-    if plan["acrossHosts"]:
-        with open(f"/run/netns/n{rank + 1}") as host:
-            os.setns(host, os.CLONE_NEWNET)
-    os.environ["GLOO_SOCKET_IFNAME"] = "eth0" if plan["acrossHosts"] else "lo"
-    torch.set_num_threads(1)
-    dist.init_process_group("gloo", f"file://{folder}/store", rank=rank, world_size=plan["members"])
-    run_plan(Team(rank), plan)
-    dist.destroy_process_group()
-
-
-plan = json.loads(sys.argv[1])
-with tempfile.TemporaryDirectory() as folder:
-    torch.multiprocessing.start_processes(run_rank, (plan, folder), plan["members"], start_method="fork")
+start_ranks(lambda rank, plan: run_plan(Team(rank), plan), json.loads(sys.argv[1]))

@@ -10,25 +10,8 @@ from timing import run_plan, warm_up
 KIB = 1024
 
 # A name, the number that coll_tuned has for it, and a segment size (0: no segments).
-ONE_HOST = {
-    "broadcast": [
-        ("default", 0, 0),
-        ("linear", 1, 0),
-        ("pipeline", 3, 128 * KIB),
-        ("binomial", 6, 0),
-        ("scatter and allgather", 8, 0),
-    ],
-    "allReduce": [
-        ("default", 0, 0),
-        ("linear", 1, 0),
-        ("recursive doubling", 3, 0),
-        ("ring", 4, 0),
-        ("segmented ring", 5, 256 * KIB),
-        ("Rabenseifner", 6, 0),
-    ],
-}
 # Slow links leave time only for the algorithms that can fill them.
-ACROSS_HOSTS = {
+ALGORITHMS = {
     "broadcast": [("pipeline", 3, 32 * KIB), ("pipeline", 3, 128 * KIB)],
     "allReduce": [("ring", 4, 0), ("segmented ring", 5, 32 * KIB)],
 }
@@ -91,15 +74,14 @@ class Team:
 
 class PickingTeam(Team):
     def __init__(self, plan):
-        self.algorithms = ACROSS_HOSTS if plan["acrossHosts"] else ONE_HOST
         self.trial_ms = plan["method"]["sampleMs"]
 
     def prepare(self, work):
-        if work.is_rows or work.operator not in self.algorithms:
+        if work.is_rows or work.operator not in ALGORITHMS:
             return None, None
         variable = f"coll_tuned_{dict(broadcast='bcast', allReduce='allreduce')[work.operator]}_algorithm"
         trials = []
-        for name, number, segment in self.algorithms[work.operator]:
+        for name, number, segment in ALGORITHMS[work.operator]:
             set_variable(variable, number)
             set_variable(f"{variable}_segmentsize", segment)
             call = array_call(MPI.COMM_WORLD.Dup(), work)

@@ -29,6 +29,7 @@ class Work:
         # Only for the operators that do not work in place.
         lengths = dict(gather=split, allGather=split, allToAll=split, scatter=joined, reduceScatter=joined)
         self.output = np.zeros({**lengths, "channel": self.length}.get(self.operator, 0), np.float32)
+        self.result_length = lengths.get(self.operator, self.length)
 
     def input_of(self, rank):
         if not self.is_rows:
@@ -84,14 +85,16 @@ class Work:
         )[self.operator]()
 
     def verify(self, returned):
+        if not self.is_rows:
+            return self.verify_array(self.output if self.output.size else self.input)
         expected = self.expected()
-        if not expected:
-            return
         has_parts = self.operator in ("gather", "allGather", "allToAll")
-        if self.is_rows:
-            is_right = (returned if has_parts else [returned]) == expected
-        else:
-            filled = self.output if self.output.size else self.input
-            is_right = np.array_equal(filled, np.concatenate(expected) if has_parts else expected[0])
+        self.require(not expected or (returned if has_parts else [returned]) == expected)
+
+    def verify_array(self, filled):
+        expected = self.expected()
+        self.require(not expected or np.array_equal(filled, np.concatenate(expected)))
+
+    def require(self, is_right):
         if not is_right:
             raise AssertionError(f"wrong result of {self.cell} at rank {self.rank}")

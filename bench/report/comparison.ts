@@ -8,14 +8,6 @@ import { ratioFigure, timeFigure } from './figures.ts';
 
 export type Pair = [ours: ContenderName, theirs: ContenderName];
 
-/** Each isolation beside the peers that it is measured against. */
-export const MAIN_PAIRS: Pair[] = [
-  ['process', 'gloo'],
-  ['thread', 'mpi-tcp'],
-  ['thread', 'mpi-sm'],
-];
-export const MAIN_CONTENDERS = [...new Set(MAIN_PAIRS.flat())];
-
 /** More columns than this are hard to read, so the ratios get a table of their own. */
 const MOST_COLUMNS = 8;
 

@@ -35,17 +35,17 @@ ${renderTable(summarize(sections))}
 
 **Machine.** ${describeMachine()} Where members outnumber cores they share them, which changes every contender's times. Trust the ratios more than the times, and expect both to move between runs.
 
-**Timing.** Contenders run in turn and follow one rule. Calls are made back to back, in batches with a barrier at each end, and a batch takes as long as its slowest member. A cell warms up for ${warmUpMs} ms, or ${firstWarmUpMs} ms if it is the first of its launch. Then come ${samples} batches of about ${sampleMs} ms, or of one call if that is longer. Slow calls get as many batches as fit in ${budgetMs / 1000} s, and at least one. Last, every member checks every element of its result of a call on fresh inputs.
+**Timing.** Contenders run in turn and follow one rule. The suites for one host and for solvers count their calls, as their sections say. In the others, calls are made back to back, in batches with a barrier at each end, and a batch takes as long as its slowest member. A cell warms up for ${warmUpMs} ms, or ${firstWarmUpMs} ms if it is the first of its launch. Then come ${samples} batches of about ${sampleMs} ms, or of one call if that is longer. Slow calls get as many batches as fit in ${budgetMs / 1000} s, and at least one. Last, every member checks every element of its result of a call on fresh inputs.
 
 **Reading the tables.** A time is the median batch, ± half the interquartile range; with no ±, it is a single sample. A ratio says how many times as fast Shoal is, and is **bold** where Shoal loses. A dash is a call that the contender lacks or that was not run. Arrays are float32, reductions are sums, and a row is an object of four fields.
 
 | Contender | What runs |
 | --- | --- |
-| Shoal process, Shoal thread | The built package under that \`isolation\`, with \`borrow\` and \`into\` |
+| Shoal process, Shoal thread | The built package under that \`isolation\`, with \`borrow\` and \`into\` unless the calls are as written |
 | Shoal, copying | The same with no options: inputs are captured and results are new arrays |
-| Gloo | \`torch.distributed\`, in place |
-| MPI TCP, MPI memory | Open MPI over TCP or shared memory, in place, with its default algorithms |
-| MPI picked | Open MPI with the fastest of several algorithms, tried for each cell; over shared memory on one host |
+| Gloo | \`torch.distributed\`, in place unless the calls are as written |
+| MPI TCP, MPI memory | Open MPI over TCP or shared memory, likewise, with its default algorithms |
+| MPI picked | Open MPI with the fastest of several algorithms, tried for each cell |
 | ws star | One \`ws\` server and its clients, with default masking: binary messages for arrays and JSON for rows |`;
 }
 
