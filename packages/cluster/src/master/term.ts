@@ -6,7 +6,7 @@ import { ETCD_LIMITS } from '../limits.ts';
 import { MetricsHistory, SAMPLE_INTERVAL_MS } from '../metrics/history.ts';
 import { MASTER_SOURCE } from '../protocol/views.ts';
 import { Allocator } from '../scheduling/allocator.ts';
-import { BundleShelf } from './bundle-shelf.ts';
+import { BundleRepository } from './bundle-repository.ts';
 import type { JobLogs } from './job-logs.ts';
 import { AttachedJob } from './jobs/attached-job.ts';
 import { JobTable } from './jobs/job-table.ts';
@@ -38,7 +38,7 @@ export class Term {
   readonly allocator: Allocator;
   readonly processes: ProcessTable;
   readonly workers: WorkerRoll;
-  readonly bundles: BundleShelf;
+  readonly bundles: BundleRepository;
   readonly jobs: JobTable;
   readonly history: MetricsHistory;
   private readonly closer = new AbortController();
@@ -75,7 +75,7 @@ export class Term {
       ownerOf: (jobId) => this.jobs.live.get(jobId),
     });
     const workers = new WorkerRoll({ ...settings, records, allocator, processes });
-    const bundles = new BundleShelf(bundleFiles, records, !onDisk);
+    const bundles = new BundleRepository(bundleFiles, records, !onDisk);
     this.records = records;
     this.allocator = allocator;
     this.processes = processes;

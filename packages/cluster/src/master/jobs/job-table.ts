@@ -5,7 +5,7 @@ import type { Change, Logger } from '@shoal/driver';
 import { createToken } from '@shoal/wire';
 import { LIMITS } from '../../limits.ts';
 import { type JobSettings, MASTER_SOURCE } from '../../protocol/views.ts';
-import type { BundleShelf } from '../bundle-shelf.ts';
+import type { BundleRepository } from '../bundle-repository.ts';
 import type { JobLogs } from '../job-logs.ts';
 import type { Principal } from '../principals.ts';
 import { AttachedJob } from './attached-job.ts';
@@ -28,7 +28,7 @@ const ERASED_PER_WRITE = 2048;
 
 export interface JobTableServices extends Omit<JobServices, 'note' | 'ended'> {
   readonly logs: JobLogs;
-  readonly bundles: BundleShelf;
+  readonly bundles: BundleRepository;
   readonly logger: Logger;
   readonly keepJobs: number;
   readonly keepJobsMs: number;
@@ -75,7 +75,7 @@ export class JobTable {
 
   /** Returns the job that is already there if the same principal has given this id before. */
   async add(id: string, principal: string, settings: JobSettings, attachment?: Attachment): Promise<JobRecord> {
-    if (!this.records.has(id)) await this.services.bundles.secure(settings.bundle);
+    if (!this.records.has(id)) await this.services.bundles.retain(settings.bundle);
     const known = this.records.get(id);
     if (known?.principal === principal) return known;
     if (known) throw new ShoalError('DUPLICATE_JOB', `the id ${id} is taken`);

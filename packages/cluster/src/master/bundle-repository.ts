@@ -6,7 +6,7 @@ import type { Records } from './records.ts';
 const PREFIX = 'bundle/';
 
 /** The master's bundles. With standbys, those of live jobs are in the shared state too, since disks are not shared. */
-export class BundleShelf {
+export class BundleRepository {
   constructor(
     readonly files: BundleStore,
     private readonly records: Records,
@@ -14,7 +14,7 @@ export class BundleShelf {
   ) {}
 
   /** For a job that is entered as soon as this resolves: whoever leads next will find its bundle. */
-  async secure(id: string): Promise<void> {
+  async retain(id: string): Promise<void> {
     if (!this.shared && (await this.files.has(id))) return;
     const bytes = await this.read(id);
     const { store } = this.records;
