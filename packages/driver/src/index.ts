@@ -6,11 +6,11 @@ export { defineJob, type Job, runJob, type StartedDriver, startDriver } from './
 export { loadJob, requireJobFile } from './job-file.ts';
 export { LOAD } from './loadable.ts';
 export { ISOLATIONS, type JobOptions, type Logger } from './options.ts';
-export { Keeper } from './restart/keeper.ts';
-export type { DriverBoot, JobOutcome, KeeperGreeting } from './restart/keeper-protocol.ts';
+export { DriverSupervisor } from './restart/driver-supervisor.ts';
 export { startDriverProcess } from './restart/start-driver-process.ts';
 export type { Change, StateStore } from './restart/state-store.ts';
 export { CHANGE_PREFIX_BYTES, changeBytes, STORE_LIMITS, StateTable, type StoreLimits } from './restart/state-table.ts';
+export type { DriverBoot, JobOutcome, SupervisorGreeting } from './restart/supervisor-protocol.ts';
 export { formatResult } from './result-json.ts';
 export { runToEnd, type Watchers } from './run.ts';
 export { hosts } from './runtimes/hosts.ts';

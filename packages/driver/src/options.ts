@@ -64,7 +64,7 @@ const STDERR_LOGGER: Logger = {
   warn: (message) => process.stderr.write(`shoal: ${printable(message)}\n`),
 };
 
-/** For a driver in a process of its own, whose keeper could not tell its progress from the job's output. */
+/** For a driver in a process of its own, whose supervisor could not tell its progress from the job's output. */
 export const QUIET_LOGGER: Logger = {
   ...STDERR_LOGGER,
   info: () => {},

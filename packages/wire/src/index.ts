@@ -4,7 +4,7 @@ export { type ErrorRecord, recordError, reviveError, reviveThrown, withFramesOf 
 export type { Link, LinkHandlers } from './link.ts';
 export { type Listener, listen } from './listen.ts';
 export { linkedPair } from './memory-link.ts';
-export { redial, Tether, watchSilence } from './redial.ts';
+export { ReconnectingLink, redial, watchSilence } from './reconnecting-link.ts';
 export {
   awaitGreeting,
   dismiss,

@@ -7,7 +7,7 @@ import type { Principal } from './principals.ts';
 import { checkParams } from './schemas.ts';
 import { describeJob, summarizeJob, summarizeMaster } from './summaries.ts';
 import type { Term } from './term.ts';
-import type { WorkerLine } from './worker-roll.ts';
+import type { WorkerLine } from './worker-registry.ts';
 
 /** One link or one REST request. */
 export interface Caller {
@@ -69,11 +69,11 @@ const USER_CALLS: Handlers<Exclude<Method, WorkerMethod | DriverMethod>> = {
     await USER_CALLS.kill({ ...caller, signal: term.signal }, { job: record.id });
     return summarizeJob(term, await term.jobs.add(id, record.principal, record.settings));
   },
-  async logs({ term: { jobs, premises }, principal, signal }, { job, cursor, follow }) {
+  async logs({ term: { jobs, context }, principal, signal }, { job, cursor, follow }) {
     const { id } = jobs.find(job, principal);
     for (;;) {
-      const page = await premises.logs.read(id, cursor);
-      const atEnd = premises.logs.isEnd(id, page.cursor);
+      const page = await context.logs.read(id, cursor);
+      const atEnd = context.logs.isEnd(id, page.cursor);
       const complete = atEnd && !jobs.live.has(id);
       if (page.lines.length > 0 || complete || !follow) return { ...page, atEnd, complete };
       cursor = page.cursor;

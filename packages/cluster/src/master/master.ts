@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { deferred, messageOf } from '@shoal/base';
-import type { KeeperGreeting, StateStore } from '@shoal/driver';
+import type { StateStore, SupervisorGreeting } from '@shoal/driver';
 import { awaitGreeting, describeAddress, dismiss, greet, isLoopback, type Link, listen } from '@shoal/wire';
 import { BundleStore } from '../bundles/bundle-store.ts';
 import { LIMITS } from '../limits.ts';
@@ -15,7 +15,7 @@ import { keptToken, type Principal, Principals } from './principals.ts';
 import { serveRest } from './rest-server.ts';
 import { serveLink } from './serve-link.ts';
 import { requireSameKind } from './state-kind.ts';
-import { type Premises, Term } from './term.ts';
+import { type MasterContext, Term } from './term.ts';
 
 export interface Master {
   /** `HOST:PORT`, with the port that it got. */
@@ -66,12 +66,12 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     undo.push(listener.close);
 
     const address = describeAddress(listener.address);
-    const premises = { settings, folder, address, exposed: !isLoopback(wanted.host), logs, bundleFiles };
+    const context = { settings, folder, address, exposed: !isLoopback(wanted.host), logs, bundleFiles };
     const closer = new AbortController();
     const settled = deferred();
     const serving = settings.etcd
-      ? leadInTurns(settings.etcd, premises, gate, closer.signal, settled.resolve)
-      : lead(premises, store, gate, closer.signal, settled.resolve);
+      ? leadInTurns(settings.etcd, context, gate, closer.signal, settled.resolve)
+      : lead(context, store, gate, closer.signal, settled.resolve);
     const ended = serving.finally(undoAll);
     await Promise.race([settled.promise, ended]);
     return {
@@ -100,7 +100,7 @@ class Gate {
 
   constructor(readonly principals: Principals) {}
 
-  /** A standby knows no job, and so turns drivers away before they can mistake it for their keeper. */
+  /** A standby knows no job, and so turns drivers away before they can mistake it for their supervisor. */
   secretOf(identity: string): string | undefined {
     return this.principals.find(identity)?.secret ?? this.jobOf(identity)?.record.keeperToken;
   }
@@ -108,7 +108,7 @@ class Gate {
   admit(link: Link, identity: string): void {
     const { term } = this;
     if (identity.startsWith(JOB_IDENTITY)) {
-      awaitGreeting<KeeperGreeting>(link, (greeting) => {
+      awaitGreeting<SupervisorGreeting>(link, (greeting) => {
         const job = this.jobOf(identity);
         if (job) job.accept(link, greeting);
         else if (this.term) dismiss(link, 'the job is over');
@@ -130,14 +130,14 @@ class Gate {
 
 /** Serves until `until` aborts, or rejects with what ended the term. */
 async function lead(
-  premises: Premises,
+  context: MasterContext,
   store: StateStore,
   gate: Gate,
   until: AbortSignal,
   begun: () => void,
 ): Promise<void> {
   if (until.aborted) return;
-  const term = new Term(premises, store);
+  const term = new Term(context, store);
   const close = (): void => term.close();
   until.addEventListener('abort', close);
   term.signal.addEventListener('abort', () => {
@@ -145,7 +145,7 @@ async function lead(
   });
   if (!term.signal.aborted) {
     gate.term = term;
-    premises.settings.logger.info(`the master leads at ${premises.address}`);
+    context.settings.logger.info(`the master leads at ${context.address}`);
     begun();
   }
   const fault = await term.ended;
@@ -156,19 +156,19 @@ async function lead(
 /** Leads whenever etcd says so, and is a standby in between. */
 async function leadInTurns(
   { urls, prefix = 'shoal' }: NonNullable<MasterSettings['etcd']>,
-  premises: Premises,
+  context: MasterContext,
   gate: Gate,
   signal: AbortSignal,
   settled: () => void,
 ): Promise<void> {
   const { leadWithEtcd } = await import('../store/etcd/index.ts');
-  const { logger } = premises.settings;
+  const { logger } = context.settings;
   const onStandby = (reason: string): void => {
-    logger.info(`standing by at ${premises.address}: ${reason}`);
+    logger.info(`standing by at ${context.address}: ${reason}`);
     settled();
   };
   for (let hasLed = false; !signal.aborted; ) {
-    const leadership = await leadWithEtcd(urls, { prefix, address: premises.address, signal, onStandby }).catch(
+    const leadership = await leadWithEtcd(urls, { prefix, address: context.address, signal, onStandby }).catch(
       (error) => {
         if (signal.aborted) return;
         // An etcd that has worked once may work again.
@@ -180,7 +180,7 @@ async function leadInTurns(
     hasLed = true;
     const { store, lost } = leadership;
     try {
-      await lead(premises, store, gate, AbortSignal.any([signal, lost]), settled);
+      await lead(context, store, gate, AbortSignal.any([signal, lost]), settled);
       if (lost.aborted) logger.warn(`the master leads no more: ${messageOf(lost.reason)}`);
     } finally {
       await leadership.resign().catch(() => {});

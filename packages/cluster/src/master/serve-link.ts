@@ -13,7 +13,7 @@ const LARGE_ANSWERS: ReadonlySet<Method> = new Set(['getBundle', 'logs', 'wait']
 
 /** Answers the calls of a client, a worker or an attached driver, until the link closes or the term ends. */
 export function serveLink(term: Term, link: Link, principal: Principal): void {
-  const { logger, workerTimeoutMs } = term.premises.settings;
+  const { logger, workerTimeoutMs } = term.context.settings;
   const closer = new AbortController();
   setMaxListeners(0, closer.signal);
   let openCalls = 0;

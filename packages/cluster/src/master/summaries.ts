@@ -22,17 +22,17 @@ export function describeJob(term: Term, record: JobRecord): JobDetail {
   return { ...summarizeJob(term, record), settings: { ...settings, env }, processes, error };
 }
 
-export function summarizeMaster({ premises, startedAt, workers, jobs, allocator }: Term): MasterSummary {
+export function summarizeMaster({ context, startedAt, workers, jobs, allocator }: Term): MasterSummary {
   const active = workers.list().filter(({ state }) => state === 'active');
   return {
-    address: premises.address,
+    address: context.address,
     startedAt,
     workers: active.length,
     liveJobs: jobs.live.size,
     queuedRequests: allocator.queued,
     capacity: total(active.map(({ capacity }) => capacity)),
     used: total(active.map(({ used }) => used)),
-    config: describeSettings(premises.settings),
+    config: describeSettings(context.settings),
   };
 }
 

@@ -14,7 +14,7 @@ import type { MasterSettings } from './options.ts';
 import { ProcessTable } from './process-table.ts';
 import { Records } from './records.ts';
 import { samplesOf } from './summaries.ts';
-import { WorkerRoll } from './worker-roll.ts';
+import { WorkerRegistry } from './worker-registry.ts';
 
 const TICK_MS = 250;
 /** However often clients ask, metrics are worked out no more often than this. */
@@ -22,7 +22,7 @@ const FRESH_MS = 1000;
 const SWEEP_MS = 60_000;
 
 /** What a master has whether it leads or not. */
-export interface Premises {
+export interface MasterContext {
   readonly settings: MasterSettings;
   readonly folder: string;
   readonly address: string;
@@ -37,7 +37,7 @@ export class Term {
   readonly records: Records;
   readonly allocator: Allocator;
   readonly processes: ProcessTable;
-  readonly workers: WorkerRoll;
+  readonly workers: WorkerRegistry;
   readonly bundles: BundleRepository;
   readonly jobs: JobTable;
   readonly history: MetricsHistory;
@@ -51,15 +51,15 @@ export class Term {
   private sampledAt = 0;
 
   constructor(
-    readonly premises: Premises,
+    readonly context: MasterContext,
     store: StateStore,
   ) {
-    const { settings, exposed, logs, bundleFiles } = premises;
+    const { settings, exposed, logs, bundleFiles } = context;
     setMaxListeners(0, this.signal);
     const onDisk = settings.etcd === undefined;
     const limits = onDisk ? STORE_LIMITS : { ...STORE_LIMITS, ...ETCD_LIMITS };
     // Deferred, because a read may fail before the term is whole.
-    const records = new Records(store, { limits, folder: premises.folder, onDisk }, (error) =>
+    const records = new Records(store, { limits, folder: context.folder, onDisk }, (error) =>
       queueMicrotask(() => this.close(error)),
     );
     const allocator = new Allocator({
@@ -74,7 +74,7 @@ export class Term {
       send: (workerId, message) => this.workers.send(workerId, message),
       ownerOf: (jobId) => this.jobs.live.get(jobId),
     });
-    const workers = new WorkerRoll({ ...settings, records, allocator, processes });
+    const workers = new WorkerRegistry({ ...settings, records, allocator, processes });
     const bundles = new BundleRepository(bundleFiles, records, !onDisk);
     this.records = records;
     this.allocator = allocator;
@@ -97,7 +97,7 @@ export class Term {
 
   sample(): void {
     const now = Date.now();
-    if (!this.premises.settings.metrics || Math.abs(now - this.sampledAt) < FRESH_MS) return;
+    if (!this.context.settings.metrics || Math.abs(now - this.sampledAt) < FRESH_MS) return;
     this.sampledAt = now;
     this.history.record(now, samplesOf(this));
   }
@@ -113,7 +113,7 @@ export class Term {
 
   /** Logs are not in etcd, and one that lacks its beginning should not look whole. */
   private markTakeover(): void {
-    const text = `the master at ${this.premises.address} has taken over: lines that another master took are on its disk`;
+    const text = `the master at ${this.context.address} has taken over: lines that another master took are on its disk`;
     for (const [id, { record }] of this.jobs.live)
       if (record.runs > 0) this.jobs.log(id, '', 0, [[MASTER_SOURCE, text]]);
   }
@@ -125,7 +125,7 @@ export class Term {
   }
 
   private sweep(): void {
-    const { bundleFiles, settings } = this.premises;
+    const { bundleFiles, settings } = this.context;
     const warn = (error: unknown): void => settings.logger.warn(`cannot clean up bundles: ${messageOf(error)}`);
     bundleFiles.sweep(this.jobs.sweep(Date.now())).catch(warn);
   }

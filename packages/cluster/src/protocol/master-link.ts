@@ -20,7 +20,7 @@ const LARGE_CALLS: ReadonlySet<Method> = new Set(['putBundle', 'report', 'submit
 /** So many links in a row to one leader, each lasting less than a second, mean that it rejects what this side says. */
 const MAX_BRIEF_LINKS = 20;
 
-export interface Route {
+export interface MasterAddresses {
   readonly master: TcpAddress;
   /** The address at which the master's other peers can reach this host, or '' if it is the master's own. */
   readonly ownHost: string;
@@ -31,7 +31,7 @@ export interface MasterLinkOptions<Event> {
   readonly connectTimeoutMs: number;
   readonly reconnectTimeoutMs: number;
   /** On each new link. What it sends goes ahead of the calls that are repeated. */
-  connected?(route: Route): void;
+  connected?(addresses: MasterAddresses): void;
   /** There is no master just now. Called once for each search that does not find one at once. */
   searching?(why: string): void;
   event?(event: Event): void;

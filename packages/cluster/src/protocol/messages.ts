@@ -99,7 +99,7 @@ export type Answer<M extends Method> = Calls[M][1];
 /** A call with the number 0 wants no answer. */
 export type Call = readonly [number: number, method: Method, params: unknown];
 
-export type DriverOrder = Omit<DriverBoot, 'keeper' | 'moduleUrl' | 'bundled'> & { readonly keeperToken: string };
+export type DriverOrder = Omit<DriverBoot, 'supervisor' | 'moduleUrl' | 'bundled'> & { readonly keeperToken: string };
 
 export interface StartOrder {
   readonly type: 'start';

@@ -12,7 +12,7 @@ import { DRIVER_SOURCE } from '../protocol/views.ts';
 /** What a room needs of its worker. */
 export interface Landlord {
   readonly site: { readonly host: string; readonly location: string; readonly machine: string };
-  readonly masters: Pick<DriverBoot['keeper'], 'addresses' | 'patienceMs'>;
+  readonly masters: Pick<DriverBoot['supervisor'], 'addresses' | 'patienceMs'>;
   /** The master's host, as this worker reaches it. */
   masterHost(): string;
   workingFolder?(code: string): string | undefined;
@@ -115,8 +115,8 @@ export class JobRoom {
     const env = { ...process.env, ...jobEnv, ...own, SHOAL_TOKEN: undefined };
     if ('driver' in wanted) {
       const { keeperToken: token, ...given } = wanted.driver;
-      const keeper = { ...landlord.masters, token, identity: JOB_IDENTITY + jobId };
-      const boot = { ...given, keeper, moduleUrl: pathToFileURL(code).href, bundled: true };
+      const supervisor = { ...landlord.masters, token, identity: JOB_IDENTITY + jobId };
+      const boot = { ...given, supervisor, moduleUrl: pathToFileURL(code).href, bundled: true };
       const driver = startDriverProcess(boot, (text) => landlord.output(DRIVER_SOURCE, text), folder, env);
       this.driversGone.push(driver.exited.then((exit) => this.ended(id, exit)));
       return () => driver.kill();

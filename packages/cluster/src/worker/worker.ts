@@ -8,7 +8,7 @@ import type { Logger } from '@shoal/driver';
 import { describeAddress } from '@shoal/wire';
 import { BundleStore } from '../bundles/bundle-store.ts';
 import { type Endpoint, type EndpointOptions, findEndpoint } from '../protocol/endpoint.ts';
-import { DEFAULT_PATIENCE_MS, MasterLink, type Route } from '../protocol/master-link.ts';
+import { DEFAULT_PATIENCE_MS, type MasterAddresses, MasterLink } from '../protocol/master-link.ts';
 import type { ProcessKey, Report, StartOrder, ToWorker } from '../protocol/messages.ts';
 import type { WorkerSpec } from '../scheduling/ledger.ts';
 import { describeResources } from '../scheduling/resources.ts';
@@ -137,7 +137,7 @@ class RunningWorker {
     await Promise.race([this.emptied.promise, sleep(longestMs, undefined, { ref: false })]);
   }
 
-  private register({ master, ownHost: address }: Route): void {
+  private register({ master, ownHost: address }: MasterAddresses): void {
     const { spec, leaving } = this;
     this.masterHost = master.host;
     const state = { address, leaving, processes: [...this.processes.values()], jobs: [...this.rooms.keys()] };

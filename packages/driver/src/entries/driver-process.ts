@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { onEviction, startLifeline } from '@shoal/task';
-import type { DriverBoot } from '../restart/keeper-protocol.ts';
 import { runDriver } from '../restart/run-driver.ts';
+import type { DriverBoot } from '../restart/supervisor-protocol.ts';
 
 const boot = JSON.parse(readFileSync(0, 'utf8')) as DriverBoot;
 startLifeline({ livenessTimeoutMs: boot.livenessTimeoutMs });
-// The tasks need their driver while they wind down, and its keeper then ends the job.
+// The tasks need their driver while they wind down, and its supervisor then ends the job.
 onEviction(() => {});
 await runDriver(boot, (reason) => {
   console.error(`shoal: the driver of attempt ${boot.attempt} stops: ${reason}`);

@@ -4,13 +4,13 @@ import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle, EvaluatorState } from '../evaluators/evaluator-handle.ts';
 import { HeldLink } from './held-link.ts';
 import type { Journal, Journaled } from './journal.ts';
-import type { KeeperClient } from './keeper-client.ts';
-import type { DriverPass } from './keeper-protocol.ts';
 import { Recovery } from './recovery.ts';
 import { SavedRegistry, valuesUnder } from './saved-registry.ts';
 import { SavedSession } from './saved-session.ts';
 import { SavedSpawns } from './saved-spawns.ts';
 import type { Change } from './state-store.ts';
+import type { SupervisorClient } from './supervisor-client.ts';
+import type { DriverPass } from './supervisor-protocol.ts';
 
 const EVALUATOR = 'evaluator/';
 const LAST_EVALUATOR = 'evaluators';
@@ -29,10 +29,10 @@ export class Continuity implements Journaled {
 
   constructor(
     private readonly core: DriverCore,
-    private readonly keeper: KeeperClient,
+    private readonly supervisor: SupervisorClient,
     readonly pass: DriverPass,
   ) {
-    const { state, journal } = keeper;
+    const { state, journal } = supervisor;
     this.journal = journal;
     new SavedRegistry(core.registry, journal, state);
     for (const [key, value] of state) if (key.startsWith(STORE)) this.values.set(key.slice(STORE.length), value);
@@ -48,15 +48,15 @@ export class Continuity implements Journaled {
 
   /** Call it just before `main`, which then has until its first await to add its listeners. */
   begin(): void {
-    const { core, keeper } = this;
+    const { core, supervisor } = this;
     const daemonGroups = core.tasks.daemonIds().flatMap((id) => core.registry.rostersOf(id));
     setImmediate(() => {
       this.recovery?.begin();
       for (const { declaration } of daemonGroups) core.registry.remove(declaration.spec.id);
-      keeper.hearExits((id, exit) => {
+      supervisor.hearExits((id, exit) => {
         const evaluator = core.pool.find(id);
         if (evaluator) evaluator.exited(exit);
-        else keeper.forget(id);
+        else supervisor.forget(id);
       });
     });
   }
@@ -72,7 +72,7 @@ export class Continuity implements Journaled {
 
   ended(evaluator: EvaluatorHandle): void {
     this.touch(evaluator);
-    this.keeper.forget(evaluator.id);
+    this.supervisor.forget(evaluator.id);
     this.recovery?.accountFor(evaluator);
   }
 

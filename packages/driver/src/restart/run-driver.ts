@@ -6,34 +6,35 @@ import { QUIET_LOGGER } from '../options.ts';
 import { formatResult } from '../result-json.ts';
 import { runToEnd } from '../run.ts';
 import { Continuity } from './continuity.ts';
-import { KeeperClient } from './keeper-client.ts';
-import type { DriverBoot } from './keeper-protocol.ts';
+import { SupervisorClient } from './supervisor-client.ts';
+import type { DriverBoot } from './supervisor-protocol.ts';
 
-/** Runs one attempt of a job, and resolves once its keeper has the outcome and its evaluators are gone. */
+/** Runs one attempt of a job, and resolves once its supervisor has the outcome and its evaluators are gone. */
 export async function runDriver(boot: DriverBoot, lost: (reason: string) => void): Promise<void> {
   const interrupter = new AbortController();
-  const keeper = new KeeperClient(boot, { interrupt: () => interrupter.abort(), lost });
+  const supervisor = new SupervisorClient(boot, { interrupt: () => interrupter.abort(), lost });
   let recorded: Promise<void> | undefined;
   const onFailure = (error: unknown): Promise<void> => {
-    recorded ??= keeper.report({ error: recordError(error) });
+    recorded ??= supervisor.report({ error: recordError(error) });
     return recorded;
   };
-  const connected = keeper.connect();
+  const connected = supervisor.connect();
   try {
     const job = await (boot.bundled
       ? loadJob(boot.moduleUrl, 'the job file', (folder) => importBundled(fileURLToPath(folder)))
       : loadJob(boot.moduleUrl, undefined, (url) => importModule(url, boot.sources)));
-    keeper.restarts = boot.options.restarts ?? job.options?.restarts ?? 0;
+    supervisor.restarts = boot.options.restarts ?? job.options?.restarts ?? 0;
     await connected;
     const { attempt, token } = boot;
     const logger = job.options?.logger ?? (boot.quiet ? QUIET_LOGGER : undefined);
     await runToEnd(
       job,
-      { ...boot.options, runtime: keeper, logger, signal: interrupter.signal },
+      { ...boot.options, runtime: supervisor, logger, signal: interrupter.signal },
       {
         // A driver that will have no successor need not wait for a journal.
-        continuity: keeper.restarts > 0 ? (core) => new Continuity(core, keeper, { attempt, token }) : undefined,
-        onResult: (result) => keeper.report({ json: formatResult(result) }),
+        continuity:
+          supervisor.restarts > 0 ? (core) => new Continuity(core, supervisor, { attempt, token }) : undefined,
+        onResult: (result) => supervisor.report({ json: formatResult(result) }),
         onFailure,
         trace: boot.trace,
       },

@@ -1,9 +1,9 @@
 import { SupervisedProcess } from '@shoal/host';
-import type { DriverBoot } from './keeper-protocol.ts';
+import type { DriverBoot } from './supervisor-protocol.ts';
 
 /**
  * Starts a driver on this host. It is killed if it freezes, and it ends with this process. Whatever its exit code,
- * it has died unless its keeper has `ended`.
+ * it has died unless its supervisor has `ended`.
  */
 export function startDriverProcess(
   boot: DriverBoot,

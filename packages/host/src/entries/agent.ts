@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { createInterface } from 'node:readline';
 import { messageOf, type ShoalError } from '@shoal/base';
-import { dial, dialAny, greet, type Link, Session, type TcpAddress, Tether } from '@shoal/wire';
+import { dial, dialAny, greet, type Link, ReconnectingLink, Session, type TcpAddress } from '@shoal/wire';
 import { type AgentBoot, BOOT_REQUEST, type FromAgent, type ToAgent } from '../agent-protocol.ts';
 import { Launcher } from '../launcher.ts';
 import { costOfLine, OUTPUT_WINDOW } from '../output-window.ts';
@@ -44,7 +44,7 @@ export async function serve(): Promise<void> {
       launcher.redirect({ ...message.move, driver: reachable(message.move.driver) });
     else launcher.start({ ...job, ...message.site, driver: reachable(job.driver) }, message.memoryMb);
   };
-  const tether = new Tether({
+  const uplink = new ReconnectingLink({
     connect: (signal) => dial(address, token, { connectTimeoutMs: livenessTimeoutMs / 4, signal }),
     giveUpAfterMs: livenessTimeoutMs,
     silenceMs: livenessTimeoutMs / 4,
@@ -57,11 +57,11 @@ export async function serve(): Promise<void> {
   });
   const session: Session<ToAgent, FromAgent> = new Session({
     message: obey,
-    connection: (connected) => connected || tether.reconnect(),
+    connection: (connected) => connected || uplink.reconnect(),
     dismissed: (reason) => void quit(reason),
   });
   session.watch(livenessTimeoutMs, () => void quit(`the driver showed no sign of life for ${livenessTimeoutMs} ms`));
-  tether.hold(link);
+  uplink.hold(link);
 }
 
 async function readBoot(): Promise<AgentBoot> {

@@ -1,5 +1,5 @@
 import { messageOf } from '@shoal/base';
-import { dial, greet, type Link, Tether } from '@shoal/wire';
+import { dial, greet, type Link, ReconnectingLink } from '@shoal/wire';
 import { Router } from '../groups/router.ts';
 import { PeerNetwork, type PeerNetworkOptions } from '../transport/peer-network.ts';
 import { Evaluator } from './evaluator.ts';
@@ -46,7 +46,7 @@ export async function serveDriver(
     router,
     network,
     taskChanged: (taskId) => setLabel(taskId ?? id),
-    linkDropped: () => tether.reconnect(),
+    linkDropped: () => uplink.reconnect(),
     dismissed: giveUp,
     async exit(code): Promise<void> {
       exiting = true;
@@ -55,7 +55,7 @@ export async function serveDriver(
     },
   });
   let greeting: EvaluatorGreeting;
-  const tether = new Tether({
+  const uplink = new ReconnectingLink({
     connect: (signal) => dial(driver, token, { connectTimeoutMs: livenessTimeoutMs / 4, signal }),
     giveUpAfterMs: boot.reconnectTimeoutMs,
     silenceMs: driver.secure ? livenessTimeoutMs / 4 : undefined,
@@ -77,7 +77,7 @@ export async function serveDriver(
     const link = await dial(driver, token, { connectTimeoutMs: livenessTimeoutMs });
     const reach = await network.listen(link.localHost as string);
     greeting = { id, host, pid: process.pid, contact: { evaluatorId: id, machine, location, ...reach } };
-    tether.hold(link);
+    uplink.hold(link);
   } catch (error) {
     giveUp(error);
   }
@@ -88,6 +88,6 @@ export async function serveDriver(
     }
     notices.postMessage(notice.move.attempt);
     driver = notice.move.driver;
-    tether.reconnect();
+    uplink.reconnect();
   });
 }

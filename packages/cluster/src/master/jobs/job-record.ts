@@ -4,7 +4,7 @@ import type { JobSettings, JobState } from '../../protocol/views.ts';
 import type { Allocator } from '../../scheduling/allocator.ts';
 import type { ProcessTable } from '../process-table.ts';
 import type { Records } from '../records.ts';
-import type { WorkerRoll } from '../worker-roll.ts';
+import type { WorkerRegistry } from '../worker-registry.ts';
 
 export const JOB_PREFIX = 'job/';
 
@@ -45,7 +45,7 @@ export interface JobServices {
   readonly records: Records;
   readonly allocator: Allocator;
   readonly processes: ProcessTable;
-  readonly workers: WorkerRoll;
+  readonly workers: WorkerRegistry;
   /** Whether workers may be on other hosts. */
   readonly exposed: boolean;
   /** Adds a line of the master's to the job's log. */

@@ -182,7 +182,7 @@ export class JobTable {
     const bytes = errorBytes + (result?.length ?? 0);
     if (bytes > 2 ** 20) this.sweep(Date.now(), bytes);
     const end = { state, error, endedAt: Date.now() };
-    // The largest first, so that the write which adds the result also frees the keeper's copy of it.
+    // The largest first, so that the write which adds the result also frees the supervisor's copy of it.
     const held = records.store.entries(livePrefix(id)).sort(([, a], [, b]) => b.length - a.length);
     const changes: Change[] = [
       [JOB_PREFIX + id, encode({ ...record, ...end })],

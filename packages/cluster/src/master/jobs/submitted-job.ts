@@ -1,5 +1,11 @@
 import { ShoalError } from '@shoal/base';
-import { type JobOutcome, Keeper, type KeeperGreeting, type Provider, type RuntimeContext } from '@shoal/driver';
+import {
+  DriverSupervisor,
+  type JobOutcome,
+  type Provider,
+  type RuntimeContext,
+  type SupervisorGreeting,
+} from '@shoal/driver';
 import type { StatusListener } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
 import { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from '@shoal/task';
@@ -15,14 +21,14 @@ import { failure, LiveJob } from './live-job.ts';
 
 const DEFAULT_DRIVER = { cpus: 0, memoryMb: 128 };
 
-/** A job whose driver runs on a worker. The master is its keeper, and starts a new driver when one dies. */
+/** A job whose driver runs on a worker. The master is its supervisor, and starts a new driver when one dies. */
 export class SubmittedJob extends LiveJob {
-  readonly keeper: Keeper;
+  readonly supervisor: DriverSupervisor;
   private driverRequest: string | undefined;
 
   constructor(record: JobRecord, services: JobServices) {
     super(record, services);
-    this.keeper = new Keeper({
+    this.supervisor = new DriverSupervisor({
       store: services.records.store,
       prefix: livePrefix(record.id),
       runtime: { open: async (context) => this.provide(context) },
@@ -32,7 +38,7 @@ export class SubmittedJob extends LiveJob {
   }
 
   private get driverId(): string {
-    return `driver-${this.keeper.attempt + 1}`;
+    return `driver-${this.supervisor.attempt + 1}`;
   }
 
   private get hasDriver(): boolean {
@@ -44,7 +50,7 @@ export class SubmittedJob extends LiveJob {
   }
 
   begin(): void {
-    this.keeper.outcome.then(() =>
+    this.supervisor.outcome.then(() =>
       this.hasDriver ? this.concludeAfter(closingTimeMs(this.graceMs)) : this.conclude(),
     );
     if (!this.hasDriver) this.carryOn();
@@ -52,8 +58,8 @@ export class SubmittedJob extends LiveJob {
     else this.countRun();
   }
 
-  accept(link: Link, greeting: KeeperGreeting): void {
-    this.keeper.accept(link, greeting);
+  accept(link: Link, greeting: SupervisorGreeting): void {
+    this.supervisor.accept(link, greeting);
   }
 
   override describeWait(): string | undefined {
@@ -62,16 +68,16 @@ export class SubmittedJob extends LiveJob {
 
   override abandon(): void {
     super.abandon();
-    this.keeper.detach();
+    this.supervisor.detach();
   }
 
   protected watch(listener: StatusListener): () => void {
-    return this.keeper.watch(listener);
+    return this.supervisor.watch(listener);
   }
 
   protected stop(): void {
-    this.keeper.interrupt();
-    if (this.hasDriver && this.keeper.ended) this.concludeAfter(closingTimeMs(this.graceMs));
+    this.supervisor.interrupt();
+    if (this.hasDriver && this.supervisor.ended) this.concludeAfter(closingTimeMs(this.graceMs));
     else if (this.hasDriver) this.concludeAfter(interruptTimeMs(this.graceMs));
     else this.conclude();
   }
@@ -82,7 +88,7 @@ export class SubmittedJob extends LiveJob {
     const { args, isolation, restarts, graceMs } = settings;
     const options = { args, isolation, restarts, graceMs };
     const { exposed } = this.services;
-    return { driver: { ...this.keeper.pass, jobId, keeperToken, options, exposed, livenessTimeoutMs: SILENCE_MS } };
+    return { driver: { ...this.supervisor.pass, jobId, keeperToken, options, exposed, livenessTimeoutMs: SILENCE_MS } };
   }
 
   /** A driver that listens on every interface is reached at its worker's address. */
@@ -97,7 +103,7 @@ export class SubmittedJob extends LiveJob {
     if (!id.startsWith('driver')) super.heardExit(id, exit);
     if (id !== this.driverId) return;
     this.services.allocator.unsubscribe(this.record.id);
-    if (!this.keeper.ended) {
+    if (!this.supervisor.ended) {
       this.record.lastDeath = exit.reason;
       this.save();
     }
@@ -124,25 +130,25 @@ export class SubmittedJob extends LiveJob {
     const { graceMs } = settings;
     if (graceMs !== undefined) this.services.workers.send(workerId, { type: 'grace', jobId, graceMs });
     // Only while it runs is it known where the driver is.
-    if (this.hasDriver && this.evaluators?.setup.boot.attempt === this.keeper.attempt) super.redirect(workerId);
+    if (this.hasDriver && this.evaluators?.setup.boot.attempt === this.supervisor.attempt) super.redirect(workerId);
   }
 
   /** There is no driver just now. */
   private carryOn(): void {
-    const { keeper, record } = this;
-    if (keeper.ended || record.killedBy !== undefined) {
+    const { supervisor, record } = this;
+    if (supervisor.ended || record.killedBy !== undefined) {
       this.conclude();
       return;
     }
-    const restarts = record.settings.restarts ?? keeper.restarts;
+    const restarts = record.settings.restarts ?? supervisor.restarts;
     const death = `the driver ${record.lastDeath ?? 'died'}`;
     if (record.runs > restarts) {
       const count =
         restarts > 0 ? `, and has been restarted ${restarts === 1 ? 'once' : `${restarts} times`} already` : '';
       this.finish(failure('failed', new ShoalError('DRIVER_FAILED', death + count)));
-    } else if (keeper.attempt < record.runs) {
+    } else if (supervisor.attempt < record.runs) {
       if (record.runs > 0) this.services.note(record.id, `${death}: restart ${record.runs} of ${restarts}`);
-      keeper.nextDriver().then(
+      supervisor.nextDriver().then(
         () => this.requestDriver(),
         (error) => this.finish(failure('failed', error)),
       );
@@ -170,8 +176,8 @@ export class SubmittedJob extends LiveJob {
   }
 
   private countRun(): void {
-    if (this.record.runs > this.keeper.attempt) return;
-    Object.assign(this.record, { state: 'running', runs: this.keeper.attempt + 1 });
+    if (this.record.runs > this.supervisor.attempt) return;
+    Object.assign(this.record, { state: 'running', runs: this.supervisor.attempt + 1 });
     this.save();
   }
 
@@ -191,7 +197,7 @@ export class SubmittedJob extends LiveJob {
       else if (outcome && this.record.killedBy === undefined) this.finish(failedWith(outcome.error));
       else this.finish(this.killedEnding());
     };
-    if (this.keeper.ended) this.keeper.outcome.then(end);
+    if (this.supervisor.ended) this.supervisor.outcome.then(end);
     else end(undefined);
   }
 }

@@ -31,7 +31,7 @@ interface Member {
   watchdog?: Watchdog;
 }
 
-export interface RollServices {
+export interface WorkerRegistryServices {
   readonly records: Records;
   readonly allocator: Allocator;
   readonly processes: ProcessTable;
@@ -40,10 +40,10 @@ export interface RollServices {
 }
 
 /** The workers. One without a link is out of the ledger at once, and its processes are given up a little later. */
-export class WorkerRoll {
+export class WorkerRegistry {
   private readonly members = new Map<string, Member>();
 
-  constructor(private readonly services: RollServices) {
+  constructor(private readonly services: WorkerRegistryServices) {
     for (const record of services.records.list<WorkerRecord>(PREFIX)) {
       const member = { record };
       this.members.set(record.id, member);

@@ -28,7 +28,7 @@ export async function redial({ connect, giveUpAfterMs, isFinal, signal }: Redial
   }
 }
 
-export interface TetherOptions extends Omit<RedialOptions, 'signal'> {
+export interface ReconnectingLinkOptions extends Omit<RedialOptions, 'signal'> {
   /** Greets and attaches. The link before it may still be open. */
   adopt(link: Link): void;
   giveUp(error: unknown): void;
@@ -40,13 +40,13 @@ export interface TetherOptions extends Omit<RedialOptions, 'signal'> {
  * Keeps a link to one peer. Silence alone proves nothing, because the peer may be computing, so a silent link is
  * kept while another is dialled. That one fails if the host is out of reach, and otherwise waits for the peer.
  */
-export class Tether {
+export class ReconnectingLink {
   private link: Link | undefined;
   private dialling: AbortController | undefined;
   private stopWatching: (() => void) | undefined;
   private released = false;
 
-  constructor(private readonly options: TetherOptions) {}
+  constructor(private readonly options: ReconnectingLinkOptions) {}
 
   hold(link: Link): void {
     const { silenceMs, adopt } = this.options;

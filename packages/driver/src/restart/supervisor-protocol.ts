@@ -1,9 +1,9 @@
 /**
- * A restartable driver runs in a process of its own (the entry `driver-process`) and talks to a keeper that outlives
- * it. The keeper owns the runtime's provider and the store.
+ * A restartable driver runs in a process of its own (the entry `driver-process`) and talks to a supervisor that outlives
+ * it. The supervisor owns the runtime's provider and the store.
  *
- * A keeper may restart or move too, so every link carries a new Session. On each link the driver greets, repeats
- * `open` and whatever has had no answer, and the keeper repeats the exits that it holds. Every message is safe to repeat.
+ * A supervisor may restart or move too, so every link carries a new Session. On each link the driver greets, repeats
+ * `open` and whatever has had no answer, and the supervisor repeats the exits that it holds. Every message is safe to repeat.
  */
 
 import type { Exit } from '@shoal/host';
@@ -15,7 +15,7 @@ import type { JobStatus } from '../status/job-status.ts';
 import type { TraceTarget } from '../status/trace-file.ts';
 import type { Change } from './state-store.ts';
 
-/** What `Keeper.nextDriver` gives a driver. */
+/** What `DriverSupervisor.nextDriver` gives a driver. */
 export interface DriverPass {
   /** 0 for the first driver. Only the latest attempt is let in. */
   readonly attempt: number;
@@ -25,7 +25,7 @@ export interface DriverPass {
 
 /** What a driver process reads from its stdin. It holds tokens, so it never goes into argv. */
 export interface DriverBoot extends DriverPass {
-  /** Tells a listener that serves many jobs which keeper is meant. */
+  /** Tells a listener that serves many jobs which supervisor is meant. */
   readonly jobId: string;
   /** The module whose default export is the job. */
   readonly moduleUrl: string;
@@ -40,21 +40,21 @@ export interface DriverBoot extends DriverPass {
   readonly quiet?: boolean;
   /** Whether evaluators may be on other hosts. */
   readonly exposed: boolean;
-  /** For the lifeline to whoever started the process, and for the link to the keeper. */
+  /** For the lifeline to whoever started the process, and for the link to the supervisor. */
   readonly livenessTimeoutMs: number;
-  readonly keeper: {
+  readonly supervisor: {
     /** All are dialled, and the first to answer is used, so a standby must not accept links. */
     readonly addresses: readonly Address[];
     readonly token: string;
     /** Whose token that is, for a listener that holds several. */
     readonly identity?: string;
-    /** How long the keeper may be out of reach before the driver ends itself. */
+    /** How long the supervisor may be out of reach before the driver ends itself. */
     readonly patienceMs: number;
   };
 }
 
-/** The first message on a link to a keeper. */
-export interface KeeperGreeting {
+/** The first message on a link to a supervisor. */
+export interface SupervisorGreeting {
   /** The job's id. */
   readonly id: string;
   readonly attempt: number;
@@ -65,7 +65,7 @@ export interface KeeperGreeting {
 /** `json` is what `shoal run` prints. */
 export type JobOutcome = { readonly json: string } | { readonly error: ErrorRecord };
 
-export type ToKeeper =
+export type ToSupervisor =
   /** The driver listens at `boot.driver`. The first opens the provider, and later ones redirect its evaluators. */
   | { readonly type: 'open'; readonly boot: JobBoot; readonly isolation: Isolation; readonly restarts?: number }
   /**
@@ -81,7 +81,7 @@ export type ToKeeper =
   | { readonly type: 'outcome'; readonly outcome: JobOutcome };
 
 /** A driver that is not the latest gets none of these: its session is dismissed. */
-export type FromKeeper =
+export type FromSupervisor =
   /** One entry of what earlier drivers wrote. */
   | { readonly type: 'state'; readonly key: string; readonly value: Uint8Array }
   /** Follows the state, and the exits that no driver has forgotten. */

@@ -4,10 +4,10 @@ import { awaitGreeting, createToken, listen, reviveError } from '@shoal/wire';
 import type { Job, RunOptions } from '../job.ts';
 import { type JobOptions, logOutput, type Settings, settle } from '../options.ts';
 import type { Watchers } from '../run.ts';
-import { Keeper } from './keeper.ts';
-import type { DriverBoot, KeeperGreeting } from './keeper-protocol.ts';
+import { DriverSupervisor } from './driver-supervisor.ts';
 import { MemoryStore } from './memory-store.ts';
 import { startDriverProcess } from './start-driver-process.ts';
+import type { DriverBoot, SupervisorGreeting } from './supervisor-protocol.ts';
 
 /**
  * Runs a job's driver in a process of its own, again each time that it dies, and resolves with its result as JSON.
@@ -26,20 +26,26 @@ export async function supervise(
   const undo: (() => unknown)[] = [];
   try {
     const output = (label: string, line: string): void => logOutput(logger, label, line);
-    const keeper = new Keeper({ store: new MemoryStore(), prefix: '', runtime, output, livenessTimeoutMs });
-    if (onStatus) keeper.watch(onStatus);
+    const supervisor = new DriverSupervisor({
+      store: new MemoryStore(),
+      prefix: '',
+      runtime,
+      output,
+      livenessTimeoutMs,
+    });
+    if (onStatus) supervisor.watch(onStatus);
     const token = createToken();
     const listener = await listen({ host: '127.0.0.1', port: 0, secure: false }, token, (link) =>
-      awaitGreeting<KeeperGreeting>(link, (greeting) => keeper.accept(link, greeting)),
+      awaitGreeting<SupervisorGreeting>(link, (greeting) => supervisor.accept(link, greeting)),
     );
-    undo.push(listener.close, () => keeper.close());
-    void keeper.outcome.then((outcome) => 'error' in outcome && onFailure(reviveError(outcome.error)));
+    undo.push(listener.close, () => supervisor.close());
+    void supervisor.outcome.then((outcome) => 'error' in outcome && onFailure(reviveError(outcome.error)));
 
     const reach = { addresses: [listener.address], token, patienceMs: livenessTimeoutMs };
-    const boot = { jobId: 'job', moduleUrl, options, exposed: runtime.exposed, livenessTimeoutMs, keeper: reach };
+    const boot = { jobId: 'job', moduleUrl, options, exposed: runtime.exposed, livenessTimeoutMs, supervisor: reach };
     const sources = loadedSnapshot()?.graphOf(moduleUrl).sources;
-    await runDrivers(keeper, { ...boot, sources, trace, quiet }, settings, signal);
-    const outcome = await keeper.outcome;
+    await runDrivers(supervisor, { ...boot, sources, trace, quiet }, settings, signal);
+    const outcome = await supervisor.outcome;
     if ('error' in outcome) throw reviveError(outcome.error);
     return outcome.json;
   } finally {
@@ -47,15 +53,15 @@ export async function supervise(
   }
 }
 
-/** Returns once the keeper has an outcome and the last driver is gone. */
+/** Returns once the supervisor has an outcome and the last driver is gone. */
 async function runDrivers(
-  keeper: Keeper,
+  supervisor: DriverSupervisor,
   boot: Omit<DriverBoot, 'attempt' | 'token'>,
   { restarts, logger, graceMs }: Settings,
   signal: AbortSignal | undefined,
 ): Promise<void> {
   for (;;) {
-    const pass = await keeper.nextDriver();
+    const pass = await supervisor.nextDriver();
     if (signal?.aborted) throw abortError(signal);
     const driver = startDriverProcess({ ...boot, ...pass }, (line) => logOutput(logger, undefined, line));
     const killAfter = (patienceMs: number, isOverdue: () => boolean): void => {
@@ -67,14 +73,14 @@ async function runDrivers(
       void driver.exited.then(() => clearTimeout(timer));
     };
     const interrupt = (): void => {
-      keeper.interrupt();
-      killAfter(interruptTimeMs(graceMs), () => !keeper.ended);
+      supervisor.interrupt();
+      killAfter(interruptTimeMs(graceMs), () => !supervisor.ended);
     };
     signal?.addEventListener('abort', interrupt);
-    void keeper.outcome.then(() => killAfter(closingTimeMs(graceMs), () => true));
+    void supervisor.outcome.then(() => killAfter(closingTimeMs(graceMs), () => true));
     const { reason } = await driver.exited;
     signal?.removeEventListener('abort', interrupt);
-    if (keeper.ended) return;
+    if (supervisor.ended) return;
     if (signal?.aborted) throw abortError(signal);
     if (pass.attempt === restarts) {
       throw new ShoalError('DRIVER_FAILED', `the driver ${reason}, and has no restart left of the ${restarts} allowed`);

@@ -5,17 +5,23 @@ import { createToken, dismiss, type Link, recordError, Session } from '@shoal/wi
 import { noOffers } from '../evaluators/offers.ts';
 import type { OfferEvent, Provider, Runtime } from '../runtimes/runtime.ts';
 import type { StatusListener, Watch } from '../status/job-status.ts';
-import type { DriverPass, FromKeeper, JobOutcome, KeeperGreeting, ToKeeper } from './keeper-protocol.ts';
 import type { Change, StateStore } from './state-store.ts';
+import type {
+  DriverPass,
+  FromSupervisor,
+  JobOutcome,
+  SupervisorGreeting,
+  ToSupervisor,
+} from './supervisor-protocol.ts';
 
-type Message<Type> = Extract<ToKeeper, { type: Type }>;
+type Message<Type> = Extract<ToSupervisor, { type: Type }>;
 
-export interface KeeperOptions {
+export interface DriverSupervisorOptions {
   readonly store: StateStore;
-  /** Starts every key of this job, such as 'jobs/7/'. A keeper made on a prefix in use carries on from there. */
+  /** Starts every key of this job, such as 'jobs/7/'. A supervisor made on a prefix in use carries on from there. */
   readonly prefix: string;
   /**
-   * Opened once the first driver listens. Its provider needs `redirect`. If keepers restart, the provider must also
+   * Opened once the first driver listens. Its provider needs `redirect`. If supervisors restart, the provider must also
    * ignore a `launch` of ids that it has been given before.
    */
   readonly runtime: Pick<Runtime, 'open'>;
@@ -25,9 +31,9 @@ export interface KeeperOptions {
 }
 
 /** What outlives the drivers of one job. Its owner listens for links, and starts, watches and counts the drivers. */
-export class Keeper {
+export class DriverSupervisor {
   private readonly ending = deferred<JobOutcome>();
-  private session: Session<ToKeeper, FromKeeper> | undefined;
+  private session: Session<ToSupervisor, FromSupervisor> | undefined;
   private provider: Promise<Provider> | undefined;
   private readonly launches = new Map<string, Promise<void>>();
   private known: JobOutcome | undefined;
@@ -35,7 +41,7 @@ export class Keeper {
   private interrupted = false;
   private closed = false;
 
-  constructor(private readonly options: KeeperOptions) {
+  constructor(private readonly options: DriverSupervisorOptions) {
     const outcome = this.read<JobOutcome>('outcome');
     const opening = this.read<Message<'open'>>('open');
     if (outcome) this.end(outcome);
@@ -87,12 +93,12 @@ export class Keeper {
   }
 
   /** Takes an authenticated link, from within `awaitGreeting`. */
-  accept(link: Link, { attempt, wantsState }: KeeperGreeting): void {
+  accept(link: Link, { attempt, wantsState }: SupervisorGreeting): void {
     if (this.closed || attempt !== this.attempt) {
       dismiss(link, this.closed ? 'the job is over' : 'a newer driver has taken over');
       return;
     }
-    const session: Session<ToKeeper, FromKeeper> = new Session({
+    const session: Session<ToSupervisor, FromSupervisor> = new Session({
       message: (message) => void this.obey(session, message).catch((error) => this.fail(error)),
       connection: (connected) => connected || session.close(),
     });
@@ -125,7 +131,7 @@ export class Keeper {
     this.session?.send({ type: 'interrupt' });
   }
 
-  /** Stops serving and leaves the evaluators and the store as they are, for another keeper. */
+  /** Stops serving and leaves the evaluators and the store as they are, for another supervisor. */
   detach(): void {
     this.closed = true;
     this.session?.close();
@@ -138,7 +144,7 @@ export class Keeper {
     await (await this.provider?.catch(() => undefined))?.close();
   }
 
-  private async obey(session: Session<ToKeeper, FromKeeper>, message: ToKeeper): Promise<void> {
+  private async obey(session: Session<ToSupervisor, FromSupervisor>, message: ToSupervisor): Promise<void> {
     if (message.type === 'open') {
       const { driver, attempt = 0 } = message.boot;
       this.provider ??= this.openProvider(message);

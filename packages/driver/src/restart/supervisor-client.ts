@@ -1,30 +1,36 @@
 import { type Deferred, deferred, messageOf, ShoalError } from '@shoal/base';
 import type { Exit } from '@shoal/host';
-import { dialAny, greet, type Link, recordError, reviveError, Session, Tether } from '@shoal/wire';
+import { dialAny, greet, type Link, ReconnectingLink, recordError, reviveError, Session } from '@shoal/wire';
 import type { OfferCommand, PlacedRequest, Provider, Runtime, RuntimeContext } from '../runtimes/runtime.ts';
 import { StatusFeed } from '../status/status-feed.ts';
 import { Journal, type Journaled } from './journal.ts';
-import type { DriverBoot, FromKeeper, JobOutcome, KeeperGreeting, ToKeeper } from './keeper-protocol.ts';
 import type { Change } from './state-store.ts';
+import type {
+  DriverBoot,
+  FromSupervisor,
+  JobOutcome,
+  SupervisorGreeting,
+  ToSupervisor,
+} from './supervisor-protocol.ts';
 
-export interface KeeperEvents {
+export interface SupervisorEvents {
   interrupt(): void;
-  /** The keeper has refused this driver, or cannot be reached. The process must end. */
+  /** The supervisor has refused this driver, or cannot be reached. The process must end. */
   lost(reason: string): void;
 }
 
-/** The driver's side of the link to its keeper, which is its runtime and the place of its journal. */
-export class KeeperClient implements Runtime, Provider {
+/** The driver's side of the link to its supervisor, which is its runtime and the place of its journal. */
+export class SupervisorClient implements Runtime, Provider {
   readonly exposed: boolean;
   readonly journal = new Journal((changes) => this.write(changes));
   /** What earlier drivers wrote. Complete once `connect` has resolved. */
   readonly state = new Map<string, Uint8Array>();
-  private readonly tether: Tether;
-  private session: Session<FromKeeper, ToKeeper> | undefined;
+  private readonly uplink: ReconnectingLink;
+  private session: Session<FromSupervisor, ToSupervisor> | undefined;
   /** What a new link must repeat, in order, each under the name of its answer. */
-  private readonly unanswered = new Map<string, { readonly message: ToKeeper; readonly answer: Deferred<void> }>();
+  private readonly unanswered = new Map<string, { readonly message: ToSupervisor; readonly answer: Deferred<void> }>();
   private readonly welcome = deferred();
-  /** How many successors this driver may have, which the keeper is told. With 0 it keeps no journal. */
+  /** How many successors this driver may have, which the supervisor is told. With 0 it keeps no journal. */
   restarts: number | undefined;
   private onOffer: RuntimeContext['offer'] | undefined;
   private wantsOffers = false;
@@ -41,15 +47,15 @@ export class KeeperClient implements Runtime, Provider {
 
   constructor(
     private readonly boot: DriverBoot,
-    private readonly events: KeeperEvents,
+    private readonly events: SupervisorEvents,
   ) {
-    const { keeper, livenessTimeoutMs } = boot;
-    const leavesHost = keeper.addresses.some((address) => 'secure' in address && address.secure);
-    const dialling = { connectTimeoutMs: livenessTimeoutMs / 4, identity: keeper.identity };
+    const { supervisor, livenessTimeoutMs } = boot;
+    const leavesHost = supervisor.addresses.some((address) => 'secure' in address && address.secure);
+    const dialling = { connectTimeoutMs: livenessTimeoutMs / 4, identity: supervisor.identity };
     this.exposed = boot.exposed;
-    this.tether = new Tether({
-      connect: async (signal) => (await dialAny(keeper.addresses, keeper.token, { ...dialling, signal })).link,
-      giveUpAfterMs: keeper.patienceMs,
+    this.uplink = new ReconnectingLink({
+      connect: async (signal) => (await dialAny(supervisor.addresses, supervisor.token, { ...dialling, signal })).link,
+      giveUpAfterMs: supervisor.patienceMs,
       silenceMs: leavesHost ? livenessTimeoutMs / 4 : undefined,
       giveUp: (error) => events.lost(messageOf(error)),
       adopt: (link) => this.adopt(link),
@@ -57,7 +63,7 @@ export class KeeperClient implements Runtime, Provider {
   }
 
   connect(): Promise<void> {
-    this.tether.reconnect();
+    this.uplink.reconnect();
     return this.welcome.promise;
   }
 
@@ -99,7 +105,7 @@ export class KeeperClient implements Runtime, Provider {
     });
   }
 
-  /** The keeper closes the real provider. */
+  /** The supervisor closes the real provider. */
   async close(): Promise<void> {}
 
   /** The next write records the evaluator's end. */
@@ -130,7 +136,7 @@ export class KeeperClient implements Runtime, Provider {
     }
   }
 
-  private request(name: string, message: ToKeeper): Promise<void> {
+  private request(name: string, message: ToSupervisor): Promise<void> {
     const answer = deferred();
     this.session?.send(message);
     this.unanswered.set(name, { message, answer });
@@ -145,14 +151,18 @@ export class KeeperClient implements Runtime, Provider {
   }
 
   private adopt(link: Link): void {
-    const greeting: KeeperGreeting = { id: this.boot.jobId, attempt: this.boot.attempt, wantsState: !this.welcomed };
+    const greeting: SupervisorGreeting = {
+      id: this.boot.jobId,
+      attempt: this.boot.attempt,
+      wantsState: !this.welcomed,
+    };
     this.session?.close();
     this.feed.turn(false);
     this.session = new Session({
       message: (message) => this.hear(message),
-      connection: (connected) => connected || this.tether.reconnect(),
+      connection: (connected) => connected || this.uplink.reconnect(),
       dismissed: (reason) => {
-        this.tether.release();
+        this.uplink.release();
         this.events.lost(reason);
       },
     });
@@ -162,7 +172,7 @@ export class KeeperClient implements Runtime, Provider {
     this.session.attach(link);
   }
 
-  private hear(message: FromKeeper): void {
+  private hear(message: FromSupervisor): void {
     switch (message.type) {
       case 'state':
         this.state.set(message.key, message.value);

@@ -1,13 +1,13 @@
 import { deferred, ShoalError } from '@shoal/base';
 import { awaitGreeting, createToken, listen } from '@shoal/wire';
 import { expect, onTestFinished, test } from 'vitest';
-import { Keeper } from './keeper.ts';
-import { KeeperClient } from './keeper-client.ts';
+import { DriverSupervisor } from './driver-supervisor.ts';
 import { MemoryStore } from './memory-store.ts';
+import { SupervisorClient } from './supervisor-client.ts';
 
 const EXIT = { reason: 'was killed by SIGKILL', clean: false };
 
-/** A keeper on a real socket, with a provider that only takes notes. */
+/** A supervisor on a real socket, with a provider that only takes notes. */
 async function keeping() {
   const store = new MemoryStore();
   const token = createToken();
@@ -22,15 +22,16 @@ async function keeping() {
       };
     },
   };
-  const newKeeper = () => new Keeper({ store, prefix: 'jobs/7/', runtime, output() {}, livenessTimeoutMs: 10_000 });
+  const newSupervisor = () =>
+    new DriverSupervisor({ store, prefix: 'jobs/7/', runtime, output() {}, livenessTimeoutMs: 10_000 });
   const listener = await listen({ host: '127.0.0.1', port: 0, secure: false }, token, (link) =>
-    awaitGreeting(link, (greeting) => rig.keeper.accept(link, greeting)),
+    awaitGreeting(link, (greeting) => rig.supervisor.accept(link, greeting)),
   );
   const clientFor = (pass) => {
     const lost = deferred<string>();
-    const keeper = { addresses: [listener.address], token, patienceMs: 30_000 };
-    const boot = { ...pass, jobId: '7', livenessTimeoutMs: 10_000, keeper };
-    const client = new KeeperClient(boot, { interrupt() {}, lost: lost.resolve });
+    const supervisor = { addresses: [listener.address], token, patienceMs: 30_000 };
+    const boot = { ...pass, jobId: '7', livenessTimeoutMs: 10_000, supervisor };
+    const client = new SupervisorClient(boot, { interrupt() {}, lost: lost.resolve });
     const save = (key: string, byte: number) => {
       client.journal.touch({ changes: () => [[key, Uint8Array.of(byte)]] });
       return new Promise<void>((resolve) => client.journal.after(resolve));
@@ -38,7 +39,7 @@ async function keeping() {
     return { client, save, lost: lost.promise };
   };
   const nextDriver = async () => {
-    const pass = await rig.keeper.nextDriver();
+    const pass = await rig.supervisor.nextDriver();
     const driver = clientFor(pass);
     await driver.client.connect();
     await driver.client.open({ boot: { attempt: pass.attempt }, isolation: 'process' });
@@ -47,9 +48,9 @@ async function keeping() {
     const state = Object.fromEntries([...driver.client.state].map(([key, [byte]]) => [key, byte]));
     return { ...driver, pass, exits, state };
   };
-  const rig = { keeper: newKeeper(), exit: undefined, newKeeper, clientFor, nextDriver, store, notes };
+  const rig = { supervisor: newSupervisor(), exit: undefined, newSupervisor, clientFor, nextDriver, store, notes };
   onTestFinished(async () => {
-    await rig.keeper.close();
+    await rig.supervisor.close();
     listener.close();
     await store.close();
   });
@@ -85,22 +86,22 @@ test('an exit is told to every driver until one has recorded it', async () => {
   expect((await rig.nextDriver()).exits).toEqual([]);
 });
 
-test('a driver carries on with a keeper that has restarted', async () => {
+test('a driver carries on with a supervisor that has restarted', async () => {
   const rig = await keeping();
   const { client, save } = await rig.nextDriver();
   await save('a', 1);
-  rig.keeper.detach();
-  rig.keeper = rig.newKeeper();
+  rig.supervisor.detach();
+  rig.supervisor = rig.newSupervisor();
   await Promise.all([save('b', 2), client.launch(['e1'], { count: 1 })]);
   expect(rig.notes).toEqual([0, 0, ['e1']]);
   expect((await rig.nextDriver()).state).toEqual({ a: 1, b: 2 });
   expect(rig.store.entries('').filter(([key]) => !key.startsWith('jobs/7/'))).toEqual([]);
 });
 
-test('the outcome outlives the keeper', async () => {
+test('the outcome outlives the supervisor', async () => {
   const rig = await keeping();
   await (await rig.nextDriver()).client.report({ json: '42' });
-  const successor = rig.newKeeper();
+  const successor = rig.newSupervisor();
   expect([successor.ended, await successor.outcome]).toEqual([true, { json: '42' }]);
 });
 
@@ -110,6 +111,6 @@ test('a store that fails ends the job and its driver', async () => {
   await save('a', 1);
   rig.store.write = () => Promise.reject(new ShoalError('STORE_FAILED', 'the disk is full'));
   save('a', 2);
-  expect(await rig.keeper.outcome).toMatchObject({ error: { properties: { code: 'STORE_FAILED' } } });
+  expect(await rig.supervisor.outcome).toMatchObject({ error: { properties: { code: 'STORE_FAILED' } } });
   expect(await lost).toBe('the job has failed');
 });

@@ -2,7 +2,7 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { dial } from './dial.ts';
 import { listen } from './listen.ts';
-import { Tether } from './redial.ts';
+import { ReconnectingLink } from './reconnecting-link.ts';
 import { Session } from './session.ts';
 import { createToken } from './token.ts';
 
@@ -25,10 +25,10 @@ async function tethered() {
   const address = { ...listener.address, port: (relay.address() as AddressInfo).port };
   const near = new Session({
     message: (message) => heard.near.push(message),
-    connection: (connected) => connected || tether.reconnect(),
+    connection: (connected) => connected || uplink.reconnect(),
     dismissed: (reason) => heard.fate.push(reason),
   });
-  const tether = new Tether({
+  const uplink = new ReconnectingLink({
     connect: (signal) => dial(address, token, { signal }),
     adopt: (link) => near.attach(link),
     giveUp: (error) => heard.fate.push(error.code),
@@ -38,10 +38,10 @@ async function tethered() {
   const drop = () => sockets.splice(0).map((socket) => socket.destroy());
   onTestFinished(() => {
     for (const end of [near, far, listener, relay]) end.close();
-    tether.release();
+    uplink.release();
     drop();
   });
-  tether.hold(await dial(address, token));
+  uplink.hold(await dial(address, token));
   return { near, far, heard, relay, drop, swallow: () => sockets.map((socket) => socket.unpipe()) };
 }
 
