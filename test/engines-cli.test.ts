@@ -66,11 +66,11 @@ esac`;
   expect(stderr).toContain('kubectl failed: no Secrets here');
   expect(readFileSync(join(folder, 'kubectl.deleted'), 'utf8')).toContain('job/shoal-two-groups-');
 
-  const kit = Buffer.from(JSON.parse(readFileSync(join(folder, 'kubectl.input'), 'utf8')).data.kit, 'base64');
-  expect(kit.length).toBeLessThan(1_000_000);
+  const archive = Buffer.from(JSON.parse(readFileSync(join(folder, 'kubectl.input'), 'utf8')).data.archive, 'base64');
+  expect(archive.length).toBeLessThan(1_000_000);
   const load = `const { startMaster } = await import('./cluster.js');
     await (await startMaster({ state: 'state', listen: '127.0.0.1:0' })).close();`;
-  const cwd = testFolder(JSON.parse(String(brotliDecompressSync(kit))));
+  const cwd = testFolder(JSON.parse(String(brotliDecompressSync(archive))));
   const loaded = await start(process.execPath, ['--input-type=module', '-e', load], { cwd, env: { NODE_PATH: '' } })
     .outcome;
   expect(loaded.code, loaded.stderr).toBe(0);

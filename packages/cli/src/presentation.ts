@@ -20,7 +20,7 @@ function userFrames({ stack = '' }: Error): string[] {
       'node:',
       '/commander/',
       '/esbuild/',
-      '/shoal-kit/',
+      '/shoal-runtime/',
       '(index ',
       '<anonymous>)',
     ].some((mark) => frame.includes(mark));

@@ -22,7 +22,7 @@ export interface EngineRunOptions extends SlurmOptions, KubernetesOptions {
 
 /** As on one machine, evaluators may outnumber cpus. Each still counts, so they are spread evenly. */
 const EVALUATOR_SHARE = { cpus: LEAST_CPUS, memoryMb: 64 };
-const CENSUS_MS = 100;
+const WORKER_POLL_MS = 100;
 const PROGRESS_MS = 10_000;
 const LOSS = /lost with worker|SIGKILL|no sign of life/;
 
@@ -67,7 +67,7 @@ export class EngineRun implements RunContext {
     check(SETTINGS, { ...settings, bundle: bundle.id });
     for (const warning of bundle.warnings) this.note(warning);
     try {
-      const client = await Promise.race([this.failure.promise, this.bringUp()]);
+      const client = await Promise.race([this.failure.promise, this.startCluster()]);
       this.started = true;
       const job = client.submitBundle(bundle, settings);
       const overdue = this.failure.promise.catch(() => this.awaitClosing(client, job).then(() => 1));
@@ -75,27 +75,28 @@ export class EngineRun implements RunContext {
       if (exitCode === 1) await Promise.race([this.failure.promise, this.explain(client)]);
       return exitCode;
     } finally {
-      await this.takeDown();
+      await this.stopCluster();
     }
   }
 
-  private async bringUp(): Promise<ClusterClient> {
+  private async startCluster(): Promise<ClusterClient> {
     const { engine, token, signal } = this;
     const { startTimeoutMs = engine.startTimeoutMs, orphanTimeoutMs } = this.options;
     let up = 0;
-    const census = (): string => `${up} of ${engine.workers} workers are up`;
-    const giveUp = (): void => this.fail(engineError(`only ${census()} after ${Number(startTimeoutMs) / 1000} s`));
+    const describeProgress = (): string => `${up} of ${engine.workers} workers are up`;
+    const giveUp = (): void =>
+      this.fail(engineError(`only ${describeProgress()} after ${Number(startTimeoutMs) / 1000} s`));
     const deadline = startTimeoutMs === undefined ? undefined : setTimeout(giveUp, startTimeoutMs).unref();
-    const progress = setInterval(() => up > 0 && this.note(census()), PROGRESS_MS).unref();
+    const progress = setInterval(() => up > 0 && this.note(describeProgress()), PROGRESS_MS).unref();
     try {
       this.starting = engine.start();
       const master = await this.starting;
       signal.throwIfAborted();
-      const patience = { connectTimeoutMs: 60_000, reconnectTimeoutMs: orphanTimeoutMs };
-      const client = new ClusterClient({ master, token, ...patience, logger: { warn: this.note } });
+      const timeouts = { connectTimeoutMs: 60_000, reconnectTimeoutMs: orphanTimeoutMs };
+      const client = new ClusterClient({ master, token, ...timeouts, logger: { warn: this.note } });
       this.client = client;
       while (up < engine.workers) {
-        await sleep(CENSUS_MS, undefined, { signal });
+        await sleep(WORKER_POLL_MS, undefined, { signal });
         up = (await client.workers()).filter(({ host, state }) => host !== this.name && state === 'active').length;
       }
       return client;
@@ -118,7 +119,7 @@ export class EngineRun implements RunContext {
     if (LOSS.test(error?.message ?? '')) await this.engine.explainLoss();
   }
 
-  private async takeDown(): Promise<void> {
+  private async stopCluster(): Promise<void> {
     this.closer.abort();
     this.client?.close();
     await this.starting?.catch(() => {});

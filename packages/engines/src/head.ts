@@ -28,8 +28,8 @@ export async function startHead(options: HeadOptions): Promise<Head> {
   const scheduler = (): PriorityScheduler => new HeadScheduler(name);
   const master = await startMaster({ listen, state, token, scheduler, metrics: false, unplaceableMs: replacementMs });
   const address = `127.0.0.1:${master.port}`;
-  const room = { cpus: LEAST_CPUS, memoryMb: DRIVER_SHARE.memoryMb };
-  const worker = await startWorker({ master: address, token, host: name, workingFolder, ...room }).catch(
+  const capacity = { cpus: LEAST_CPUS, memoryMb: DRIVER_SHARE.memoryMb };
+  const worker = await startWorker({ master: address, token, host: name, workingFolder, ...capacity }).catch(
     async (error) => {
       await master.close();
       throw error;

@@ -10,8 +10,8 @@ export type {
   Eviction,
   FromEvaluator,
   JobBoot,
+  LivenessProxyGreeting,
   Probe,
-  StandIn,
   ToDriver,
   ToEvaluator,
 } from './evaluator/protocol.ts';

@@ -13,9 +13,9 @@ import type { ProcessKey, Report, StartOrder, ToWorker } from '../protocol/messa
 import type { WorkerSpec } from '../scheduling/ledger.ts';
 import { describeResources } from '../scheduling/resources.ts';
 import { measureCapacity } from './capacity.ts';
-import { JobRoom } from './job-room.ts';
 import { Reporter } from './reporter.ts';
 import { prepareRoot, sweepWorkFolders } from './work-folders.ts';
+import { WorkerJob } from './worker-job.ts';
 
 /** Well within the time for which a sweep spares a bundle that has been used. */
 const SWEEP_MS = 240_000;
@@ -74,7 +74,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
   return { ...spec, ended: worker.ended, stop: ({ graceMs = 0 } = {}) => worker.stop(graceMs) };
 }
 
-interface Surroundings extends Pick<WorkerOptions, 'workingFolder'> {
+interface WorkerConfig extends Pick<WorkerOptions, 'workingFolder'> {
   readonly endpoint: Endpoint;
   readonly masterTimeoutMs: number;
   readonly bundles: BundleStore;
@@ -87,10 +87,10 @@ class RunningWorker {
   readonly registered = deferred();
   private readonly end = deferred();
   readonly ended = this.end.promise;
-  private readonly rooms = new Map<string, JobRoom>();
+  private readonly jobs = new Map<string, WorkerJob>();
   /** From the order to start until the master has recorded the end. */
   private readonly processes = new Map<string, ProcessKey>();
-  private readonly emptied = deferred();
+  private readonly drained = deferred();
   private readonly reporter = new Reporter((report) => this.deliver(report));
   private readonly link: MasterLink<ToWorker>;
   private readonly sweeper = setInterval(() => this.sweep(), SWEEP_MS);
@@ -101,15 +101,15 @@ class RunningWorker {
 
   constructor(
     private readonly spec: WorkerSpec,
-    private readonly surroundings: Surroundings,
+    private readonly config: WorkerConfig,
   ) {
-    const { endpoint, masterTimeoutMs, logger } = surroundings;
+    const { endpoint, masterTimeoutMs, logger } = config;
     this.link = new MasterLink(endpoint, {
       connectTimeoutMs: masterTimeoutMs,
       reconnectTimeoutMs: masterTimeoutMs,
       connected: (route) => this.register(route),
       searching: (why) => logger?.warn(`${why}; trying for ${masterTimeoutMs / 1000} s`),
-      event: (event) => this.obey(event),
+      event: (event) => this.handle(event),
       failed: (error) => void this.close(error),
     });
   }
@@ -130,33 +130,33 @@ class RunningWorker {
 
   private async drain(limitMs: number | undefined): Promise<void> {
     if (this.processes.size === 0) return;
-    const rooms = [...this.rooms.values()];
-    for (const room of rooms) room.evict(this.lossReason, limitMs);
-    // The rooms' own timers are set first, so they kill, and say so, before this one ends.
-    const longestMs = limitMs ?? Math.max(0, ...rooms.map((room) => room.graceMs));
-    await Promise.race([this.emptied.promise, sleep(longestMs, undefined, { ref: false })]);
+    const jobs = [...this.jobs.values()];
+    for (const job of jobs) job.evict(this.lossReason, limitMs);
+    // The jobs' own timers are set first, so they kill, and say so, before this one ends.
+    const longestMs = limitMs ?? Math.max(0, ...jobs.map((job) => job.graceMs));
+    await Promise.race([this.drained.promise, sleep(longestMs, undefined, { ref: false })]);
   }
 
   private register({ master, ownHost: address }: MasterAddresses): void {
     const { spec, leaving } = this;
     this.masterHost = master.host;
-    const state = { address, leaving, processes: [...this.processes.values()], jobs: [...this.rooms.keys()] };
-    const welcomed = (): void => {
+    const state = { address, leaving, processes: [...this.processes.values()], jobs: [...this.jobs.keys()] };
+    const onRegistered = (): void => {
       const offer = `${describeResources(spec.capacity)} at ${spec.location}`;
-      this.surroundings.logger?.info(`worker ${spec.id} registered with ${describeAddress(master)}: ${offer}`);
+      this.config.logger?.info(`worker ${spec.id} registered with ${describeAddress(master)}: ${offer}`);
       this.registered.resolve();
       this.sweep();
     };
-    this.link.introduce('register', { ...spec, ...state }).then(welcomed, (error) => this.close(error));
+    this.link.introduce('register', { ...spec, ...state }).then(onRegistered, (error) => this.close(error));
   }
 
-  private obey(order: ToWorker): void {
+  private handle(order: ToWorker): void {
     if (order.type === 'start') this.start(order);
-    else if (order.type === 'kill') this.rooms.get(order.key[0])?.kill(order.key[1]);
-    else if (order.type === 'redirect') this.rooms.get(order.jobId)?.redirect(order.move);
-    else if (order.type === 'evict') this.rooms.get(order.jobId)?.evict('was stopped, because its job was killed');
-    else if (order.type === 'grace') this.rooms.get(order.jobId)?.setGrace(order.graceMs);
-    else void this.vacate(order.jobId, 'was killed, because its job has ended');
+    else if (order.type === 'kill') this.jobs.get(order.key[0])?.kill(order.key[1]);
+    else if (order.type === 'redirect') this.jobs.get(order.jobId)?.redirect(order.move);
+    else if (order.type === 'evict') this.jobs.get(order.jobId)?.evict('was stopped, because its job was killed');
+    else if (order.type === 'grace') this.jobs.get(order.jobId)?.setGrace(order.graceMs);
+    else void this.closeJob(order.jobId, 'was killed, because its job has ended');
   }
 
   private start(order: StartOrder): void {
@@ -164,60 +164,60 @@ class RunningWorker {
     if (this.closing || this.processes.has(key.join('/'))) return;
     const [jobId] = key;
     const { id: machine, host, location } = this.spec;
-    const { endpoint, masterTimeoutMs, bundles, folder } = this.surroundings;
-    const room =
-      this.rooms.get(jobId) ??
-      new JobRoom(bundle, join(folder, jobId), {
+    const { endpoint, masterTimeoutMs, bundles, folder } = this.config;
+    const job =
+      this.jobs.get(jobId) ??
+      new WorkerJob(bundle, join(folder, jobId), {
         site: { host, location, machine },
         masters: { addresses: endpoint.addresses, patienceMs: masterTimeoutMs },
         masterHost: () => this.masterHost,
-        workingFolder: this.surroundings.workingFolder,
+        workingFolder: this.config.workingFolder,
         unpack: (id) => bundles.unpack(id, () => this.link.call('getBundle', { id })),
         output: (source, text) => this.reporter.line(jobId, source, text),
         exit: (id, exit) => this.reporter.exit([jobId, id], exit),
       });
-    this.rooms.set(jobId, room);
+    this.jobs.set(jobId, job);
     this.processes.set(key.join('/'), key);
-    void room.start(order);
+    void job.start(order);
   }
 
   private async deliver(report: Report): Promise<void> {
     await this.link.call('report', report).catch((error) => this.close(error));
     for (const [jobId, id] of report.exits) this.processes.delete(`${jobId}/${id}`);
-    if (this.leaving && this.processes.size === 0) this.emptied.resolve();
+    if (this.leaving && this.processes.size === 0) this.drained.resolve();
   }
 
-  private async vacate(jobId: string, reason: string): Promise<void> {
-    await this.rooms
+  private async closeJob(jobId: string, reason: string): Promise<void> {
+    await this.jobs
       .get(jobId)
       ?.close(reason)
-      .catch((error) => this.warnOfLitter(error));
-    this.rooms.delete(jobId);
+      .catch((error) => this.warnCleanupFailed(error));
+    this.jobs.delete(jobId);
   }
 
   private sweep(): void {
-    const { bundles, folder } = this.surroundings;
-    const inUse = Array.from(this.rooms.values(), ({ bundle }) => bundle);
+    const { bundles, folder } = this.config;
+    const inUse = Array.from(this.jobs.values(), ({ bundle }) => bundle);
     // Other workers may sweep the same bundles, and only know when each was last used.
     const marks = inUse.map((id) => bundles.has(id));
     this.swept = Promise.all([sweepWorkFolders(folder), bundles.sweep(inUse), ...marks]).catch((error) =>
-      this.warnOfLitter(error),
+      this.warnCleanupFailed(error),
     );
   }
 
-  private warnOfLitter(error: unknown): void {
-    this.surroundings.logger?.warn(`cannot clean up: ${messageOf(error)}`);
+  private warnCleanupFailed(error: unknown): void {
+    this.config.logger?.warn(`cannot clean up: ${messageOf(error)}`);
   }
 
   private async close(failure?: ShoalError): Promise<void> {
     if (this.closing) return;
     this.closing = true;
     clearInterval(this.sweeper);
-    await Promise.all([...this.rooms.keys()].map((jobId) => this.vacate(jobId, this.lossReason)));
+    await Promise.all([...this.jobs.keys()].map((jobId) => this.closeJob(jobId, this.lossReason)));
     if (!failure) await Promise.race([this.reporter.flushed(), sleep(LAST_REPORT_MS, undefined, { ref: false })]);
     this.link.close();
     await this.swept;
-    await rm(this.surroundings.folder, { recursive: true, force: true }).catch((error) => this.warnOfLitter(error));
+    await rm(this.config.folder, { recursive: true, force: true }).catch((error) => this.warnCleanupFailed(error));
     if (failure) this.end.reject(failure);
     else this.end.resolve();
   }

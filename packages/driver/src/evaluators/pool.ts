@@ -7,7 +7,7 @@ import {
   invalid,
   ShoalError,
 } from '@shoal/base';
-import type { EvaluatorGreeting, JobBoot, StandIn } from '@shoal/task';
+import type { EvaluatorGreeting, JobBoot, LivenessProxyGreeting } from '@shoal/task';
 import {
   awaitGreeting,
   createToken,
@@ -173,7 +173,7 @@ export class EvaluatorPool {
   }
 
   private accept(link: Link): void {
-    awaitGreeting<EvaluatorGreeting | StandIn>(link, (greeting) => {
+    awaitGreeting<EvaluatorGreeting | LivenessProxyGreeting>(link, (greeting) => {
       const evaluator = this.evaluators.get(greeting.id);
       const { continuity } = this.core;
       if (evaluator) continuity?.recovery?.reported(evaluator);

@@ -2,12 +2,11 @@ import { hostname } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { deferred, entryUrl, invalid, messageOf, ShoalError } from '@shoal/base';
 import type { AgentBoot, FromLinkThread, ToAgent, ToLinkThread } from '@shoal/host';
-import { costOfLine, type Exit, NEVER_STARTED, OUTPUT_RECEIPT } from '@shoal/host';
+import { costOfLine, type Exit, NEVER_STARTED, OUTPUT_RECEIPT, RemoteAgent } from '@shoal/host';
 import type { DriverMove } from '@shoal/task';
 import { externalHosts } from '@shoal/wire';
 import PQueue from 'p-queue';
 import type { EvaluatorRequest } from '../types.ts';
-import { RemoteAgent } from './remote-agent.ts';
 import type { Provider, RuntimeContext } from './runtime.ts';
 import { type Site, Sites } from './sites.ts';
 

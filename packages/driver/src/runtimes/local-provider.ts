@@ -1,10 +1,10 @@
 import { hostname } from 'node:os';
-import { type LaunchEvents, Launcher, NEVER_STARTED } from '@shoal/host';
+import { HostAgent, type LaunchEvents, NEVER_STARTED } from '@shoal/host';
 import type { EvaluatorBoot } from '@shoal/task';
 import type { Provider, RuntimeContext } from './runtime.ts';
 import { Sites } from './sites.ts';
 
-type Starter = Pick<Launcher, 'kill' | 'close'> &
+type Starter = Pick<HostAgent, 'kill' | 'close'> &
   Pick<Provider, 'redirect'> & { start(boot: EvaluatorBoot, memoryMb: number | undefined): void };
 
 export async function provideLocally(locations: readonly string[], context: RuntimeContext): Promise<Provider> {
@@ -18,7 +18,7 @@ export async function provideLocally(locations: readonly string[], context: Runt
     },
   };
   const { isolation, boot } = context;
-  const starter = isolation === 'inline' ? await inlineStarter(context, events) : new Launcher(isolation, events);
+  const starter = isolation === 'inline' ? await inlineStarter(context, events) : new HostAgent(isolation, events);
   return {
     async launch(ids, request): Promise<void> {
       for (const [index, site] of sites.place(ids, request).entries()) {

@@ -43,7 +43,7 @@ export interface Provider {
   kill(evaluatorId: string): void;
   /**
    * A restarted driver listens somewhere else. Tells the evaluators that run, and starts later ones with that address:
-   * `Launcher.redirect` does both. A host of '' is for the provider to fill in.
+   * `HostAgent.redirect` does both. A host of '' is for the provider to fill in.
    */
   redirect?(move: DriverMove): void;
   /** Called once every evaluator has exited. */

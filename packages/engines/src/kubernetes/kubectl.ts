@@ -53,11 +53,11 @@ export class Kubectl {
    */
   async watch<T>(words: string[], listener: (object: T) => void): Promise<void> {
     const { run } = this;
-    let troubled = false;
+    let interrupted = false;
     const note = (problem: string): void => {
-      if (!troubled && !run.signal.aborted)
+      if (!interrupted && !run.signal.aborted)
         run.note(`the watch of ${words[0]} is interrupted, and will go on: ${problem}`);
-      troubled = true;
+      interrupted = true;
     };
     while (!run.signal.aborted) {
       const { child, ended } = run.tools.start(
@@ -74,7 +74,7 @@ export class Kubectl {
         }
         try {
           listener(object);
-          troubled = false;
+          interrupted = false;
         } catch (error) {
           note(`kubectl printed an object of an unknown shape (${messageOf(error)})`);
         }

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deferred, interruptible, messageOf } from '@shoal/base';
 import { ENGINE_WAIT_MS, type Engine, engineError, type RunContext } from '../engine.ts';
-import { packKit } from './kit.ts';
 import { Kubectl } from './kubectl.ts';
 import {
   headJob,
@@ -15,7 +14,8 @@ import {
 } from './manifests.ts';
 import { NodeLocations } from './node-locations.ts';
 import type { PodBoot } from './pod.ts';
-import { isHead, type Pod, type Trouble, troubleOfEvent, troubleOfPod, type WarningEvent } from './troubles.ts';
+import { isHead, type Pod, type Problem, problemOfEvent, problemOfPod, type WarningEvent } from './problems.ts';
+import { packRuntime } from './runtime-archive.ts';
 import { Tunnel } from './tunnel.ts';
 
 const DEFAULT_ORPHAN_MS = 60_000;
@@ -24,7 +24,7 @@ const DEFAULT_ORPHAN_MS = 60_000;
 export class Kubernetes implements Engine {
   readonly workers: number;
   readonly startTimeoutMs = 600_000;
-  private readonly told = new Set<string>();
+  private readonly reported = new Set<string>();
   private readonly explained = deferred();
   private removal: string[] | undefined;
 
@@ -40,7 +40,7 @@ export class Kubernetes implements Engine {
     const { name } = this.run;
     const items = [
       headJob(name, await this.patch(headPod(name, options))),
-      secret(name, '(the Job)', { boot: '(the token)', kit: '(Shoal)' }),
+      secret(name, '(the Job)', { boot: '(the token)', archive: '(Shoal)' }),
       workerSet(name, '(the Job)', workers, await this.patch(workerPod(name, options, "(the Job's Pod)"))),
     ].map((item) => ({ ...item, metadata: { ...item.metadata, namespace: options.namespace } }));
     return JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, undefined, 2);
@@ -50,9 +50,9 @@ export class Kubernetes implements Engine {
     const { run, options } = this;
     const { name, token, signal } = run;
     const { orphanTimeoutMs = DEFAULT_ORPHAN_MS } = options;
-    const [kubectl, kit, template] = await Promise.all([
+    const [kubectl, archive, template] = await Promise.all([
       Kubectl.open(run, options),
-      packKit(),
+      packRuntime(),
       this.patch(headPod(name, options)),
     ]);
     const objects = ['job', 'replicaset', 'secret'].map((kind) => `${kind}/${name}`);
@@ -71,11 +71,11 @@ export class Kubernetes implements Engine {
     });
     this.removal = removal;
     const boot = Buffer.from(JSON.stringify({ name, token, cwd: process.cwd(), orphanTimeoutMs } satisfies PodBoot));
-    await kubectl.create(secret(name, uid, { boot: boot.toString('base64'), kit: kit.toString('base64') }));
+    await kubectl.create(secret(name, uid, { boot: boot.toString('base64'), archive: archive.toString('base64') }));
 
     const tunnel = new Tunnel(run, kubectl);
     const { metadata, status } = await interruptible(this.watch(kubectl, tunnel), { signal }, () => '');
-    tunnel.keep(metadata.name, orphanTimeoutMs).catch((error) => run.fail(error));
+    tunnel.keepOpen(metadata.name, orphanTimeoutMs).catch((error) => run.fail(error));
     const worker = await this.patch(workerPod(name, options, status.podIP as string));
     await kubectl.create(workerSet(name, uid, this.workers, worker));
     return interruptible(tunnel.opened, { signal }, () => '');
@@ -89,17 +89,17 @@ export class Kubernetes implements Engine {
     if (this.removal) await this.run.tools.run(this.removal, '', AbortSignal.timeout(40_000));
   }
 
-  /** Reports troubles and finds locations until the run ends. Resolves with the head's Pod once that runs. */
+  /** Reports problems and finds locations until the run ends. Resolves with the head's Pod once that runs. */
   private watch(kubectl: Kubectl, tunnel: Tunnel): Promise<Pod> {
     const { run } = this;
     const head = deferred<Pod>();
     const locations = new NodeLocations(run, kubectl, (node, location) => tunnel.locate(node, location));
     const seePod = (pod: Pod): void => {
-      this.report(troubleOfPod(pod), isHead(pod));
+      this.report(problemOfPod(pod), isHead(pod));
       locations.see(pod);
       if (isHead(pod) && pod.status.phase === 'Running' && pod.status.podIP) head.resolve(pod);
     };
-    const seeEvent = (event: WarningEvent): void => this.report(troubleOfEvent(event, run.name), false);
+    const seeEvent = (event: WarningEvent): void => this.report(problemOfEvent(event, run.name), false);
     kubectl.watch(['pods', `--selector=${RUN_LABEL}=${run.name}`], seePod).catch((error) => run.fail(error));
     kubectl
       .watch(['events', '--field-selector=type=Warning'], seeEvent)
@@ -107,18 +107,18 @@ export class Kubernetes implements Engine {
     return head.promise;
   }
 
-  private report(trouble: Trouble | undefined, ofHead: boolean): void {
-    if (!trouble) return;
-    const { run, told } = this;
-    const { subject, words, kind } = trouble;
-    const text = `${subject}: ${words}`;
+  private report(problem: Problem | undefined, ofHead: boolean): void {
+    if (!problem) return;
+    const { run, reported } = this;
+    const { subject, detail, kind } = problem;
+    const text = `${subject}: ${detail}`;
     if (kind === 'loss' && ofHead) run.fail(engineError(`the master and the driver are lost with ${text}`));
     else if (kind === 'fault' && !run.started) run.fail(engineError(text));
     else {
       // A thousand Pods that wait for the same reason are one piece of news.
-      const key = kind === 'wait' ? words : text;
-      if (!told.has(key)) run.note(text);
-      told.add(key);
+      const key = kind === 'wait' ? detail : text;
+      if (!reported.has(key)) run.note(text);
+      reported.add(key);
       if (kind !== 'wait') this.explained.resolve();
     }
   }

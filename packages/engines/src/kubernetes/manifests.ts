@@ -1,7 +1,7 @@
 /** The three objects of a run. They go to kubectl as JSON, so no text of the user's can become structure. */
 import { closingTimeMs } from '@shoal/task';
 import type { EngineOptions } from '../engine.ts';
-import { SECRET_FOLDER, UNPACK_SCRIPT } from './kit.ts';
+import { SECRET_FOLDER, UNPACK_SCRIPT } from './runtime-archive.ts';
 
 export interface KubernetesOptions extends EngineOptions {
   readonly image?: string;
@@ -53,10 +53,10 @@ export function workerPod(name: string, options: KubernetesOptions, headIp: stri
   const labelSelector = { matchLabels: labels(name, 'worker') };
   const spread = { topologyKey: 'kubernetes.io/hostname', maxSkew: 1, whenUnsatisfiable: 'ScheduleAnyway' };
   // By default, a Pod on a dead node is not replaced for five minutes.
-  const impatience = { operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 10 };
+  const shortToleration = { operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 10 };
   const tolerations = ['not-ready', 'unreachable'].map((taint) => ({
     key: `node.kubernetes.io/${taint}`,
-    ...impatience,
+    ...shortToleration,
   }));
   return { metadata, spec: { ...spec, tolerations, topologySpreadConstraints: [{ ...spread, labelSelector }] } };
 }
@@ -67,7 +67,7 @@ export function headJob(name: string, template: PodTemplate): Manifest {
   return { apiVersion: 'batch/v1', kind: 'Job', metadata: { name, labels: labels(name) }, spec };
 }
 
-export function secret(name: string, jobUid: string, data: { boot: string; kit: string }): Manifest {
+export function secret(name: string, jobUid: string, data: { boot: string; archive: string }): Manifest {
   return { apiVersion: 'v1', kind: 'Secret', metadata: owned(name, jobUid), immutable: true, data };
 }
 

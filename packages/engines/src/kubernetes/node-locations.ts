@@ -2,7 +2,7 @@ import { messageOf } from '@shoal/base';
 import type { RunContext } from '../engine.ts';
 import type { Kubectl } from './kubectl.ts';
 import { REGION_LABEL, ZONE_LABEL } from './manifests.ts';
-import type { Pod } from './troubles.ts';
+import type { Pod } from './problems.ts';
 
 type Labels = Pod['metadata']['labels'];
 

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BUNDLE_LAYOUT } from '@shoal/task';
-import { SECRET_FOLDER } from './kit.ts';
+import { SECRET_FOLDER } from './runtime-archive.ts';
 
 /** The head's second port, where the command shows that it lives and workers learn their locations. */
 export const CONTROL_PORT = 7471;

@@ -32,24 +32,24 @@ export class Tunnel {
     this.link?.send([encode([[node, location]])]);
   }
 
-  /** Rejects if the head has been out of reach for `patienceMs`. */
-  async keep(pod: string, patienceMs: number): Promise<void> {
-    let heardAt = performance.now();
-    const heard = (): void => {
-      heardAt = performance.now();
+  /** Rejects if the head has been out of reach for `timeoutMs`. */
+  async keepOpen(pod: string, timeoutMs: number): Promise<void> {
+    let lastReplyAt = performance.now();
+    const onReply = (): void => {
+      lastReplyAt = performance.now();
       this.opening.resolve(`127.0.0.1:${this.ports.get(DEFAULT_PORT)}`);
     };
     while (!this.run.signal.aborted) {
-      const failure = await this.forward(pod, heard).catch((error) => error);
+      const failure = await this.forward(pod, onReply).catch((error) => error);
       if (isRefusal(failure) && !this.run.started) throw failure;
-      if (performance.now() - heardAt > patienceMs) {
+      if (performance.now() - lastReplyAt > timeoutMs) {
         throw engineError(`cannot reach Pod ${pod}: ${messageOf(failure ?? 'kubectl port-forward has ended')}`);
       }
       await sleep(RETRY_MS);
     }
   }
 
-  private async forward(pod: string, heard: () => void): Promise<void> {
+  private async forward(pod: string, onReply: () => void): Promise<void> {
     const { tools, token } = this.run;
     const pairs = [DEFAULT_PORT, CONTROL_PORT].map((port) => `${this.ports.get(port) ?? ''}:${port}`);
     const { child, ended } = tools.start(this.kubectl.command('port-forward', '--address=127.0.0.1', pod, ...pairs));
@@ -62,7 +62,7 @@ export class Tunnel {
     const silent = deferred<never>();
     const watchdog = new Watchdog(SILENCE_MS, () => silent.reject(new Error('it does not answer')));
     const beats = setInterval(() => this.link?.send([encode([])]), BEAT_MS);
-    const converse = async (): Promise<void> => {
+    const holdControlLink = async (): Promise<void> => {
       await listening.promise;
       const address = { host: '127.0.0.1', port: Number(this.ports.get(CONTROL_PORT)), secure: true };
       const link = await dial(address, token, { identity: COMMAND_IDENTITY });
@@ -70,12 +70,12 @@ export class Tunnel {
       link.send([encode([...this.locations])]);
       const message = (): void => {
         watchdog.feed();
-        heard();
+        onReply();
       };
       await new Promise((_, close) => link.receive({ message, close }));
     };
     try {
-      await Promise.race([ended, silent.promise, converse()]);
+      await Promise.race([ended, silent.promise, holdControlLink()]);
     } finally {
       watchdog.stop();
       clearInterval(beats);

@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline';
 import { messageOf, type ShoalError } from '@shoal/base';
 import { dial, dialAny, greet, type Link, ReconnectingLink, Session, type TcpAddress } from '@shoal/wire';
 import { type AgentBoot, BOOT_REQUEST, type FromAgent, type ToAgent } from '../agent-protocol.ts';
-import { Launcher } from '../launcher.ts';
+import { HostAgent } from '../host-agent.ts';
 import { costOfLine, OUTPUT_WINDOW } from '../output-window.ts';
 
 const FIND_DRIVER_MS = 10_000;
@@ -20,29 +20,28 @@ export async function serve(): Promise<void> {
   const countOutput = (cost: number): void => {
     const wasOver = unprinted > OUTPUT_WINDOW;
     unprinted += cost;
-    if (wasOver || unprinted > OUTPUT_WINDOW) launcher.holdOutput(unprinted > OUTPUT_WINDOW);
+    if (wasOver || unprinted > OUTPUT_WINDOW) agent.holdOutput(unprinted > OUTPUT_WINDOW);
   };
-  const launcher: Launcher = new Launcher(isolation, {
+  const agent: HostAgent = new HostAgent(isolation, {
     exit: (evaluatorId, exit) => session.send({ type: 'exit', evaluatorId, exit }),
     output(label, line): void {
       session.send({ type: 'output', label, line });
       countOutput(costOfLine(line));
     },
   });
-  launcher.answersHeartbeats = true;
+  agent.answersHeartbeats = true;
   const quit = async (problem?: string): Promise<void> => {
-    await launcher.close();
+    await agent.close();
     if (problem) console.error(problem);
     process.exit(problem ? 1 : 0);
   };
   const reachable = (driver: TcpAddress): TcpAddress => ({ ...driver, host: address.host });
-  const obey = (message: ToAgent): void => {
-    if (message.type === 'kill') launcher.kill(message.evaluatorId);
+  const handle = (message: ToAgent): void => {
+    if (message.type === 'kill') agent.kill(message.evaluatorId);
     else if (message.type === 'printed') countOutput(-message.cost);
     else if (message.type === 'close') void quit();
-    else if (message.type === 'redirect')
-      launcher.redirect({ ...message.move, driver: reachable(message.move.driver) });
-    else launcher.start({ ...job, ...message.site, driver: reachable(job.driver) }, message.memoryMb);
+    else if (message.type === 'redirect') agent.redirect({ ...message.move, driver: reachable(message.move.driver) });
+    else agent.start({ ...job, ...message.site, driver: reachable(job.driver) }, message.memoryMb);
   };
   const uplink = new ReconnectingLink({
     connect: (signal) => dial(address, token, { connectTimeoutMs: livenessTimeoutMs / 4, signal }),
@@ -56,7 +55,7 @@ export async function serve(): Promise<void> {
     },
   });
   const session: Session<ToAgent, FromAgent> = new Session({
-    message: obey,
+    message: handle,
     connection: (connected) => connected || uplink.reconnect(),
     dismissed: (reason) => void quit(reason),
   });

@@ -5,13 +5,13 @@ import { entryUrl } from '@shoal/base';
 import { onEviction } from '../evaluator/eviction.ts';
 import { holdLifeline, type LifelineBoot } from '../evaluator/lifeline.ts';
 import { relayNotices } from '../evaluator/notice-relay.ts';
-import type { EvaluatorBoot, LauncherNotice } from '../evaluator/protocol.ts';
+import type { AgentNotice, EvaluatorBoot } from '../evaluator/protocol.ts';
 import { killOrphans, ThreadChildren } from '../evaluator/thread-children.ts';
 import { MAX_THREADS, Switchboard } from '../transport/switchboard.ts';
 import type { ThreadData } from './evaluator-thread.ts';
 
 export type ThreadCommand =
-  { readonly start: EvaluatorBoot; readonly memoryMb?: number } | { readonly kill: string } | LauncherNotice;
+  { readonly start: EvaluatorBoot; readonly memoryMb?: number } | { readonly kill: string } | AgentNotice;
 export interface ThreadExit {
   readonly id: string;
   readonly code: number;
@@ -30,7 +30,7 @@ const lifeline = holdLifeline(JSON.parse(readFileSync(0, 'utf8')) as LifelineBoo
 );
 const switchboard = new Switchboard();
 const kills = new Map<string, () => void>();
-const relays = new Map<string, (notice: LauncherNotice) => void>();
+const relays = new Map<string, (notice: AgentNotice) => void>();
 // A thread gets no signals.
 onEviction(() => obey({ evict: { drainMs: 0 } }));
 

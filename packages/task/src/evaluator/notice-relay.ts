@@ -1,23 +1,23 @@
-import type { DriverMove, EvaluatorBoot, LauncherNotice } from './protocol.ts';
+import type { AgentNotice, DriverMove, EvaluatorBoot } from './protocol.ts';
 
 /** An evaluator that has not answered by then is taken to be computing. */
 const ANSWER_MS = 100;
 
 interface EvaluatorPort {
   on(event: 'message', listener: (attempt: number) => void): unknown;
-  postMessage(notice: LauncherNotice): void;
+  postMessage(notice: AgentNotice): void;
 }
 
 /**
- * For the thread that holds the lifeline. Returns a function that passes the launcher's notices on to an evaluator.
+ * For the thread that holds the lifeline. Returns a function that passes the agent's notices on to an evaluator.
  * After a move, it reports to the new driver in the evaluator's stead if a task keeps that one's own thread busy.
  */
-export function relayNotices(boot: EvaluatorBoot, port: EvaluatorPort): (notice: LauncherNotice) => void {
+export function relayNotices(boot: EvaluatorBoot, port: EvaluatorPort): (notice: AgentNotice) => void {
   let latest = boot.attempt ?? 0;
   let timer: NodeJS.Timeout | undefined;
   port.on('message', (attempt) => attempt === latest && clearTimeout(timer));
-  const standIn = async ({ driver }: DriverMove): Promise<void> => {
-    await (await import('./stand-in.ts')).standIn({ ...boot, driver });
+  const proxyLiveness = async ({ driver }: DriverMove): Promise<void> => {
+    await (await import('./liveness-proxy.ts')).proxyLiveness({ ...boot, driver });
   };
   return (notice) => {
     if ('evict' in notice) {
@@ -30,6 +30,6 @@ export function relayNotices(boot: EvaluatorBoot, port: EvaluatorPort): (notice:
     port.postMessage(notice);
     clearTimeout(timer);
     // A driver that cannot be reached has died in turn, or will find this evaluator missing.
-    timer = setTimeout(() => standIn(move).catch(() => {}), ANSWER_MS);
+    timer = setTimeout(() => proxyLiveness(move).catch(() => {}), ANSWER_MS);
   };
 }

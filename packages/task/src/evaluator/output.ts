@@ -2,7 +2,7 @@ import { writeSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { threadId } from 'node:worker_threads';
 
-/** The launcher reads one `OutputPiece` per line here, as JSON. */
+/** The agent reads one `OutputPiece` per line here, as JSON. */
 export const OUTPUT_FD = 4;
 /** A line that has not ended by this length is passed on as it is. */
 const MAX_LINE_LENGTH = 64 * 1024;
@@ -41,7 +41,7 @@ function writePiece(piece: OutputPiece): void {
   try {
     for (let written = 0; written < bytes.length; ) written += writeSync(OUTPUT_FD, bytes, written);
   } catch {
-    // The launcher is gone, and this process is about to follow.
+    // The agent is gone, and this process is about to follow.
   }
 }
 

@@ -31,8 +31,8 @@ export interface Eviction {
   readonly drainMs: number;
 }
 
-/** What a launcher tells all its evaluators, over their lifelines. */
-export type LauncherNotice = { readonly move: DriverMove } | { readonly evict: Eviction };
+/** What an agent tells all its evaluators, over their lifelines. */
+export type AgentNotice = { readonly move: DriverMove } | { readonly evict: Eviction };
 
 export interface EvaluatorBoot extends JobBoot {
   readonly id: string;
@@ -52,7 +52,7 @@ export interface EvaluatorGreeting {
 }
 
 /** The only message on a link that a side thread opens to a restarted driver, while a task keeps the evaluator busy. */
-export interface StandIn {
+export interface LivenessProxyGreeting {
   readonly id: string;
   readonly computing: true;
 }

@@ -5,11 +5,11 @@ import { PeerNetwork, type PeerNetworkOptions } from '../transport/peer-network.
 import { Evaluator } from './evaluator.ts';
 import { onEviction } from './eviction.ts';
 import { labelOutput } from './output.ts';
-import type { EvaluatorBoot, EvaluatorGreeting, LauncherNotice } from './protocol.ts';
+import type { AgentNotice, EvaluatorBoot, EvaluatorGreeting } from './protocol.ts';
 
-/** Where the thread that holds the lifeline passes on the launcher's notices. A move is answered with its attempt. */
+/** Where the thread that holds the lifeline passes on the agent's notices. A move is answered with its attempt. */
 export interface NoticePort {
-  on(event: 'message', listener: (notice: LauncherNotice) => void): unknown;
+  on(event: 'message', listener: (notice: AgentNotice) => void): unknown;
   postMessage(attempt: number): void;
 }
 

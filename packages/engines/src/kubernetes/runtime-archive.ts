@@ -8,7 +8,7 @@ import { brotliCompress, constants } from 'node:zlib';
 import { entryUrl } from '@shoal/base';
 
 export const SECRET_FOLDER = '/var/run/shoal';
-const KIT_FOLDER = '/tmp/shoal-kit';
+const RUNTIME_FOLDER = '/tmp/shoal-runtime';
 /** They are built for this machine. A bundled job needs no esbuild, and ws does without the other two. */
 const NATIVE = ['esbuild', 'bufferutil', 'utf-8-validate'];
 const CHUNK = /-[A-Z\d]{8}\.js$/;
@@ -21,16 +21,16 @@ if (major < 20 || (major === 20 && minor < 19)) {
   console.error('Shoal needs Node 20.19 or later, and this image has ' + process.version);
   process.exit(1);
 }
-const files = JSON.parse(zlib.brotliDecompressSync(fs.readFileSync('${SECRET_FOLDER}/kit')));
+const files = JSON.parse(zlib.brotliDecompressSync(fs.readFileSync('${SECRET_FOLDER}/archive')));
 for (const name in files) {
-  const file = path.join('${KIT_FOLDER}', name);
+  const file = path.join('${RUNTIME_FOLDER}', name);
   fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.writeFileSync(file, files[name]);
 }
-import('${KIT_FOLDER}/engine-process.js');
+import('${RUNTIME_FOLDER}/engine-process.js');
 `.trim();
 
-export async function packKit(): Promise<Buffer> {
+export async function packRuntime(): Promise<Buffer> {
   const { build } = await import('esbuild');
   const dist = dirname(fileURLToPath(entryUrl('index')));
   const entries = (await readdir(dist)).filter(
@@ -41,7 +41,7 @@ export async function packKit(): Promise<Buffer> {
     build({
       ...common,
       entryPoints: entries.map((name) => join(dist, name)),
-      outdir: KIT_FOLDER,
+      outdir: RUNTIME_FOLDER,
       format: 'esm',
       splitting: true,
       banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },

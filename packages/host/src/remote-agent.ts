@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { deferred, entryUrl, ShoalError, Watchdog } from '@shoal/base';
-import { type AgentBoot, BOOT_REQUEST, describeExit, killGroup, onLines } from '@shoal/host';
+import { type AgentBoot, BOOT_REQUEST } from './agent-protocol.ts';
+import { describeExit, killGroup, onLines } from './supervised-process.ts';
 
 const START_TIMEOUT_MS = 30_000;
 const STOP_TIMEOUT_MS = 2000;

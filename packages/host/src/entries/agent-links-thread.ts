@@ -1,7 +1,7 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import type { FromAgent, FromLinkThread, ToAgent, ToLinkThread } from '@shoal/host';
 import type { JobBoot } from '@shoal/task';
 import { awaitGreeting, dismiss, listen, Session } from '@shoal/wire';
+import type { FromAgent, FromLinkThread, ToAgent, ToLinkThread } from '../agent-protocol.ts';
 
 const { token, driver, livenessTimeoutMs } = workerData as JobBoot;
 const port = parentPort as MessagePort;

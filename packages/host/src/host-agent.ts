@@ -9,7 +9,7 @@ import { describeExit, SupervisedProcess } from './supervised-process.ts';
 const CONCURRENT_STARTS = 4 * availableParallelism();
 
 /** Starts and watches the evaluators of one job on this host. Every runtime uses it. */
-export class Launcher {
+export class HostAgent {
   /** The process of each evaluator; undefined while it waits its turn to start. */
   private readonly running = new Map<string, SupervisedProcess | undefined>();
   private readonly processes = new Set<SupervisedProcess>();

@@ -2,15 +2,15 @@ import { mkdir, rm } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { messageOf } from '@shoal/base';
 import { type DriverBoot, startDriverProcess } from '@shoal/driver';
-import { type Exit, Launcher, NEVER_STARTED } from '@shoal/host';
+import { type Exit, HostAgent, NEVER_STARTED } from '@shoal/host';
 import { DEFAULT_GRACE_MS, type DriverMove, EVICTABLE } from '@shoal/task';
 import type { TcpAddress } from '@shoal/wire';
 import { bundleEnvironment } from '../bundles/bundle-store.ts';
 import { JOB_IDENTITY, type StartOrder } from '../protocol/messages.ts';
 import { DRIVER_SOURCE } from '../protocol/views.ts';
 
-/** What a room needs of its worker. */
-export interface Landlord {
+/** What a job needs of its worker. */
+export interface WorkerContext {
   readonly site: { readonly host: string; readonly location: string; readonly machine: string };
   readonly masters: Pick<DriverBoot['supervisor'], 'addresses' | 'patienceMs'>;
   /** The master's host, as this worker reaches it. */
@@ -21,43 +21,43 @@ export interface Landlord {
   exit(id: string, exit: Exit): void;
 }
 
-interface Tenant {
+interface JobProcess {
   /** Unset until it has been started. */
   stop?: () => void;
   /** Set once this worker has killed it. */
-  verdict?: Pick<Exit, 'status'> & Partial<Exit>;
+  killCause?: Pick<Exit, 'status'> & Partial<Exit>;
 }
 
 const KILLED = { status: { state: 'killed', reason: 'kill-requested', source: 'worker' } } as const;
 const LOST = { state: 'lost', reason: 'worker-lost', source: 'worker' } as const;
 
 /** One job's driver and evaluators on one worker, and the folder that they work in. */
-export class JobRoom {
+export class WorkerJob {
   /** The job's. */
   graceMs = DEFAULT_GRACE_MS;
-  private readonly tenants = new Map<string, Tenant>();
+  private readonly processes = new Map<string, JobProcess>();
   private readonly driversGone: Promise<unknown>[] = [];
   private code: Promise<string> | undefined;
-  private launcher: Launcher | undefined;
+  private launcher: HostAgent | undefined;
   private move: DriverMove | undefined;
   private readonly deadlines: NodeJS.Timeout[] = [];
 
   constructor(
     readonly bundle: string,
     private readonly folder: string,
-    private readonly landlord: Landlord,
+    private readonly worker: WorkerContext,
   ) {}
 
   async start(order: StartOrder): Promise<void> {
     const [, id] = order.key;
-    const tenant: Tenant = {};
-    this.tenants.set(id, tenant);
+    const jobProcess: JobProcess = {};
+    this.processes.set(id, jobProcess);
     const { graceMs } = 'driver' in order.process ? order.process.driver.options : order.process.boot;
     this.graceMs = graceMs ?? this.graceMs;
     try {
-      this.code ??= mkdir(this.folder, { recursive: true, mode: 0o700 }).then(() => this.landlord.unpack(this.bundle));
+      this.code ??= mkdir(this.folder, { recursive: true, mode: 0o700 }).then(() => this.worker.unpack(this.bundle));
       const code = await this.code;
-      if (this.tenants.has(id)) tenant.stop = this.launch(order, code);
+      if (this.processes.has(id)) jobProcess.stop = this.launch(order, code);
     } catch (error) {
       this.code = undefined;
       const status = { state: 'failed', reason: 'start-failed', source: 'worker' } as const;
@@ -65,11 +65,11 @@ export class JobRoom {
     }
   }
 
-  kill(id: string, verdict: Tenant['verdict'] = KILLED): void {
-    const tenant = this.tenants.get(id);
-    if (!tenant) return;
-    tenant.verdict ??= verdict;
-    if (tenant.stop) tenant.stop();
+  kill(id: string, killCause: JobProcess['killCause'] = KILLED): void {
+    const jobProcess = this.processes.get(id);
+    if (!jobProcess) return;
+    jobProcess.killCause ??= killCause;
+    if (jobProcess.stop) jobProcess.stop();
     else this.ended(id, NEVER_STARTED);
   }
 
@@ -84,7 +84,7 @@ export class JobRoom {
 
   /** Gives the evaluators notice, and kills all that still runs after `graceMs`. */
   evict(reason: string, graceMs = this.graceMs): void {
-    for (const tenant of this.tenants.values()) tenant.verdict ??= { reason, status: LOST };
+    for (const jobProcess of this.processes.values()) jobProcess.killCause ??= { reason, status: LOST };
     this.launcher?.evict({ drainMs: Math.max(0, graceMs - this.graceMs) });
     this.deadlines.push(setTimeout(() => this.killOverdue(reason, graceMs), graceMs));
   }
@@ -92,58 +92,58 @@ export class JobRoom {
   /** Kills what is left, and removes the folder. */
   async close(reason: string): Promise<void> {
     for (const deadline of this.deadlines) clearTimeout(deadline);
-    for (const id of [...this.tenants.keys()]) this.kill(id, { reason, status: LOST });
+    for (const id of [...this.processes.keys()]) this.kill(id, { reason, status: LOST });
     await Promise.all([this.launcher?.close(), ...this.driversGone]);
     await rm(this.folder, { recursive: true, force: true });
   }
 
   private killOverdue(reason: string, graceMs: number): void {
-    for (const [id, tenant] of [...this.tenants]) {
+    for (const [id, jobProcess] of [...this.processes]) {
       // A driver gets no notice, so it is not late.
-      if (tenant.stop && !id.startsWith(DRIVER_SOURCE))
-        this.landlord.output(id, `was killed, because it did not stop within ${graceMs} ms of its notice`);
+      if (jobProcess.stop && !id.startsWith(DRIVER_SOURCE))
+        this.worker.output(id, `was killed, because it did not stop within ${graceMs} ms of its notice`);
       this.kill(id, { reason, status: LOST });
     }
   }
 
   /** Returns the way to kill it. */
   private launch({ key: [jobId, id], env: jobEnv, process: wanted }: StartOrder, code: string): () => void {
-    const { landlord } = this;
-    const folder = landlord.workingFolder?.(code) ?? this.folder;
+    const { worker } = this;
+    const folder = worker.workingFolder?.(code) ?? this.folder;
     const own = { ...bundleEnvironment(code), [EVICTABLE]: '1', PWD: folder };
     // A job has no business with the worker's credential.
     const env = { ...process.env, ...jobEnv, ...own, SHOAL_TOKEN: undefined };
     if ('driver' in wanted) {
       const { keeperToken: token, ...given } = wanted.driver;
-      const supervisor = { ...landlord.masters, token, identity: JOB_IDENTITY + jobId };
+      const supervisor = { ...worker.masters, token, identity: JOB_IDENTITY + jobId };
       const boot = { ...given, supervisor, moduleUrl: pathToFileURL(code).href, bundled: true };
-      const driver = startDriverProcess(boot, (text) => landlord.output(DRIVER_SOURCE, text), folder, env);
+      const driver = startDriverProcess(boot, (text) => worker.output(DRIVER_SOURCE, text), folder, env);
       this.driversGone.push(driver.exited.then((exit) => this.ended(id, exit)));
       return () => driver.kill();
     }
     const { boot, isolation, heapMb } = wanted;
     const events = {
-      output: landlord.output,
+      output: worker.output,
       exit: (evaluatorId: string, exit: Exit) => this.ended(evaluatorId, exit),
     };
-    const launcher = this.launcher ?? new Launcher(isolation, events, folder, env);
+    const launcher = this.launcher ?? new HostAgent(isolation, events, folder, env);
     this.launcher = launcher;
     const { driver, attempt = 0 } = boot;
     const latest = this.move && this.move.attempt >= attempt ? this.move : undefined;
     if (!latest && attempt > 0) this.redirect({ driver, attempt });
-    launcher.start({ ...boot, ...landlord.site, needsPort: true, id, driver: this.locate(driver), ...latest }, heapMb);
+    launcher.start({ ...boot, ...worker.site, needsPort: true, id, driver: this.locate(driver), ...latest }, heapMb);
     return () => launcher.kill(id);
   }
 
   private locate(driver: TcpAddress): TcpAddress {
-    return { ...driver, host: driver.host || this.landlord.masterHost() };
+    return { ...driver, host: driver.host || this.worker.masterHost() };
   }
 
   private ended(id: string, exit: Exit): void {
-    const tenant = this.tenants.get(id);
-    if (!tenant) return;
-    this.tenants.delete(id);
+    const jobProcess = this.processes.get(id);
+    if (!jobProcess) return;
+    this.processes.delete(id);
     const status = { state: exit.clean ? 'finished' : 'failed', reason: 'exited', source: 'evaluator' } as const;
-    this.landlord.exit(id, { status, ...exit, ...(exit.clean ? {} : tenant.verdict) });
+    this.worker.exit(id, { status, ...exit, ...(exit.clean ? {} : jobProcess.killCause) });
   }
 }
