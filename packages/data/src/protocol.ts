@@ -5,7 +5,6 @@
 import type { Codec } from '@shoal/codec';
 import { broadcast, channel, type NamedReducer } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
-import type { LineOffer } from './line/offer.ts';
 import type { Parcel } from './parcel.ts';
 
 export interface Steps {
@@ -28,16 +27,13 @@ export interface Share {
 export interface MemberInput {
   /** The member forgets all others. */
   readonly generations: number[];
-  readonly offersLine: boolean;
 }
 
-/** Without a line, batches and their answers are messages too. */
 export type ToMember =
   Parcel | { readonly type: 'hold'; readonly share: Share } | { readonly type: 'drop'; readonly generation: number };
 
 export type FromMember =
   | Parcel
-  | { readonly type: 'line'; readonly offer: LineOffer }
   | { readonly type: 'progress'; readonly generation: number; readonly loaded: number }
   | { readonly type: 'held'; readonly generation: number; readonly error?: ErrorRecord };
 

@@ -1,4 +1,3 @@
-import { hostname } from 'node:os';
 import { type CallOptions, type Deferred, deferred, interruptible, messageOf, ShoalError } from '@shoal/base';
 import type { DriverCore } from '@shoal/driver';
 import { counted } from '@shoal/driver';
@@ -122,8 +121,7 @@ export class Steward {
     while (!this.signal.aborted) {
       const numbers = this.generations.map(({ number }) => number);
       const { evaluators } = this.fleet;
-      const isNear = this.core.settings.isolation !== 'inline' && evaluators[0].host === hostname();
-      const input = { generations: numbers, offersLine: isNear };
+      const input = { generations: numbers };
       const team = new Team(this.core, this.options.task, evaluators, input, {
         held: (number, error) => this.held(number, error),
         answered: (answers) => this.calls.hear(answers),

@@ -6,9 +6,7 @@ import { GroupHandle } from '@shoal/driver';
 import type { TaskAddress } from '@shoal/task';
 import { reviveError } from '@shoal/wire';
 import { type Answer, type Batch, readAnswers, writeBatch } from '../batches.ts';
-import type { Line } from '../line/line.ts';
-import { type LineOffer, takeLine } from '../line/offer.ts';
-import { isParcel, type Parcel } from '../parcel.ts';
+import { isParcel } from '../parcel.ts';
 import { type FromMember, type MemberInput, OPERATORS, type ToMember } from '../protocol.ts';
 import type { Generation } from './generation.ts';
 
@@ -46,10 +44,7 @@ export class Team {
   private readonly loadings = new Map<number, Loading>();
   private readonly end = deferred<ShoalError | undefined>();
   private readonly dismissal = new AbortController();
-  private dialling: Promise<void> | undefined;
-  private line: Line | undefined;
 
-  /** Only rank 0 is told to offer a line. */
   constructor(
     { registry, tasks }: Pick<DriverCore, 'registry' | 'tasks'>,
     address: TaskAddress,
@@ -66,7 +61,7 @@ export class Team {
         const options = {
           id: `${name}-${rank}`,
           groups: [this.group],
-          input: rank === 0 ? input : { ...input, offersLine: false },
+          input,
           onMessage: (message: unknown): void => this.hear(rank, message as FromMember),
         };
         const task = tasks.submit(evaluator as EvaluatorHandle, address, options, { daemon: true });
@@ -120,14 +115,13 @@ export class Team {
   }
 
   send(batch: Batch): void {
-    (this.line ?? this.tasks[0]).send(writeBatch(batch));
+    this.tasks[0].send(writeBatch(batch));
   }
 
   disband(error?: ShoalError): void {
     if (this.over) return;
     this.dismissal.abort();
     for (const task of this.tasks) task.close({ graceMs: ENDLESS_GRACE_MS });
-    this.line?.close();
     this.group.remove();
     this.end.resolve(error);
   }
@@ -139,19 +133,7 @@ export class Team {
   private hear(rank: number, message: FromMember): void {
     if (this.over) return;
     if (isParcel(message)) this.ports.answered(readAnswers(message));
-    else if (message.type === 'line') this.dialling = this.dial(message.offer);
-    // Batches must keep their order, so none leaves before it is known which way they go.
-    else if (this.dialling && message.type === 'held' && !message.error)
-      this.dialling.then(() => this.hear(rank, message));
     else this.track(rank, message);
-  }
-
-  /** If the line closes, rank 0 has ended or is about to, and its task says why. */
-  private async dial(offer: LineOffer): Promise<void> {
-    const handlers = { message: (parcel: Parcel): void => this.hear(0, parcel), close(): void {} };
-    this.line = await takeLine(offer, handlers, this.dismissal.signal);
-    this.dialling = undefined;
-    if (this.over) this.line?.close();
   }
 
   private track(rank: number, message: Extract<FromMember, { generation: number }>): void {

@@ -1,7 +1,6 @@
-import { deferred, ShoalError } from '@shoal/base';
+import { deferred } from '@shoal/base';
 import { defineService, type Task } from '@shoal/task';
 import { recordError } from '@shoal/wire';
-import { offerLine } from '../line/offer.ts';
 import { isParcel, type Parcel } from '../parcel.ts';
 import { type FromMember, type MemberInput, OPERATORS, type Share, type Steps, type ToMember } from '../protocol.ts';
 import { Member } from './member.ts';
@@ -39,14 +38,10 @@ export async function serve(task: Task<ToMember, FromMember>, steps: Steps, inpu
       (error) => tellDriver({ type: 'held', generation, error: recordError(error) }),
     );
   };
-  const answerDriver = (parcel: Parcel): void => (offered?.line ? offered.line.send(parcel) : tellDriver(parcel));
-  const member = new Member(group, shelf, steps, { answerDriver, broken: end.reject });
+  const member = new Member(group, shelf, steps, { answerDriver: tellDriver, broken: end.reject });
   const lead = (batch: Parcel): void => void member.lead(batch).catch(end.reject);
-  const close = (cause: Error): void => end.reject(new ShoalError('GROUP_BROKEN', 'its line closed', { cause }));
   signal.addEventListener('abort', () => end.reject(signal.reason));
-  const offered = input.offersLine ? await offerLine({ message: lead, close }) : undefined;
   try {
-    if (offered) tellDriver({ type: 'line', offer: offered.offer });
     task.on('message', (message) => {
       if (isParcel(message)) lead(message);
       else if (message.type === 'hold') hold(message.share).catch(end.reject);
@@ -56,6 +51,5 @@ export async function serve(task: Task<ToMember, FromMember>, steps: Steps, inpu
   } finally {
     over = true;
     member.stop();
-    offered?.close();
   }
 }
