@@ -1,5 +1,5 @@
 import { checkName, invalid } from '@shoal/base';
-import type { Driver, DriverCore } from '@shoal/driver';
+import type { Driver, LoadContext } from '@shoal/driver';
 import { LOAD } from '@shoal/driver';
 import { define, type Reducer, reduce, type Task } from '@shoal/task';
 import type { Partition } from './placement/assign-partitions.ts';
@@ -34,11 +34,11 @@ export function defineMapReduce<P, Data, Q, R>(
     codec,
     [LOAD]: async (
       driver: Driver,
-      core: DriverCore,
+      context: LoadContext,
       partitions: readonly Partition<P>[],
       options?: LoadOptions,
     ): Promise<unknown> =>
-      (await import('./coordinator/data-set.ts')).loadDataSet(driver, core, definition, partitions, options),
+      (await import('./coordinator/data-set.ts')).loadDataSet(driver, context, definition, partitions, options),
   }) as unknown as MapReduce<P, Q, R>;
   return definition;
 }

@@ -1,10 +1,7 @@
-export { DriverCore } from './core.ts';
-export { EvaluatorHandle } from './evaluators/evaluator-handle.ts';
 export { ALLOCATE_OPTIONS, checkRequest } from './evaluators/pool.ts';
-export { GroupHandle } from './groups/group-handle.ts';
 export { defineJob, type Job, runJob, type StartedDriver, startDriver } from './job.ts';
 export { loadJob, requireJobFile } from './job-file.ts';
-export { LOAD } from './loadable.ts';
+export { LOAD, type LoadContext } from './loadable.ts';
 export { ISOLATIONS, type JobOptions, type Logger } from './options.ts';
 export { DriverSupervisor } from './restart/driver-supervisor.ts';
 export { startDriverProcess } from './restart/start-driver-process.ts';

@@ -3,7 +3,7 @@ import { decode } from '@shoal/codec';
 import { encodeValue, type Operators, type TaskDefinition } from '@shoal/task';
 import type { DriverCore } from './core.ts';
 import { GroupHandle } from './groups/group-handle.ts';
-import { LOAD, type Loadable } from './loadable.ts';
+import { LOAD, type Loadable, type LoadContext } from './loadable.ts';
 import { spawn } from './spawn.ts';
 import type {
   DeclaredGroup,
@@ -54,7 +54,7 @@ export class JobDriver implements Driver {
 
   async load(definition: Loadable, ...args: never[]): Promise<unknown> {
     if (!definition?.[LOAD]) throw invalid('the steps', 'what defineMapReduce returned', definition);
-    return definition[LOAD](this, this.#core, ...args);
+    return definition[LOAD](this, loadContextOf(this.#core, this.groups), ...args);
   }
 
   offers(options?: CallOptions): AsyncIterable<Offer> {
@@ -75,6 +75,20 @@ export class JobDriver implements Driver {
     this.#core.events.off(event, listener as () => void);
     return this;
   }
+}
+
+function loadContextOf(core: DriverCore, groups: Driver['groups']): LoadContext {
+  const { settings, pool } = core;
+  return {
+    settings,
+    groups,
+    get closed(): boolean {
+      return core.closed;
+    },
+    allocate: (request) => pool.allocate(request, undefined, true),
+    isFree: ({ id }) => !core.closed && pool.find(id)?.free === true,
+    release: async ({ id }, reason) => pool.find(id)?.shutDown(reason, settings.graceMs, true),
+  };
 }
 
 function storeOf({ continuity }: DriverCore): DriverStore {

@@ -9,7 +9,7 @@ import {
   ShoalError,
   watchCall,
 } from '@shoal/base';
-import type { Driver, DriverCore, Evaluator } from '@shoal/driver';
+import type { Driver, Evaluator, LoadContext } from '@shoal/driver';
 import { ALLOCATE_OPTIONS, checkRequest, counted } from '@shoal/driver';
 import type { Partition } from '../placement/assign-partitions.ts';
 import type { DataSet, IterateOptions, LoadOptions, MapReduce } from '../types.ts';
@@ -26,7 +26,7 @@ const MOST_EVALUATORS_BY_DEFAULT = 64;
 
 export async function loadDataSet<P, Q, R>(
   driver: Driver,
-  core: DriverCore,
+  context: LoadContext,
   steps: MapReduce<P, Q, R>,
   partitions: readonly Partition<P>[],
   options: LoadOptions = {},
@@ -42,7 +42,7 @@ export async function loadDataSet<P, Q, R>(
     const need = `the partitions are in ${locations.length} separate locations, such as ${locations[0]} and ${locations[1]}`;
     throw new ShoalError('UNPLACEABLE', `count is ${count}, but ${need}`);
   }
-  const dataSet = new LoadedDataSet<P, Q, R>(driver, core, steps, { task: steps.task, count, retries, terms });
+  const dataSet = new LoadedDataSet<P, Q, R>(driver, context, steps, { task: steps.task, count, retries, terms });
   try {
     await LoadedDataSet.install(dataSet, generation, options);
     return dataSet;
@@ -54,17 +54,17 @@ export async function loadDataSet<P, Q, R>(
 
 class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
   readonly #driver: Driver;
-  readonly #core: DriverCore;
+  readonly #context: LoadContext;
   readonly #calls: Calls;
   readonly #steward: Steward;
   #lastGeneration = 1;
   #lastInstall: Promise<unknown> = Promise.resolve();
 
-  constructor(driver: Driver, core: DriverCore, { codec }: MapReduce<P, Q, R>, options: StewardOptions) {
+  constructor(driver: Driver, context: LoadContext, { codec }: MapReduce<P, Q, R>, options: StewardOptions) {
     this.#driver = driver;
-    this.#core = core;
+    this.#context = context;
     this.#calls = new Calls(codec, options.retries);
-    this.#steward = new Steward(core, this.#calls, options);
+    this.#steward = new Steward(context, this.#calls, options);
     this.#watchForStalls();
   }
 
@@ -138,7 +138,7 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
     };
     const unwatchCaller = watchCall(options, () => `while ${describe()}`, interrupt);
     const unwatchClose = watchCall({ signal: closed }, describe, () => interrupt(closed.reason));
-    const progress = new Progress(this.#core.settings.logger, describe);
+    const progress = new Progress(this.#context.settings.logger, describe);
     try {
       return await Promise.race([interruption.promise, work(aborter.signal, progress)]);
     } finally {
@@ -150,7 +150,7 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
 
   /** Members wait for queries by design, so the job's own stall report leaves them out. */
   #watchForStalls(): void {
-    const { stallMs, logger } = this.#core.settings;
+    const { stallMs, logger } = this.#context.settings;
     let seen: number | undefined;
     const timer = setInterval(() => {
       const { oldest } = this.#calls;

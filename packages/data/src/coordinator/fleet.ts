@@ -1,5 +1,5 @@
 import { type CallOptions, messageOf, watchCall } from '@shoal/base';
-import type { DriverCore, Evaluator, EvaluatorHandle, EvaluatorRequest } from '@shoal/driver';
+import type { Evaluator, EvaluatorRequest, LoadContext } from '@shoal/driver';
 import { allocateNear, beyondReach, PREFERENCE_MS, planClaims, type Terms } from './allocation.ts';
 import type { Generation, Piece } from './generation.ts';
 import { isLoss } from './team.ts';
@@ -12,12 +12,12 @@ export class Fleet {
   private readonly changes = new Set<Promise<unknown>>();
 
   constructor(
-    private readonly core: DriverCore,
+    private readonly context: LoadContext,
     private readonly terms: Terms,
   ) {}
 
   allocate(request: EvaluatorRequest & CallOptions): Promise<Evaluator[]> {
-    return this.core.pool.allocate(request, undefined, true);
+    return this.context.allocate(request);
   }
 
   grow(pieces: readonly Piece[], count: number, signal: AbortSignal): Promise<void> {
@@ -31,8 +31,8 @@ export class Fleet {
   /** Survivors take the lost partitions only if no replacement is to be had, since their memory may not suffice. */
   async replaceLost(generations: readonly Generation[], retries: number, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    const lost = this.evaluators.filter((evaluator) => !isFree(evaluator));
-    const survivors = this.evaluators.filter(isFree);
+    const lost = this.evaluators.filter((evaluator) => !this.context.isFree(evaluator));
+    const survivors = this.evaluators.filter((evaluator) => this.context.isFree(evaluator));
     const missing = generations.flatMap((generation) => generation.missingFrom(survivors));
     const canMakeDo = beyondReach(missing, survivors).length === 0;
     const patience = new AbortController();
@@ -47,10 +47,10 @@ export class Fleet {
     try {
       if (missing.length > 0) await this.grow(missing, lost.length, patience.signal);
     } catch (error) {
-      if (!canMakeDo || signal.aborted || this.core.closed) throw error;
+      if (!canMakeDo || signal.aborted || this.context.closed) throw error;
       // Hosts often go together, so the replacement may have been put on the next to go.
       if (isLoss(error) && retries > 0) return await this.replaceLost(generations, retries - 1, signal);
-      this.core.settings.logger.warn(`a data set goes on without a replacement evaluator: ${messageOf(error)}`);
+      this.context.settings.logger.warn(`a data set goes on without a replacement evaluator: ${messageOf(error)}`);
     } finally {
       clearTimeout(timer);
       unwatch();
@@ -61,12 +61,8 @@ export class Fleet {
   release(evaluators: readonly Evaluator[]): void {
     const released = new Set(evaluators);
     this.evaluators = this.evaluators.filter((evaluator) => !released.has(evaluator));
-    for (const { id } of evaluators) {
-      const gone = this.core.pool
-        .find(id)
-        ?.shutDown('its data set no longer needs it', this.core.settings.graceMs, true);
-      if (gone) void this.track(gone);
-    }
+    for (const evaluator of evaluators)
+      void this.track(this.context.release(evaluator, 'its data set no longer needs it'));
   }
 
   /** Allocations that are under way must have been aborted. */
@@ -84,14 +80,5 @@ export class Fleet {
     } finally {
       this.changes.delete(change);
     }
-  }
-}
-
-function isFree(evaluator: Evaluator): boolean {
-  try {
-    (evaluator as EvaluatorHandle).requireFree('a task');
-    return true;
-  } catch {
-    return false;
   }
 }

@@ -1,5 +1,5 @@
 import { type CallOptions, type Deferred, deferred, interruptible, messageOf, ShoalError } from '@shoal/base';
-import type { DriverCore } from '@shoal/driver';
+import type { LoadContext } from '@shoal/driver';
 import { counted } from '@shoal/driver';
 import type { TaskAddress } from '@shoal/task';
 import { beyondReach, type Terms } from './allocation.ts';
@@ -32,11 +32,11 @@ export class Steward {
   private readonly closer = new AbortController();
 
   constructor(
-    private readonly core: DriverCore,
+    private readonly context: LoadContext,
     private readonly calls: Calls,
     private readonly options: StewardOptions,
   ) {
-    this.fleet = new Fleet(core, options.terms);
+    this.fleet = new Fleet(context, options.terms);
   }
 
   /** Aborts, with the error that calls get, when the data set is closed or has failed. */
@@ -122,7 +122,7 @@ export class Steward {
       const numbers = this.generations.map(({ number }) => number);
       const { evaluators } = this.fleet;
       const input = { generations: numbers };
-      const team = new Team(this.core, this.options.task, evaluators, input, {
+      const team = new Team(this.context, this.options.task, evaluators, input, {
         held: (number, error) => this.held(number, error),
         answered: (answers) => this.calls.hear(answers),
       });
@@ -130,7 +130,7 @@ export class Steward {
       this.advance();
       const loss = await team.ended;
       if (this.signal.aborted) return;
-      if (this.core.closed) throw new ShoalError('DRIVER_CLOSED', 'the data set has ended with its driver');
+      if (this.context.closed) throw new ShoalError('DRIVER_CLOSED', 'the data set has ended with its driver');
       if (loss && !isLoss(loss)) throw loss;
       this.team = undefined;
       this.calls.suspend(loss);
@@ -190,7 +190,7 @@ export class Steward {
       if (loading === current || !current) throw error;
       this.abandon(loading, error);
     }
-    const { logger } = this.core.settings;
+    const { logger } = this.context.settings;
     logger.warn(`a data set is recovering: ${loss.message}`);
     const describe = (): string => `recovering: ${this.describe(current ?? loading)}`;
     this.repair ??= { done: deferred(), progress: new Progress(logger, describe) };
@@ -222,9 +222,9 @@ export class Steward {
 
   /** There may be no call under way to carry the news, so it is logged too. */
   private fail(error: Error): void {
-    const { core } = this;
-    if (this.current && !core.closed && !this.signal.aborted) {
-      core.settings.logger.warn(`a data set has failed: ${messageOf(error)}`);
+    const { context } = this;
+    if (this.current && !context.closed && !this.signal.aborted) {
+      context.settings.logger.warn(`a data set has failed: ${messageOf(error)}`);
     }
     void this.close(error);
   }

@@ -1,9 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { ErrorCode, ShoalError } from '@shoal/base';
 import { deferred } from '@shoal/base';
-import type { DeclaredGroup, DriverCore, Evaluator, EvaluatorHandle, SubmittedTask } from '@shoal/driver';
-import { GroupHandle } from '@shoal/driver';
-import type { TaskAddress } from '@shoal/task';
+import type { DeclaredGroup, Evaluator, LoadContext, SubmittedTask } from '@shoal/driver';
+import type { TaskAddress, TaskDefinition } from '@shoal/task';
 import { reviveError } from '@shoal/wire';
 import { type Answer, type Batch, readAnswers, writeBatch } from '../batches.ts';
 import { isParcel } from '../parcel.ts';
@@ -46,7 +45,7 @@ export class Team {
   private readonly dismissal = new AbortController();
 
   constructor(
-    { registry, tasks }: Pick<DriverCore, 'registry' | 'tasks'>,
+    { groups }: Pick<LoadContext, 'groups'>,
     address: TaskAddress,
     readonly evaluators: readonly Evaluator[],
     input: MemberInput,
@@ -54,8 +53,7 @@ export class Team {
   ) {
     // Random, so that no name is kept from the job.
     const name = `data-set-${randomBytes(4).toString('hex')}`;
-    const number = registry.declare(name, { size: evaluators.length, operators: OPERATORS });
-    this.group = new GroupHandle(registry, number, name);
+    this.group = groups.declare(name, { size: evaluators.length, operators: OPERATORS });
     try {
       for (const [rank, evaluator] of evaluators.entries()) {
         const options = {
@@ -64,7 +62,7 @@ export class Team {
           input,
           onMessage: (message: unknown): void => this.hear(rank, message as FromMember),
         };
-        const task = tasks.submit(evaluator as EvaluatorHandle, address, options, { daemon: true });
+        const task = evaluator.submit(address as TaskDefinition<MemberInput, unknown, ToMember>, options);
         this.tasks.push(task);
         task.result.catch((error) => this.disband(error));
       }

@@ -69,6 +69,10 @@ export class EvaluatorHandle implements Evaluator {
     return !this.exit && !this.killReason;
   }
 
+  get free(): boolean {
+    return !this.closing && !this.failure && !this.killReason && !this.task;
+  }
+
   get graceMs(): number {
     return this.core.settings.graceMs;
   }

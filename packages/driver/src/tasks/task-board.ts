@@ -11,14 +11,6 @@ import { TaskHandle, type TaskState } from './task-handle.ts';
 /** A link closes before its peer's death is known. If the peer still lives after this long, the link itself broke. */
 const LINK_VERDICT_MS = 1000;
 
-export interface TaskRole {
-  /**
-   * The task serves the driver itself and recovers by itself. The job does not wait for it, hear its events or fail
-   * with it, and its waits are no stalls. Its evaluator must be `expendable`, so that it ends with its driver.
-   */
-  readonly daemon?: boolean;
-}
-
 type TaskEvent = Extract<keyof DriverEvents, `task${string}`>;
 
 /** The live tasks of a job: submissions go out, and what their evaluators report comes in. */
@@ -41,12 +33,7 @@ export class TaskBoard {
     this.live.get(taskId)?.evaluator.tell(message);
   }
 
-  submit(
-    evaluator: EvaluatorHandle,
-    definition: TaskAddress,
-    options: SubmitOptions<unknown, unknown>,
-    { daemon }: TaskRole = {},
-  ): TaskHandle {
+  submit(evaluator: EvaluatorHandle, definition: TaskAddress, options: SubmitOptions<unknown, unknown>): TaskHandle {
     if (typeof definition?.moduleUrl !== 'string')
       throw invalid('the task', 'one that defineTasks returned', definition);
     checkOptionNames(options, ['id', 'groups', 'input', 'onMessage']);
@@ -73,7 +60,7 @@ export class TaskBoard {
 
     const task = new TaskHandle(id, evaluator, onMessage);
     this.live.set(id, task);
-    if (daemon) this.daemons.add(task);
+    if (evaluator.expendable) this.daemons.add(task);
     evaluator.task = task;
     evaluator.tell({ type: 'submit', taskId: id, address: definition, input: encodedInput, groups: specs });
     return task;
