@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { checkName, messageOf, ShoalError } from '@shoal/base';
 import type { StateStore } from '@shoal/driver';
-import { EtcdStore } from './etcd-store.ts';
+import { openEtcdStore } from './etcd-store.ts';
 import { FencedLog } from './fenced-log.ts';
 import { bytesOf, type CallOptions, Gateway, type TxnReply, toBase64 } from './gateway.ts';
 import { Lease } from './lease.ts';
@@ -91,7 +91,7 @@ async function campaign(
     const leader = responses.at(-1)?.response_range?.kvs?.[0];
     if (leader?.lease !== lease.id) return await giveUp().then(() => undefined);
     const log = new FencedLog(gateway, folder, { key: `${folder}leader`, revision: leader.create_revision }, lost);
-    const store = await EtcdStore.load(log, lease);
+    const store = await openEtcdStore(log, lease);
     lost.throwIfAborted();
     return { store, lost, resign: () => store.close() };
   } catch (cause) {
