@@ -1,37 +1,102 @@
 import type { IncomingMessage } from 'node:http';
-import { messageOf, ShoalError } from '@shoal/base';
+import { type ErrorCode, messageOf, ShoalError } from '@shoal/base';
+import type { Context } from 'hono';
 import { BUNDLE_LIMITS } from '../bundles/archive.ts';
+import { createApp, type HttpApp } from '../http-server.ts';
 import { LIMITS } from '../limits.ts';
+import { prometheusText } from '../metrics/prometheus.ts';
 import { newJobId } from '../protocol/job-id.ts';
 import type { Method } from '../protocol/messages.ts';
+import type { JobEnd } from '../protocol/views.ts';
+import { admitCall, answerCall } from './calls.ts';
+import type { Principals } from './principals.ts';
+import { samplesOf } from './summaries.ts';
+import type { Term } from './term.ts';
 
-interface Parts {
-  /** What stands where the route has a `*`. */
-  readonly name: string;
-  readonly query: URLSearchParams;
-  readonly request: IncomingMessage;
+type Variables = { caller: Parameters<typeof answerCall>[0] };
+
+const STATUSES: Partial<Record<ErrorCode, number>> = {
+  INVALID_ARGUMENT: 400,
+  BAD_JOB: 400,
+  UNAUTHORIZED: 403,
+  NOT_FOUND: 404,
+  DUPLICATE_JOB: 409,
+  LIMIT_EXCEEDED: 413,
+  RATE_LIMITED: 429,
+  UNREACHABLE: 503,
+  STORE_FAILED: 503,
+};
+
+/** Each route but Prometheus's is one of the master's calls. */
+export function restApp(principals: Principals, currentTerm: () => Term | undefined): HttpApp<Variables> {
+  const app = createApp<Variables>();
+  app.use(async (c, next) => {
+    const principal = principals.authenticate(/^Bearer (.+)$/i.exec(c.req.header('authorization') ?? '')?.[1] ?? '');
+    if (!principal) return refuse(401, new ShoalError('UNAUTHORIZED', 'send a token as Authorization: Bearer TOKEN'));
+    const term = currentTerm();
+    if (!term) throw new ShoalError('UNREACHABLE', 'this master is a standby');
+    const ended = new AbortController();
+    c.env.outgoing.once('close', () => ended.abort());
+    term.signal.addEventListener('abort', () => ended.abort(), { signal: ended.signal });
+    c.set('caller', { term, principal, signal: ended.signal });
+    checkEscapes(c.req.path);
+    // Hono would run the GET route.
+    return c.req.method === 'HEAD' ? c.notFound() : next();
+  });
+  app.notFound(({ req }) => refuse(404, new ShoalError('NOT_FOUND', `there is no route ${req.method} ${req.path}`)));
+  app.onError((error, c) =>
+    c.var.caller?.term.signal.aborted
+      ? refuse(503, new ShoalError('UNREACHABLE', 'this master leads no more'))
+      : refuse(STATUSES[(error as ShoalError).code] ?? 500, error),
+  );
+
+  app.get('/metrics', async (c) => {
+    admitCall(c.var.caller, 'metrics');
+    const { contentType, text } = await prometheusText(samplesOf(c.var.caller.term));
+    return c.body(text, 200, { 'content-type': contentType });
+  });
+  app.get('/v1/master', (c) => call(c, 'master', {}));
+  app.get('/v1/workers', (c) => call(c, 'workers', {}));
+  app.get('/v1/metrics', (c) => call(c, 'metrics', { tier: 'latest', ...c.req.query() }));
+  app.put('/v1/bundles/:id', async (c) =>
+    call(c, 'putBundle', { ...c.req.param(), bytes: await read(c.env.incoming, BUNDLE_LIMITS.bytes) }),
+  );
+  app.get('/v1/jobs', (c) => call(c, 'jobs', {}));
+  app.post('/v1/jobs', async (c) =>
+    call(c, 'submit', { id: newJobId(), settings: await readJson(c.env.incoming) }, 201),
+  );
+  app.get('/v1/jobs/:job', (c) => call(c, 'job', c.req.param()));
+  app.delete('/v1/jobs/:job', (c) => call(c, 'kill', c.req.param()));
+  app.post('/v1/jobs/:job/restart', (c) => call(c, 'restart', { ...c.req.param(), id: newJobId() }, 201));
+  app.get('/v1/jobs/:job/result', async (c) => {
+    const { json, ...end } = (await answerCall(c.var.caller, 'wait', c.req.param())) as JobEnd;
+    return c.json({ ...end, result: json === undefined ? undefined : JSON.parse(json) });
+  });
+  app.get('/v1/jobs/:job/logs', (c) =>
+    call(c, 'logs', { ...c.req.param(), cursor: c.req.query('cursor'), follow: c.req.query('follow') === 'true' }),
+  );
+  return app;
 }
 
-/** Each route is one of the master's calls. */
-export const ROUTES: Record<string, (parts: Parts) => [Method, unknown] | Promise<[Method, unknown]>> = {
-  'GET /v1/master': () => ['master', {}],
-  'GET /v1/workers': () => ['workers', {}],
-  'GET /v1/metrics': ({ query }) => ['metrics', { tier: 'latest', ...Object.fromEntries(query) }],
-  'PUT /v1/bundles/*': async ({ name, request }) => [
-    'putBundle',
-    { id: name, bytes: await read(request, BUNDLE_LIMITS.bytes) },
-  ],
-  'GET /v1/jobs': () => ['jobs', {}],
-  'POST /v1/jobs': async ({ request }) => ['submit', { id: newJobId(), settings: await readJson(request) }],
-  'GET /v1/jobs/*': ({ name }) => ['job', { job: name }],
-  'DELETE /v1/jobs/*': ({ name }) => ['kill', { job: name }],
-  'POST /v1/jobs/*/restart': ({ name }) => ['restart', { job: name, id: newJobId() }],
-  'GET /v1/jobs/*/result': ({ name }) => ['wait', { job: name }],
-  'GET /v1/jobs/*/logs': ({ name, query }) => [
-    'logs',
-    { job: name, cursor: query.get('cursor') ?? undefined, follow: query.get('follow') === 'true' },
-  ],
-};
+async function call(c: Context, method: Method, params: object, status = 200): Promise<Response> {
+  return Response.json((await answerCall(c.var.caller, method, params)) ?? {}, { status });
+}
+
+export function refuse(status: number, error: unknown): Response {
+  // The body may be unread, so the connection cannot be used again.
+  const headers = { connection: 'close', ...(status === 401 && { 'www-authenticate': 'Bearer' }) };
+  const { code = status === 400 ? 'INVALID_ARGUMENT' : undefined } = error as Partial<ShoalError>;
+  return Response.json({ error: { code, message: messageOf(error) } }, { status, headers });
+}
+
+/** Hono would take a malformed escape literally. */
+function checkEscapes(path: string): void {
+  try {
+    decodeURIComponent(path);
+  } catch (error) {
+    throw new ShoalError('INVALID_ARGUMENT', `the URL is malformed: ${messageOf(error)}`);
+  }
+}
 
 async function read(request: IncomingMessage, limit: number): Promise<Buffer> {
   const tooLarge = new ShoalError('LIMIT_EXCEEDED', `the body of this request may have at most ${limit} bytes`);
