@@ -72,7 +72,10 @@ function buildTypes() {
     const { name, type, exports } = readJson('src', path, 'package.json');
     const folder = join(dist, 'types/node_modules', name);
     copy(join('src', path), join(folder, 'src'));
-    const types = Object.entries(exports).map(([subpath, target]) => [subpath, target['shoal-source'] ?? target]);
+    const types = Object.entries(exports).map(([subpath, target]) => [
+      subpath,
+      (target['shoal-source'] ?? target).replace('.ts', '.d.ts'),
+    ]);
     writeFileSync(join(folder, 'package.json'), JSON.stringify({ name, type, exports: Object.fromEntries(types) }));
   }
 }
