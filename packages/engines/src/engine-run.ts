@@ -110,7 +110,7 @@ export class EngineRun implements RunContext {
   private async awaitClosing(client: ClusterClient, submitted: Promise<{ id: string }>): Promise<void> {
     const detail = submitted.then(({ id }) => client.job(id)).catch(() => undefined);
     const job = await Promise.race([detail, sleep(ENGINE_WAIT_MS, undefined, { ref: false })]);
-    // A master that does not answer has no more to tell.
+    // If the master does not answer, no more output can come.
     if (job) await sleep(closingTimeMs(job.settings.graceMs ?? DEFAULT_GRACE_MS), undefined, { ref: false });
   }
 

@@ -1,8 +1,8 @@
-/** What the one code path, `EngineRun`, and the adapter of an engine ask of each other. */
+/** The interfaces between `EngineRun` and the adapter of each engine. */
 import { ShoalError } from '@shoal/base';
 import type { Tools } from './tools.ts';
 
-/** For an engine to do, or to say, what takes it a moment. */
+/** How long to wait for an engine to finish a short step, or to report a cause. */
 export const ENGINE_WAIT_MS = 5000;
 
 export interface EngineOptions {

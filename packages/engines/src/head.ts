@@ -1,5 +1,11 @@
-import type { ResourceRequest, WorkerOptions } from '@shoal/cluster';
-import { LEAST_CPUS, PriorityScheduler, startMaster, startWorker } from '@shoal/cluster';
+import {
+  LEAST_CPUS,
+  PriorityScheduler,
+  type ResourceRequest,
+  startMaster,
+  startWorker,
+  type WorkerOptions,
+} from '@shoal/cluster';
 
 /** All that the head's worker offers, so no evaluator fits beside the driver. Only a driver may ask for no cpus. */
 export const DRIVER_SHARE = { cpus: 0, memoryMb: 16 };

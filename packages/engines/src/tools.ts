@@ -1,55 +1,32 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import type { Writable } from 'node:stream';
-import { fileURLToPath } from 'node:url';
-import { entryUrl } from '@shoal/base';
-import { engineError } from './engine.ts';
-
-/** What is left to do if the command is killed. */
-export interface Will {
-  readonly pids: readonly number[];
-  readonly command?: readonly string[];
-  readonly folder?: string;
-}
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { ShoalError } from '@shoal/base';
+import { type CleanupPlan, type ProcessEnd, registerCleanup, Subprocess } from '@shoal/host';
 
 export interface RunningTool {
   readonly child: ChildProcessWithoutNullStreams;
-  /** Resolves if it exits with 0, and otherwise rejects with its last words. */
+  /** Resolves if it exits with 0, and otherwise rejects with the end of its stderr. */
   readonly ended: Promise<void>;
 }
 
-const LAST_WORDS = 4000;
+const KEPT_STDERR_LENGTH = 4000;
 
-/** Runs the user's own programs, never through a shell, and sees that a SIGKILL of this process leaves none behind. */
+/** Runs an engine's commands, such as srun and kubectl, and leaves none behind even if this process is killed. */
 export class Tools {
-  private readonly children = new Set<ChildProcessWithoutNullStreams>();
-  private bequest: Omit<Will, 'pids'> = {};
-  private guard: Writable | undefined;
+  private readonly disposers = new Set<() => void>();
 
-  /** In a session of its own, so that a Ctrl-C reaches only this process, which then ends things in order. */
-  start([program, ...args]: readonly string[]): RunningTool {
-    const child = spawn(program, args, { detached: true, windowsHide: true });
-    let words = '';
-    child.stdin.on('error', () => {});
+  start(command: readonly string[]): RunningTool {
+    const { child, closed } = new Subprocess(command, { ifOrphaned: 'terminate' });
+    const kill = (): void => void child.kill('SIGKILL');
+    this.disposers.add(kill);
+    let stderr = '';
     child.stderr.setEncoding('utf8').on('data', (text) => {
-      words = (words + text).slice(-LAST_WORDS);
+      stderr = (stderr + text).slice(-KEPT_STDERR_LENGTH);
     });
-    const ended = new Promise<void>((resolve, reject) => {
-      child.on('error', (error: NodeJS.ErrnoException) => {
-        const missing = `${program} is not on PATH: install it, or run this where it works`;
-        reject(engineError(error.code === 'ENOENT' ? missing : `cannot run ${program}: ${error.message}`));
-      });
-      child.on('close', (code, signal) => {
-        if (code === 0) resolve();
-        else reject(engineError(`${program} failed: ${words.trim() || (signal ?? `exit code ${code}`)}`));
-      });
+    const ended = closed.then((end) => {
+      this.disposers.delete(kill);
+      if (end.code !== 0) throw new ShoalError('ENGINE_FAILED', describeFailure(command[0], end, stderr.trim()));
     });
     ended.catch(() => {});
-    if (child.pid !== undefined) this.children.add(child);
-    child.on('exit', () => {
-      this.children.delete(child);
-      this.tellGuard();
-    });
-    this.tellGuard();
     return { child, ended };
   }
 
@@ -65,40 +42,19 @@ export class Tools {
     return (await printed).join('');
   }
 
-  /** From now until `close`, another process stands by to do this, and to end the tools, if this one dies. */
-  bequeath(bequest: Omit<Will, 'pids'>): void {
-    this.bequest = bequest;
-    this.guard ??= this.startGuard();
-    this.tellGuard();
+  /** The reaper carries out `plan` if this process is killed before `close`. */
+  registerCleanup(plan: CleanupPlan): void {
+    this.disposers.add(registerCleanup(plan));
   }
 
   close(): void {
-    for (const child of this.children) child.kill('SIGKILL');
-    this.children.clear();
-    this.bequest = {};
-    this.tellGuard();
-    this.guard?.end();
-    this.guard = undefined;
+    for (const dispose of this.disposers) dispose();
+    this.disposers.clear();
   }
+}
 
-  private startGuard(): Writable {
-    const entry = fileURLToPath(entryUrl('engine-guard'));
-    const guard = spawn(process.execPath, [entry], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
-    const lost = (how: string): void =>
-      process.emitWarning(`the guard process ${how}, so a SIGKILL of this command would leave its run behind`);
-    guard.on('error', (error) => lost(`could not start (${error.message})`)).unref();
-    guard.on('exit', (code, signal) => {
-      if (this.guard !== guard.stdin) return;
-      // One that failed by itself would fail again.
-      if (signal === null || signal === 'SIGABRT') return lost(`has failed (${signal ?? `exit code ${code}`})`);
-      this.guard = this.startGuard();
-      this.tellGuard();
-    });
-    return guard.stdin.on('error', () => {});
-  }
-
-  private tellGuard(): void {
-    const will: Will = { ...this.bequest, pids: Array.from(this.children, ({ pid }) => pid as number) };
-    this.guard?.write(`${JSON.stringify(will)}\n`);
-  }
+function describeFailure(program: string, { code, signal, error }: ProcessEnd, stderr: string): string {
+  if (error?.code === 'ENOENT') return `${program} is not on PATH: install it, or run this where it works`;
+  if (error) return `cannot run ${program}: ${error.message}`;
+  return `${program} failed: ${stderr || (signal ?? `exit code ${code}`)}`;
 }

@@ -4,7 +4,7 @@ import type { Exit } from './exit.ts';
 /** What an agent prints when its stdin echoes no more, to ask for its `AgentBoot` as a line of JSON. */
 export const BOOT_REQUEST = 'shoal: the agent is ready';
 
-/** An agent is the process that `hosts()` starts on each host, to start and watch the evaluators there. */
+/** For the process that `hosts()` starts on each host, which serves a `HostAgent` over a session. */
 export interface AgentBoot {
   readonly id: string;
   readonly job: JobBoot;
@@ -26,6 +26,16 @@ export type ToAgent =
 export type FromAgent =
   | { readonly type: 'exit'; readonly evaluatorId: string; readonly exit: Exit }
   | { readonly type: 'output'; readonly label: string; readonly line: string };
+
+/** How far an agent's output may run ahead of what the driver has printed. Beyond it, tasks block as they print. */
+export const OUTPUT_WINDOW = 4 * 2 ** 20;
+/** The driver sends `printed` each time it has printed this much. */
+export const OUTPUT_ACK_INTERVAL = OUTPUT_WINDOW / 4;
+
+/** Even an empty line takes memory on its way. */
+export function costOfLine(line: string): number {
+  return line.length + 128;
+}
 
 /** The agents' links are held by a side thread, so that a driver that computes is not taken for dead. */
 export type ToLinkThread =

@@ -11,7 +11,6 @@ export interface EvaluatorStatus {
   readonly source: 'evaluator' | 'worker' | 'master';
 }
 
-/** Runs one task at a time and keeps its services between tasks. */
 /** How an evaluator ended. */
 export interface Exit {
   /** Follows the evaluator's name: "exited with code 1". */

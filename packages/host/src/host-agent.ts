@@ -1,126 +1,142 @@
 import { availableParallelism } from 'node:os';
 import { listNames } from '@shoal/base';
-import type { DriverMove, EvaluatorBoot, Eviction, ThreadCommand, ThreadExit } from '@shoal/task';
+import type { AgentNotice, DriverMove, EvaluatorBoot, Eviction, ThreadCommand, ThreadExit } from '@shoal/task';
+import type { TcpAddress } from '@shoal/wire';
 import PQueue from 'p-queue';
 import { type Exit, type LaunchEvents, NEVER_STARTED } from './exit.ts';
-import { describeExit, SupervisedProcess } from './supervised-process.ts';
+import { describeEnd } from './subprocess.ts';
+import { SupervisedProcess } from './supervised-process.ts';
 
 /** Enough to keep every core busy, and few enough that each start is quick. */
 const CONCURRENT_STARTS = 4 * availableParallelism();
 
-/** Starts and watches the evaluators of one job on this host. Every runtime uses it. */
+export interface AgentOptions extends LaunchEvents {
+  /** Only for an owner that never computes for long: its evaluators then end themselves if it freezes. */
+  readonly answersHeartbeats?: boolean;
+  /** How this host reaches a driver that listens on `host`, which is '' for every interface. */
+  driverHost?(host: string): string;
+}
+
+export interface StartOptions {
+  readonly isolation: 'process' | 'thread';
+  readonly memoryMb?: number;
+  readonly cwd?: string;
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+/**
+ * Starts, kills and redirects the processes of one job on this host, and reports their output and exits. `local()`
+ * calls it directly, `hosts()` through a session, and a cluster's worker has one for each job.
+ */
 export class HostAgent {
-  /** The process of each evaluator; undefined while it waits its turn to start. */
+  /** The process of each evaluator or driver; undefined while it waits its turn to start. */
   private readonly running = new Map<string, SupervisedProcess | undefined>();
-  private readonly processes = new Set<SupervisedProcess>();
+  private readonly processes = new Map<SupervisedProcess, 'evaluators' | 'driver'>();
   private readonly starts = new PQueue({ concurrency: CONCURRENT_STARTS });
   private threadHost: SupervisedProcess | undefined;
   private move: DriverMove | undefined;
-  /** Set by an owner that never computes for long: its evaluators then end themselves if it freezes. */
-  answersHeartbeats = false;
 
-  constructor(
-    private readonly isolation: 'process' | 'thread',
-    private readonly events: LaunchEvents,
-    private readonly cwd?: string,
-    private readonly env?: NodeJS.ProcessEnv,
-  ) {}
+  constructor(private readonly options: AgentOptions) {}
 
-  start(boot: EvaluatorBoot, memoryMb: number | undefined): void {
-    const { id } = boot;
-    if (this.isolation === 'thread') {
-      this.threadHost ??= this.startThreadHost(boot.livenessTimeoutMs);
+  start(given: EvaluatorBoot, options: StartOptions): void {
+    const { id, driver, attempt = 0 } = given;
+    if (attempt > (this.move?.attempt ?? 0)) this.redirect({ driver, attempt });
+    const boot = { ...given, driver: this.resolve(driver) };
+    if (options.isolation === 'thread') {
+      this.threadHost ??= this.startThreadHost(boot.livenessTimeoutMs, options);
       this.running.set(id, this.threadHost);
-      this.threadHost.send({ start: { ...boot, ...this.move }, memoryMb } satisfies ThreadCommand);
+      this.threadHost.send({ start: { ...boot, ...this.move }, memoryMb: options.memoryMb } satisfies ThreadCommand);
       return;
     }
     this.running.set(id, undefined);
     this.starts
-      .add(() => this.running.has(id) && this.startProcess(boot, memoryMb).started)
-      .catch((error: Error) => this.ended(id, { reason: `could not start: ${error.message}`, clean: false }));
+      .add(() => this.running.has(id) && this.startProcess(boot, options).started)
+      .catch((error: Error) => this.ended(id, { reason: describeEnd({ error }), clean: false }));
+  }
+
+  /** From now on it is killed and reported like an evaluator, but it gets no notices. */
+  adoptDriver(id: string, driver: SupervisedProcess): void {
+    this.running.set(id, this.watch(driver, 'driver'));
   }
 
   kill(id: string): void {
     const child = this.running.get(id);
-    if (!child) {
-      this.ended(id, NEVER_STARTED);
-      return;
-    }
-    if (this.isolation === 'process') {
-      child.kill();
-      return;
-    }
-    child.send({ kill: id } satisfies ThreadCommand);
+    if (!child) this.ended(id, NEVER_STARTED);
+    else if (child === this.threadHost) child.send({ kill: id } satisfies ThreadCommand);
+    else child.kill();
   }
 
   /** Tells the evaluators, those that start later included, where a restarted driver listens. */
-  redirect(move: DriverMove): void {
-    this.move = move;
-    for (const child of this.processes) child.send({ move } satisfies ThreadCommand);
-  }
-
-  /** While it is held, the evaluators that are running now wait as they print. */
-  holdOutput(held: boolean): void {
-    for (const child of this.processes) child.holdOutput(held);
+  redirect({ driver, attempt }: DriverMove): void {
+    this.move = { driver: this.resolve(driver), attempt };
+    this.notify({ move: this.move });
   }
 
   /** Gives the evaluators notice. They close their tasks and services, and exit. */
   evict(eviction: Eviction): void {
-    for (const child of this.processes) child.send({ evict: eviction } satisfies ThreadCommand);
+    this.notify({ evict: eviction });
+  }
+
+  /** Backpressure: the processes that run now block when they print. */
+  pauseOutput(paused: boolean): void {
+    for (const child of this.processes.keys()) child.pauseOutput(paused);
   }
 
   /** Kills whatever is left. */
   async close(): Promise<void> {
     for (const [id, child] of this.running) if (!child) this.kill(id);
-    for (const child of this.processes) child.kill();
-    await Promise.all([...this.processes].map(({ exited }) => exited));
+    const children = [...this.processes.keys()];
+    for (const child of children) child.kill();
+    await Promise.all(children.map(({ exited }) => exited));
   }
 
-  private startProcess(boot: EvaluatorBoot, memoryMb: number | undefined): SupervisedProcess {
+  private resolve(driver: TcpAddress): TcpAddress {
+    return { ...driver, host: this.options.driverHost?.(driver.host) ?? driver.host };
+  }
+
+  private notify(notice: AgentNotice): void {
+    for (const [child, role] of this.processes) if (role === 'evaluators') child.send(notice);
+  }
+
+  private startProcess(given: EvaluatorBoot, { memoryMb, cwd, env }: StartOptions): SupervisedProcess {
+    const { output, answersHeartbeats: answered } = this.options;
     const nodeFlags = memoryMb === undefined ? [] : [`--max-old-space-size=${memoryMb}`];
-    const { cwd, env, events } = this;
+    const boot = { ...given, ...this.move, answered };
     const child = new SupervisedProcess({
       entry: 'evaluator-process',
       name: boot.id,
-      boot: { ...boot, ...this.move, answered: this.answersHeartbeats },
+      boot,
       nodeFlags,
       cwd,
       env,
-      output: events.output,
+      output,
     });
     this.running.set(boot.id, child);
-    return this.watch(child);
+    return this.watch(child, 'evaluators');
   }
 
-  private startThreadHost(livenessTimeoutMs: number): SupervisedProcess {
+  private startThreadHost(livenessTimeoutMs: number, { cwd, env }: StartOptions): SupervisedProcess {
     let hasLeftovers = false;
     const message = (exit: unknown): void => {
       const { id, code, problem, stuck, leftovers = false } = exit as ThreadExit;
       hasLeftovers ||= leftovers;
-      if (hasLeftovers && this.threadHost === host && this.idsIn(host).every((other) => other === id)) {
+      const wasLastThread = (): boolean => this.threadHost === host && this.idsIn(host).every((other) => other === id);
+      // Only the end of the process removes what a thread has left behind.
+      if (hasLeftovers && wasLastThread()) {
         this.threadHost = undefined;
         host.kill();
       }
-      const reason = problem ? `failed: ${problem}` : describeExit(code, null);
+      const reason = problem ? `failed: ${problem}` : describeEnd({ code });
       this.ended(id, { reason, clean: code === 0, ...(stuck && { silent: true }) });
     };
-    const { cwd, env, events } = this;
-    const host = this.watch(
-      new SupervisedProcess({
-        entry: 'thread-host',
-        name: 'threads',
-        boot: { livenessTimeoutMs, answered: this.answersHeartbeats },
-        cwd,
-        env,
-        output: events.output,
-        message,
-      }),
-    );
-    return host;
+    const { output, answersHeartbeats: answered } = this.options;
+    const boot = { livenessTimeoutMs, answered };
+    const host = new SupervisedProcess({ entry: 'thread-host', name: 'threads', boot, cwd, env, output, message });
+    return this.watch(host, 'evaluators');
   }
 
-  private watch(child: SupervisedProcess): SupervisedProcess {
-    this.processes.add(child);
+  private watch(child: SupervisedProcess, role: 'evaluators' | 'driver'): SupervisedProcess {
+    this.processes.set(child, role);
     child.exited.then((exit) => {
       this.processes.delete(child);
       if (this.threadHost === child) this.threadHost = undefined;
@@ -137,6 +153,6 @@ export class HostAgent {
   }
 
   private ended(id: string, exit: Exit): void {
-    if (this.running.delete(id)) this.events.exit(id, exit);
+    if (this.running.delete(id)) this.options.exit(id, exit);
   }
 }

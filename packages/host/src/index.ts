@@ -1,13 +1,14 @@
 export {
   type AgentBoot,
-  BOOT_REQUEST,
-  type FromAgent,
+  costOfLine,
   type FromLinkThread,
+  OUTPUT_ACK_INTERVAL,
   type ToAgent,
   type ToLinkThread,
 } from './agent-protocol.ts';
 export { type EvaluatorStatus, type Exit, type LaunchEvents, NEVER_STARTED } from './exit.ts';
 export { HostAgent } from './host-agent.ts';
-export { costOfLine, OUTPUT_RECEIPT } from './output-window.ts';
+export { type CleanupPlan, registerCleanup } from './reaper.ts';
 export { RemoteAgent } from './remote-agent.ts';
-export { describeExit, killGroup, onLines, SupervisedProcess } from './supervised-process.ts';
+export { onLines, type ProcessEnd, Subprocess } from './subprocess.ts';
+export { SupervisedProcess } from './supervised-process.ts';

@@ -1,15 +1,13 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import type { Readable } from 'node:stream';
 import { deferred, entryUrl, ShoalError, Watchdog } from '@shoal/base';
 import { type AgentBoot, BOOT_REQUEST } from './agent-protocol.ts';
-import { describeExit, killGroup, onLines } from './supervised-process.ts';
+import { describeEnd, onLines, Subprocess } from './subprocess.ts';
 
 const START_TIMEOUT_MS = 30_000;
 const STOP_TIMEOUT_MS = 2000;
 const KEPT_LINES = 5;
 /** How long an agent has to ask for its boot data, since a launcher may hold its output back. */
 const REQUEST_TIMEOUT_MS = 5000;
-/** It comes back if the launcher has a terminal. */
+/** Written first. If it is echoed, the launcher has a terminal, and the boot data waits until it is asked for. */
 const ECHO_PROBE = 'shoal: is this echoed?';
 
 export interface AgentEvents {
@@ -20,11 +18,10 @@ export interface AgentEvents {
 
 /** The launcher process, such as ssh, that runs the agent of one host. */
 export class RemoteAgent {
-  private readonly arrival = deferred();
-  private readonly ending = deferred();
-  private child: ChildProcess | undefined;
-  private arrived = false;
-  private connected = false;
+  private readonly firstConnection = deferred();
+  private launcher: Subprocess | undefined;
+  private link: 'awaited' | 'up' | 'down' = 'awaited';
+  /** How the launcher ended. */
   private exit: string | undefined;
 
   constructor(
@@ -38,64 +35,60 @@ export class RemoteAgent {
     const lastLines: string[] = [];
     const fail = (problem: string): void => {
       const message = `cannot start evaluators on ${this.host}: ${[`${command} ${problem}`, ...lastLines].join('\n  ')}`;
-      this.arrival.reject(new ShoalError('UNREACHABLE', message));
+      this.firstConnection.reject(new ShoalError('UNREACHABLE', message));
     };
-    if (this.exit) return this.arrival.promise;
-    const child = spawn(command, [...args, this.host, ...agentCommand()], { detached: true });
+    if (this.exit) return this.firstConnection.promise;
+    this.launcher = new Subprocess([command, ...args, this.host, ...agentCommand()]);
+    const { child, closed } = this.launcher;
     const timer = new Watchdog(START_TIMEOUT_MS, () => fail(`brought no answer within ${START_TIMEOUT_MS / 1000} s`));
-    const ended = (exit: string): void => {
-      this.exit ??= exit;
-      fail(exit);
-      this.ending.resolve();
+    void closed.then((end) => {
+      this.exit = describeEnd(end);
+      fail(this.exit);
       this.checkLost();
-    };
-    this.child = child;
-    child.on('error', (error) => ended(`could not start: ${error.message}`));
-    child.on('close', (code, signal) => ended(describeExit(code, signal)));
+    });
     // A terminal would echo the token, perhaps into a recording of the session, so the agent first turns that off.
     const sendBoot = (): void => void (child.stdin.writable && child.stdin.end(`${JSON.stringify(boot)}\n`));
-    const unasked = setTimeout(sendBoot, REQUEST_TIMEOUT_MS);
-    child.stdin.on('error', () => {}).write(`${ECHO_PROBE}\n`);
-    for (const stream of [child.stdout, child.stderr] as Readable[]) {
+    const bootTimer = setTimeout(sendBoot, REQUEST_TIMEOUT_MS);
+    child.stdin.write(`${ECHO_PROBE}\n`);
+    for (const stream of [child.stdout, child.stderr]) {
       onLines(stream, (printed) => {
         const line = printed.replaceAll(boot.job.token, '***');
         if (line.includes(BOOT_REQUEST)) sendBoot();
-        else if (line.includes(ECHO_PROBE)) clearTimeout(unasked);
-        else if (this.arrived) this.events.output(line);
+        else if (line.includes(ECHO_PROBE)) clearTimeout(bootTimer);
+        else if (this.link !== 'awaited') this.events.output(line);
         else if (lastLines.push(line) > KEPT_LINES) lastLines.shift();
       });
     }
-    await this.arrival.promise.finally(() => {
+    await this.firstConnection.promise.finally(() => {
       timer.stop();
-      clearTimeout(unasked);
+      clearTimeout(bootTimer);
     });
   }
 
   connection(connected: boolean): void {
-    this.connected = connected;
-    this.arrived = true;
-    this.arrival.resolve();
+    this.link = connected ? 'up' : 'down';
+    this.firstConnection.resolve();
     this.checkLost();
   }
 
-  /** With `patient`, an agent that was told to close gets a moment to do so. */
-  async stop(patient: boolean): Promise<void> {
-    const { child } = this;
-    if (!child) {
+  /** If `graceful`, an agent that was told to close gets a moment to do so. */
+  async stop(graceful: boolean): Promise<void> {
+    const { launcher } = this;
+    if (!launcher) {
       this.exit = 'was not needed';
-      return this.arrival.reject(new ShoalError('DRIVER_CLOSED', `${this.host} was not needed any more`));
+      return this.firstConnection.reject(new ShoalError('DRIVER_CLOSED', `${this.host} was not needed any more`));
     }
     const kill = (): void => {
-      killGroup(child);
-      for (const stream of child.stdio) stream?.destroy();
+      launcher.killGroup();
+      launcher.closePipes();
     };
-    const timer = setTimeout(kill, patient && this.connected ? STOP_TIMEOUT_MS : 0);
-    await this.ending.promise;
+    const timer = setTimeout(kill, graceful && this.link === 'up' ? STOP_TIMEOUT_MS : 0);
+    await launcher.closed;
     clearTimeout(timer);
   }
 
   private checkLost(): void {
-    if (this.arrived && this.exit && !this.connected) this.events.lost(`its agent ${this.exit}`);
+    if (this.exit && this.link === 'down') this.events.lost(`its agent ${this.exit}`);
   }
 }
 

@@ -4,6 +4,7 @@ export { EVICTABLE, onEviction } from './evaluator/eviction.ts';
 export { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from './evaluator/grace.ts';
 export { divertLines, type OutputPiece } from './evaluator/output.ts';
 export type {
+  AgentNotice,
   DriverMove,
   EvaluatorBoot,
   EvaluatorGreeting,

@@ -4,7 +4,6 @@ import { messageOf } from '@shoal/base';
 import { type DriverBoot, startDriverProcess } from '@shoal/driver';
 import { type Exit, HostAgent, NEVER_STARTED } from '@shoal/host';
 import { DEFAULT_GRACE_MS, type DriverMove, EVICTABLE } from '@shoal/task';
-import type { TcpAddress } from '@shoal/wire';
 import { bundleEnvironment } from '../bundles/bundle-store.ts';
 import { JOB_IDENTITY, type StartOrder } from '../protocol/messages.ts';
 import { DRIVER_SOURCE } from '../protocol/views.ts';
@@ -22,8 +21,8 @@ export interface WorkerContext {
 }
 
 interface JobProcess {
-  /** Unset until it has been started. */
-  stop?: () => void;
+  /** False while the bundle is being unpacked. */
+  launched: boolean;
   /** Set once this worker has killed it. */
   killCause?: Pick<Exit, 'status'> & Partial<Exit>;
 }
@@ -33,31 +32,37 @@ const LOST = { state: 'lost', reason: 'worker-lost', source: 'worker' } as const
 
 /** One job's driver and evaluators on one worker, and the folder that they work in. */
 export class WorkerJob {
-  /** The job's. */
+  /** The job's own option, once that is known. */
   graceMs = DEFAULT_GRACE_MS;
   private readonly processes = new Map<string, JobProcess>();
-  private readonly driversGone: Promise<unknown>[] = [];
+  private readonly agent: HostAgent;
   private code: Promise<string> | undefined;
-  private launcher: HostAgent | undefined;
-  private move: DriverMove | undefined;
   private readonly deadlines: NodeJS.Timeout[] = [];
 
   constructor(
     readonly bundle: string,
     private readonly folder: string,
     private readonly worker: WorkerContext,
-  ) {}
+  ) {
+    this.agent = new HostAgent({
+      output: worker.output,
+      exit: (id, exit) => this.ended(id, exit),
+      driverHost: (host) => host || worker.masterHost(),
+    });
+  }
 
   async start(order: StartOrder): Promise<void> {
     const [, id] = order.key;
-    const jobProcess: JobProcess = {};
+    const jobProcess: JobProcess = { launched: false };
     this.processes.set(id, jobProcess);
     const { graceMs } = 'driver' in order.process ? order.process.driver.options : order.process.boot;
     this.graceMs = graceMs ?? this.graceMs;
     try {
       this.code ??= mkdir(this.folder, { recursive: true, mode: 0o700 }).then(() => this.worker.unpack(this.bundle));
       const code = await this.code;
-      if (this.processes.has(id)) jobProcess.stop = this.launch(order, code);
+      if (!this.processes.has(id)) return;
+      this.launch(order, code);
+      jobProcess.launched = true;
     } catch (error) {
       this.code = undefined;
       const status = { state: 'failed', reason: 'start-failed', source: 'worker' } as const;
@@ -69,13 +74,12 @@ export class WorkerJob {
     const jobProcess = this.processes.get(id);
     if (!jobProcess) return;
     jobProcess.killCause ??= killCause;
-    if (jobProcess.stop) jobProcess.stop();
+    if (jobProcess.launched) this.agent.kill(id);
     else this.ended(id, NEVER_STARTED);
   }
 
-  redirect({ driver, attempt }: DriverMove): void {
-    this.move = { driver: this.locate(driver), attempt };
-    this.launcher?.redirect(this.move);
+  redirect(move: DriverMove): void {
+    this.agent.redirect(move);
   }
 
   setGrace(graceMs: number): void {
@@ -85,7 +89,7 @@ export class WorkerJob {
   /** Gives the evaluators notice, and kills all that still runs after `graceMs`. */
   evict(reason: string, graceMs = this.graceMs): void {
     for (const jobProcess of this.processes.values()) jobProcess.killCause ??= { reason, status: LOST };
-    this.launcher?.evict({ drainMs: Math.max(0, graceMs - this.graceMs) });
+    this.agent.evict({ drainMs: Math.max(0, graceMs - this.graceMs) });
     this.deadlines.push(setTimeout(() => this.killOverdue(reason, graceMs), graceMs));
   }
 
@@ -93,50 +97,35 @@ export class WorkerJob {
   async close(reason: string): Promise<void> {
     for (const deadline of this.deadlines) clearTimeout(deadline);
     for (const id of [...this.processes.keys()]) this.kill(id, { reason, status: LOST });
-    await Promise.all([this.launcher?.close(), ...this.driversGone]);
+    await this.agent.close();
     await rm(this.folder, { recursive: true, force: true });
   }
 
   private killOverdue(reason: string, graceMs: number): void {
     for (const [id, jobProcess] of [...this.processes]) {
       // A driver gets no notice, so it is not late.
-      if (jobProcess.stop && !id.startsWith(DRIVER_SOURCE))
+      if (jobProcess.launched && !id.startsWith(DRIVER_SOURCE))
         this.worker.output(id, `was killed, because it did not stop within ${graceMs} ms of its notice`);
       this.kill(id, { reason, status: LOST });
     }
   }
 
-  /** Returns the way to kill it. */
-  private launch({ key: [jobId, id], env: jobEnv, process: wanted }: StartOrder, code: string): () => void {
+  private launch({ key: [jobId, id], env: jobEnv, process: wanted }: StartOrder, code: string): void {
     const { worker } = this;
     const folder = worker.workingFolder?.(code) ?? this.folder;
     const own = { ...bundleEnvironment(code), [EVICTABLE]: '1', PWD: folder };
-    // A job has no business with the worker's credential.
+    // A job must not see the worker's credential.
     const env = { ...process.env, ...jobEnv, ...own, SHOAL_TOKEN: undefined };
     if ('driver' in wanted) {
       const { keeperToken: token, ...given } = wanted.driver;
       const supervisor = { ...worker.masters, token, identity: JOB_IDENTITY + jobId };
       const boot = { ...given, supervisor, moduleUrl: pathToFileURL(code).href, bundled: true };
       const driver = startDriverProcess(boot, (text) => worker.output(DRIVER_SOURCE, text), folder, env);
-      this.driversGone.push(driver.exited.then((exit) => this.ended(id, exit)));
-      return () => driver.kill();
+      this.agent.adoptDriver(id, driver);
+    } else {
+      const boot = { ...wanted.boot, ...worker.site, needsPort: true, id };
+      this.agent.start(boot, { isolation: wanted.isolation, memoryMb: wanted.heapMb, cwd: folder, env });
     }
-    const { boot, isolation, heapMb } = wanted;
-    const events = {
-      output: worker.output,
-      exit: (evaluatorId: string, exit: Exit) => this.ended(evaluatorId, exit),
-    };
-    const launcher = this.launcher ?? new HostAgent(isolation, events, folder, env);
-    this.launcher = launcher;
-    const { driver, attempt = 0 } = boot;
-    const latest = this.move && this.move.attempt >= attempt ? this.move : undefined;
-    if (!latest && attempt > 0) this.redirect({ driver, attempt });
-    launcher.start({ ...boot, ...worker.site, needsPort: true, id, driver: this.locate(driver), ...latest }, heapMb);
-    return () => launcher.kill(id);
-  }
-
-  private locate(driver: TcpAddress): TcpAddress {
-    return { ...driver, host: driver.host || this.worker.masterHost() };
   }
 
   private ended(id: string, exit: Exit): void {

@@ -82,7 +82,7 @@ interface WorkerConfig extends Pick<WorkerOptions, 'workingFolder'> {
   readonly logger?: Logger;
 }
 
-/** Starts and kills what the master says. Nothing that runs depends on the link, so a change of master goes unfelt. */
+/** Starts and kills what the master says. Nothing that runs depends on the link, so it survives a change of master. */
 class RunningWorker {
   readonly registered = deferred();
   private readonly end = deferred();

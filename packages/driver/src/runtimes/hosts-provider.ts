@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { deferred, entryUrl, invalid, messageOf, ShoalError } from '@shoal/base';
 import type { AgentBoot, FromLinkThread, ToAgent, ToLinkThread } from '@shoal/host';
-import { costOfLine, type Exit, NEVER_STARTED, OUTPUT_RECEIPT, RemoteAgent } from '@shoal/host';
+import { costOfLine, type Exit, NEVER_STARTED, OUTPUT_ACK_INTERVAL, RemoteAgent } from '@shoal/host';
 import type { DriverMove } from '@shoal/task';
 import { externalHosts } from '@shoal/wire';
 import PQueue from 'p-queue';
@@ -30,7 +30,7 @@ export class HostsProvider implements Provider {
   private readonly byHost = new Map<string, HostState>();
   private readonly byAgent = new Map<string, HostState>();
   /** Evaluators that their agent has been told to start. */
-  private readonly ordered = new Set<string>();
+  private readonly started = new Set<string>();
   private readonly logins = new PQueue({ concurrency: CONCURRENT_LOGINS });
   private readonly stopping: Promise<void>[] = [];
   private lastAgent = 0;
@@ -47,7 +47,7 @@ export class HostsProvider implements Provider {
     this.isolation = isolation;
     this.sites = new Sites(sites);
     this.links = new Worker(entryUrl('agent-links-thread'), { workerData: boot, execArgv: [] });
-    this.links.on('message', (message: FromLinkThread) => this.hear(message));
+    this.links.on('message', (message: FromLinkThread) => this.onLinkEvent(message));
     this.links.on('error', (error) => this.fail(messageOf(error)));
     this.links.on('exit', (code) => this.fail(`it exited with code ${code}`));
   }
@@ -59,7 +59,7 @@ export class HostsProvider implements Provider {
       const { agent, ready } = this.byHost.get(site.host) ?? this.startAgent(site.host);
       await ready;
       if (this.sites.hostOf(id) === undefined) return;
-      this.ordered.add(id);
+      this.started.add(id);
       this.send(agent, { type: 'start', site: { ...site, id, machine: agent.id }, memoryMb: request.memoryMb });
     });
     await Promise.all(starts);
@@ -67,7 +67,7 @@ export class HostsProvider implements Provider {
 
   kill(evaluatorId: string): void {
     const state = this.byHost.get(this.sites.hostOf(evaluatorId) ?? '');
-    if (state && this.ordered.has(evaluatorId)) this.send(state.agent, { type: 'kill', evaluatorId });
+    if (state && this.started.has(evaluatorId)) this.send(state.agent, { type: 'kill', evaluatorId });
     else this.exited(evaluatorId, NEVER_STARTED);
   }
 
@@ -85,7 +85,7 @@ export class HostsProvider implements Provider {
     await this.links.removeAllListeners('exit').terminate();
   }
 
-  /** Without the links no exit would be heard again, so every host is given up. */
+  /** Without the links no exit would be reported again, so every host is given up. */
   private fail(reason: string): void {
     if (this.failure) return;
     this.failure = new ShoalError('DRIVER_FAILED', `the thread that holds the links to the hosts has died: ${reason}`);
@@ -116,22 +116,13 @@ export class HostsProvider implements Provider {
     return state;
   }
 
-  private hear(event: FromLinkThread): void {
-    if (event.type === 'listening') {
-      this.port.resolve(event.port);
-      return;
-    }
-    if (event.type === 'silent') {
-      this.lose(event.agent, `it showed no sign of life for ${this.context.boot.livenessTimeoutMs} ms`);
-      return;
-    }
-    if (event.type === 'connection') {
-      this.byAgent.get(event.agent)?.agent.connection(event.connected);
-      return;
-    }
-    const { message } = event;
-    if (message.type === 'output') this.print(event.agent, message.label, message.line);
-    else this.exited(message.evaluatorId, message.exit);
+  private onLinkEvent(event: FromLinkThread): void {
+    const { livenessTimeoutMs } = this.context.boot;
+    if (event.type === 'listening') this.port.resolve(event.port);
+    else if (event.type === 'connection') this.byAgent.get(event.agent)?.agent.connection(event.connected);
+    else if (event.type === 'silent') this.lose(event.agent, `it showed no sign of life for ${livenessTimeoutMs} ms`);
+    else if (event.message.type === 'output') this.print(event.agent, event.message.label, event.message.line);
+    else this.exited(event.message.evaluatorId, event.message.exit);
   }
 
   private print(agentId: string, label: string, line: string): void {
@@ -139,7 +130,7 @@ export class HostsProvider implements Provider {
     const state = this.byAgent.get(agentId);
     if (!state) return;
     state.printed += costOfLine(line);
-    if (state.printed < OUTPUT_RECEIPT) return;
+    if (state.printed < OUTPUT_ACK_INTERVAL) return;
     this.send(state.agent, { type: 'printed', cost: state.printed });
     state.printed = 0;
   }
@@ -153,12 +144,12 @@ export class HostsProvider implements Provider {
     this.command({ type: 'drop', agent: agentId });
     this.stopping.push(agent.stop(false));
     const exit = { reason: `was lost with ${host}: ${reason}`, clean: false, silent: true };
-    for (const id of this.sites.lose(host)) if (this.ordered.has(id)) this.exited(id, exit);
+    for (const id of this.sites.lose(host)) if (this.started.has(id)) this.exited(id, exit);
   }
 
   private exited(evaluatorId: string, exit: Exit): void {
     this.sites.release(evaluatorId);
-    this.ordered.delete(evaluatorId);
+    this.started.delete(evaluatorId);
     this.context.exit(evaluatorId, exit);
   }
 

@@ -1,11 +1,9 @@
 import { hostname } from 'node:os';
 import { HostAgent, type LaunchEvents, NEVER_STARTED } from '@shoal/host';
-import type { EvaluatorBoot } from '@shoal/task';
 import type { Provider, RuntimeContext } from './runtime.ts';
 import { Sites } from './sites.ts';
 
-type Starter = Pick<HostAgent, 'kill' | 'close'> &
-  Pick<Provider, 'redirect'> & { start(boot: EvaluatorBoot, memoryMb: number | undefined): void };
+type Agent = Pick<HostAgent, 'start' | 'kill' | 'redirect' | 'close'>;
 
 export async function provideLocally(locations: readonly string[], context: RuntimeContext): Promise<Provider> {
   const host = hostname();
@@ -17,26 +15,29 @@ export async function provideLocally(locations: readonly string[], context: Runt
       context.exit(id, exit);
     },
   };
-  const { isolation, boot } = context;
-  const starter = isolation === 'inline' ? await inlineStarter(context, events) : new HostAgent(isolation, events);
+  const { boot } = context;
+  const isolation = context.isolation === 'thread' ? 'thread' : 'process';
+  const agent = context.isolation === 'inline' ? await inlineAgent(context, events) : new HostAgent(events);
   return {
     async launch(ids, request): Promise<void> {
       for (const [index, site] of sites.place(ids, request).entries()) {
-        starter.start({ ...boot, ...site, id: ids[index], machine: host }, request.memoryMb);
+        agent.start({ ...boot, ...site, id: ids[index], machine: host }, { isolation, memoryMb: request.memoryMb });
       }
     },
-    kill: (id) => (sites.hostOf(id) === undefined ? context.exit(id, NEVER_STARTED) : starter.kill(id)),
-    redirect: (move) => starter.redirect?.(move),
-    close: () => starter.close(),
+    kill: (id) => (sites.hostOf(id) === undefined ? context.exit(id, NEVER_STARTED) : agent.kill(id)),
+    redirect: (move) => agent.redirect(move),
+    close: () => agent.close(),
   };
 }
 
-async function inlineStarter({ accept }: RuntimeContext, events: LaunchEvents): Promise<Starter> {
+/** Runs evaluators in this thread, so they end with their driver and are never redirected. */
+async function inlineAgent({ accept }: RuntimeContext, events: LaunchEvents): Promise<Agent> {
   const { InlineEvaluators } = await import('@shoal/task/inline');
   const evaluators = new InlineEvaluators((id, code) => events.exit(id, { reason: 'was stopped', clean: code === 0 }));
   return {
     start: (boot) => accept(evaluators.start(boot)),
     kill: (id) => evaluators.stop(id, 1),
+    redirect(): void {},
     close: async () => {},
   };
 }

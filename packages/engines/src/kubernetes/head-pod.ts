@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { deferred, Watchdog } from '@shoal/base';
+import { type Deferred, deferred, Watchdog } from '@shoal/base';
 import { ClusterClient, DEFAULT_PORT } from '@shoal/cluster';
 import { decode, encode } from '@shoal/codec';
 import { DEFAULT_GRACE_MS } from '@shoal/task';
-import { type Link, listen } from '@shoal/wire';
+import { listen } from '@shoal/wire';
 import { engineError } from '../engine.ts';
 import { startHead } from '../head.ts';
 import { COMMAND_IDENTITY, CONTROL_PORT, exitOnOomKill, includedFolder, readBoot } from './pod.ts';
@@ -31,14 +31,22 @@ export async function runHeadPod(stop: AbortSignal): Promise<void> {
   const watchdog = new Watchdog(orphanTimeoutMs, () =>
     orphaned.reject(engineError(`the command has been silent for ${orphanTimeoutMs / 1000} s`)),
   );
-  const atlas = new Atlas();
+  // Only the command may read the nodes' labels, so a worker waits here until the command has sent its location.
+  const locations = new Map<string, Deferred<string>>();
+  const locationOf = (node: string): Deferred<string> => {
+    const location = locations.get(node) ?? deferred<string>();
+    locations.set(node, location);
+    return location;
+  };
   await listen({ host: '', port: CONTROL_PORT, secure: true }, token, (link, identity) => {
     const fromCommand = (bytes: Uint8Array): void => {
       watchdog.feed();
-      atlas.learn(decode(bytes) as [string, string][]);
+      for (const [node, location] of decode(bytes) as [string, string][]) locationOf(node).resolve(location);
       link.send([encode(null)]);
     };
-    const fromWorker = (bytes: Uint8Array): void => atlas.ask(decode(bytes) as string, link);
+    const fromWorker = (bytes: Uint8Array): void => {
+      void locationOf(decode(bytes) as string).promise.then((location) => link.send([encode(location)]));
+    };
     link.receive({ message: identity === COMMAND_IDENTITY ? fromCommand : fromWorker, close(): void {} });
   });
   try {
@@ -54,25 +62,4 @@ async function endJob(client: ClusterClient, name: string): Promise<void> {
   if (endedAt !== undefined) return;
   await client.wait(name, { timeoutMs: settings.graceMs ?? DEFAULT_GRACE_MS }).catch(() => client.kill(name));
   await sleep(LINGER_MS);
-}
-
-/** The location of each node. Only the command may read the labels, so a worker waits here until it has. */
-class Atlas {
-  private readonly locations = new Map<string, string>();
-  private readonly waiting = new Map<Link, string>();
-
-  learn(news: readonly [node: string, location: string][]): void {
-    for (const [node, location] of news) this.locations.set(node, location);
-    if (news.length > 0) for (const [link, node] of this.waiting) this.ask(node, link);
-  }
-
-  ask(node: string, link: Link): void {
-    const location = this.locations.get(node);
-    if (location === undefined) {
-      this.waiting.set(link, node);
-      return;
-    }
-    this.waiting.delete(link);
-    link.send([encode(location)]);
-  }
 }

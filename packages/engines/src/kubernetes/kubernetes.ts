@@ -63,7 +63,7 @@ export class Kubernetes implements Engine {
       '--cascade=foreground',
       '--timeout=30s',
     );
-    run.tools.bequeath({ command: removal });
+    run.tools.registerCleanup({ command: removal });
     const uid = await kubectl.create(headJob(name, template)).catch(async (error) => {
       // A request whose answer was lost may still have been carried out.
       await run.tools.run(removal, '', AbortSignal.timeout(ENGINE_WAIT_MS)).catch(() => {});
@@ -94,15 +94,15 @@ export class Kubernetes implements Engine {
     const { run } = this;
     const head = deferred<Pod>();
     const locations = new NodeLocations(run, kubectl, (node, location) => tunnel.locate(node, location));
-    const seePod = (pod: Pod): void => {
+    const onPod = (pod: Pod): void => {
       this.report(problemOfPod(pod), isHead(pod));
-      locations.see(pod);
+      locations.locate(pod);
       if (isHead(pod) && pod.status.phase === 'Running' && pod.status.podIP) head.resolve(pod);
     };
-    const seeEvent = (event: WarningEvent): void => this.report(problemOfEvent(event, run.name), false);
-    kubectl.watch(['pods', `--selector=${RUN_LABEL}=${run.name}`], seePod).catch((error) => run.fail(error));
+    const onEvent = (event: WarningEvent): void => this.report(problemOfEvent(event, run.name), false);
+    kubectl.watch(['pods', `--selector=${RUN_LABEL}=${run.name}`], onPod).catch((error) => run.fail(error));
     kubectl
-      .watch(['events', '--field-selector=type=Warning'], seeEvent)
+      .watch(['events', '--field-selector=type=Warning'], onEvent)
       .catch((error) => run.note(`a refused Pod will go unexplained: ${messageOf(error)}`));
     return head.promise;
   }
@@ -115,7 +115,7 @@ export class Kubernetes implements Engine {
     if (kind === 'loss' && ofHead) run.fail(engineError(`the master and the driver are lost with ${text}`));
     else if (kind === 'fault' && !run.started) run.fail(engineError(text));
     else {
-      // A thousand Pods that wait for the same reason are one piece of news.
+      // A thousand Pods that wait for the same reason are reported once.
       const key = kind === 'wait' ? detail : text;
       if (!reported.has(key)) run.note(text);
       reported.add(key);

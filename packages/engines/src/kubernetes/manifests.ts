@@ -12,7 +12,7 @@ export interface KubernetesOptions extends EngineOptions {
   /** Of the head's Pod. */
   readonly driverCpus?: number;
   readonly driverMemoryMb?: number;
-  /** How long the Pods go on without word from the command. */
+  /** How long the Pods go on without a heartbeat from the command. */
   readonly orphanTimeoutMs?: number;
 }
 

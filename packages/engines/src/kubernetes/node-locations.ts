@@ -19,7 +19,7 @@ export class NodeLocations {
     private readonly found: (node: string, location: string) => void,
   ) {}
 
-  see({ metadata, spec: { nodeName: node } }: Pod): void {
+  locate({ metadata, spec: { nodeName: node } }: Pod): void {
     if (!node || this.asked.has(node)) return;
     this.asked.add(node);
     // Newer versions of Kubernetes copy the two labels to the Pod, where a user needs no cluster-wide right to read them.

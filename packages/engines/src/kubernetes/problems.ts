@@ -53,7 +53,9 @@ export function problemOfPod(pod: Pod): Problem | undefined {
   const end = state?.terminated ?? lastState?.terminated;
 
   if (status.phase === 'Failed' && status.reason) return problem('loss', status);
-  if (end && (!metadata.deletionTimestamp || end.reason === 'OOMKilled')) {
+  // A deletion ends the container too, and is then the better explanation.
+  const crashed = end && (!metadata.deletionTimestamp || end.reason === 'OOMKilled');
+  if (crashed) {
     const reason = `${end.reason} (exit code ${end.exitCode})`;
     return problem(isHead(pod) ? 'loss' : 'fault', { reason, message: end.message });
   }

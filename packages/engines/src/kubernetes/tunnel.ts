@@ -12,7 +12,7 @@ const BEAT_MS = 1000;
 const SILENCE_MS = 15_000;
 const RETRY_MS = 200;
 
-/** The way from a laptop to the head. A port-forward that ends or stalls is started again on the same local ports. */
+/** A `kubectl port-forward` to the head. If it ends or stalls, it is started again on the same local ports. */
 export class Tunnel {
   private readonly opening = deferred<string>();
   /** Resolves with the master's local address. */

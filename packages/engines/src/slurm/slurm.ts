@@ -17,7 +17,7 @@ const QUEUE_POLL_MS = { first: 500, longest: 30_000 };
 const EXPLANATION_MS = 2000;
 const LOST_TASK = /^srun: error: (.*\btasks? \d|Node failure)/;
 
-/** The head is in this process, which compute nodes can dial since they dial srun. */
+/** The head runs in this process: compute nodes can reach this host, since srun needs that too. */
 export class Slurm implements Engine {
   readonly workers: number;
   readonly startTimeoutMs = undefined;
@@ -46,7 +46,7 @@ export class Slurm implements Engine {
     const { name, token, tools, signal } = run;
     const cwd = process.cwd();
     this.folder = await mkdtemp(join(tmpdir(), `${name}-`));
-    tools.bequeath({ command: this.cancel, folder: this.folder });
+    tools.registerCleanup({ command: this.cancel, removeFolder: this.folder });
     const listen = '0.0.0.0:0';
     const workingFolder = (): string => cwd;
     this.head = await startHead({
@@ -65,22 +65,22 @@ export class Slurm implements Engine {
     const boot: SlurmBoot = { token, port: this.head.port, address: options.address, hosts: externalHosts() };
     // Unlike arguments and the environment, stdin is neither shown to other users nor stored by Slurm.
     child.stdin.write(`${JSON.stringify(boot)}\n`);
-    let last = 'it gave no reason';
+    let reason = 'it gave no reason';
     const relay = (line: string): void => {
       if (signal.aborted) return;
       process.stderr.write(`${line}\n`);
       // The line that tells of a cancellation gives its cause, and those after it only the effects.
-      if (line.trim() && !last.includes(' CANCELLED AT ')) last = line;
+      if (line.trim() && !reason.includes(' CANCELLED AT ')) reason = line;
       if (!run.started && LOST_TASK.test(line)) run.fail(engineError(`a worker could not start: ${line}`));
     };
     onLines(child.stdout, relay);
     onLines(child.stderr, relay);
-    const over = (error?: unknown): void => {
+    const onSrunEnd = (error?: unknown): void => {
       const what = run.started ? 'Slurm has ended the workers' : 'Slurm did not start the workers';
-      run.fail(child.pid === undefined ? error : engineError(`${what}: ${last}`));
+      run.fail(child.pid === undefined ? error : engineError(`${what}: ${reason}`));
     };
-    ended.then(over, over);
-    // Without squeue, srun's own word that the job is queued has to do.
+    ended.then(onSrunEnd, onSrunEnd);
+    // Without squeue, the user still sees srun's own message that the job is queued.
     if (!inAllocation()) this.watchQueue().catch(() => {});
     return this.head.address;
   }

@@ -2,9 +2,17 @@ import { hostname } from 'node:os';
 import { createInterface } from 'node:readline';
 import { messageOf, type ShoalError } from '@shoal/base';
 import { dial, dialAny, greet, type Link, ReconnectingLink, Session, type TcpAddress } from '@shoal/wire';
-import { type AgentBoot, BOOT_REQUEST, type FromAgent, type ToAgent } from '../agent-protocol.ts';
+import {
+  type AgentBoot,
+  BOOT_REQUEST,
+  costOfLine,
+  type FromAgent,
+  OUTPUT_WINDOW,
+  type ToAgent,
+} from '../agent-protocol.ts';
 import { HostAgent } from '../host-agent.ts';
-import { costOfLine, OUTPUT_WINDOW } from '../output-window.ts';
+
+type Connection = { readonly link: Link; readonly address: TcpAddress };
 
 const FIND_DRIVER_MS = 10_000;
 
@@ -20,34 +28,34 @@ export async function serve(): Promise<void> {
   const countOutput = (cost: number): void => {
     const wasOver = unprinted > OUTPUT_WINDOW;
     unprinted += cost;
-    if (wasOver || unprinted > OUTPUT_WINDOW) agent.holdOutput(unprinted > OUTPUT_WINDOW);
+    if (wasOver || unprinted > OUTPUT_WINDOW) agent.pauseOutput(unprinted > OUTPUT_WINDOW);
   };
-  const agent: HostAgent = new HostAgent(isolation, {
+  const agent: HostAgent = new HostAgent({
+    answersHeartbeats: true,
+    driverHost: () => address.host,
     exit: (evaluatorId, exit) => session.send({ type: 'exit', evaluatorId, exit }),
     output(label, line): void {
       session.send({ type: 'output', label, line });
       countOutput(costOfLine(line));
     },
   });
-  agent.answersHeartbeats = true;
   const quit = async (problem?: string): Promise<void> => {
     await agent.close();
     if (problem) console.error(problem);
     process.exit(problem ? 1 : 0);
   };
-  const reachable = (driver: TcpAddress): TcpAddress => ({ ...driver, host: address.host });
   const handle = (message: ToAgent): void => {
     if (message.type === 'kill') agent.kill(message.evaluatorId);
     else if (message.type === 'printed') countOutput(-message.cost);
     else if (message.type === 'close') void quit();
-    else if (message.type === 'redirect') agent.redirect({ ...message.move, driver: reachable(message.move.driver) });
-    else agent.start({ ...job, ...message.site, driver: reachable(job.driver) }, message.memoryMb);
+    else if (message.type === 'redirect') agent.redirect(message.move);
+    else agent.start({ ...job, ...message.site }, { isolation, memoryMb: message.memoryMb });
   };
   const uplink = new ReconnectingLink({
     connect: (signal) => dial(address, token, { connectTimeoutMs: livenessTimeoutMs / 4, signal }),
     giveUpAfterMs: livenessTimeoutMs,
     silenceMs: livenessTimeoutMs / 4,
-    isFinal: nobodyListens,
+    isFinal: isDriverGone,
     giveUp: (error) => void quit(messageOf(error)),
     adopt(fresh: Link): void {
       greet(fresh, { id });
@@ -73,20 +81,16 @@ async function readBoot(): Promise<AgentBoot> {
 }
 
 /** The driver cannot know which of its addresses this host can reach. Loopback goes first if it may be the same host. */
-async function findDriver({
-  hosts,
-  port,
-  driverHostname,
-  job,
-}: AgentBoot): Promise<{ link: Link; address: TcpAddress }> {
-  const tryAll = (candidates: readonly string[]): Promise<{ link: Link; address: TcpAddress }> => {
+async function findDriver(boot: AgentBoot): Promise<Connection> {
+  const { hosts, port, driverHostname, job } = boot;
+  const tryAll = (candidates: readonly string[]): Promise<Connection> => {
     const addresses = candidates.map((host) => ({ host, port, secure: true }));
     return dialAny(addresses, job.token, { signal: AbortSignal.timeout(FIND_DRIVER_MS) });
   };
-  if (job.driver.host !== '' || driverHostname !== hostname()) return tryAll(hosts);
-  return tryAll(['127.0.0.1']).catch(() => tryAll(hosts));
+  const mayBeSameHost = job.driver.host === '' && driverHostname === hostname();
+  return mayBeSameHost ? tryAll(['127.0.0.1']).catch(() => tryAll(hosts)) : tryAll(hosts);
 }
 
-function nobodyListens({ code, cause }: ShoalError): boolean {
+function isDriverGone({ code, cause }: ShoalError): boolean {
   return code === 'UNAUTHORIZED' || (cause as NodeJS.ErrnoException | undefined)?.code === 'ECONNREFUSED';
 }

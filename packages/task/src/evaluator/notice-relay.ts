@@ -10,7 +10,7 @@ interface EvaluatorPort {
 
 /**
  * For the thread that holds the lifeline. Returns a function that passes the agent's notices on to an evaluator.
- * After a move, it reports to the new driver in the evaluator's stead if a task keeps that one's own thread busy.
+ * After a move, if a task keeps the evaluator's thread busy, it tells the new driver that the evaluator is alive.
  */
 export function relayNotices(boot: EvaluatorBoot, port: EvaluatorPort): (notice: AgentNotice) => void {
   let latest = boot.attempt ?? 0;

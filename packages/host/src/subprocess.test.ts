@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import { expect, test } from 'vitest';
-import { onLines } from './supervised-process.ts';
+import { onLines } from './subprocess.ts';
 
 test('a write that fails after the last line was read does not end this process', async () => {
   const stream = new PassThrough();

@@ -16,19 +16,19 @@ case $1 in
 esac
 `;
 
-test('a guard that is killed is replaced, and the new one cleans up after a SIGKILL of the command', async () => {
+test('a reaper that is killed is replaced, and the new one cleans up after a SIGKILL of the command', async () => {
   const cwd = testFolder({ kubectl: KUBECTL, 'job.mjs': 'export default {};' });
   const env = { PATH: `${cwd}:${process.env.PATH}` };
   const { child } = startShoal(['run', 'job.mjs', '--on', 'kubernetes'], { cwd, env });
-  const guard = () => Number(spawnSync('pgrep', ['-P', `${child.pid}`, '-f', 'engine-guard']).stdout);
+  const reaper = () => Number(spawnSync('pgrep', ['-P', `${child.pid}`, '-f', 'shoal-reaper']).stdout);
   const eventually = (probe: () => boolean) => expect.poll(probe, { timeout: 30_000 }).toBe(true);
   await eventually(() => existsSync(join(cwd, 'watching')));
-  const first = guard();
+  const first = reaper();
   expect(first).toBeGreaterThan(0);
   process.kill(first, 'SIGKILL');
   await expectGone([first]);
-  await eventually(() => guard() > 0);
-  // A watch that ends is started again, which shows that the command is past telling the new guard what to do.
+  await eventually(() => reaper() > 0);
+  // A watch that ends is started again, which shows that the command is past telling the new reaper what to do.
   rmSync(join(cwd, 'watching'));
   await eventually(() => existsSync(join(cwd, 'watching')));
   child.kill('SIGKILL');
