@@ -169,11 +169,13 @@ test('a status update is sent again until it is acknowledged, and the job sees i
   );
   const seen = [];
   const job = await bareSubscriber(address, (...update) => seen.push(update));
-  // The first acknowledgement is lost.
+  // The first acknowledgement is lost, as with its link, and the driver subscribes again.
   const tell = job.link.tell.bind(job.link);
   let acknowledgements = 0;
   job.link.tell = (method, params) => (method !== 'acknowledge' || ++acknowledgements > 1) && tell(method, params);
   await job.launch(['e1'], { count: 1 });
+  await expect.poll(() => acknowledgements, PATIENT).toBe(1);
+  job.subscribe();
   await expect.poll(() => acknowledgements, PATIENT).toBeGreaterThan(1);
   expect(seen).toEqual([['e1', exit]]);
 

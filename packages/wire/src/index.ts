@@ -5,6 +5,8 @@ export type { Link, LinkHandlers } from './link.ts';
 export { type Listener, listen } from './listen.ts';
 export { linkedPair } from './memory-link.ts';
 export { ReconnectingLink, redial, watchSilence } from './reconnecting-link.ts';
+export { RpcClient } from './rpc-client.ts';
+export { type RpcServer, serveCalls } from './rpc-server.ts';
 export {
   awaitGreeting,
   dismiss,

@@ -1,24 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ShoalError } from '@shoal/base';
-import { Watchdog } from '@shoal/base';
+import { type ShoalError, Watchdog } from '@shoal/base';
 import type { Link } from './link.ts';
 
-export interface RedialOptions {
-  readonly connect: (signal: AbortSignal | undefined) => Promise<Link>;
+export interface RedialOptions<Connected = Link> {
+  readonly connect: (signal: AbortSignal | undefined) => Promise<Connected>;
   readonly giveUpAfterMs: number;
   /** True for a failure that trying again cannot mend. */
   readonly isFinal?: (error: ShoalError) => boolean;
   readonly signal?: AbortSignal;
+  /** Makes the first attempt without a pause. */
+  readonly atOnce?: boolean;
 }
 
 const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 200;
 
 /** Dials until it has a link again, or rejects with the last failure. */
-export async function redial({ connect, giveUpAfterMs, isFinal, signal }: RedialOptions): Promise<Link> {
+export async function redial<Connected>(options: RedialOptions<Connected>): Promise<Connected> {
+  const { connect, giveUpAfterMs, isFinal, signal, atOnce } = options;
   const deadline = performance.now() + giveUpAfterMs;
   for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
-    await sleep(pauseMs, undefined, { signal });
+    if (!atOnce || pauseMs > FIRST_PAUSE_MS) await sleep(pauseMs, undefined, { signal });
     const startedInTime = performance.now() < deadline;
     try {
       return await connect(signal);
@@ -28,11 +30,11 @@ export async function redial({ connect, giveUpAfterMs, isFinal, signal }: Redial
   }
 }
 
-export interface ReconnectingLinkOptions extends Omit<RedialOptions, 'signal'> {
+export interface ReconnectingLinkOptions extends Omit<RedialOptions, 'signal' | 'atOnce'> {
   /** Greets and attaches. The link before it may still be open. */
   adopt(link: Link): void;
   giveUp(error: unknown): void;
-  /** Set where a link can be cut without a word. The peer must then send heartbeats. */
+  /** Set where a link can be cut without being closed. The peer must then send heartbeats. */
   readonly silenceMs?: number;
 }
 
@@ -44,6 +46,7 @@ export class ReconnectingLink {
   private link: Link | undefined;
   private dialling: AbortController | undefined;
   private stopWatching: (() => void) | undefined;
+  private everConnected = false;
   private released = false;
 
   constructor(private readonly options: ReconnectingLinkOptions) {}
@@ -52,6 +55,7 @@ export class ReconnectingLink {
     const { silenceMs, adopt } = this.options;
     this.cancel();
     this.link = link;
+    this.everConnected = true;
     if (silenceMs !== undefined) {
       this.stopWatching = watchSilence(link, silenceMs, {
         silent: () => this.dial(),
@@ -61,7 +65,7 @@ export class ReconnectingLink {
     adopt(link);
   }
 
-  /** The link has closed, or the peer has moved. */
+  /** There is no link yet, or it has closed, or the peer has moved. */
   reconnect(): void {
     const { link } = this;
     this.cancel();
@@ -79,7 +83,7 @@ export class ReconnectingLink {
     this.stopDialling();
     this.dialling = new AbortController();
     const { signal } = this.dialling;
-    redial({ ...this.options, signal }).then(
+    redial({ ...this.options, signal, atOnce: !this.everConnected }).then(
       (link) => (signal.aborted ? link.destroy() : this.hold(link)),
       (error) => signal.aborted || this.options.giveUp(error),
     );

@@ -199,7 +199,7 @@ export function dismiss(link: Link, reason: string): void {
 }
 
 /** The first message on a link says who is calling. */
-export function greet(link: Link, greeting: { readonly id: string }): void {
+export function greet<Greeting extends { id: string }>(link: Link, greeting: Greeting): void {
   link.send([encode(greeting)]);
 }
 

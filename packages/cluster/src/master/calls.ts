@@ -1,13 +1,13 @@
 import { ShoalError } from '@shoal/base';
 import type { Answer, Method, Params } from '../protocol/messages.ts';
 import type { Role } from '../protocol/views.ts';
-import { AttachedJob, type SubscriberLine } from './jobs/attached-job.ts';
+import { AttachedJob, type SubscriberConnection } from './jobs/attached-job.ts';
 import { refusalOf } from './jobs/live-job.ts';
 import type { Principal } from './principals.ts';
 import { checkParams } from './schemas.ts';
 import { describeJob, summarizeJob, summarizeMaster } from './summaries.ts';
 import type { Term } from './term.ts';
-import type { WorkerLine } from './worker-registry.ts';
+import type { WorkerConnection } from './worker-registry.ts';
 
 /** One link or one REST request. */
 export interface Caller {
@@ -15,7 +15,7 @@ export interface Caller {
   readonly principal: Principal;
   /** Aborted when nobody is there to hear the answer. */
   readonly signal: AbortSignal;
-  readonly line?: WorkerLine & SubscriberLine;
+  readonly connection?: WorkerConnection & SubscriberConnection;
   workerId?: string;
   job?: AttachedJob;
   /** Set while `subscribe` is at work. The calls that follow it wait. */
@@ -98,10 +98,10 @@ async function subscribe(caller: Caller, subscription: Params<'subscribe'>): Pro
     : await term.jobs.add(id, principal.name, settings, { setup: { boot, isolation }, failoverMs });
   const job = term.jobs.live.get(record.id);
   if (!(job instanceof AttachedJob)) throw refusalOf(record);
-  const line = caller.line as SubscriberLine;
-  const running = job.subscribe(line, subscription);
+  const connection = caller.connection as SubscriberConnection;
+  const running = job.subscribe(connection, subscription);
   caller.job = job;
-  if (signal.aborted) job.disconnected(line);
+  if (signal.aborted) job.disconnected(connection);
   return running;
 }
 
@@ -109,14 +109,14 @@ const WORKER_CALLS: Handlers<WorkerMethod> = {
   register(caller, registration): undefined {
     const { term, principal } = caller;
     const { id } = registration;
-    const line = caller.line as WorkerLine;
+    const connection = caller.connection as WorkerConnection;
     if ((caller.workerId ?? id) !== id) throw new ShoalError('INVALID_ARGUMENT', 'a link serves one worker');
-    term.workers.register(principal.name, line, registration);
+    term.workers.register(principal.name, connection, registration);
     caller.workerId = id;
     for (const jobId of registration.jobs) {
       const job = term.jobs.live.get(jobId);
       if (job) job.met(id);
-      else line.send({ type: 'jobEnded', jobId });
+      else connection.send({ type: 'jobEnded', jobId });
     }
   },
   report(caller, { number, lines, exits }): undefined {

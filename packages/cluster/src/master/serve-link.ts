@@ -1,9 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import type { ShoalError } from '@shoal/base';
-import { type Link, recordError } from '@shoal/wire';
+import { type Link, recordError, serveCalls } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
-import { BatchedSession } from '../protocol/batched-session.ts';
-import type { Call, FromMaster, Method } from '../protocol/messages.ts';
+import type { Method, ToSubscriber, ToWorker } from '../protocol/messages.ts';
 import { answerCall, type Caller } from './calls.ts';
 import type { Principal } from './principals.ts';
 import { isMethod } from './schemas.ts';
@@ -21,38 +19,29 @@ export function serveLink(term: Term, link: Link, principal: Principal): void {
   const close = (): void => {
     closer.abort();
     term.signal.removeEventListener('abort', close);
-    session.close();
+    server.close();
   };
   const lose = (silent: boolean): void => {
     close();
-    if (caller.workerId !== undefined) term.workers.disconnected(caller.workerId, line, silent);
-    caller.job?.disconnected(line);
+    if (caller.workerId !== undefined) term.workers.disconnected(caller.workerId, connection, silent);
+    caller.job?.disconnected(connection);
   };
-  const hear = ([number, method, params]: Call): void => {
-    if (!Number.isSafeInteger(number) || !isMethod(method)) throw new Error('it is not a call');
-    if (++openCalls > LIMITS.openCalls) throw new Error(`more than ${LIMITS.openCalls} calls are unanswered`);
-    const reply = (outcome: object): void => {
-      openCalls--;
-      if (number > 0 && !closer.signal.aborted) {
-        session.send({ type: 'reply', number, ...outcome }, LARGE_ANSWERS.has(method));
-      }
-    };
-    answerCall(caller, method, params).then(
-      (answer) => reply({ answer }),
-      (error) => reply({ error: { ...recordError(error), stack: undefined, cause: undefined } }),
-    );
-  };
-
-  const session = new BatchedSession<Call, FromMaster>(link, {
-    message: hear,
-    closed({ code, message }: ShoalError): void {
+  const server = serveCalls<ToWorker | ToSubscriber>(link, {
+    batching: { except: LARGE_ANSWERS },
+    answer(method, params): Promise<unknown> {
+      if (!isMethod(method)) throw new Error('it is not a call');
+      if (++openCalls > LIMITS.openCalls) throw new Error(`more than ${LIMITS.openCalls} calls are unanswered`);
+      return answerCall(caller, method, params).finally(() => openCalls--);
+    },
+    describeError: (error) => ({ ...recordError(error), stack: undefined, cause: undefined }),
+    closed({ code, message }): void {
       if (code === 'BAD_FRAME') logger.warn(`dropped a link of ${principal.name}'s: ${message}`);
       lose(false);
     },
   });
-  const line = { send: (message: FromMaster): void => session.send(message), close };
-  const caller: Caller = { term, principal, signal: closer.signal, line };
+  const connection = { send: (event: ToWorker | ToSubscriber): void => server.send(event), close };
+  const caller: Caller = { term, principal, signal: closer.signal, connection };
   term.signal.addEventListener('abort', close);
   // A client or a driver may be computing, so only a worker's silence means anything.
-  session.start(workerTimeoutMs, () => caller.workerId !== undefined && lose(true));
+  server.start(workerTimeoutMs, () => caller.workerId !== undefined && lose(true));
 }

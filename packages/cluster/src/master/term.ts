@@ -8,7 +8,6 @@ import { MASTER_SOURCE } from '../protocol/views.ts';
 import { Allocator } from '../scheduling/allocator.ts';
 import { BundleRepository } from './bundle-repository.ts';
 import type { JobLogs } from './job-logs.ts';
-import { AttachedJob } from './jobs/attached-job.ts';
 import { JobTable } from './jobs/job-table.ts';
 import type { MasterSettings } from './options.ts';
 import { ProcessTable } from './process-table.ts';
@@ -84,7 +83,7 @@ export class Term {
     this.jobs = new JobTable({ ...settings, records, allocator, processes, workers, bundles, logs, exposed });
     this.history = new MetricsHistory({ enabled: settings.metrics });
     this.timers = [
-      setInterval(() => this.guard(() => this.tick()), TICK_MS),
+      setInterval(() => this.guard(() => allocator.tick()), TICK_MS),
       setInterval(() => this.guard(() => this.sample()), SAMPLE_INTERVAL_MS),
       setInterval(() => this.guard(() => this.sweep()), Math.min(SWEEP_MS, settings.keepJobsMs)),
     ];
@@ -116,12 +115,6 @@ export class Term {
     const text = `the master at ${this.context.address} has taken over: lines that another master took are on its disk`;
     for (const [id, { record }] of this.jobs.live)
       if (record.runs > 0) this.jobs.log(id, '', 0, [[MASTER_SOURCE, text]]);
-  }
-
-  private tick(): void {
-    this.allocator.tick();
-    const now = Date.now();
-    for (const job of this.jobs.live.values()) if (job instanceof AttachedJob) job.tick(now);
   }
 
   private sweep(): void {

@@ -13,7 +13,7 @@ const PREFIX = 'worker/';
 /** A worker that lives dials again at once, so a closed link needs far less patience than silence. */
 const REDIAL_MS = 2000;
 
-export interface WorkerLine {
+export interface WorkerConnection {
   send(message: ToWorker): void;
   close(): void;
 }
@@ -26,7 +26,7 @@ interface WorkerRecord extends WorkerSpec {
 
 interface Member {
   readonly record: WorkerRecord;
-  line?: WorkerLine;
+  connection?: WorkerConnection;
   leaving?: boolean;
   watchdog?: Watchdog;
 }
@@ -56,10 +56,10 @@ export class WorkerRegistry {
   }
 
   send(workerId: string, message: ToWorker): void {
-    this.members.get(workerId)?.line?.send(message);
+    this.members.get(workerId)?.connection?.send(message);
   }
 
-  register(principal: string, line: WorkerLine, registration: Registration): void {
+  register(principal: string, connection: WorkerConnection, registration: Registration): void {
     const { records, allocator, processes, logger } = this.services;
     const { id, host, location, capacity, address, leaving } = registration;
     const earlier = this.members.get(id);
@@ -70,10 +70,10 @@ export class WorkerRegistry {
       throw new ShoalError('LIMIT_EXCEEDED', `a master takes at most ${LIMITS.workers} workers`);
     }
     earlier?.watchdog?.stop();
-    if (earlier?.line !== line) earlier?.line?.close();
+    if (earlier?.connection !== connection) earlier?.connection?.close();
     const registeredAt = earlier?.record.registeredAt ?? Date.now();
     const record = { id, host, location, capacity, address, principal, registeredAt };
-    this.members.set(id, { record, line, leaving });
+    this.members.set(id, { record, connection, leaving });
     if (earlier?.record.address !== address) records.put(PREFIX + id, record);
     if (leaving) allocator.removeWorker(id);
     else allocator.addWorker(record);
@@ -88,11 +88,11 @@ export class WorkerRegistry {
     this.services.allocator.removeWorker(workerId);
   }
 
-  disconnected(workerId: string, line: WorkerLine, silent: boolean): void {
+  disconnected(workerId: string, connection: WorkerConnection, silent: boolean): void {
     const { allocator, workerTimeoutMs } = this.services;
     const member = this.members.get(workerId);
-    if (member?.line !== line) return;
-    member.line = undefined;
+    if (member?.connection !== connection) return;
+    member.connection = undefined;
     allocator.removeWorker(workerId);
     if (silent) this.lose(member, `it showed no sign of life for ${workerTimeoutMs} ms`);
     else if (member.leaving) this.lose(member, 'it was stopped');
@@ -100,11 +100,11 @@ export class WorkerRegistry {
   }
 
   list(): WorkerSummary[] {
-    return Array.from(this.members.values(), ({ record, line, leaving }) => {
+    return Array.from(this.members.values(), ({ record, connection, leaving }) => {
       const { id, host, location, capacity, registeredAt } = record;
       const placements = this.services.processes.on(id);
       const used = total(placements.map(({ resources }) => resources));
-      const state = !line ? 'away' : leaving ? 'leaving' : 'active';
+      const state = !connection ? 'away' : leaving ? 'leaving' : 'active';
       return { id, host, location, state, capacity, used, processes: placements.length, registeredAt };
     });
   }

@@ -1,6 +1,6 @@
 /**
  * Clients, workers and attached drivers make calls, and the master answers them and sends events. A master may be
- * replaced at any time, so each link has a Session of its own, and every call is safe to repeat on the next link.
+ * replaced at any time, so every call is idempotent, and is repeated on the next link if it had no reply.
  */
 import type { DriverBoot, OfferCommand, OfferEvent, PlacedRequest } from '@shoal/driver';
 import type { JobStatus } from '@shoal/driver/status';
@@ -96,9 +96,6 @@ export type Method = keyof Calls;
 export type Params<M extends Method> = Calls[M][0];
 export type Answer<M extends Method> = Calls[M][1];
 
-/** A call with the number 0 wants no answer. */
-export type Call = readonly [number: number, method: Method, params: unknown];
-
 export type DriverOrder = Omit<DriverBoot, 'supervisor' | 'moduleUrl' | 'bundled'> & { readonly keeperToken: string };
 
 export interface StartOrder {
@@ -120,21 +117,12 @@ export type ToWorker =
   | { readonly type: 'jobEnded'; readonly jobId: string };
 
 export type ToSubscriber =
-  /** Sent again and again until it is acknowledged. */
+  /** Sent again on each new subscription until it is acknowledged. */
   | { readonly type: 'status'; readonly evaluatorId: string; readonly exit: Exit }
   | { readonly type: 'offer'; readonly event: OfferEvent }
   /** Whether to publish the job's status. */
   | { readonly type: 'watch'; readonly on: boolean }
   | { readonly type: 'over'; readonly error: ErrorRecord };
-
-export type Reply = {
-  readonly type: 'reply';
-  readonly number: number;
-  readonly answer?: unknown;
-  readonly error?: ErrorRecord;
-};
-
-export type FromMaster = Reply | ToWorker | ToSubscriber;
 
 /** The identity under which the driver of a submitted job dials. No principal's name has a slash. */
 export const JOB_IDENTITY = 'job/';

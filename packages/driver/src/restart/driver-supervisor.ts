@@ -1,20 +1,22 @@
 import { deferred } from '@shoal/base';
 import { decode, encode } from '@shoal/codec';
 import type { Exit, LaunchEvents } from '@shoal/host';
-import { createToken, dismiss, type Link, recordError, Session } from '@shoal/wire';
+import { createToken, dismiss, type Link, type RpcServer, recordError, serveCalls } from '@shoal/wire';
 import { noOffers } from '../evaluators/offers.ts';
 import type { OfferEvent, Provider, Runtime } from '../runtimes/runtime.ts';
 import type { StatusListener, Watch } from '../status/job-status.ts';
 import type { Change, StateStore } from './state-store.ts';
 import type {
   DriverPass,
-  FromSupervisor,
   JobOutcome,
+  Opening,
+  SupervisorCalls,
+  SupervisorEvent,
   SupervisorGreeting,
-  ToSupervisor,
 } from './supervisor-protocol.ts';
 
-type Message<Type> = Extract<ToSupervisor, { type: Type }>;
+type Params<M extends keyof SupervisorCalls> = SupervisorCalls[M][0];
+type Call = { [M in keyof SupervisorCalls]: { method: M; params: Params<M> } }[keyof SupervisorCalls];
 
 export interface DriverSupervisorOptions {
   readonly store: StateStore;
@@ -33,17 +35,17 @@ export interface DriverSupervisorOptions {
 /** What outlives the drivers of one job. Its owner listens for links, and starts, watches and counts the drivers. */
 export class DriverSupervisor {
   private readonly ending = deferred<JobOutcome>();
-  private session: Session<ToSupervisor, FromSupervisor> | undefined;
+  private driver: RpcServer<SupervisorEvent> | undefined;
   private provider: Promise<Provider> | undefined;
   private readonly launches = new Map<string, Promise<void>>();
-  private known: JobOutcome | undefined;
+  private knownOutcome: JobOutcome | undefined;
   private readonly watchers = new Set<StatusListener>();
   private interrupted = false;
   private closed = false;
 
   constructor(private readonly options: DriverSupervisorOptions) {
     const outcome = this.read<JobOutcome>('outcome');
-    const opening = this.read<Message<'open'>>('open');
+    const opening = this.read<Opening>('open');
     if (outcome) this.end(outcome);
     if (opening) this.provider = this.openProvider(opening);
   }
@@ -53,7 +55,7 @@ export class DriverSupervisor {
    * driver is gone: a service that does not stop turns a result into a failure.
    */
   get outcome(): Promise<JobOutcome> {
-    return this.ending.promise.then(() => this.known as JobOutcome);
+    return this.ending.promise.then(() => this.knownOutcome as JobOutcome);
   }
 
   /** Of the latest driver, or -1 before the first. */
@@ -66,25 +68,21 @@ export class DriverSupervisor {
     return this.read('pass') as DriverPass;
   }
 
-  /** What the latest driver has said, for an owner that does not load the job. */
+  /** The job's own option as the latest driver reported it, for an owner that does not load the job. */
   get restarts(): number {
-    return this.read<Message<'open'>>('open')?.restarts ?? 0;
+    return this.read<Opening>('open')?.restarts ?? 0;
   }
 
   /** Once true, no further driver should start. */
   get ended(): boolean {
-    return this.known !== undefined;
+    return this.knownOutcome !== undefined;
   }
 
-  get connected(): boolean {
-    return this.session?.connected ?? false;
-  }
-
-  /** Shuts out every earlier driver, at once. Start the next one with what this resolves to. */
+  /** Fences off every earlier driver, at once. Start the next one with what this resolves to. */
   async nextDriver(): Promise<DriverPass> {
     const pass = { attempt: this.attempt + 1, token: this.read<DriverPass>('pass')?.token ?? createToken() };
-    this.session?.dismiss('a newer driver has taken over');
-    this.session = undefined;
+    this.driver?.dismiss('a newer driver has taken over');
+    this.driver = undefined;
     await this.write([
       ['pass', encode(pass)],
       ['written', undefined],
@@ -93,87 +91,88 @@ export class DriverSupervisor {
   }
 
   /** Takes an authenticated link, from within `awaitGreeting`. */
-  accept(link: Link, { attempt, wantsState }: SupervisorGreeting): void {
+  accept(link: Link, { attempt }: SupervisorGreeting): void {
     if (this.closed || attempt !== this.attempt) {
       dismiss(link, this.closed ? 'the job is over' : 'a newer driver has taken over');
       return;
     }
-    const session: Session<ToSupervisor, FromSupervisor> = new Session({
-      message: (message) => void this.obey(session, message).catch((error) => this.fail(error)),
-      connection: (connected) => connected || session.close(),
+    const driver: RpcServer<SupervisorEvent> = serveCalls(link, {
+      answer: (method, params) => {
+        if (method === 'launch') return this.launch(params as Params<'launch'>);
+        // Any other call that fails takes the job with it, and the driver is dismissed before it could get a reply.
+        return this.handle(driver, { method, params } as Call).catch((error) => this.fail(error));
+      },
     });
-    this.session?.close();
-    this.session = session;
-    session.beat(this.options.livenessTimeoutMs);
-    if (wantsState) for (const [key, value] of this.entries('state/')) session.send({ type: 'state', key, value });
+    this.driver?.close();
+    this.driver = driver;
     for (const [evaluatorId, exit] of this.entries('exit/')) {
-      session.send({ type: 'exit', evaluatorId, exit: decode(exit) as Exit });
+      driver.send({ type: 'exit', evaluatorId, exit: decode(exit) as Exit });
     }
-    session.send({ type: 'welcome' });
-    if (this.watchers.size > 0) session.send({ type: 'watch', on: true });
-    if (this.interrupted) session.send({ type: 'interrupt' });
-    session.attach(link);
+    if (this.watchers.size > 0) driver.send({ type: 'watch', on: true });
+    if (this.interrupted) driver.send({ type: 'interrupt' });
+    driver.start(this.options.livenessTimeoutMs);
   }
 
   /** A listener hears from each driver in turn. */
   readonly watch: Watch = (listener) => {
     this.watchers.add(listener);
-    this.session?.send({ type: 'watch', on: true });
+    this.driver?.send({ type: 'watch', on: true });
     return () => {
       this.watchers.delete(listener);
-      this.session?.send({ type: 'watch', on: this.watchers.size > 0 });
+      this.driver?.send({ type: 'watch', on: this.watchers.size > 0 });
     };
   };
 
   /** Asks the driver to close the job, which then fails with ABORTED. */
   interrupt(): void {
     this.interrupted = true;
-    this.session?.send({ type: 'interrupt' });
+    this.driver?.send({ type: 'interrupt' });
   }
 
   /** Stops serving and leaves the evaluators and the store as they are, for another supervisor. */
   detach(): void {
     this.closed = true;
-    this.session?.close();
+    this.driver?.close();
   }
 
   /** Closes the provider, which ends the evaluators that are left. The keys stay, for the owner to delete. */
   async close(): Promise<void> {
-    this.session?.dismiss('the job is over');
+    this.driver?.dismiss('the job is over');
     this.detach();
     await (await this.provider?.catch(() => undefined))?.close();
   }
 
-  private async obey(session: Session<ToSupervisor, FromSupervisor>, message: ToSupervisor): Promise<void> {
-    if (message.type === 'open') {
-      const { driver, attempt = 0 } = message.boot;
-      this.provider ??= this.openProvider(message);
-      const saved = this.write([['open', encode(message)]]);
-      await Promise.all([saved, this.provider.then((provider) => provider.redirect?.({ driver, attempt }))]);
-    } else if (message.type === 'write') {
-      await this.save(message);
-      session.send({ type: 'written', number: message.number });
-    } else if (message.type === 'launch') {
-      const error = await this.launch(message).then(() => undefined, recordError);
-      session.send({ type: 'launched', firstId: message.ids[0], error });
-    } else if (message.type === 'offers') {
+  private async handle(driver: RpcServer<SupervisorEvent>, { method, params }: Call): Promise<void> {
+    if (method === 'load')
+      for (const [key, value] of this.entries('state/')) driver.send({ type: 'state', key, value });
+    else if (method === 'open') await this.open(params);
+    else if (method === 'write') await this.save(params);
+    else if (method === 'status') for (const watcher of this.watchers) watcher(params);
+    else if (method === 'kill') (await this.provider)?.kill(params);
+    else if (method === 'outcome') await this.saveOutcome(params);
+    else if (method === 'offers') {
       const refuse = (): void =>
-        session.send({ type: 'offer', event: { type: 'failed', error: recordError(noOffers()) } });
-      // In the same step as a launch, so that the two keep their order.
-      await this.provider?.then((provider) => (provider.offers ? provider.offers(message.command) : refuse()));
-    } else if (message.type === 'status') {
-      for (const watcher of this.watchers) watcher(message.status);
-    } else if (message.type === 'kill') {
-      (await this.provider)?.kill(message.evaluatorId);
-    } else {
-      if (!this.known || 'json' in this.known) this.known = message.outcome;
-      await this.write([['outcome', encode(this.known)]]);
-      this.end(this.known);
-      session.send({ type: 'recorded' });
+        driver.send({ type: 'offer', event: { type: 'failed', error: recordError(noOffers()) } });
+      // One `then` on the provider, as in `launch`, so that the two keep their order.
+      await this.provider?.then((provider) => (provider.offers ? provider.offers(params) : refuse()));
     }
   }
 
-  private save({ number, changes, forget }: Message<'write'>): Promise<void> {
+  private async open(opening: Opening): Promise<void> {
+    const { driver, attempt = 0 } = opening.boot;
+    this.provider ??= this.openProvider(opening);
+    const saved = this.write([['open', encode({ type: 'open', ...opening })]]);
+    await Promise.all([saved, this.provider.then((provider) => provider.redirect?.({ driver, attempt }))]);
+  }
+
+  /** A failure replaces a result, and nothing replaces a failure. */
+  private async saveOutcome(outcome: JobOutcome): Promise<void> {
+    if (!this.knownOutcome || 'json' in this.knownOutcome) this.knownOutcome = outcome;
+    await this.write([['outcome', encode(this.knownOutcome)]]);
+    this.end(this.knownOutcome);
+  }
+
+  private save({ number, changes, forget }: Params<'write'>): Promise<void> {
     // Applied a second time, a write would undo parts of those after it.
     if (number <= (this.read<number>('written') ?? 0)) return this.write([]);
     for (const id of forget) this.launches.delete(id);
@@ -184,7 +183,7 @@ export class DriverSupervisor {
     ]);
   }
 
-  private launch({ ids, request }: Message<'launch'>): Promise<void> {
+  private async launch({ ids, request }: Params<'launch'>): Promise<void> {
     const launch =
       this.launches.get(ids[0]) ??
       (this.provider as Promise<Provider>).then((provider) => provider.launch(ids, request));
@@ -192,14 +191,14 @@ export class DriverSupervisor {
     return launch;
   }
 
-  private openProvider({ boot, isolation }: Message<'open'>): Promise<Provider> {
+  private openProvider({ boot, isolation }: Opening): Promise<Provider> {
     const { runtime, output } = this.options;
     const exit = (evaluatorId: string, how: Exit): void => {
       if (this.closed) return;
       this.write([[`exit/${evaluatorId}`, encode(how)]]).catch((error) => this.fail(error));
-      this.session?.send({ type: 'exit', evaluatorId, exit: how });
+      this.driver?.send({ type: 'exit', evaluatorId, exit: how });
     };
-    const offer = (event: OfferEvent): void => this.session?.send({ type: 'offer', event });
+    const offer = (event: OfferEvent): void => this.driver?.send({ type: 'offer', event });
     const provider = runtime.open({
       boot,
       isolation,
@@ -214,17 +213,17 @@ export class DriverSupervisor {
     return provider;
   }
 
-  /** Nothing that the driver does can be made to last any more, so it goes too. */
+  /** The store or the runtime has failed, so the job fails and its driver is dismissed. */
   private fail(error: unknown): void {
     if (this.closed) return;
     this.end({ error: recordError(error) });
-    this.session?.dismiss('the job has failed');
+    this.driver?.dismiss('the job has failed');
     this.detach();
   }
 
   private end(outcome: JobOutcome): void {
-    this.known ??= outcome;
-    this.ending.resolve(this.known);
+    this.knownOutcome ??= outcome;
+    this.ending.resolve(this.knownOutcome);
   }
 
   private read<T>(key: string): T | undefined {

@@ -1,17 +1,13 @@
-import { type Deferred, deferred, messageOf, ShoalError } from '@shoal/base';
+import { messageOf, ShoalError } from '@shoal/base';
 import type { Exit } from '@shoal/host';
-import { dialAny, greet, type Link, ReconnectingLink, recordError, reviveError, Session } from '@shoal/wire';
+import { dialAny, greet, type Link, RpcClient, recordError } from '@shoal/wire';
 import type { OfferCommand, PlacedRequest, Provider, Runtime, RuntimeContext } from '../runtimes/runtime.ts';
 import { StatusFeed } from '../status/status-feed.ts';
 import { Journal, type Journaled } from './journal.ts';
 import type { Change } from './state-store.ts';
-import type {
-  DriverBoot,
-  FromSupervisor,
-  JobOutcome,
-  SupervisorGreeting,
-  ToSupervisor,
-} from './supervisor-protocol.ts';
+import type { DriverBoot, JobOutcome, Opening, SupervisorCalls, SupervisorEvent } from './supervisor-protocol.ts';
+
+const NO_CHANGES: Journaled = { changes: () => [] };
 
 export interface SupervisorEvents {
   interrupt(): void;
@@ -19,52 +15,48 @@ export interface SupervisorEvents {
   lost(reason: string): void;
 }
 
-/** The driver's side of the link to its supervisor, which is its runtime and the place of its journal. */
+/** The driver's side of the link to its supervisor, which is its runtime and stores its journal. */
 export class SupervisorClient implements Runtime, Provider {
   readonly exposed: boolean;
   readonly journal = new Journal((changes) => this.write(changes));
   /** What earlier drivers wrote. Complete once `connect` has resolved. */
   readonly state = new Map<string, Uint8Array>();
-  private readonly uplink: ReconnectingLink;
-  private session: Session<FromSupervisor, ToSupervisor> | undefined;
-  /** What a new link must repeat, in order, each under the name of its answer. */
-  private readonly unanswered = new Map<string, { readonly message: ToSupervisor; readonly answer: Deferred<void> }>();
-  private readonly welcome = deferred();
   /** How many successors this driver may have, which the supervisor is told. With 0 it keeps no journal. */
   restarts: number | undefined;
+  private readonly rpc: RpcClient<SupervisorCalls, SupervisorEvent>;
+  private readonly feed = new StatusFeed((status) => this.rpc.tell('status', status));
+  private opening: Opening | undefined;
   private onOffer: RuntimeContext['offer'] | undefined;
   private wantsOffers = false;
-  private welcomed = false;
-  private failed = false;
+  /** Evaluators that were killed, and whose exits have not come. */
+  private readonly killed = new Set<string>();
+  private writeFailed = false;
   private lastWrite = 0;
-  private forgotten: string[] = [];
+  private readonly forgotten: string[] = [];
   private readonly heldExits = new Map<string, Exit>();
   private onExit: ((evaluatorId: string, exit: Exit) => void) | undefined;
-  private readonly feed = new StatusFeed(
-    (status) => this.session?.connected && this.session.send({ type: 'status', status }),
-  );
-  private readonly nothing: Journaled = { changes: () => [] };
 
   constructor(
     private readonly boot: DriverBoot,
     private readonly events: SupervisorEvents,
   ) {
-    const { supervisor, livenessTimeoutMs } = boot;
-    const leavesHost = supervisor.addresses.some((address) => 'secure' in address && address.secure);
-    const dialling = { connectTimeoutMs: livenessTimeoutMs / 4, identity: supervisor.identity };
+    const { addresses, token, identity, patienceMs } = boot.supervisor;
+    const leavesHost = addresses.some((address) => 'secure' in address && address.secure);
+    const connectTimeoutMs = boot.livenessTimeoutMs / 4;
     this.exposed = boot.exposed;
-    this.uplink = new ReconnectingLink({
-      connect: async (signal) => (await dialAny(supervisor.addresses, supervisor.token, { ...dialling, signal })).link,
-      giveUpAfterMs: supervisor.patienceMs,
-      silenceMs: leavesHost ? livenessTimeoutMs / 4 : undefined,
-      giveUp: (error) => events.lost(messageOf(error)),
-      adopt: (link) => this.adopt(link),
+    this.rpc = new RpcClient({
+      connect: async (signal) => (await dialAny(addresses, token, { connectTimeoutMs, identity, signal })).link,
+      giveUpAfterMs: patienceMs,
+      silenceMs: leavesHost ? connectTimeoutMs : undefined,
+      connected: (link) => this.onConnected(link),
+      // Outside the link's handler, where a throw would pass for a bad message and be repeated on every new link.
+      event: (event) => queueMicrotask(() => this.handle(event)),
+      failed: (error) => events.lost(messageOf(error)),
     });
   }
 
   connect(): Promise<void> {
-    this.uplink.reconnect();
-    return this.welcome.promise;
+    return this.call('load', undefined);
   }
 
   async open({ boot, isolation, offer, watch, exit }: RuntimeContext): Promise<Provider> {
@@ -76,7 +68,8 @@ export class SupervisorClient implements Runtime, Provider {
       });
     }
     this.onOffer = offer;
-    void this.request('open', { type: 'open', boot, isolation, restarts: this.restarts });
+    this.opening = { boot, isolation, restarts: this.restarts };
+    this.rpc.tell('open', this.opening);
     return this;
   }
 
@@ -88,20 +81,21 @@ export class SupervisorClient implements Runtime, Provider {
   }
 
   launch(ids: readonly string[], request: PlacedRequest): Promise<void> {
-    return new Promise((resolve) => {
-      this.journal.after(() => resolve(this.request(`launch ${ids[0]}`, { type: 'launch', ids, request })));
-    });
+    return new Promise((resolve) => this.journal.after(() => resolve(this.call('launch', { ids, request }))));
   }
 
   kill(evaluatorId: string): void {
-    this.journal.after(() => void this.request(`kill ${evaluatorId}`, { type: 'kill', evaluatorId }));
+    this.journal.after(() => {
+      this.killed.add(evaluatorId);
+      this.rpc.tell('kill', evaluatorId);
+    });
   }
 
-  /** Waits its turn behind launches, or the end of a loop would overtake the offer that it accepted last. */
+  /** Queued behind launches, or an unsubscribe would overtake the launch on the offer that was accepted last. */
   offers(command: OfferCommand): void {
     this.journal.after(() => {
       if (command.type !== 'decline') this.wantsOffers = command.type === 'subscribe';
-      this.session?.send({ type: 'offers', command });
+      this.rpc.tell('offers', command);
     });
   }
 
@@ -111,98 +105,56 @@ export class SupervisorClient implements Runtime, Provider {
   /** The next write records the evaluator's end. */
   forget(evaluatorId: string): void {
     this.forgotten.push(evaluatorId);
-    this.journal.touch(this.nothing);
-    // A kill that was asked for after the exit gets no answer of its own.
-    this.journal.after(() => this.answered(`kill ${evaluatorId}`));
+    this.journal.touch(NO_CHANGES);
+    // No further exit follows a kill that was asked for after the first.
+    this.journal.after(() => this.killed.delete(evaluatorId));
   }
 
   report(outcome: JobOutcome): Promise<void> {
-    return this.request('outcome', { type: 'outcome', outcome });
+    return this.call('outcome', outcome);
   }
 
   private write(changes: Change[]): void {
-    if (this.failed) return;
-    const number = ++this.lastWrite;
-    const forget = this.forgotten;
-    this.forgotten = [];
-    try {
-      void this.request(`write ${number}`, { type: 'write', number, changes, forget });
-    } catch (cause) {
-      // Too large for one message. A successor would only do the same again.
-      const message = `a restartable driver can send and store at most 1 GiB in one turn: ${messageOf(cause)}`;
-      this.failed = true;
-      const error = recordError(new ShoalError('LIMIT_EXCEEDED', message));
-      void this.report({ error }).then(() => this.events.lost(message));
-    }
-  }
-
-  private request(name: string, message: ToSupervisor): Promise<void> {
-    const answer = deferred();
-    this.session?.send(message);
-    this.unanswered.set(name, { message, answer });
-    return answer.promise;
-  }
-
-  private answered(name: string, error?: Error): boolean {
-    const answer = this.unanswered.get(name)?.answer;
-    if (error) answer?.reject(error);
-    else answer?.resolve();
-    return this.unanswered.delete(name);
-  }
-
-  private adopt(link: Link): void {
-    const greeting: SupervisorGreeting = {
-      id: this.boot.jobId,
-      attempt: this.boot.attempt,
-      wantsState: !this.welcomed,
-    };
-    this.session?.close();
-    this.feed.turn(false);
-    this.session = new Session({
-      message: (message) => this.hear(message),
-      connection: (connected) => connected || this.uplink.reconnect(),
-      dismissed: (reason) => {
-        this.uplink.release();
-        this.events.lost(reason);
+    if (this.writeFailed) return;
+    this.call('write', { number: ++this.lastWrite, changes, forget: this.forgotten.splice(0) }).then(
+      () => this.journal.written(),
+      async (cause) => {
+        // Too large for one message. A successor would only do the same again.
+        const message = `a restartable driver can send and store at most 1 GiB in one turn: ${messageOf(cause)}`;
+        this.writeFailed = true;
+        await this.report({ error: recordError(new ShoalError('LIMIT_EXCEEDED', message)) });
+        this.events.lost(message);
       },
-    });
-    greet(link, greeting);
-    for (const { message } of this.unanswered.values()) this.session.send(message);
-    if (this.wantsOffers) this.session.send({ type: 'offers', command: { type: 'subscribe' } });
-    this.session.attach(link);
+    );
   }
 
-  private hear(message: FromSupervisor): void {
-    switch (message.type) {
-      case 'state':
-        this.state.set(message.key, message.value);
-        return;
-      case 'welcome':
-        this.welcomed = true;
-        this.welcome.resolve();
-        return;
-      case 'written':
-        if (this.answered(`write ${message.number}`)) this.journal.written();
-        return;
-      case 'launched':
-        this.answered(`launch ${message.firstId}`, message.error && reviveError(message.error));
-        return;
-      case 'exit':
-        this.answered(`kill ${message.evaluatorId}`);
-        if (this.onExit) this.onExit(message.evaluatorId, message.exit);
-        else this.heldExits.set(message.evaluatorId, message.exit);
-        return;
-      case 'offer':
-        this.onOffer?.(message.event);
-        return;
-      case 'watch':
-        this.feed.turn(message.on);
-        return;
-      case 'interrupt':
-        this.events.interrupt();
-        return;
-      default:
-        this.answered('outcome');
+  /** Never settles once the supervisor is lost: the process is ending, and the job must not take that for a failure. */
+  private call<M extends keyof SupervisorCalls>(method: M, params: SupervisorCalls[M][0]): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.rpc.call(method, params).then(resolve, (error) => this.rpc.closed || reject(error));
+    });
+  }
+
+  private onConnected(link: Link): void {
+    greet(link, { id: this.boot.jobId, attempt: this.boot.attempt });
+    this.feed.turn(false);
+    // Kills and the subscription wait for the reply, so that they follow the launches that are repeated.
+    const resend = (): void => {
+      for (const evaluatorId of this.killed) this.rpc.tell('kill', evaluatorId);
+      if (this.wantsOffers) this.rpc.tell('offers', { type: 'subscribe' });
+    };
+    if (this.opening) this.rpc.introduce('open', this.opening).then(resend, () => {});
+  }
+
+  private handle(event: SupervisorEvent): void {
+    if (event.type === 'state') this.state.set(event.key, event.value);
+    else if (event.type === 'offer') this.onOffer?.(event.event);
+    else if (event.type === 'watch') this.feed.turn(event.on);
+    else if (event.type === 'interrupt') this.events.interrupt();
+    else {
+      this.killed.delete(event.evaluatorId);
+      if (this.onExit) this.onExit(event.evaluatorId, event.exit);
+      else this.heldExits.set(event.evaluatorId, event.exit);
     }
   }
 }

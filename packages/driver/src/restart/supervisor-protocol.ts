@@ -2,8 +2,8 @@
  * A restartable driver runs in a process of its own (the entry `driver-process`) and talks to a supervisor that outlives
  * it. The supervisor owns the runtime's provider and the store.
  *
- * A supervisor may restart or move too, so every link carries a new Session. On each link the driver greets, repeats
- * `open` and whatever has had no answer, and the supervisor repeats the exits that it holds. Every message is safe to repeat.
+ * A supervisor may restart or move too, so every call is idempotent. On each link the driver greets, and repeats `open`
+ * and the calls that have had no reply. The supervisor repeats the exits that no driver has forgotten.
  */
 
 import type { Exit } from '@shoal/host';
@@ -58,43 +58,42 @@ export interface SupervisorGreeting {
   /** The job's id. */
   readonly id: string;
   readonly attempt: number;
-  /** True until the driver has had a `welcome`. */
-  readonly wantsState: boolean;
 }
 
 /** `json` is what `shoal run` prints. */
 export type JobOutcome = { readonly json: string } | { readonly error: ErrorRecord };
 
-export type ToSupervisor =
-  /** The driver listens at `boot.driver`. The first opens the provider, and later ones redirect its evaluators. */
-  | { readonly type: 'open'; readonly boot: JobBoot; readonly isolation: Isolation; readonly restarts?: number }
-  /**
-   * All or nothing. `number` rises by one within an attempt. `forget` names evaluators whose end these changes record,
-   * so that their exits need not be held any longer.
-   */
-  | { readonly type: 'write'; readonly number: number; readonly changes: Change[]; readonly forget: string[] }
-  | { readonly type: 'launch'; readonly ids: readonly string[]; readonly request: PlacedRequest }
-  | { readonly type: 'offers'; readonly command: OfferCommand }
-  | { readonly type: 'kill'; readonly evaluatorId: string }
-  | { readonly type: 'status'; readonly status: JobStatus }
-  /** Sent before the evaluators are closed. From here on a dead driver is not restarted. */
-  | { readonly type: 'outcome'; readonly outcome: JobOutcome };
+export interface Opening {
+  readonly boot: JobBoot;
+  readonly isolation: Isolation;
+  readonly restarts?: number;
+}
 
-/** A driver that is not the latest gets none of these: its session is dismissed. */
-export type FromSupervisor =
-  /** One entry of what earlier drivers wrote. */
+/** Each call's parameters. A reply carries no value: it says that the call is done, and its writes are durable. */
+export interface SupervisorCalls {
+  /** The reply follows a `state` event for each entry that earlier drivers wrote. */
+  load: [undefined, undefined];
+  /** The driver listens at `boot.driver`. The first opens the provider, and later ones redirect its evaluators. */
+  open: [Opening, undefined];
+  /**
+   * Atomic. `number` rises by one within an attempt. `forget` names evaluators whose end these changes record, so that
+   * their exits need not be held any longer.
+   */
+  write: [{ readonly number: number; readonly changes: Change[]; readonly forget: string[] }, undefined];
+  launch: [{ readonly ids: readonly string[]; readonly request: PlacedRequest }, undefined];
+  offers: [OfferCommand, undefined];
+  kill: [evaluatorId: string, answer: undefined];
+  status: [JobStatus, undefined];
+  /** Sent before the evaluators are closed. From here on a dead driver is not restarted. */
+  outcome: [JobOutcome, undefined];
+}
+
+/** A driver that is not the latest gets none of these: it is dismissed. */
+export type SupervisorEvent =
   | { readonly type: 'state'; readonly key: string; readonly value: Uint8Array }
-  /** Follows the state, and the exits that no driver has forgotten. */
-  | { readonly type: 'welcome' }
-  /** That write and all before it are durable. */
-  | { readonly type: 'written'; readonly number: number }
-  /** Answers the `launch` whose first id this is. */
-  | { readonly type: 'launched'; readonly firstId: string; readonly error?: ErrorRecord }
   | { readonly type: 'exit'; readonly evaluatorId: string; readonly exit: Exit }
   | { readonly type: 'offer'; readonly event: OfferEvent }
   /** Whether to send the job's status. A new link starts without. */
   | { readonly type: 'watch'; readonly on: boolean }
   /** Close the job, as Ctrl-C does. */
-  | { readonly type: 'interrupt' }
-  /** The outcome is durable. */
-  | { readonly type: 'recorded' };
+  | { readonly type: 'interrupt' };

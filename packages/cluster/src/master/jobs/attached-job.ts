@@ -6,7 +6,6 @@ import type { Params, Subscription, ToSubscriber } from '../../protocol/messages
 import { JobEvaluators } from './job-evaluators.ts';
 import { type Attachment, type Ending, type JobRecord, type JobServices, livePrefix } from './job-record.ts';
 import { failure, LiveJob, refusalOf } from './live-job.ts';
-import { StatusOutbox } from './status-outbox.ts';
 
 /** A new master cannot tell how long ago the driver lost the old one, and the driver may be computing. */
 const FIND_NEW_MASTER_MS = 60_000;
@@ -17,7 +16,7 @@ const UNKNOWN: Exit = {
   status: { state: 'lost', reason: 'reconciliation', source: 'master' },
 };
 
-export interface SubscriberLine {
+export interface SubscriberConnection {
   send(message: ToSubscriber): void;
   close(): void;
 }
@@ -26,9 +25,10 @@ export interface SubscriberLine {
 export class AttachedJob extends LiveJob {
   declare evaluators: JobEvaluators;
   watcher: StatusListener | undefined;
-  private readonly outbox = new StatusOutbox<Exit>();
+  /** By evaluator. Only a lost link loses one or its acknowledgement, so each new subscription gets them all again. */
+  private readonly unacknowledged: Map<string, Exit>;
   private readonly failoverMs: number;
-  private line: SubscriberLine | undefined;
+  private connection: SubscriberConnection | undefined;
 
   constructor(record: JobRecord, services: JobServices) {
     super(record, services);
@@ -40,11 +40,11 @@ export class AttachedJob extends LiveJob {
       {
         moved: () => this.redirectAll(),
         exit: (id, exit) => this.update(id, exit),
-        offer: (event) => this.line?.send({ type: 'offer', event }),
+        offer: (event) => this.connection?.send({ type: 'offer', event }),
       },
       services,
     );
-    for (const [id, exit] of services.records.list<[string, Exit]>(livePrefix(record.id))) this.outbox.add(id, exit, 0);
+    this.unacknowledged = new Map(services.records.list<[string, Exit]>(livePrefix(record.id)));
   }
 
   private get killed(): boolean {
@@ -58,13 +58,13 @@ export class AttachedJob extends LiveJob {
   }
 
   /** Reconciles the two sides: returns what runs, and sends a status for all else that the driver takes to be running. */
-  subscribe(line: SubscriberLine, { running, boot }: Subscription): string[] {
+  subscribe(connection: SubscriberConnection, { running, boot }: Subscription): string[] {
     if (this.ending) throw refusalOf(this.ending);
     if (!this.killed) clearTimeout(this.timer);
-    if (this.line !== line) this.line?.close();
-    this.line = line;
-    if (this.watcher) line.send({ type: 'watch', on: true });
-    for (const [evaluatorId, exit] of this.outbox.all()) line.send({ type: 'status', evaluatorId, exit });
+    if (this.connection !== connection) this.connection?.close();
+    this.connection = connection;
+    if (this.watcher) connection.send({ type: 'watch', on: true });
+    for (const [evaluatorId, exit] of this.unacknowledged) connection.send({ type: 'status', evaluatorId, exit });
     for (const id of running) if (!this.evaluators.knows(id)) this.update(id, UNKNOWN);
     const { driver, attempt = 0 } = boot;
     this.evaluators.redirect({ driver, attempt });
@@ -73,21 +73,17 @@ export class AttachedJob extends LiveJob {
 
   async launch({ ids, request }: Params<'launch'>): Promise<void> {
     // A repeated launch may find that its evaluators have come and gone.
-    if (!ids.some((id) => this.outbox.has(id))) await this.evaluators.launch(ids, request);
+    if (!ids.some((id) => this.unacknowledged.has(id))) await this.evaluators.launch(ids, request);
   }
 
   acknowledge(id: string): void {
-    if (this.outbox.acknowledge(id) && !this.over)
+    if (this.unacknowledged.delete(id) && !this.over)
       this.services.records.put(livePrefix(this.record.id) + id, undefined);
   }
 
-  tick(now: number): void {
-    for (const [evaluatorId, exit] of this.outbox.due(now)) this.line?.send({ type: 'status', evaluatorId, exit });
-  }
-
-  disconnected(line: SubscriberLine): void {
-    if (this.line !== line || this.ending || this.over) return;
-    this.line = undefined;
+  disconnected(connection: SubscriberConnection): void {
+    if (this.connection !== connection || this.ending || this.over) return;
+    this.connection = undefined;
     this.services.allocator.unsubscribe(this.record.id);
     if (!this.killed) this.expectDriver(this.failoverMs);
   }
@@ -102,7 +98,7 @@ export class AttachedJob extends LiveJob {
   protected watch(listener: StatusListener): () => void {
     const turn = (watcher: StatusListener | undefined): void => {
       this.watcher = watcher;
-      this.line?.send({ type: 'watch', on: watcher !== undefined });
+      this.connection?.send({ type: 'watch', on: watcher !== undefined });
     };
     turn(listener);
     return () => turn(undefined);
@@ -137,15 +133,15 @@ export class AttachedJob extends LiveJob {
   }
 
   protected override finish(ending: Ending): void {
-    if (ending.error && !this.ending) this.line?.send({ type: 'over', error: ending.error });
+    if (ending.error && !this.ending) this.connection?.send({ type: 'over', error: ending.error });
     super.finish(ending);
   }
 
   private update(evaluatorId: string, exit: Exit): void {
-    if (this.outbox.has(evaluatorId) || this.over) return;
-    this.outbox.add(evaluatorId, exit, Date.now());
+    if (this.unacknowledged.has(evaluatorId) || this.over) return;
+    this.unacknowledged.set(evaluatorId, exit);
     this.services.records.put(livePrefix(this.record.id) + evaluatorId, [evaluatorId, exit]);
-    this.line?.send({ type: 'status', evaluatorId, exit });
+    this.connection?.send({ type: 'status', evaluatorId, exit });
   }
 
   private expectDriver(patienceMs: number): void {
