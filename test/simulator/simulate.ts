@@ -100,7 +100,7 @@ class Simulation {
   /** An elastic group may have ended, or have been filled by a stranger. */
   private admits(group: GroupPlan, taskId: string): boolean {
     try {
-      this.rosterOf(group).placeFor(taskId);
+      this.rosterOf(group).seatIndexFor(taskId);
       return true;
     } catch (error) {
       if (['GROUP_ENDED', 'GROUP_FULL', 'ROOT_MISSING'].includes((error as ShoalError).code)) return false;

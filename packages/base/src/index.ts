@@ -3,6 +3,7 @@ export { type Deferred, deferred } from './deferred.ts';
 export { entryUrl } from './entry-url.ts';
 export { type ErrorCode, messageOf, ShoalError } from './errors.ts';
 export { Fifo } from './fifo.ts';
+export { groupBy } from './group-by.ts';
 export {
   abortError,
   CALL_OPTIONS,

@@ -1,8 +1,8 @@
-export { ALLOCATE_OPTIONS, checkRequest } from './evaluators/pool.ts';
-export { defineJob, type Job, runJob, type StartedDriver, startDriver } from './job.ts';
+export { ALLOCATE_OPTIONS, checkRequest } from './evaluators/request.ts';
+export { defineJob, runJob, startDriver } from './job.ts';
 export { loadJob, requireJobFile } from './job-file.ts';
 export { LOAD, type LoadContext } from './loadable.ts';
-export { ISOLATIONS, type JobOptions, type Logger } from './options.ts';
+export { ISOLATIONS, type Job, type JobOptions, type Logger } from './options.ts';
 export { DriverSupervisor } from './restart/driver-supervisor.ts';
 export { startDriverProcess } from './restart/start-driver-process.ts';
 export type { Change, StateStore } from './restart/state-store.ts';
@@ -33,6 +33,7 @@ export type {
   Recovered,
   Restart,
   SpawnOptions,
+  StartedDriver,
   SubmitOptions,
   SubmittedTask,
 } from './types.ts';

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf, ShoalError } from '@shoal/base';
 import { importModule } from '@shoal/task';
-import type { Job } from './job.ts';
+import type { Job } from './options.ts';
 
 export function requireJobFile(path: string): void {
   if (statSync(path, { throwIfNoEntry: false })?.isFile()) return;

@@ -1,15 +1,7 @@
 import { invalid } from '@shoal/base';
 import { refuseNestedJob } from '@shoal/task';
-import type { EmbeddedOptions, JobOptions } from './options.ts';
-import type { Driver } from './types.ts';
-
-export interface Job<R> {
-  readonly main: (driver: Driver) => Promise<R>;
-  readonly options?: JobOptions;
-}
-
-export type RunOptions = EmbeddedOptions & { signal?: AbortSignal };
-export type StartedDriver = Driver & AsyncDisposable & { close(): Promise<void> };
+import type { EmbeddedOptions, Job, JobOptions, RunOptions } from './options.ts';
+import type { Driver, StartedDriver } from './types.ts';
 
 /** `shoal run job.ts` runs the module's default export. */
 export function defineJob<R>(main: (driver: Driver) => Promise<R>, options: JobOptions = {}): Job<R> {

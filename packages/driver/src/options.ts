@@ -3,6 +3,7 @@ import { DEFAULT_GRACE_MS, DEFAULT_TUNING, type Tuning } from '@shoal/task';
 import { local } from './runtimes/local.ts';
 import type { Isolation, Runtime } from './runtimes/runtime.ts';
 import { printable } from './status/printable.ts';
+import type { Driver } from './types.ts';
 
 /** `console` and pino both fit. */
 export interface Logger {
@@ -49,8 +50,14 @@ export interface JobOptions {
   logger?: Logger;
 }
 
+export interface Job<R> {
+  readonly main: (driver: Driver) => Promise<R>;
+  readonly options?: JobOptions;
+}
+
 /** A driver in the caller's process cannot be restarted. */
 export type EmbeddedOptions = Omit<JobOptions, 'restarts'> & { args?: readonly string[] };
+export type RunOptions = EmbeddedOptions & { signal?: AbortSignal };
 
 export type Settings = Required<Omit<EmbeddedOptions & JobOptions, 'address' | 'tuning'>> & {
   address?: string;
@@ -72,7 +79,7 @@ export const QUIET_LOGGER: Logger = {
 };
 
 /** Later options win, except where they are undefined. */
-export function settle(...layers: readonly (EmbeddedOptions & JobOptions)[]): Settings {
+export function resolveSettings(...layers: readonly (EmbeddedOptions & JobOptions)[]): Settings {
   const given: EmbeddedOptions & JobOptions = Object.fromEntries(
     layers.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined),
   );

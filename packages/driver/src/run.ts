@@ -1,14 +1,11 @@
-import { abortError, checkCallOptions, deferred, interruptible, invalid } from '@shoal/base';
-import { DriverCore } from './core.ts';
-import type { Job, RunOptions, StartedDriver } from './job.ts';
-import { JobDriver } from './job-driver.ts';
-import { type EmbeddedOptions, settle } from './options.ts';
-import type { Continuity } from './restart/continuity.ts';
+import { abortError, checkCallOptions, deferred, interruptible, invalid, messageOf } from '@shoal/base';
+import { createJobDriver } from './job-driver.ts';
+import { type EmbeddedOptions, type Job, type RunOptions, resolveSettings } from './options.ts';
+import { createParts, type DriverParts } from './parts.ts';
+import type { DriverPersistence } from './restart/driver-persistence.ts';
 import type { StatusListener } from './status/job-status.ts';
 import type { TraceTarget } from './status/trace-file.ts';
-
-export { loadJob, requireJobFile } from './job-file.ts';
-export { formatResult } from './result-json.ts';
+import type { StartedDriver } from './types.ts';
 
 export interface Watchers {
   onStatus?: StatusListener;
@@ -22,54 +19,55 @@ export interface RunHooks<R> extends Watchers {
    */
   onFailure?(error: unknown): unknown;
   onResult?(result: R): Promise<void>;
-  continuity?(core: DriverCore): Continuity;
+  persist?(parts: DriverParts): DriverPersistence;
 }
 
 export async function runToEnd<R>(
   job: Job<R>,
   { signal, ...options }: RunOptions,
-  { onFailure, onResult, continuity, onStatus, trace }: RunHooks<R> = {},
+  { onFailure, onResult, persist, onStatus, trace }: RunHooks<R> = {},
 ): Promise<R> {
   if (typeof job?.main !== 'function') throw invalid('the job', 'one that defineJob returned', job);
   checkCallOptions({ signal });
   const failure = deferred<never>();
-  const core = new DriverCore(settle(job.options ?? {}, options), failure.reject);
-  const run = async (): Promise<R> => {
-    core.continuity?.begin();
-    const result = await job.main(new JobDriver(core));
-    core.mainReturned = true;
-    core.continuity?.spawns.dropOrphans();
-    await core.quiet(false);
+  const parts = createParts(resolveSettings(job.options ?? {}, options), failure.reject);
+  const { settings, lifecycle, pool, status, close } = parts;
+  const run = async (persistence: DriverPersistence | undefined): Promise<R> => {
+    persistence?.begin();
+    const result = await job.main(createJobDriver(parts, persistence));
+    persistence?.spawns.releaseOrphans();
+    await lifecycle.drain();
     return result;
   };
   try {
-    core.continuity = continuity?.(core);
-    if (trace)
-      core.status.trace = new (await import('./status/trace-writer.ts')).TraceWriter(trace, core.settings.logger);
-    if (onStatus) core.status.watch(onStatus);
-    await core.pool.open();
+    const persistence = persist?.(parts);
+    if (trace) status.trace = new (await import('./status/trace-writer.ts')).TraceWriter(trace, settings.logger);
+    if (onStatus) status.watch(onStatus);
+    await pool.open(status.watch);
     if (signal?.aborted) throw abortError(signal);
-    const result = await interruptible(Promise.race([failure.promise, run()]), { signal }, () => '');
+    const result = await interruptible(Promise.race([failure.promise, run(persistence)]), { signal }, () => '');
     await onResult?.(result);
-    await core.close('the job has ended');
+    await close('the job has ended');
     // Something may have failed between the result and the close.
     return await Promise.race([failure.promise, result]);
   } catch (error) {
     onFailure?.(error);
     // A service that does not stop has been logged, and must not hide the first failure.
-    await core.close(signal?.aborted ? 'the job was interrupted' : 'the job has failed').catch(() => {});
+    await close(signal?.aborted ? 'the job was interrupted' : 'the job has failed').catch(() => {});
     throw error;
   }
 }
 
 export async function start(options: EmbeddedOptions): Promise<StartedDriver> {
-  const core = new DriverCore(settle(options));
-  const close = (): Promise<void> => core.close('the driver was closed');
+  const settings = resolveSettings(options);
+  // There is no job to fail, so an error that nothing handles is logged.
+  const parts = createParts(settings, (error) => settings.logger.warn((error as Error)?.stack ?? messageOf(error)));
+  const close = (): Promise<void> => parts.close('the driver was closed');
   try {
-    await core.pool.open();
+    await parts.pool.open(parts.status.watch);
   } catch (error) {
     await close();
     throw error;
   }
-  return Object.assign(new JobDriver(core), { close, [Symbol.asyncDispose]: close });
+  return Object.assign(createJobDriver(parts), { close, [Symbol.asyncDispose]: close });
 }

@@ -57,13 +57,12 @@ export interface Offer {
   decline(options?: { refuseMs?: number }): void;
 }
 
-/** How an evaluator on a cluster ended, why, and who saw it. */
 export interface Evaluator {
   readonly id: string;
   readonly host: string;
   readonly location: string;
   readonly pid: number;
-  /** Set on a cluster, once it has ended. */
+  /** On a cluster, once it has ended: how, why, and who saw it. */
   readonly status?: EvaluatorStatus;
   submit<I, R, In, Out>(
     task: TaskDefinition<I, R, In, Out>,
@@ -142,3 +141,5 @@ export interface Driver {
   on<E extends keyof DriverEvents>(event: E, listener: (...args: DriverEvents[E]) => void): this;
   off<E extends keyof DriverEvents>(event: E, listener: (...args: DriverEvents[E]) => void): this;
 }
+
+export type StartedDriver = Driver & AsyncDisposable & { close(): Promise<void> };

@@ -1,42 +1,74 @@
 import { deferred, messageOf, ShoalError, Watchdog } from '@shoal/base';
 import type { Exit } from '@shoal/host';
-import type { Contact, EvaluatorGreeting, FromEvaluator, Probe, TaskDefinition, ToEvaluator } from '@shoal/task';
+import type {
+  Contact,
+  EvaluatorGreeting,
+  FromEvaluator,
+  ObservationReport,
+  Probe,
+  TaskDefinition,
+  ToEvaluator,
+} from '@shoal/task';
 import { type Link, reviveError, Session, type SessionState, withFramesOf } from '@shoal/wire';
-import type { DriverCore } from '../core.ts';
-import type { TaskHandle, TaskState } from '../tasks/task-handle.ts';
+import type { Events } from '../events.ts';
+import type { JobLifecycle } from '../lifecycle.ts';
+import type { Settings } from '../options.ts';
+import type { TaskBoard } from '../tasks/task-board.ts';
+import type { SavedTask, TaskEvaluator, TaskHandle } from '../tasks/task-handle.ts';
 import type { Evaluator, SubmitOptions, SubmittedTask } from '../types.ts';
 import { WatchedPromise } from './watched-promise.ts';
 
 /** An evaluator's last messages may still be on their way when its exit is known. */
-const LAST_WORDS_MS = 250;
+const DRAIN_MS = 250;
 
-/** What a restarted driver needs to know of an evaluator. */
-export interface EvaluatorState {
+/**
+ * What the driver has done with an evaluator, in order. 'allocated': given to the job. 'closing': its task is being
+ * closed. 'stopping': its services are. It may be killed, or exit, in any phase.
+ */
+type Phase = 'starting' | 'allocated' | 'closing' | 'stopping';
+
+/** What a restarted driver needs to know of an evaluator. A stored format. */
+export interface SavedEvaluator {
   readonly id: string;
-  readonly facts: Pick<EvaluatorHandle, 'host' | 'location' | 'pid' | 'contact' | 'allocated'>;
+  readonly facts: Pick<EvaluatorHandle, 'host' | 'location' | 'pid' | 'contact'> & { allocated: boolean };
   readonly closing: boolean;
   readonly stopping: boolean;
   readonly needsStop?: boolean;
   readonly killReason: string | undefined;
-  readonly task: TaskState | undefined;
+  readonly task: SavedTask | undefined;
+}
+
+export interface EvaluatorObserver {
+  connected(evaluator: EvaluatorHandle): void;
+  reported(evaluator: EvaluatorHandle, report: ObservationReport): void;
+}
+
+/** What an evaluator's handle needs of its pool. */
+export interface EvaluatorOwner {
+  readonly settings: Settings;
+  readonly lifecycle: JobLifecycle;
+  readonly events: Events;
+  readonly tasks: TaskBoard;
+  readonly observer: EvaluatorObserver;
+  /** Those that died idle, with a service still to stop, and that the job has not heard of. */
+  readonly unreported: Set<EvaluatorHandle>;
+  find(id: string): EvaluatorHandle | undefined;
+  kill(id: string): void;
+  changed(evaluator: EvaluatorHandle): void;
+  remove(evaluator: EvaluatorHandle): void;
 }
 
 /** The driver's side of one evaluator, from its launch to its end. */
-export class EvaluatorHandle implements Evaluator {
+export class EvaluatorHandle implements TaskEvaluator {
   host = '';
   location = '';
   pid = 0;
   contact!: Contact;
   task: TaskHandle | undefined;
-  /** The job has been given this evaluator, and so hears if it fails. */
-  allocated = false;
-  /** It serves a data set, which ends with its driver. So a restarted driver counts it as never handed over. */
-  expendable = false;
+  phase: Phase = 'starting';
   readonly connected = deferred();
   readonly gone = deferred();
   private readonly session: Session<FromEvaluator, ToEvaluator>;
-  private closing = false;
-  private stopping = false;
   /** It has started a service whose `stop` has yet to succeed. */
   private needsStop = false;
   private killReason: string | undefined;
@@ -45,23 +77,20 @@ export class EvaluatorHandle implements Evaluator {
   private failure: ShoalError | undefined;
   private timer: Watchdog | undefined;
 
+  /** A `daemon` ends with its driver (see `LoadContext`), so its session is not journaled. */
   constructor(
     readonly id: string,
-    private readonly core: DriverCore,
+    readonly daemon: boolean,
+    private readonly pool: EvaluatorOwner,
   ) {
     this.session = new Session({
       message: (message) => this.hear(message),
-      acknowledged: () => this.changed(),
+      acknowledged: () => daemon || this.changed(),
       connection: (connected, reason) => {
         if (reason?.code === 'BAD_FRAME') this.killBecause(`was killed, because the driver ${reason.message}`);
         if (!connected && this.exit) this.end(this.exit);
       },
     });
-  }
-
-  /** The job has it, and has not closed it. */
-  get inService(): boolean {
-    return this.allocated && !this.closing;
   }
 
   /** It has neither ended nor been killed. */
@@ -70,11 +99,11 @@ export class EvaluatorHandle implements Evaluator {
   }
 
   get free(): boolean {
-    return !this.closing && !this.failure && !this.killReason && !this.task;
+    return this.refusal() === undefined;
   }
 
   get graceMs(): number {
-    return this.core.settings.graceMs;
+    return this.pool.settings.graceMs;
   }
 
   get sessionState(): SessionState {
@@ -86,15 +115,15 @@ export class EvaluatorHandle implements Evaluator {
   }
 
   submit<I, R, In, Out>(task: TaskDefinition<I, R, In, Out>, options: SubmitOptions<I, Out>): SubmittedTask<R, In> {
-    return this.core.tasks.submit(this, task, options as SubmitOptions<unknown, unknown>) as SubmittedTask<R, In>;
+    return this.pool.tasks.submit(this, task, options as SubmitOptions<unknown, unknown>) as SubmittedTask<R, In>;
   }
 
   close(): Promise<void> {
-    const isNews = this.alive || this.core.pool.unreported.delete(this);
-    const closed = this.shutDown('the driver closed its evaluator', this.graceMs, false).then(() => {
+    const isNews = this.alive || this.pool.unreported.has(this);
+    const closed = this.shutDown('the driver closed its evaluator', false).then(() => {
       if (isNews) this.requireServicesStopped();
     });
-    return WatchedPromise.of(closed, (error) => this.core.fail(error));
+    return WatchedPromise.of(closed, (error) => this.pool.lifecycle.fail(error));
   }
 
   kill(): void {
@@ -111,46 +140,46 @@ export class EvaluatorHandle implements Evaluator {
 
   attach(link: Link, { host, pid, contact }: EvaluatorGreeting): void {
     Object.assign(this, { host, pid, contact, location: contact.location });
-    const { livenessTimeoutMs, runtime, address } = this.core.settings;
+    const { livenessTimeoutMs, runtime, address } = this.pool.settings;
     this.changed();
     // Beyond loopback an evaluator dials again after a quarter of the timeout without a sign of the driver.
     if (runtime.exposed || address) this.session.beat(livenessTimeoutMs / 4);
     this.session.attach(link);
-    this.core.status.greet(this);
+    this.pool.observer.connected(this);
     this.connected.resolve();
   }
 
   handOver(): void {
-    this.allocated = true;
+    this.phase = 'allocated';
     this.changed();
   }
 
   /** Call it in any turn that changes what `save` returns, or the session. */
   changed(): void {
-    this.core.continuity?.touch(this);
+    this.pool.changed(this);
   }
 
-  save(): EvaluatorState {
-    const { id, host, location, pid, contact, allocated, closing, stopping, needsStop, killReason } = this;
-    const facts = { host, location, pid, contact, allocated: allocated && !this.expendable };
-    return { id, facts, closing, stopping, needsStop, killReason, task: this.task?.save() };
+  save(): SavedEvaluator {
+    const { id, host, location, pid, contact, phase, closing, needsStop, killReason } = this;
+    const facts = { host, location, pid, contact, allocated: phase !== 'starting' && !this.daemon };
+    return { id, facts, closing, stopping: phase === 'stopping', needsStop, killReason, task: this.task?.save() };
   }
 
-  restore(
-    { facts, closing, stopping, needsStop = false, killReason, task }: EvaluatorState,
-    session: SessionState,
-  ): void {
-    Object.assign(this, facts, { closing, stopping, needsStop, killReason });
+  restore(saved: SavedEvaluator, session: SessionState): void {
+    const { allocated, ...facts } = saved.facts;
+    Object.assign(this, facts, { needsStop: saved.needsStop ?? false, killReason: saved.killReason });
+    if (saved.closing) this.phase = saved.stopping ? 'stopping' : 'closing';
+    else if (allocated) this.phase = 'allocated';
     this.session.resume(session);
-    if (task) this.core.tasks.restore(this, task);
+    if (saved.task) this.pool.tasks.restore(this, saved.task);
   }
 
   /** Takes up what the earlier driver had begun, and whose timers died with it. */
-  carryOn(): void {
-    if (this.task) this.core.tasks.carryOn(this.task);
-    if (this.killReason || !this.allocated) this.killBecause('was no longer needed');
-    else if (this.stopping) this.awaitStop(this.graceMs);
-    else if (this.closing) void this.close();
+  resume(): void {
+    if (this.task) this.pool.tasks.resume(this.task);
+    if (this.killReason || this.daemon) this.killBecause('was no longer needed');
+    else if (this.phase === 'stopping') this.awaitStop();
+    else if (this.phase === 'closing') void this.close();
   }
 
   /** Counts it as failed without waiting for its exit, which may never be heard of. */
@@ -161,7 +190,7 @@ export class EvaluatorHandle implements Evaluator {
 
   tell(message: ToEvaluator): void {
     this.session.send(message, message.type === 'message');
-    this.changed();
+    this.exchanged(message);
   }
 
   requireAlive(): void {
@@ -177,41 +206,39 @@ export class EvaluatorHandle implements Evaluator {
   }
 
   requireFree(taskId: string): void {
-    const refuse = (code: ShoalError['code'], problem: string): ShoalError =>
-      new ShoalError(code, `cannot submit ${taskId}: ${problem}`, { taskId });
-    if (this.core.closed) throw refuse('DRIVER_CLOSED', 'the driver is closed');
-    if (this.closing) throw refuse('EVALUATOR_FAILED', `${this.id} is closed`);
-    this.core.pool.unreported.delete(this);
-    if (this.failure || this.killReason)
-      throw refuse('EVALUATOR_FAILED', this.failure?.message ?? `${this.id} ${this.killReason}`);
-    if (this.task) throw refuse('EVALUATOR_BUSY', `${this.id} is still running ${this.task.id}`);
+    const refusal = this.refusal();
+    if (!refusal) return;
+    // The job hears of its death through this error.
+    if (refusal.code === 'EVALUATOR_FAILED') this.pool.unreported.delete(this);
+    throw new ShoalError(refusal.code, `cannot submit ${taskId}: ${refusal.problem}`, { taskId });
   }
 
   killBecause(reason: string): void {
     this.killReason ??= reason;
     this.changed();
-    this.core.pool.kill(this.id);
+    this.pool.kill(this.id);
   }
 
   /** Kills it at the end of a grace time, and says so, since the task's own failure may go unread. */
   killOverdue(reason: string): void {
     if (!this.alive) return;
-    // A data set's evaluators hold nothing that could be lost.
-    if (!this.expendable) this.core.settings.logger.warn(`${this.id} ${reason}`);
+    // A daemon holds nothing that could be lost.
+    if (!this.daemon) this.pool.settings.logger.warn(`${this.id} ${reason}`);
     this.killBecause(reason);
   }
 
-  /** The task and then the services each get `graceMs`. */
-  shutDown(reason: string, graceMs: number, abandon: boolean): Promise<void> {
-    this.closing = true;
+  /** The task and then the services each get the grace time. `abandon` is as for `TaskHandle.stop`. */
+  shutDown(reason: string, abandon: boolean): Promise<void> {
+    if (!this.closing) this.phase = 'closing';
+    this.pool.unreported.delete(this);
     this.changed();
     const stop = (): void => {
-      if (this.stopping || this.exit) return;
-      this.stopping = true;
+      if (this.phase === 'stopping' || this.exit) return;
+      this.phase = 'stopping';
       this.tell({ type: 'close' });
-      this.awaitStop(graceMs);
+      this.awaitStop();
     };
-    this.task?.stop(reason, graceMs, abandon);
+    this.task?.stop(reason, this.graceMs, abandon);
     if (this.task) this.task.outcome.promise.then(stop, stop);
     else if (this.contact) stop();
     else this.killBecause('was no longer needed');
@@ -222,37 +249,55 @@ export class EvaluatorHandle implements Evaluator {
     if (this.exit) return;
     this.exit = exit;
     this.timer?.stop();
-    if (this.session.connected && !exit.silent) this.timer = new Watchdog(LAST_WORDS_MS, () => this.end(exit));
+    if (this.session.connected && !exit.silent) this.timer = new Watchdog(DRAIN_MS, () => this.end(exit));
     else this.end(exit);
   }
 
-  private awaitStop(graceMs: number): void {
-    const overdue = `was killed, because it did not stop within ${graceMs} ms`;
-    this.timer = new Watchdog(graceMs, () => this.killBecause(overdue));
+  private get closing(): boolean {
+    return this.phase === 'closing' || this.phase === 'stopping';
+  }
+
+  /** Why it cannot take a task now. */
+  private refusal(): { code: ShoalError['code']; problem: string } | undefined {
+    const { id, failure, killReason, task } = this;
+    if (this.pool.lifecycle.closed) return { code: 'DRIVER_CLOSED', problem: 'the driver is closed' };
+    if (this.closing) return { code: 'EVALUATOR_FAILED', problem: `${id} is closed` };
+    if (failure || killReason) return { code: 'EVALUATOR_FAILED', problem: failure?.message ?? `${id} ${killReason}` };
+    return task && { code: 'EVALUATOR_BUSY', problem: `${id} is still running ${task.id}` };
+  }
+
+  private awaitStop(): void {
+    const overdue = `was killed, because it did not stop within ${this.graceMs} ms`;
+    this.timer = new Watchdog(this.graceMs, () => this.killBecause(overdue));
+  }
+
+  /** A task's own message changes only the session. */
+  private exchanged({ type }: FromEvaluator | ToEvaluator): void {
+    if (!this.daemon || type !== 'message') this.changed();
   }
 
   private hear(message: FromEvaluator): void {
-    this.changed();
+    this.exchanged(message);
     try {
       if (message.type === 'crashed') this.crash ??= { ...message, error: reviveError(message.error) };
       else if (message.type === 'services') this.needsStop = message.needStop;
-      else if (message.type === 'activity' || message.type === 'spans') this.core.status.hear(this, message);
+      else if (message.type === 'activity' || message.type === 'spans') this.pool.observer.reported(this, message);
       else if (message.type === 'probe') this.relay(message);
-      else if (this.task) this.core.tasks.hear(this.task, message);
+      else if (this.task) this.pool.tasks.hear(this.task, message);
     } catch (error) {
       this.killBecause(`was killed, because it sent a bad message: ${messageOf(error)}`);
     }
   }
 
   private relay(probe: Probe): void {
-    const peer = this.core.pool.find(probe.evaluatorId);
+    const peer = this.pool.find(probe.evaluatorId);
     if (peer) peer.tell({ ...probe, evaluatorId: this.id });
     else this.tell({ type: 'peerGone', evaluatorId: probe.evaluatorId });
   }
 
   private end({ reason, clean }: Exit): void {
     if (this.failure) return;
-    const { core, crash, task } = this;
+    const { pool, crash, task } = this;
     const what = crash ? `crashed: ${crash.error.message}` : (this.killReason ?? reason);
     const doubt = task && crash?.unattributed ? ' (an uncaught error, which an earlier task may have left)' : '';
     const name = this.host ? `${this.id} (pid ${this.pid} on ${this.host})` : this.id;
@@ -262,16 +307,15 @@ export class EvaluatorHandle implements Evaluator {
     });
     this.timer?.stop();
     this.session.close();
-    core.pool.remove(this.id);
-    core.continuity?.ended(this);
+    pool.remove(this);
     this.connected.reject(this.failure);
     // The task ends first, so that a listener can submit it again under its id.
-    if (task) core.tasks.evaluatorLost(task, this.failure);
-    const unexpected = this.inService;
-    const heard = unexpected && core.events.emit('evaluatorFailed', this, this.failure);
-    if (unexpected && !heard && !task && this.needsStop && !this.expendable) core.pool.unreported.add(this);
-    const stoppedBadly = this.stopping && !clean;
-    if ((unexpected && !heard && !task) || stoppedBadly) core.settings.logger.warn(this.failure.message);
+    if (task) pool.tasks.evaluatorLost(task, this.failure);
+    const unheard = this.phase === 'allocated' && !pool.events.emit('evaluatorFailed', this, this.failure);
+    const diedUnnoticed = unheard && !task;
+    const stoppedBadly = this.phase === 'stopping' && !clean;
+    if (diedUnnoticed && this.needsStop && !this.daemon) pool.unreported.add(this);
+    if (diedUnnoticed || stoppedBadly) pool.settings.logger.warn(this.failure.message);
     this.gone.resolve();
   }
 }

@@ -9,14 +9,8 @@ import {
   ShoalError,
 } from '@shoal/base';
 import { reviveError } from '@shoal/wire';
-import type { OfferCommand, OfferEvent } from '../runtimes/runtime.ts';
+import type { OfferEvent, PlacedRequest, Provider } from '../runtimes/runtime.ts';
 import type { Evaluator, EvaluatorRequest, Offer } from '../types.ts';
-
-export interface OfferDesk {
-  /** Undefined for a runtime that makes no offers. */
-  command(): ((command: OfferCommand) => void) | undefined;
-  allocate(request: EvaluatorRequest, offer: { id: string; refuseMs?: number }): Promise<Evaluator[]>;
-}
 
 export function noOffers(): ShoalError {
   return new ShoalError('INVALID_ARGUMENT', 'only a cluster makes offers: use `shoal submit` or the cluster() runtime');
@@ -30,12 +24,16 @@ export class OfferFeed {
   private subscribed = false;
   private failure: Error | undefined;
 
-  constructor(private readonly desk: OfferDesk) {}
+  /** `sender` returns nothing for a runtime that makes no offers. */
+  constructor(
+    private readonly sender: () => Provider['offers'],
+    private readonly allocate: (request: EvaluatorRequest, offer: PlacedRequest['offer']) => Promise<Evaluator[]>,
+  ) {}
 
   /** `timeoutMs` bounds each wait for the next offer. */
   async *offers(options: CallOptions = {}): AsyncGenerator<Offer> {
     checkCallOptions(options);
-    const command = this.desk.command();
+    const command = this.sender();
     if (!command) throw noOffers();
     if (this.subscribed) throw new ShoalError('INVALID_ARGUMENT', 'a job may loop over its offers only once at a time');
     this.subscribed = true;
@@ -62,17 +60,13 @@ export class OfferFeed {
     } else if (event.type === 'rescind') this.rescind(event.id);
     else if (event.type === 'reset') for (const id of this.open.keys()) this.rescind(id);
     else this.fail(reviveError(event.error));
-    this.wake();
+    this.arrival.resolve();
+    this.arrival = deferred();
   }
 
   fail(error: Error): void {
     this.failure ??= error;
     this.hear({ type: 'reset' });
-  }
-
-  private wake(): void {
-    this.arrival.resolve();
-    this.arrival = deferred();
   }
 
   private rescind(id: string): void {
@@ -90,15 +84,15 @@ export class OfferFeed {
         const refuseMs = refuseMsOf(options);
         rescinder.signal.throwIfAborted();
         if (!this.open.delete(id)) throw new ShoalError('INVALID_ARGUMENT', `${id} has been answered already`);
-        return this.desk.allocate(request, { id, refuseMs }).catch((error) => {
+        return this.allocate(request, { id, refuseMs }).catch((error) => {
           // The cluster may never have heard of a request that was refused here.
-          this.desk.command()?.({ type: 'decline', id, refuseMs: 0 });
+          this.sender()?.({ type: 'decline', id, refuseMs: 0 });
           throw error;
         });
       },
       decline: (options) => {
         const refuseMs = refuseMsOf(options);
-        if (this.open.delete(id)) this.desk.command()?.({ type: 'decline', id, refuseMs });
+        if (this.open.delete(id)) this.sender()?.({ type: 'decline', id, refuseMs });
       },
     };
   }

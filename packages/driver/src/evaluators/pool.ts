@@ -1,12 +1,4 @@
-import {
-  CALL_OPTIONS,
-  type CallOptions,
-  checkCallOptions,
-  checkInteger,
-  interruptible,
-  invalid,
-  ShoalError,
-} from '@shoal/base';
+import { type CallOptions, checkCallOptions, interruptible, invalid, ShoalError } from '@shoal/base';
 import type { EvaluatorGreeting, JobBoot, LivenessProxyGreeting } from '@shoal/task';
 import {
   awaitGreeting,
@@ -19,42 +11,62 @@ import {
   type SessionState,
   type TcpAddress,
 } from '@shoal/wire';
-import type { DriverCore } from '../core.ts';
-import { waitReportMs } from '../groups/stall-watch.ts';
-import { logOutput } from '../options.ts';
+import type { Events } from '../events.ts';
+import { waitReportMs } from '../groups/wait-graph.ts';
+import type { JobLifecycle } from '../lifecycle.ts';
+import { logOutput, type Settings } from '../options.ts';
 import type { PlacedRequest, Provider } from '../runtimes/runtime.ts';
+import type { Watch } from '../status/job-status.ts';
+import type { TaskBoard } from '../tasks/task-board.ts';
 import type { EvaluatorRequest } from '../types.ts';
-import { EvaluatorHandle, type EvaluatorState } from './evaluator-handle.ts';
+import {
+  EvaluatorHandle,
+  type EvaluatorObserver,
+  type EvaluatorOwner,
+  type SavedEvaluator,
+} from './evaluator-handle.ts';
 import { OfferFeed } from './offers.ts';
+import { ALLOCATE_OPTIONS, checkRequest } from './request.ts';
 
-export const MAX_EVALUATORS_PER_REQUEST = 2 ** 16;
-/** Node cannot start with much less. */
-const MIN_MEMORY_MB = 16;
 /** How long a restarted driver may take to start. */
 const DRIVER_START_MS = 30_000;
 
+/** What the pool of a driver that can be restarted needs. */
+export interface PoolPersistence {
+  readonly pass: { readonly token: string; readonly attempt: number };
+  /** Wraps a link so that it sends nothing before the driver's state is durable. */
+  hold(link: Link): Link;
+  dialled(evaluator: EvaluatorHandle): void;
+  changed(evaluator: EvaluatorHandle): void;
+  ended(evaluator: EvaluatorHandle): void;
+}
+
 /** The evaluators of a job: asks the runtime for them, and takes their control links. */
-export class EvaluatorPool {
-  /** Allocations under way. */
-  requests = 0;
+export class EvaluatorPool implements EvaluatorOwner {
+  persistence: PoolPersistence | undefined;
   lastNumber = 0;
-  /** Those that died idle, with a service still to stop, and that the job has not heard of. */
   readonly unreported = new Set<EvaluatorHandle>();
-  readonly feed = new OfferFeed({
-    command: () => this.provider?.offers?.bind(this.provider),
-    allocate: (request, offer) => this.allocate(request, offer),
-  });
+  readonly feed = new OfferFeed(
+    () => this.provider?.offers?.bind(this.provider),
+    (request, offer) => this.allocate(request, { offer }),
+  );
   private readonly evaluators = new Map<string, EvaluatorHandle>();
   private readonly closer = new AbortController();
   private listener: Listener<TcpAddress> | undefined;
   private provider: Provider | undefined;
 
-  constructor(private readonly core: DriverCore) {}
+  constructor(
+    readonly settings: Settings,
+    readonly lifecycle: JobLifecycle,
+    readonly events: Events,
+    readonly tasks: TaskBoard,
+    readonly observer: EvaluatorObserver,
+  ) {}
 
-  async open(): Promise<void> {
+  async open(watch: Watch): Promise<void> {
     const { runtime, isolation, address, tuning, livenessTimeoutMs, recoveryTimeoutMs, stallMs, logger } =
-      this.core.settings;
-    const pass = this.core.continuity?.pass;
+      this.settings;
+    const pass = this.persistence?.pass;
     if (pass && isolation === 'inline') {
       throw invalid('isolation', "'process' or 'thread' when the driver can be restarted", isolation);
     }
@@ -70,7 +82,7 @@ export class EvaluatorPool {
       livenessTimeoutMs,
       reconnectTimeoutMs: pass ? livenessTimeoutMs + DRIVER_START_MS + recoveryTimeoutMs : livenessTimeoutMs / 2,
       waitReportMs: waitReportMs(stallMs),
-      graceMs: this.core.settings.graceMs,
+      graceMs: this.settings.graceMs,
     };
     this.provider = await runtime.open({
       boot,
@@ -79,8 +91,8 @@ export class EvaluatorPool {
       offer: (event) => this.feed.hear(event),
       exit: (id, exit) => this.evaluators.get(id)?.exited(exit),
       output: (label, line) => logOutput(logger, label, line),
-      fail: (error) => this.core.fail(error),
-      watch: this.core.status.watch,
+      fail: (error) => this.lifecycle.fail(error),
+      watch,
     });
   }
 
@@ -92,108 +104,91 @@ export class EvaluatorPool {
     return [...this.evaluators.values()];
   }
 
-  ids(): string[] {
-    return [...this.evaluators.keys()];
-  }
-
   find(id: string): EvaluatorHandle | undefined {
     return this.evaluators.get(id);
   }
 
   /** Takes over an evaluator from an earlier driver. */
-  restore(state: EvaluatorState, session: SessionState): EvaluatorHandle {
-    const evaluator = new EvaluatorHandle(state.id, this.core);
-    this.evaluators.set(state.id, evaluator);
-    evaluator.restore(state, session);
+  restore(saved: SavedEvaluator, session: SessionState): EvaluatorHandle {
+    // One that the job was never given ends with its driver, as a daemon does.
+    const evaluator = this.add(saved.id, !saved.facts.allocated);
+    evaluator.restore(saved, session);
     return evaluator;
   }
 
-  /** The job does not wait for a request that is `expendable`: see `EvaluatorHandle`. */
   async allocate(
     options: EvaluatorRequest & CallOptions,
-    offer?: PlacedRequest['offer'],
-    expendable = false,
+    { offer, daemon = false }: { offer?: PlacedRequest['offer']; daemon?: boolean } = {},
   ): Promise<EvaluatorHandle[]> {
     checkCallOptions(options, ALLOCATE_OPTIONS);
     const request = { ...checkRequest(options), offer };
     this.closer.signal.throwIfAborted();
-    const evaluators = Array.from(
-      { length: request.count },
-      () => new EvaluatorHandle(`evaluator-${++this.lastNumber}`, this.core),
-    );
-    for (const evaluator of evaluators) {
-      evaluator.expendable = expendable;
-      this.evaluators.set(evaluator.id, evaluator);
-      evaluator.changed();
-    }
-    const ids = evaluators.map(({ id }) => id);
-    const describeWait = (): string =>
-      `with ${evaluators.filter(({ contact }) => contact).length} of ${ids.length} evaluators started`;
-    if (!expendable) this.requests++;
-    try {
-      const launched = (this.provider as Provider).launch(ids, request);
-      await interruptible(
-        Promise.all([launched, ...evaluators.map(({ connected }) => connected.promise)]),
-        options,
-        describeWait,
-      );
-      this.closer.signal.throwIfAborted();
-      // One that died while the others were starting would otherwise be handed over dead.
-      for (const evaluator of evaluators) evaluator.requireAlive();
-      for (const evaluator of evaluators) evaluator.handOver();
-      for (const evaluator of evaluators) this.core.events.emit('evaluatorAllocated', evaluator);
-      return evaluators;
-    } catch (error) {
-      for (const evaluator of evaluators) evaluator.killBecause('was no longer needed');
-      await Promise.all(evaluators.map(({ gone }) => gone.promise));
-      throw this.closer.signal.reason ?? error;
-    } finally {
-      if (!expendable) this.requests--;
-      this.core.changed();
-    }
+    const launched = this.launch(request, options, daemon);
+    if (!daemon) this.lifecycle.hold(launched);
+    return launched;
   }
 
   kill(id: string): void {
     if (this.evaluators.has(id)) this.provider?.kill(id);
   }
 
-  remove(id: string): void {
-    this.evaluators.delete(id);
-    this.core.changed();
+  changed(evaluator: EvaluatorHandle): void {
+    this.persistence?.changed(evaluator);
+  }
+
+  remove(evaluator: EvaluatorHandle): void {
+    this.evaluators.delete(evaluator.id);
+    this.lifecycle.workEnded();
+    this.persistence?.ended(evaluator);
   }
 
   async close(reason: string): Promise<void> {
     this.closer.abort(new ShoalError('DRIVER_CLOSED', `cannot allocate: ${reason}`));
     this.feed.fail(this.closer.signal.reason);
     const living = this.all().filter(({ alive }) => alive);
-    await Promise.all(this.all().map((evaluator) => evaluator.shutDown(reason, evaluator.graceMs, true)));
+    await Promise.all(this.all().map((evaluator) => evaluator.shutDown(reason, true)));
     await this.provider?.close();
     this.listener?.close();
     for (const evaluator of [...this.unreported, ...living]) evaluator.requireServicesStopped();
   }
 
+  private add(id: string, daemon: boolean): EvaluatorHandle {
+    const evaluator = new EvaluatorHandle(id, daemon, this);
+    this.evaluators.set(id, evaluator);
+    return evaluator;
+  }
+
+  private async launch(request: PlacedRequest, options: CallOptions, daemon: boolean): Promise<EvaluatorHandle[]> {
+    const ids = Array.from({ length: request.count }, () => `evaluator-${++this.lastNumber}`);
+    const evaluators = ids.map((id) => this.add(id, daemon));
+    for (const evaluator of evaluators) evaluator.changed();
+    const describeWait = (): string =>
+      `with ${evaluators.filter(({ contact }) => contact).length} of ${ids.length} evaluators started`;
+    try {
+      const launched = (this.provider as Provider).launch(ids, request);
+      const started = Promise.all([launched, ...evaluators.map(({ connected }) => connected.promise)]);
+      await interruptible(started, options, describeWait);
+      this.closer.signal.throwIfAborted();
+      // One that died while the others were starting would otherwise be handed over dead.
+      for (const evaluator of evaluators) evaluator.requireAlive();
+      for (const evaluator of evaluators) evaluator.handOver();
+      for (const evaluator of evaluators) this.events.emit('evaluatorAllocated', evaluator);
+      return evaluators;
+    } catch (error) {
+      for (const evaluator of evaluators) evaluator.killBecause('was no longer needed');
+      await Promise.all(evaluators.map(({ gone }) => gone.promise));
+      throw this.closer.signal.reason ?? error;
+    }
+  }
+
   private accept(link: Link): void {
     awaitGreeting<EvaluatorGreeting | LivenessProxyGreeting>(link, (greeting) => {
       const evaluator = this.evaluators.get(greeting.id);
-      const { continuity } = this.core;
-      if (evaluator) continuity?.recovery?.reported(evaluator);
-      if (!evaluator) dismiss(link, 'the driver has given this evaluator up');
-      else if ('contact' in greeting && greeting.contact) evaluator.attach(continuity?.hold(link) ?? link, greeting);
-      else link.destroy();
+      if (!evaluator) return dismiss(link, 'the driver has given this evaluator up');
+      this.persistence?.dialled(evaluator);
+      // A liveness proxy only shows that its busy evaluator is there.
+      if (!('contact' in greeting && greeting.contact)) return link.destroy();
+      evaluator.attach(this.persistence && !evaluator.daemon ? this.persistence.hold(link) : link, greeting);
     });
   }
-}
-
-export const ALLOCATE_OPTIONS = ['count', 'memoryMb', 'cpus', 'locations', 'hosts', ...CALL_OPTIONS];
-
-export function checkRequest(request: EvaluatorRequest): EvaluatorRequest {
-  const { count, memoryMb, cpus, locations, hosts } = request ?? {};
-  checkInteger('count', count, 1, MAX_EVALUATORS_PER_REQUEST);
-  if (memoryMb !== undefined) checkInteger('memoryMb', memoryMb, MIN_MEMORY_MB);
-  if (cpus !== undefined && !(Number.isFinite(cpus) && cpus > 0)) throw invalid('cpus', 'a positive number', cpus);
-  for (const [name, list] of Object.entries({ locations, hosts })) {
-    const isList = Array.isArray(list) && list.length > 0 && list.every((item) => typeof item === 'string');
-    if (list !== undefined && !isList) throw invalid(name, 'a non-empty array of strings', list);
-  }
-  return { count, memoryMb, cpus, locations, hosts };
 }

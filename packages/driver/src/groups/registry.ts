@@ -1,8 +1,20 @@
 import { ShoalError } from '@shoal/base';
 import type { Contact, GroupNotice, GroupRequest, GroupSpec, LinkLoss, Operators } from '@shoal/task';
-import type { GroupOptions } from '../types.ts';
+import type { DeclaredGroup, GroupOptions } from '../types.ts';
 import { toDeclaration } from './declaration.ts';
 import { isLive, Roster, type RosterPorts, type RosterState, type Seat } from './roster.ts';
+
+export class GroupHandle implements DeclaredGroup {
+  constructor(
+    readonly registry: Registry,
+    readonly id: number,
+    readonly name: string,
+  ) {}
+
+  remove(): void {
+    this.registry.remove(this.id);
+  }
+}
 
 /** All the groups of a job, and which of them each live task is in. Like a roster, it does no I/O. */
 export class Registry {
@@ -84,17 +96,15 @@ export class Registry {
   /** Admits a task to all of `groups`, or throws and admits it to none. */
   admit(taskId: string, contact: Contact, groups: readonly number[]): GroupSpec[] {
     if (groups.length === 0) return [];
-    const places = [...new Set(groups)].map((group) => {
+    const openings = [...new Set(groups)].map((group) => {
       const roster = this.rosters.get(group);
       if (!roster)
         throw new ShoalError('GROUP_ENDED', `cannot submit ${taskId} to a group that was removed`, { taskId });
-      return { roster, place: roster.placeFor(taskId) };
+      return { roster, index: roster.seatIndexFor(taskId) };
     });
-    this.seatsByTask.set(
-      taskId,
-      new Map(places.map(({ roster, place }) => [roster, roster.admit(taskId, contact, place)])),
-    );
-    return places.map(({ roster }) => roster.declaration.spec);
+    const seats = new Map(openings.map(({ roster, index }) => [roster, roster.admit(taskId, contact, index)]));
+    this.seatsByTask.set(taskId, seats);
+    return openings.map(({ roster }) => roster.declaration.spec);
   }
 
   running(taskId: string): void {

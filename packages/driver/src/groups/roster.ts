@@ -13,7 +13,7 @@ import {
 } from '@shoal/task';
 import type { Declaration } from './declaration.ts';
 
-/** One submission of a task to a group. A task that is submitted again gets a new seat in the same place. */
+/** One submission of a task to a group. A task that is submitted again gets a new seat at the same index. */
 export interface Seat {
   readonly taskId: string;
   readonly contact: Contact;
@@ -22,13 +22,13 @@ export interface Seat {
   epoch: number;
   /** It waits for the next epoch. */
   joining: boolean;
-  /** While it does: how far it got in the last one. */
+  /** While it is joining: how far it got in its last epoch. */
   progress?: readonly Progress[];
   /** It has said that it makes no more calls in its epoch, and whether that was to regroup. */
   left?: 'returned' | 'regrouping';
 }
 
-/** A roster as plain data. A member is its place among the seats or, if another has taken that since, the seat itself. */
+/** A roster as plain data. A member is saved as its index in `seats`, or whole if its seat has been replaced. */
 export type RosterState = Pick<
   Roster,
   'declaration' | 'seats' | 'epoch' | 'ended' | 'defaultRoot' | 'fewestRounds' | 'broken' | 'joiners'
@@ -68,18 +68,18 @@ export class Roster {
   /** Encode it at once: it shares the roster's seats. */
   save(): RosterState {
     const { declaration, seats, epoch, ended, defaultRoot, fewestRounds, broken, joiners } = this;
-    const places = new Map(seats.map((seat, place) => [seat, place]));
-    const members = this.members.map((seat) => places.get(seat) ?? seat);
+    const indexes = new Map(seats.map((seat, index) => [seat, index]));
+    const members = this.members.map((seat) => indexes.get(seat) ?? seat);
     return { declaration, seats, members, epoch, ended, defaultRoot, fewestRounds, broken, joiners };
   }
 
-  /** Where a task would sit. Throws if it cannot be admitted, and changes nothing. */
-  placeFor(taskId: string): number {
+  /** The index in `seats` that a task would get. Throws if it cannot be admitted, and changes nothing. */
+  seatIndexFor(taskId: string): number {
     const { size, spec } = this.declaration;
     const refuse = (code: ShoalError['code'], problem: string): ShoalError =>
       new ShoalError(code, `cannot submit ${taskId} to ${spec.name}: ${problem}`, { group: spec.name, taskId });
     if (this.ended) throw refuse('GROUP_ENDED', this.ended.message);
-    const taken = this.seats.filter((seat) => this.holdsPlace(seat));
+    const taken = this.seats.filter((seat) => this.isTaken(seat));
     if (taken.length === size) {
       const advice = spec.elastic || taken.every(isLive) ? '' : '. Declare a new group, or make it elastic';
       throw refuse('GROUP_FULL', `it already has its ${size} members, ${listNames(idsOf(taken))}${advice}`);
@@ -95,15 +95,15 @@ export class Roster {
     }
     const own = this.seats.findIndex((seat) => seat.taskId === taskId);
     if (own >= 0) return own;
-    // After the start a lost task's place is kept for it while there is room.
+    // After the start a lost task's index is kept for it while there is room.
     if (this.epoch > 0 && this.seats.length < size) return this.seats.length;
-    const free = this.seats.findIndex((seat) => !this.holdsPlace(seat) && !missing.includes(seat.taskId));
+    const free = this.seats.findIndex((seat) => !this.isTaken(seat) && !missing.includes(seat.taskId));
     return free >= 0 ? free : this.seats.length;
   }
 
-  admit(taskId: string, contact: Contact, place: number): Seat {
+  admit(taskId: string, contact: Contact, index: number): Seat {
     const seat: Seat = { taskId, contact, state: 'submitted', epoch: 0, joining: false };
-    this.seats[place] = seat;
+    this.seats[index] = seat;
     this.changed();
     return seat;
   }
@@ -166,10 +166,10 @@ export class Roster {
     return epoch === this.epoch && isLive(this.members[peer]) ? this.members[peer] : undefined;
   }
 
-  /** What the next epoch waits for: tasks that are there, and a shortage that only the driver can mend. */
+  /** What the next epoch waits for: tasks that are late, and a shortage that only a further submission can end. */
   obstacles(): { waitingFor: string[]; shortage?: string } {
     const { min, spec } = this.declaration;
-    const taken = this.seats.filter((seat) => this.holdsPlace(seat));
+    const taken = this.seats.filter((seat) => this.isTaken(seat));
     const missing = this.missingRoots(taken);
     const late = taken.filter((seat) => (this.epoch === 0 ? seat.state === 'submitted' : !seat.joining));
     const waitingFor = idsOf(late);
@@ -178,7 +178,7 @@ export class Roster {
     return { waitingFor, shortage: `${spec.name} has ${taken.length} of the ${min} members that it needs${roots}` };
   }
 
-  /** The member that reports a link cannot finish or regroup with frames unacknowledged until it has the answer. */
+  /** Always answers: a member with unacknowledged frames on the link cannot finish or regroup before it hears. */
   private judgeLink({ taskId }: Seat, link: LinkLoss): void {
     const { group, epoch, peer, reason } = link;
     const other = this.livePeer(link)?.taskId;
@@ -217,8 +217,8 @@ export class Roster {
     this.changed();
     if (this.ended) return;
     if (this.epoch === 0) {
-      if (this.seats.length < this.declaration.min || this.seats.some(({ state }) => state === 'submitted')) return;
-      this.begin(this.seats.filter(({ state }) => state !== 'lost'));
+      const allStarted = this.seats.every(({ state }) => state !== 'submitted');
+      if (allStarted) this.begin(this.seats.filter(({ state }) => state !== 'lost'));
     } else if (this.declaration.spec.elastic) {
       this.advanceElastic();
     }
@@ -234,16 +234,19 @@ export class Roster {
       this.end(`its root, ${finishedRoot.taskId}, has finished`);
       return;
     }
-    if (finished.length > 0 && (live.length < min || survivors.length === 0)) {
+    const tooFew = live.length < min || survivors.length === 0;
+    if (finished.length > 0 && tooFew) {
       this.end(`${listNames(idsOf(finished))} finished, which leaves too few members to go on`);
       return;
     }
-    if (survivors.every(({ joining }) => joining) && this.begin(live.filter(({ joining }) => joining))) return;
+    const allRegrouping = survivors.every(({ joining }) => joining);
+    if (allRegrouping && this.begin(live.filter(({ joining }) => joining))) return;
     const count = live.filter((seat) => seat.joining && !this.isMember(seat)).length;
     if (count !== this.joiners) this.tellMembers({ type: 'joiners', group: spec.id, count });
     this.joiners = count;
   }
 
+  /** Begins an epoch, unless that would lack members or roots. Returns whether it did. */
   private begin(members: Seat[]): boolean {
     const { min, spec, root, roots } = this.declaration;
     if (members.length < min || this.missingRoots(members).length > 0) return false;
@@ -260,12 +263,8 @@ export class Roster {
     this.broken = false;
     this.joiners = 0;
     for (const seat of members) {
-      Object.assign(seat, {
-        epoch: this.epoch,
-        joining: false,
-        progress: undefined,
-        left: seat.left === 'returned' ? seat.left : undefined,
-      });
+      Object.assign(seat, { epoch: this.epoch, joining: false, progress: undefined });
+      if (seat.left === 'regrouping') seat.left = undefined;
     }
     const notice = {
       type: 'epoch',
@@ -280,8 +279,8 @@ export class Roster {
     return true;
   }
 
-  /** A fixed group's ranks are for good once it has started. An elastic group's last while their tasks do. */
-  private holdsPlace(seat: Seat): boolean {
+  /** Once a fixed group has started, its seats stay taken. An elastic group's are taken while their tasks live. */
+  private isTaken(seat: Seat): boolean {
     if (this.epoch === 0) return seat.state !== 'lost';
     return !this.declaration.spec.elastic || isLive(seat);
   }

@@ -1,27 +1,33 @@
 import { listNames, ShoalError } from '@shoal/base';
-import type { DriverCore } from '../core.ts';
-import { type Edge, WaitGraph, type WaitReport } from './wait-graph.ts';
+import type { EvaluatorPool } from '../evaluators/pool.ts';
+import type { JobLifecycle } from '../lifecycle.ts';
+import type { Settings } from '../options.ts';
+import type { TaskBoard } from '../tasks/task-board.ts';
+import type { Registry } from './registry.ts';
+import { type Edge, WaitGraph, type WaitReport, waitReportMs } from './wait-graph.ts';
 
 /** A task that has stopped reporting is computing, so what it last said no longer holds. */
 const REPORT_LIFE_TICKS = 3;
 
-export function waitReportMs(stallMs: number): number {
-  return Math.min(1000, stallMs / 4);
-}
-
-/** Turns the tasks' reports of their waits into log lines, and ends the waits that never would. */
+/** Turns the tasks' reports of their waits into log lines, and fails the waits that can never end. */
 export class StallWatch {
   private readonly reports = new Map<string, WaitReport & { readonly tick: number }>();
   private readonly timer: NodeJS.Timeout;
   private readonly tickMs: number;
   private tick = 0;
-  /** By task: the places of its waits that are in the log, and 'cycle' if that is too. */
+  /** By task: the `where` of each of its waits that is in the log, and 'cycle' if that is too. */
   private readonly logged = new Map<string, Set<string>>();
   private diagnosed = new Map<string, string>();
   private driverWait = { text: '', ms: 0 };
 
-  constructor(private readonly core: DriverCore) {
-    this.tickMs = waitReportMs(core.settings.stallMs);
+  constructor(
+    private readonly settings: Settings,
+    private readonly lifecycle: JobLifecycle,
+    private readonly registry: Registry,
+    private readonly tasks: Pick<TaskBoard, 'ids' | 'tell'>,
+    private readonly pool: Pick<EvaluatorPool, 'all'>,
+  ) {
+    this.tickMs = waitReportMs(settings.stallMs);
     this.timer = setInterval(() => this.review(), this.tickMs);
   }
 
@@ -38,7 +44,7 @@ export class StallWatch {
   }
 
   graph(): WaitGraph {
-    return new WaitGraph(this.reports, this.core.registry);
+    return new WaitGraph(this.reports, this.registry);
   }
 
   stop(): void {
@@ -52,61 +58,61 @@ export class StallWatch {
     const text = graph.describe();
     this.log(graph, text);
     for (const taskId of this.reports.keys()) {
-      if (this.diagnosed.get(taskId) !== text) this.core.tasks.tell(taskId, { type: 'diagnosis', text });
+      if (this.diagnosed.get(taskId) !== text) this.tasks.tell(taskId, { type: 'diagnosis', text });
       this.diagnosed.set(taskId, text);
     }
-    if (graph.knot.size > 0 && graph.knotMs >= this.core.settings.deadlockMs) {
-      for (const taskId of graph.knot) this.core.tasks.tell(taskId, { type: 'deadlock', text: `deadlock:\n${text}` });
+    if (graph.deadlocked.size > 0 && graph.deadlockedMs >= this.settings.deadlockMs) {
+      for (const taskId of graph.deadlocked) this.tasks.tell(taskId, { type: 'deadlock', text: `deadlock:\n${text}` });
     }
-    this.endHopelessWaits(graph, text);
+    this.failEndlessWaits(graph, text);
     this.logDriverWait();
   }
 
   /** Each wait is logged once, together with all the others, since one alone rarely explains itself. */
   private log(graph: WaitGraph, text: string): void {
-    const { stallMs, logger } = this.core.settings;
-    const { knotMs } = graph;
-    const isNews = ({ taskId, place, ms }: Edge): boolean => {
+    const { stallMs, logger } = this.settings;
+    const { deadlockedMs } = graph;
+    const isNews = ({ taskId, where, ms }: Edge): boolean => {
       const logged = this.logged.get(taskId);
-      const newCycle = graph.knot.has(taskId) && !logged?.has('cycle') && knotMs >= stallMs;
-      return newCycle || (ms >= stallMs && !logged?.has(place));
+      const newCycle = graph.deadlocked.has(taskId) && !logged?.has('cycle') && deadlockedMs >= stallMs;
+      return newCycle || (ms >= stallMs && !logged?.has(where));
     };
     if (!graph.edges.some(isNews)) return;
     this.logged.clear();
-    for (const { taskId, place } of graph.edges) {
-      const places = this.logged.get(taskId) ?? new Set(graph.knot.has(taskId) ? ['cycle'] : []);
-      this.logged.set(taskId, places.add(place));
+    for (const { taskId, where } of graph.edges) {
+      const logged = this.logged.get(taskId) ?? new Set(graph.deadlocked.has(taskId) ? ['cycle'] : []);
+      this.logged.set(taskId, logged.add(where));
     }
     logger.warn(`no progress for ${stallMs / 1000} s:\n${text}`);
   }
 
   /** Once `main` has returned and every task waits, nothing is left that could fill a group. */
-  private endHopelessWaits(graph: WaitGraph, text: string): void {
-    const { core } = this;
-    if (!core.mainReturned || core.pool.requests > 0 || !core.tasks.ids().every((taskId) => graph.isIdle(taskId)))
-      return;
+  private failEndlessWaits(graph: WaitGraph, text: string): void {
+    if (this.lifecycle.state !== 'draining' || this.lifecycle.held) return;
+    if (!this.tasks.ids().every((taskId) => graph.isIdle(taskId))) return;
     for (const { group, shortage } of graph.edges) {
-      const roster = core.registry.roster(group);
+      const roster = this.registry.roster(group);
       if (!shortage || !roster) continue;
       if (roster.epoch > 0) roster.end(`main has returned, and ${shortage}`);
       else {
         const message = `main has returned, and the tasks that are left can never finish:\n${text}`;
-        core.fail(new ShoalError('JOB_STUCK', message, { group: roster.declaration.spec.name }));
+        this.lifecycle.fail(new ShoalError('JOB_STUCK', message, { group: roster.declaration.spec.name }));
       }
     }
   }
 
   private logDriverWait(): void {
-    const { core, tickMs } = this;
-    const taskIds = core.tasks.ids();
+    const { lifecycle, tickMs } = this;
+    const taskIds = this.tasks.ids();
     let text = '';
-    if (core.mainReturned && taskIds.length > 0) text = `main has returned; the job waits for ${listNames(taskIds)}`;
-    else if (core.awaitsIdle && taskIds.length === 0 && core.pool.requests === 0) {
-      text = `idle() waits for ${listNames(core.pool.ids())}, which have no task: close them`;
+    if (lifecycle.state === 'draining' && taskIds.length > 0)
+      text = `main has returned; the job waits for ${listNames(taskIds)}`;
+    else if (lifecycle.awaitsIdle && taskIds.length === 0 && !lifecycle.held) {
+      text = `idle() waits for ${listNames(this.pool.all().map(({ id }) => id))}, which have no task: close them`;
     }
     const before = text === this.driverWait.text ? this.driverWait.ms : 0;
     this.driverWait = { text, ms: before + tickMs };
-    const { stallMs, logger } = core.settings;
+    const { stallMs, logger } = this.settings;
     if (text && before < stallMs && before + tickMs >= stallMs) logger.warn(text);
   }
 }

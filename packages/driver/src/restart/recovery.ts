@@ -1,6 +1,6 @@
 import { deferred, ShoalError, Watchdog } from '@shoal/base';
-import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
+import type { DriverParts } from '../parts.ts';
 import type { TaskHandle } from '../tasks/task-handle.ts';
 import type { DriverEvents, Recovered, Restart } from '../types.ts';
 
@@ -19,23 +19,24 @@ export class Recovery {
 
   /** The evaluators in `spawned` belong to a call of `spawn`, so the job is not handed them. */
   constructor(
-    private readonly core: DriverCore,
+    private readonly parts: Pick<DriverParts, 'settings' | 'lifecycle' | 'tasks' | 'pool'>,
     attempt: number,
     private readonly inherited: readonly EvaluatorHandle[],
     spawned: ReadonlySet<EvaluatorHandle>,
   ) {
-    const awaited = inherited.filter(({ inService }) => inService);
+    const awaited = inherited.filter(({ phase }) => phase === 'allocated');
     this.missing = new Set(awaited);
     this.expected = awaited.filter((evaluator) => !spawned.has(evaluator));
     this.tasks = this.expected.flatMap(({ task }) => task ?? []);
-    for (const task of this.tasks) task.handedOver = this.completion.promise;
+    for (const task of this.tasks) task.recovered = this.completion.promise;
+    parts.tasks.onUnheard = (event, task) => this.unheard(event, task);
     const expectedEvaluatorIds = this.expected.map(({ id }) => id);
     this.restart = { attempt, expectedEvaluatorIds, completed: this.completion.promise };
   }
 
   begin(): void {
-    const { recoveryTimeoutMs } = this.core.settings;
-    this.core.pool.requests++;
+    const { recoveryTimeoutMs } = this.parts.settings;
+    this.parts.lifecycle.hold(this.completion.promise);
     this.timer = new Watchdog(recoveryTimeoutMs, () => {
       this.timedOut = true;
       for (const late of [...this.missing]) {
@@ -43,27 +44,18 @@ export class Recovery {
       }
     });
     if (this.missing.size === 0) this.complete();
-    for (const evaluator of this.inherited) evaluator.carryOn();
+    for (const evaluator of this.inherited) evaluator.resume();
   }
 
-  /** The evaluator, or the thread that stands in for it, has dialled. */
-  reported(evaluator: EvaluatorHandle): void {
+  /** The evaluator, or its liveness proxy, has dialled. */
+  dialled(evaluator: EvaluatorHandle): void {
     const { task } = evaluator;
-    if (this.missing.has(evaluator) && task?.hasStarted) this.core.tasks.announce(task);
+    if (this.missing.has(evaluator) && task?.state === 'running') this.parts.tasks.markRunning(task);
     this.accountFor(evaluator);
   }
 
   accountFor(evaluator: EvaluatorHandle): void {
     if (this.missing.delete(evaluator) && this.missing.size === 0) this.complete();
-  }
-
-  /** An event of `task` had no listener. */
-  unheard(event: 'taskMessage' | 'taskCompleted', task: TaskHandle): void {
-    if (!task.handedOver || this.missed[event].has(task)) return;
-    this.missed[event].add(task);
-    if (event !== 'taskMessage') return;
-    const advice = 'onMessage does not survive a restart, so listen for taskMessage';
-    this.core.settings.logger.warn(`nothing hears the messages of the recovered task ${task.id}: ${advice}`);
   }
 
   /** A listener that has missed a message or a result would go on with a part of them, and never know. */
@@ -76,11 +68,17 @@ export class Recovery {
     throw new ShoalError('INVALID_ARGUMENT', `${problem}. ${advice}`, { taskId: task.id });
   }
 
+  private unheard(event: 'taskMessage' | 'taskCompleted', task: TaskHandle): void {
+    if (!task.recovered || this.missed[event].has(task)) return;
+    this.missed[event].add(task);
+    if (event !== 'taskMessage') return;
+    const advice = 'onMessage does not survive a restart, so listen for taskMessage';
+    this.parts.settings.logger.warn(`nothing hears the messages of the recovered task ${task.id}: ${advice}`);
+  }
+
   private complete(): void {
-    const { core, timedOut, tasks } = this;
     this.timer?.stop();
-    core.pool.requests--;
-    core.changed();
-    this.completion.resolve({ timedOut, tasks, evaluators: this.expected.filter(({ id }) => core.pool.find(id)) });
+    const evaluators = this.expected.filter(({ id }) => this.parts.pool.find(id));
+    this.completion.resolve({ timedOut: this.timedOut, tasks: this.tasks, evaluators });
   }
 }

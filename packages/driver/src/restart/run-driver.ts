@@ -5,7 +5,7 @@ import { loadJob } from '../job-file.ts';
 import { QUIET_LOGGER } from '../options.ts';
 import { formatResult } from '../result-json.ts';
 import { runToEnd } from '../run.ts';
-import { Continuity } from './continuity.ts';
+import { DriverPersistence } from './driver-persistence.ts';
 import { SupervisorClient } from './supervisor-client.ts';
 import type { DriverBoot } from './supervisor-protocol.ts';
 
@@ -32,8 +32,8 @@ export async function runDriver(boot: DriverBoot, lost: (reason: string) => void
       { ...boot.options, runtime: supervisor, logger, signal: interrupter.signal },
       {
         // A driver that will have no successor need not wait for a journal.
-        continuity:
-          supervisor.restarts > 0 ? (core) => new Continuity(core, supervisor, { attempt, token }) : undefined,
+        persist:
+          supervisor.restarts > 0 ? (parts) => new DriverPersistence(parts, supervisor, { attempt, token }) : undefined,
         onResult: (result) => supervisor.report({ json: formatResult(result) }),
         onFailure,
         trace: boot.trace,

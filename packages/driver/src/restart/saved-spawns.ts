@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { decode, encode } from '@shoal/codec';
 import { encodeValue } from '@shoal/task';
-import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
-import { release, type Spawned } from '../spawn.ts';
+import type { DriverParts } from '../parts.ts';
+import { releaseSpawned, type Spawned } from '../spawned.ts';
 import { valuesUnder } from './saved-registry.ts';
 
 interface SpawnRecord {
@@ -13,8 +13,9 @@ interface SpawnRecord {
   readonly evaluatorIds: readonly string[];
 }
 
+/** A call of the earlier driver that this one has not repeated yet. */
 interface Orphan {
-  readonly record: SpawnRecord;
+  readonly fingerprint: string | undefined;
   readonly spawned: Spawned;
   readonly messages: [message: unknown, rank: number][];
   onMessage?: (message: unknown, rank: number) => void;
@@ -29,7 +30,7 @@ export class SavedSpawns {
   private readonly orphans: Orphan[] = [];
 
   constructor(
-    private readonly core: DriverCore,
+    private readonly parts: Pick<DriverParts, 'events' | 'registry' | 'pool'>,
     state: ReadonlyMap<string, Uint8Array>,
     private readonly put: (key: string, value: Uint8Array | undefined) => void,
   ) {
@@ -45,11 +46,11 @@ export class SavedSpawns {
   }
 
   adopt(fingerprint: string, onMessage: Orphan['onMessage']): Spawned | undefined {
-    const index = this.orphans.findIndex(({ record }) => record.fingerprint === fingerprint);
+    const index = this.orphans.findIndex((orphan) => orphan.fingerprint === fingerprint);
     if (index < 0) return undefined;
     const [orphan] = this.orphans.splice(index, 1);
     orphan.onMessage = onMessage ?? ((): void => {});
-    for (const held of orphan.messages.splice(0)) this.core.events.call(orphan.onMessage, ...held);
+    for (const held of orphan.messages.splice(0)) this.parts.events.call(orphan.onMessage, ...held);
     return orphan.spawned;
   }
 
@@ -57,7 +58,7 @@ export class SavedSpawns {
     const { name, group, evaluators } = spawned;
     const record: SpawnRecord = { fingerprint, name, group, evaluatorIds: evaluators.map(({ id }) => id) };
     this.put(SPAWN + group, encode(record));
-    for (const [rank, result] of spawned.results.entries()) this.keep(group, rank, result);
+    for (const [rank, result] of spawned.results.entries()) this.saveResult(group, rank, result);
   }
 
   /** Called when the results are about to be returned, or a task has failed. */
@@ -67,11 +68,13 @@ export class SavedSpawns {
   }
 
   /** `main` has returned without repeating these calls, so nobody wants their results. */
-  dropOrphans(): void {
-    for (const { spawned } of this.orphans.splice(0)) void release(this.core, spawned);
+  releaseOrphans(): void {
+    for (const { spawned } of this.orphans.splice(0)) {
+      void releaseSpawned(spawned, this.parts.registry).then(() => this.remove(spawned));
+    }
   }
 
-  private keep(group: number, rank: number, result: Promise<unknown>): void {
+  private saveResult(group: number, rank: number, result: Promise<unknown>): void {
     result.then(
       (value) => this.put(resultKey(group, rank), encode(value)),
       () => {},
@@ -80,7 +83,7 @@ export class SavedSpawns {
 
   private restore(record: SpawnRecord, state: ReadonlyMap<string, Uint8Array>): Orphan {
     const { name, group, evaluatorIds } = record;
-    const found = evaluatorIds.map((id) => this.core.pool.find(id));
+    const found = evaluatorIds.map((id) => this.parts.pool.find(id));
     const results = found.map((evaluator, rank) => {
       const kept = state.get(resultKey(group, rank));
       const task = evaluator?.task;
@@ -88,15 +91,15 @@ export class SavedSpawns {
       if (!task || task.closeReason) return undefined;
       task.onMessage = (message) =>
         orphan.onMessage ? orphan.onMessage(message, rank) : orphan.messages.push([message, rank]);
-      this.keep(group, rank, task.result);
+      this.saveResult(group, rank, task.result);
       return task.result;
     });
     const evaluators = found.filter((evaluator) => evaluator !== undefined);
     for (const evaluator of evaluators) this.evaluators.add(evaluator);
     const spawned = { name, group, evaluators, results: results.map((result) => result ?? Promise.resolve()) };
     // A call that had failed already is not taken over: the job may well be trying again.
-    const fingerprint = results.includes(undefined) ? '' : record.fingerprint;
-    const orphan: Orphan = { record: { ...record, fingerprint }, spawned, messages: [] };
+    const fingerprint = results.includes(undefined) ? undefined : record.fingerprint;
+    const orphan: Orphan = { fingerprint, spawned, messages: [] };
     return orphan;
   }
 }

@@ -1,8 +1,8 @@
 import { abortError, ShoalError } from '@shoal/base';
 import { closingTimeMs, interruptTimeMs, loadedSnapshot } from '@shoal/task';
 import { awaitGreeting, createToken, listen, reviveError } from '@shoal/wire';
-import type { Job, RunOptions } from '../job.ts';
-import { type JobOptions, logOutput, type Settings, settle } from '../options.ts';
+import type { Job, RunOptions } from '../options.ts';
+import { type JobOptions, logOutput, resolveSettings, type Settings } from '../options.ts';
 import type { Watchers } from '../run.ts';
 import { DriverSupervisor } from './driver-supervisor.ts';
 import { MemoryStore } from './memory-store.ts';
@@ -20,7 +20,7 @@ export async function supervise(
   onFailure: (error: unknown) => void,
   { onStatus, trace, quiet }: Watchers & Pick<DriverBoot, 'quiet'> = {},
 ): Promise<string> {
-  const settings = settle(job.options ?? {}, given);
+  const settings = resolveSettings(job.options ?? {}, given);
   const { runtime: _runtime, logger: _logger, ...options } = given;
   const { runtime, logger, livenessTimeoutMs } = settings;
   const undo: (() => unknown)[] = [];

@@ -1,7 +1,7 @@
 import type { ActivityReport, OperatorActivity, Tuning } from '@shoal/task';
 import { isLive, type Roster, type Seat } from '../groups/roster.ts';
 import type { GroupStatus, GroupWait, MemberStatus, OperatorStatus, Traffic } from './job-status.ts';
-import { findStraggler, Pace } from './pace.ts';
+import { findStraggler, MemberRates } from './member-rates.ts';
 import { RouteFinder } from './route-finder.ts';
 
 export const MAX_DRAWN_MEMBERS = 2048;
@@ -35,7 +35,7 @@ class OperatorTally {
   }
 }
 
-export interface Moment {
+export interface SnapshotContext {
   readonly now: number;
   readonly intervalMs: number;
   readonly tuning: Tuning;
@@ -45,7 +45,7 @@ export interface Moment {
 /** What the members of one group have reported. */
 export class GroupTally {
   private readonly operators = new Map<number, OperatorTally>();
-  private readonly paces = new Map<string, Pace>();
+  private readonly rates = new Map<string, MemberRates>();
   /** To the roster they are lost, but the driver closed them on purpose. */
   private readonly closed = new WeakSet<Seat>();
   private routes: { readonly epoch: number; readonly finder: RouteFinder } | undefined;
@@ -64,44 +64,42 @@ export class GroupTally {
       own.rounds += activity.rounds;
       own.bytes += activity.sentBytes;
     }
-    const pace = this.paces.get(taskId) ?? new Pace();
-    this.paces.set(taskId, pace);
-    pace.add(now, ms, own);
+    const rates = this.rates.get(taskId) ?? new MemberRates();
+    this.rates.set(taskId, rates);
+    rates.add(now, ms, own);
     return { rounds, bytes: own.bytes };
   }
 
   forget(taskId: string, closed: boolean): void {
-    this.paces.delete(taskId);
+    this.rates.delete(taskId);
     const seat = closed && this.roster.seats.find((other) => other.taskId === taskId);
     if (seat && this.roster.isMember(seat)) this.closed.add(seat);
   }
 
   get state(): GroupStatus['state'] {
     const { epoch, seats, members, broken, ended, declaration } = this.roster;
+    const filled = seats.filter(({ state }) => state !== 'lost').length >= declaration.min;
     if (epoch === 0 && ended) return 'finished';
-    if (epoch === 0)
-      return seats.filter(({ state }) => state !== 'lost').length < declaration.min ? 'filling' : 'starting';
+    if (epoch === 0) return filled ? 'starting' : 'filling';
     if (members.some((seat) => this.stateOf(seat) === 'lost')) return 'broken';
     // Removing a group both breaks and ends it.
     if (!seats.some(isLive) || (broken && ended)) return 'finished';
     return broken ? 'broken' : 'running';
   }
 
-  describe(moment: Moment, wait: GroupWait | undefined): GroupStatus {
+  describe(context: SnapshotContext, wait: GroupWait | undefined): GroupStatus {
     const { roster, state } = this;
     const { spec, size } = roster.declaration;
-    const paces = new Map([...this.paces].filter(([, pace]) => pace.isFresh(moment.now, moment.intervalMs)));
+    const fresh = new Map([...this.rates].filter(([, rates]) => rates.isFresh(context.now, context.intervalMs)));
     const members = (roster.epoch === 0 ? roster.seats : roster.members).map((seat): MemberStatus => {
-      const {
-        taskId,
-        contact: { evaluatorId, machine },
-      } = seat;
-      const host = moment.hostOf(evaluatorId) || machine;
-      return { taskId, evaluatorId, host, state: this.stateOf(seat), waitShare: paces.get(taskId)?.waitShare ?? 0 };
+      const { taskId } = seat;
+      const { evaluatorId, machine } = seat.contact;
+      const host = context.hostOf(evaluatorId) || machine;
+      return { taskId, evaluatorId, host, state: this.stateOf(seat), waitShare: fresh.get(taskId)?.waitShare ?? 0 };
     });
     const drawn = members.length <= MAX_DRAWN_MEMBERS;
     const tallies = [...this.operators.values()];
-    const reporting = members.filter(({ taskId }) => this.paces.has(taskId));
+    const reporting = members.filter(({ taskId }) => this.rates.has(taskId));
     return {
       id: spec.id,
       name: spec.name,
@@ -111,11 +109,11 @@ export class GroupTally {
       members: drawn ? members : [],
       operators: spec.operators
         .slice(0, MAX_LISTED_OPERATORS)
-        .map((_, index) => this.describeOperator(index, drawn && roster.epoch > 0 ? moment.tuning : undefined)),
+        .map((_, index) => this.describeOperator(index, drawn && roster.epoch > 0 ? context.tuning : undefined)),
       rounds: tallies.reduce((total, { rounds }) => total + rounds, 0),
       bytes: tallies.reduce((total, { bytes }) => total + bytes, 0),
-      roundsPerSecond: [...paces.values()].reduce((most, pace) => Math.max(most, pace.roundsPerSecond), 0),
-      bytesPerSecond: [...paces.values()].reduce((total, pace) => total + pace.bytesPerSecond, 0),
+      roundsPerSecond: [...fresh.values()].reduce((most, rates) => Math.max(most, rates.roundsPerSecond), 0),
+      bytesPerSecond: [...fresh.values()].reduce((total, rates) => total + rates.bytesPerSecond, 0),
       straggler: state === 'running' && !wait ? findStraggler(reporting)?.taskId : undefined,
       wait,
     };
@@ -139,9 +137,7 @@ export class GroupTally {
     }
     const rootId = declaration.roots[index] ?? declaration.root ?? defaultRoot ?? members[0].taskId;
     const root = members.findIndex(({ taskId }) => taskId === rootId);
-    return {
-      ...status,
-      route: this.routes.finder.find(operator, root, tally?.epoch === epoch ? tally.peers : new Map()),
-    };
+    const peers = tally?.epoch === epoch ? tally.peers : new Map();
+    return { ...status, route: this.routes.finder.find(operator, root, peers) };
   }
 }

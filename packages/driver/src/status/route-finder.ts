@@ -1,7 +1,7 @@
 import { type Contact, layoutOf, type OperatorSignature, Routes, type Tuning } from '@shoal/task';
 import type { Route } from './job-status.ts';
 
-type Link = Route['links'][number];
+type RankPair = Route['links'][number];
 /** By rank, the ranks that a member has lately sent the most to. */
 export type MainPeers = ReadonlyMap<number, readonly number[]>;
 
@@ -28,7 +28,9 @@ export class RouteFinder {
         links: new Set(route.links.map(keyOf)),
       }));
     this.candidates.set(operator, candidates);
-    const used = [...peers].flatMap(([from, ranks]) => ranks.filter((to) => to !== from).map((to): Link => [from, to]));
+    const used = [...peers].flatMap(([from, ranks]) =>
+      ranks.filter((to) => to !== from).map((to): RankPair => [from, to]),
+    );
     const match = candidates.find(({ links }) => used.every((link) => links.has(keyOf(link))));
     return match?.route ?? { shape: 'direct', order: this.layout.tour(root), links: used };
   }
@@ -53,14 +55,14 @@ function routesOf({ kind, ordered }: OperatorSignature, routes: Routes): Route[]
   return [treeOf(routes.tree), kind === 'allReduce' && routes.spansHosts ? ringOfHosts : ring];
 }
 
-function chainOf(ranks: readonly number[]): Link[] {
+function chainOf(ranks: readonly number[]): RankPair[] {
   return ranks.slice(1).map((rank, index) => [ranks[index], rank]);
 }
 
-function ringOf(ranks: readonly number[]): Link[] {
+function ringOf(ranks: readonly number[]): RankPair[] {
   return chainOf(ranks.length > 2 ? [...ranks, ranks[0]] : ranks);
 }
 
-function keyOf([from, to]: Link): string {
+function keyOf([from, to]: RankPair): string {
   return from < to ? `${from} ${to}` : `${to} ${from}`;
 }

@@ -1,8 +1,12 @@
-import { messageOf } from '@shoal/base';
+import { groupBy, messageOf } from '@shoal/base';
 import type { ActivityReport, ObservationReport } from '@shoal/task';
-import type { DriverCore } from '../core.ts';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
+import type { EvaluatorPool } from '../evaluators/pool.ts';
+import type { Registry } from '../groups/registry.ts';
 import { isLive, type Roster } from '../groups/roster.ts';
+import type { StallWatch } from '../groups/stall-watch.ts';
+import type { JobLifecycle } from '../lifecycle.ts';
+import type { Settings } from '../options.ts';
 import type { TaskHandle } from '../tasks/task-handle.ts';
 import { GroupTally, MAX_DRAWN_MEMBERS } from './group-tally.ts';
 import { waitsByGroup } from './group-waits.ts';
@@ -13,8 +17,8 @@ import type { TraceWriter } from './trace-writer.ts';
 const INTERVAL_MS = 500;
 /** Larger jobs report less often, so that the driver hears a bounded number of reports a second. */
 const MS_PER_EVALUATOR = 4;
-/** So many changes to groups are shown at once, which is all that a short job has. Later ones wait for the interval. */
-const PROMPT_UPDATES = 24;
+/** The first changes to groups are published at once, or a short job would show none. Later ones wait their turn. */
+const IMMEDIATE_UPDATES = 24;
 const MAX_LISTED_GROUPS = 64;
 /** Finished groups stay in the status until they, or their members, are more than this. */
 const MAX_FINISHED = { groups: 8, members: MAX_DRAWN_MEMBERS };
@@ -31,24 +35,30 @@ export class StatusBoard {
   private readonly totals = { rounds: 0, bytes: 0 };
   private observing = false;
   private timer: NodeJS.Timeout | undefined;
-  private prompt: NodeJS.Immediate | undefined;
-  private promptUpdates = 0;
+  private immediate: NodeJS.Immediate | undefined;
+  private immediateUpdates = 0;
   private closed = false;
 
-  constructor(private readonly core: DriverCore) {}
+  constructor(
+    private readonly settings: Settings,
+    private readonly lifecycle: JobLifecycle,
+    private readonly registry: Registry,
+    private readonly pool: Pick<EvaluatorPool, 'all' | 'find' | 'size'>,
+    private readonly stalls: Pick<StallWatch, 'graph'>,
+  ) {}
 
   readonly watch: Watch = (listener) => {
     this.listeners.add(listener);
     if (!this.observing) {
       this.observing = true;
-      for (const evaluator of this.core.pool.all()) if (evaluator.contact) this.greet(evaluator);
+      for (const evaluator of this.pool.all()) if (evaluator.contact) this.observe(evaluator);
     }
     this.schedule(0);
     return () => void this.listeners.delete(listener);
   };
 
-  /** An evaluator has connected. */
-  greet(evaluator: EvaluatorHandle): void {
+  /** Asks a connected evaluator for reports, if anyone wants them. */
+  observe(evaluator: EvaluatorHandle): void {
     if (!this.observing && !this.trace) return;
     evaluator.tell({ type: 'observe', intervalMs: this.intervalMs, traceFrom: this.trace?.now() });
   }
@@ -61,14 +71,15 @@ export class StatusBoard {
   }
 
   /** Call it while the task still has its seats. */
-  taskChanged(task: TaskHandle, event: 'running' | 'completed' | 'closed' | 'failed', message?: string): void {
-    if (event === 'completed' || event === 'failed') this.ended[event]++;
-    this.addToTrace((trace) => trace.addMark(task, event, message));
+  taskChanged(task: TaskHandle, message?: string): void {
+    const { state } = task;
+    if (state === 'completed' || state === 'failed') this.ended[state]++;
+    this.addToTrace((trace) => trace.addMark(task, state, message));
     if (!this.observing && !this.trace) return;
-    const rosters = this.core.registry.rostersOf(task.id);
-    if (event !== 'running') for (const roster of rosters) this.tallyOf(roster).forget(task.id, event === 'closed');
-    if (rosters.length === 0 || this.prompt || this.promptUpdates++ >= PROMPT_UPDATES) return;
-    this.prompt = setImmediate(() => this.publish());
+    const rosters = this.registry.rostersOf(task.id);
+    if (task.ended) for (const roster of rosters) this.tallyOf(roster).forget(task.id, state === 'closed');
+    if (rosters.length === 0 || this.immediate || this.immediateUpdates++ >= IMMEDIATE_UPDATES) return;
+    this.immediate = setImmediate(() => this.publish());
   }
 
   /** Sends the last status. */
@@ -84,13 +95,13 @@ export class StatusBoard {
       if (this.trace) add(this.trace);
     } catch (error) {
       // A job that is closing has its outcome already.
-      if (this.core.closed) this.core.settings.logger.warn(messageOf(error));
-      else this.core.fail(error);
+      if (this.lifecycle.closed) this.settings.logger.warn(messageOf(error));
+      else this.lifecycle.fail(error);
     }
   }
 
   private get intervalMs(): number {
-    return Math.max(INTERVAL_MS, MS_PER_EVALUATOR * this.core.pool.size);
+    return Math.max(INTERVAL_MS, MS_PER_EVALUATOR * this.pool.size);
   }
 
   private schedule(delayMs: number): void {
@@ -103,14 +114,14 @@ export class StatusBoard {
   }
 
   private publish(): void {
-    this.prompt = undefined;
+    this.immediate = undefined;
     if (this.closed || this.listeners.size === 0) return;
     const status = this.snapshot();
     for (const listener of this.listeners) listener(status);
   }
 
   private count(taskId: string, report: ActivityReport): void {
-    for (const roster of this.core.registry.rostersOf(taskId)) {
+    for (const roster of this.registry.rostersOf(taskId)) {
       const { rounds, bytes } = this.tallyOf(roster).add(taskId, report, performance.now());
       this.totals.rounds += rounds;
       this.totals.bytes += bytes;
@@ -122,7 +133,7 @@ export class StatusBoard {
     if (known) return known;
     const tally = new GroupTally(roster);
     this.tallies.set(roster, tally);
-    // Now and then, so that the work stays in proportion to the number of groups.
+    // Amortised: a sweep visits every tally, so it runs once in that many new groups.
     if (roster.declaration.spec.id % Math.max(MAX_LISTED_GROUPS, this.tallies.size >> 1) === 0) this.dropFinished();
     return tally;
   }
@@ -137,18 +148,18 @@ export class StatusBoard {
   }
 
   private snapshot(): JobStatus {
-    const { pool, registry, stalls, settings } = this.core;
+    const { pool, registry, stalls, settings } = this;
     for (const roster of registry.all()) if (!isOver(roster)) this.tallyOf(roster);
     this.dropFinished();
     const now = performance.now();
     const waits = waitsByGroup(stalls.graph(), settings.stallMs);
     const hostOf = (evaluatorId: string): string => pool.find(evaluatorId)?.host ?? '';
-    const moment = { now, intervalMs: this.intervalMs, tuning: settings.tuning, hostOf };
+    const context = { now, intervalMs: this.intervalMs, tuning: settings.tuning, hostOf };
     const urgency = ({ roster }: GroupTally): number => (isOver(roster) ? 0 : roster.seats.length > 0 ? 2 : 1);
     const groups = [...this.tallies.values()]
       .sort((left, right) => urgency(right) - urgency(left))
       .slice(0, MAX_LISTED_GROUPS)
-      .map((tally) => tally.describe(moment, waits.get(tally.roster.declaration.spec.id)));
+      .map((tally) => tally.describe(context, waits.get(tally.roster.declaration.spec.id)));
     const evaluators = pool.all();
     const hosts = describeHosts(evaluators.filter(({ contact }) => contact));
     const ready = hosts.reduce((total, host) => total + host.evaluators, 0);
@@ -177,13 +188,8 @@ function isOver({ epoch, ended, seats }: Roster): boolean {
 }
 
 function describeHosts(evaluators: readonly EvaluatorHandle[]): HostStatus[] {
-  const hosts = new Map<string, { name: string; location: string; evaluators: number; busy: number }>();
-  for (const { host: name, location, task } of evaluators) {
-    const key = `${location} ${name}`;
-    const host = hosts.get(key) ?? { name, location, evaluators: 0, busy: 0 };
-    hosts.set(key, host);
-    host.evaluators++;
-    if (task) host.busy++;
-  }
-  return [...hosts.values()];
+  return Array.from(groupBy(evaluators, ({ host, location }) => `${location} ${host}`).values(), (onHost) => {
+    const [{ host: name, location }] = onHost;
+    return { name, location, evaluators: onHost.length, busy: onHost.filter(({ task }) => task).length };
+  });
 }

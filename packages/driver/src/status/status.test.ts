@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { ClockOffset } from './clock-offset.ts';
-import { findStraggler } from './pace.ts';
+import { findStraggler } from './member-rates.ts';
 import { RateHistory } from './rate-history.ts';
 import { createTrace, TraceFile } from './trace-file.ts';
 

@@ -22,7 +22,7 @@ export class TraceWriter {
   readonly now = hostClock();
   private file: TraceFile | undefined;
   private readonly offsets = new Map<string, ClockOffset>();
-  private readonly named = new WeakSet<EvaluatorHandle>();
+  private readonly named = new WeakSet<TaskHandle['evaluator']>();
   /** By row. A task's calls overlap only if it makes several at once, and those go on further rows. */
   private readonly tracks = new WeakMap<TaskHandle, Track[]>();
   private pending = '';

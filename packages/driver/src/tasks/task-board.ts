@@ -2,96 +2,99 @@ import { checkName, checkOptionNames, invalid, ShoalError, Watchdog } from '@sho
 import { decode } from '@shoal/codec';
 import { encodeValue, type LinkLoss, type TaskAddress, type ToDriver, type ToEvaluator } from '@shoal/task';
 import { type ErrorRecord, reviveError, reviveThrown, withFramesOf } from '@shoal/wire';
-import type { DriverCore } from '../core.ts';
-import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
-import { GroupHandle } from '../groups/group-handle.ts';
+import type { Events } from '../events.ts';
+import { GroupHandle, type Registry } from '../groups/registry.ts';
+import type { WaitReport } from '../groups/wait-graph.ts';
+import type { JobLifecycle } from '../lifecycle.ts';
+import type { Settings } from '../options.ts';
 import type { DriverEvents, SubmitOptions } from '../types.ts';
-import { TaskHandle, type TaskState } from './task-handle.ts';
+import { type SavedTask, type TaskEvaluator, TaskHandle } from './task-handle.ts';
 
 /** A link closes before its peer's death is known. If the peer still lives after this long, the link itself broke. */
 const LINK_VERDICT_MS = 1000;
 
 type TaskEvent = Extract<keyof DriverEvents, `task${string}`>;
 
-/** The live tasks of a job: submissions go out, and what their evaluators report comes in. */
-export class TaskBoard {
-  private readonly live = new Map<string, TaskHandle>();
-  private readonly daemons = new WeakSet<TaskHandle>();
+export interface TaskObserver {
+  /** The task has a new state, and is still in its groups. `message` says why it failed. */
+  changed(task: TaskHandle, message?: string): void;
+  waits(task: TaskHandle, report: WaitReport): void;
+}
 
-  constructor(private readonly core: DriverCore) {}
+/** The live tasks of a job: submissions go out, and what their evaluators report comes in. It has no sockets. */
+export class TaskBoard {
+  /** Hears of each message or result that had no listener. */
+  onUnheard: ((event: 'taskMessage' | 'taskCompleted', task: TaskHandle) => void) | undefined;
+  private readonly live = new Map<string, TaskHandle>();
+
+  constructor(
+    private readonly settings: Pick<Settings, 'livenessTimeoutMs'>,
+    private readonly lifecycle: JobLifecycle,
+    private readonly events: Events,
+    private readonly registry: Registry,
+    private readonly observer: TaskObserver,
+  ) {}
 
   /** The tasks that the job waits for. */
   ids(): string[] {
-    return [...this.live.values()].filter((task) => !this.daemons.has(task)).map(({ id }) => id);
-  }
-
-  daemonIds(): string[] {
-    return [...this.live.values()].filter((task) => this.daemons.has(task)).map(({ id }) => id);
+    return [...this.live.values()].filter(({ evaluator }) => !evaluator.daemon).map(({ id }) => id);
   }
 
   tell(taskId: string, message: ToEvaluator): void {
     this.live.get(taskId)?.evaluator.tell(message);
   }
 
-  submit(evaluator: EvaluatorHandle, definition: TaskAddress, options: SubmitOptions<unknown, unknown>): TaskHandle {
+  submit(evaluator: TaskEvaluator, definition: TaskAddress, options: SubmitOptions<unknown, unknown>): TaskHandle {
     if (typeof definition?.moduleUrl !== 'string')
       throw invalid('the task', 'one that defineTasks returned', definition);
     checkOptionNames(options, ['id', 'groups', 'input', 'onMessage']);
     const { id, groups = [], input, onMessage } = options;
     checkName("a task's id", id);
-    if (
-      !Array.isArray(groups) ||
-      !groups.every((group) => group instanceof GroupHandle && group.registry === this.core.registry)
-    ) {
+    const isOwn = (group: unknown): boolean => group instanceof GroupHandle && group.registry === this.registry;
+    if (!Array.isArray(groups) || !groups.every(isOwn)) {
       throw invalid('groups', "an array of groups that this driver's groups.declare returned", groups);
     }
     evaluator.requireFree(id);
     const twin = this.live.get(id);
-    if (twin)
-      throw new ShoalError('DUPLICATE_TASK', `a task ${id} is running already, on ${twin.evaluator.id}`, {
-        taskId: id,
-      });
+    if (twin) {
+      const message = `a task ${id} is running already, on ${twin.evaluator.id}`;
+      throw new ShoalError('DUPLICATE_TASK', message, { taskId: id });
+    }
     const encodedInput = encodeValue(input, `the input of ${id}`);
-    const specs = this.core.registry.admit(
-      id,
-      evaluator.contact,
-      groups.map((group: GroupHandle) => group.id),
-    );
-
+    const groupIds = groups.map((group: GroupHandle) => group.id);
+    const specs = this.registry.admit(id, evaluator.contact, groupIds);
     const task = new TaskHandle(id, evaluator, onMessage);
     this.live.set(id, task);
-    if (evaluator.expendable) this.daemons.add(task);
     evaluator.task = task;
     evaluator.tell({ type: 'submit', taskId: id, address: definition, input: encodedInput, groups: specs });
     return task;
   }
 
-  restore(evaluator: EvaluatorHandle, state: TaskState): void {
-    evaluator.task = Object.assign(new TaskHandle(state.id, evaluator, undefined), state);
-    this.live.set(state.id, evaluator.task);
-    // An expendable evaluator is saved as one that the job was never given.
-    if (!evaluator.allocated) this.daemons.add(evaluator.task);
+  restore(evaluator: TaskEvaluator, { hasStarted, ...saved }: SavedTask): void {
+    evaluator.task = Object.assign(new TaskHandle(saved.id, evaluator, undefined), saved);
+    if (hasStarted) evaluator.task.state = 'running';
+    this.live.set(saved.id, evaluator.task);
   }
 
   /** Sets the timers of a restored task again. */
-  carryOn(task: TaskHandle): void {
+  resume(task: TaskHandle): void {
     if (task.closeReason) task.stop(task.closeReason, task.graceMs, false);
     for (const link of task.lostLinks) this.judgeLink(task, link);
   }
 
-  announce(task: TaskHandle): void {
-    task.hasStarted = true;
+  markRunning(task: TaskHandle): void {
+    task.state = 'running';
     task.started.resolve();
-    this.core.status.taskChanged(task, 'running');
+    this.observer.changed(task);
     this.emit('taskRunning', task);
   }
 
   hear(task: TaskHandle, message: Exclude<ToDriver, { type: 'crashed' | 'probe' | 'activity' | 'spans' }>): void {
-    const { registry, stalls } = this.core;
+    const { registry } = this;
     switch (message.type) {
       case 'running':
         registry.running(task.id);
-        this.announce(task);
+        this.markRunning(task);
         return;
       case 'message':
         this.deliver(task, decode(message.bytes));
@@ -103,7 +106,7 @@ export class TaskBoard {
         this.fail(task, failureOf(task, message.error));
         return;
       case 'waits':
-        if (!this.daemons.has(task)) stalls.report(task.id, message);
+        if (!task.evaluator.daemon) this.observer.waits(task, message);
         return;
       case 'linkLost':
         task.lostLinks = [...task.lostLinks, message];
@@ -117,73 +120,62 @@ export class TaskBoard {
 
   /** `cause` says what became of the task's evaluator. */
   evaluatorLost(task: TaskHandle, cause: ShoalError): void {
-    const { id, closeReason, evaluator } = task;
-    const peers = this.core.registry.peersOf(id);
+    const { id, closeReason } = task;
     // Without a task id, the evaluator may have crashed through an earlier task's fault.
     const message = cause.taskId === undefined ? cause.message : `${id} failed: ${cause.message}`;
     const error = new ShoalError(closeReason ? 'TASK_CLOSED' : cause.code, message, {
       taskId: cause.taskId,
       cause: cause.cause,
     });
-    this.fail(task, withFramesOf(error, (cause.cause as Error | undefined) ?? {}), () => {
-      for (const peer of peers) this.tell(peer, { type: 'peerGone', evaluatorId: evaluator.id });
-    });
+    this.fail(task, withFramesOf(error, (cause.cause as Error | undefined) ?? {}), this.registry.peersOf(id));
   }
 
-  /** Returns whether the event is taken care of. */
+  /** Returns whether the event is taken care of. The job hears nothing of a daemon. */
   private emit<E extends TaskEvent>(event: E, ...args: DriverEvents[E]): boolean {
-    return this.daemons.has(args[0] as TaskHandle) || this.core.events.emit(event, ...args);
+    return (args[0] as TaskHandle).evaluator.daemon || this.events.emit(event, ...args);
   }
 
   private deliver(task: TaskHandle, message: unknown): void {
-    if (task.onMessage) this.core.events.call(task.onMessage, message);
-    if (!this.emit('taskMessage', task, message)) this.core.continuity?.recovery?.unheard('taskMessage', task);
+    if (task.onMessage) this.events.call(task.onMessage, message);
+    if (!this.emit('taskMessage', task, message)) this.onUnheard?.('taskMessage', task);
   }
 
   private complete(task: TaskHandle, result: unknown): void {
-    this.core.status.taskChanged(task, 'completed');
-    this.release(task);
-    this.core.registry.finished(task.id);
+    this.end(task, 'completed');
+    this.registry.finished(task.id);
     task.outcome.resolve(result);
-    if (!this.emit('taskCompleted', task, result)) this.core.continuity?.recovery?.unheard('taskCompleted', task);
+    if (!this.emit('taskCompleted', task, result)) this.onUnheard?.('taskCompleted', task);
   }
 
-  private fail(task: TaskHandle, error: ShoalError, afterMembersKnow?: () => void): void {
-    const { core } = this;
-    core.status.taskChanged(task, task.closeReason ? 'closed' : 'failed', error.message);
-    this.release(task);
-    core.registry.lost(task.id, error.message);
-    afterMembersKnow?.();
+  /** `peers` are told that the task's evaluator is gone, after their groups have told them why. */
+  private fail(task: TaskHandle, error: ShoalError, peers: Iterable<string> = []): void {
+    const { lifecycle } = this;
+    this.end(task, task.closeReason ? 'closed' : 'failed', error.message);
+    this.registry.lost(task.id, error.message);
+    for (const peer of peers) this.tell(peer, { type: 'peerGone', evaluatorId: task.evaluator.id });
     task.started.reject(error);
     task.outcome.reject(error);
     // Once the job is over, a listener that submits the task again could only fail in turn.
-    const heard = core.closed || this.emit('taskFailed', task, error);
-    if (heard || task.resultRead || error.code === 'TASK_CLOSED') return;
-    if (task.handedOver) void this.failUnlessRead(task, error);
-    else core.fail(error);
+    const heard = lifecycle.closed || this.emit('taskFailed', task, error);
+    if (heard || error.code === 'TASK_CLOSED') return;
+    const failUnlessRead = (): void => {
+      if (!task.resultRead) lifecycle.fail(error);
+    };
+    // The job has one turn, once it is given a recovered task, to read its result.
+    if (task.recovered) lifecycle.hold(task.recovered.then(() => new Promise(setImmediate)).then(failUnlessRead));
+    else failUnlessRead();
   }
 
-  /** The job must not end before this is decided, so it counts as a request. */
-  private async failUnlessRead(task: TaskHandle, error: ShoalError): Promise<void> {
-    const { core } = this;
-    core.pool.requests++;
-    await task.handedOver;
-    await new Promise(setImmediate);
-    if (!task.resultRead) core.fail(error);
-    core.pool.requests--;
-    core.changed();
-  }
-
-  private release(task: TaskHandle): void {
-    task.end();
+  private end(task: TaskHandle, state: 'completed' | 'failed' | 'closed', message?: string): void {
+    task.end(state);
+    this.observer.changed(task, message);
     task.evaluator.task = undefined;
     this.live.delete(task.id);
-    this.core.stalls.forget(task.id);
-    this.core.changed();
+    this.lifecycle.workEnded();
   }
 
   private judgeLink(task: TaskHandle, link: LinkLoss): void {
-    const { registry, settings } = this.core;
+    const { registry, settings } = this;
     const judge = (): void => {
       task.lostLinks = task.lostLinks.filter((lost) => lost !== link);
       task.evaluator.changed();
@@ -198,17 +190,11 @@ export class TaskBoard {
 function failureOf({ id, closeReason }: TaskHandle, record: ErrorRecord): ShoalError {
   const thrown = reviveError(record);
   const isAbort = thrown.name === 'AbortError' || (thrown as ShoalError).code === 'ABORTED';
+  const message = `${id} failed: ${thrown.message}`;
   if (closeReason && isAbort)
     return new ShoalError('TASK_CLOSED', `${id} failed: ${closeReason}`, { taskId: id, cause: thrown });
-  if (!(thrown instanceof ShoalError)) {
-    return withFramesOf(
-      new ShoalError('TASK_FAILED', `${id} failed: ${thrown.message}`, { taskId: id, cause: reviveThrown(record) }),
-      thrown,
-    );
-  }
-  const { code, message, group, operator, round, taskId = id, cause } = thrown;
-  return withFramesOf(
-    new ShoalError(code, `${id} failed: ${message}`, { group, operator, round, taskId, cause }),
-    thrown,
-  );
+  if (!(thrown instanceof ShoalError))
+    return withFramesOf(new ShoalError('TASK_FAILED', message, { taskId: id, cause: reviveThrown(record) }), thrown);
+  const { code, group, operator, round, taskId = id, cause } = thrown;
+  return withFramesOf(new ShoalError(code, message, { group, operator, round, taskId, cause }), thrown);
 }

@@ -1,32 +1,49 @@
 import { checkDuration, checkOptionNames, deferred, Watchdog } from '@shoal/base';
-import { encodeValue, type LinkLoss } from '@shoal/task';
-import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
-import type { SubmittedTask } from '../types.ts';
+import { type Contact, encodeValue, type LinkLoss, type ToEvaluator } from '@shoal/task';
+import type { Evaluator, SubmittedTask } from '../types.ts';
 
-/** What a restarted driver needs to know of a task. */
-export type TaskState = Pick<TaskHandle, 'id' | 'hasStarted' | 'closeReason' | 'graceMs' | 'lostLinks'>;
+/** submitted → running → one of the other three. 'closed': it failed after it was asked to close. */
+export type TaskState = 'submitted' | 'running' | 'completed' | 'failed' | 'closed';
+
+/** What a restarted driver needs to know of a task. A stored format. */
+export type SavedTask = Pick<TaskHandle, 'id' | 'closeReason' | 'graceMs' | 'lostLinks'> & { hasStarted: boolean };
+
+/** What a task needs of its evaluator. */
+export interface TaskEvaluator extends Evaluator {
+  readonly contact: Contact;
+  readonly daemon: boolean;
+  readonly graceMs: number;
+  task: TaskHandle | undefined;
+  requireFree(taskId: string): void;
+  tell(message: ToEvaluator): void;
+  changed(): void;
+  killOverdue(reason: string): void;
+}
 
 /** The driver's side of one task. */
 export class TaskHandle implements SubmittedTask {
+  state: TaskState = 'submitted';
   readonly started = deferred();
   readonly outcome = deferred<unknown>();
   resultRead = false;
-  hasStarted = false;
-  ended = false;
   /** Set once the task has been asked to close. */
   closeReason: string | undefined;
   graceMs = Number.POSITIVE_INFINITY;
   /** Reports of data links, until it is clear whether the peer died or only the link did. */
   lostLinks: readonly LinkLoss[] = [];
-  /** For a recovered task: resolves when the job is given it, and so first has a chance to read `result`. */
-  handedOver: Promise<unknown> | undefined;
+  /** Only for a recovered task: resolves when the job is given it, and so first has a chance to read `result`. */
+  recovered: Promise<unknown> | undefined;
   private readonly killTimers: Watchdog[] = [];
 
   constructor(
     readonly id: string,
-    readonly evaluator: EvaluatorHandle,
+    readonly evaluator: TaskEvaluator,
     public onMessage: ((message: unknown) => void) | undefined,
   ) {}
+
+  get ended(): boolean {
+    return this.state !== 'submitted' && this.state !== 'running';
+  }
 
   get running(): Promise<void> {
     return this.started.promise;
@@ -60,13 +77,13 @@ export class TaskHandle implements SubmittedTask {
     this.killTimers.push(new Watchdog(graceMs, () => this.evaluator.killOverdue(overdue)));
   }
 
-  save(): TaskState {
-    const { id, hasStarted, closeReason, graceMs, lostLinks } = this;
-    return { id, hasStarted, closeReason, graceMs, lostLinks };
+  save(): SavedTask {
+    const { id, state, closeReason, graceMs, lostLinks } = this;
+    return { id, hasStarted: state === 'running', closeReason, graceMs, lostLinks };
   }
 
-  end(): void {
-    this.ended = true;
+  end(state: 'completed' | 'failed' | 'closed'): void {
+    this.state = state;
     for (const timer of this.killTimers) timer.stop();
   }
 }

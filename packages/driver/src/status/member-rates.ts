@@ -1,8 +1,8 @@
 /** Older reports fade with this time constant. */
 const MEMORY_MS = 1500;
 
-/** How one member of one group has been spending its time. */
-export class Pace {
+/** Moving averages of what one member of one group reports. */
+export class MemberRates {
   roundsPerSecond = 0;
   bytesPerSecond = 0;
   waitShare = 0;

@@ -1,7 +1,8 @@
 import { decode, encode } from '@shoal/codec';
 import type { Link } from '@shoal/wire';
-import type { DriverCore } from '../core.ts';
-import type { EvaluatorHandle, EvaluatorState } from '../evaluators/evaluator-handle.ts';
+import type { EvaluatorHandle, SavedEvaluator } from '../evaluators/evaluator-handle.ts';
+import type { PoolPersistence } from '../evaluators/pool.ts';
+import type { DriverParts } from '../parts.ts';
 import { HeldLink } from './held-link.ts';
 import type { Journal, Journaled } from './journal.ts';
 import { Recovery } from './recovery.ts';
@@ -17,44 +18,47 @@ const LAST_EVALUATOR = 'evaluators';
 const STORE = 'store/';
 
 /** Makes a driver restartable: gives it the state that its predecessor left, and journals its own. */
-export class Continuity implements Journaled {
+export class DriverPersistence implements Journaled, PoolPersistence {
   readonly recovery: Recovery | undefined;
   readonly spawns: SavedSpawns;
   /** The contents of `driver.store`. */
   readonly values = new Map<string, Uint8Array>();
   private readonly journal: Journal;
   private readonly sessions = new Map<string, SavedSession>();
-  private readonly changed = new Set<EvaluatorHandle>();
+  private readonly touched = new Set<EvaluatorHandle>();
   private readonly puts = new Map<string, Uint8Array | undefined>();
 
   constructor(
-    private readonly core: DriverCore,
+    private readonly parts: Omit<DriverParts, 'status' | 'close'>,
     private readonly supervisor: SupervisorClient,
     readonly pass: DriverPass,
   ) {
     const { state, journal } = supervisor;
     this.journal = journal;
-    new SavedRegistry(core.registry, journal, state);
+    new SavedRegistry(parts.registry, journal, state);
     for (const [key, value] of state) if (key.startsWith(STORE)) this.values.set(key.slice(STORE.length), value);
     const lastNumber = state.get(LAST_EVALUATOR);
-    if (lastNumber) core.pool.lastNumber = decode(lastNumber) as number;
-    const evaluators = valuesUnder<EvaluatorState>(state, EVALUATOR)
+    if (lastNumber) parts.pool.lastNumber = decode(lastNumber) as number;
+    const evaluators = valuesUnder<SavedEvaluator>(state, EVALUATOR)
       .sort((left, right) => left.id.localeCompare(right.id, 'en', { numeric: true }))
-      .map((saved) => core.pool.restore(saved, this.sessionOf(saved.id).load(state)));
-    this.spawns = new SavedSpawns(core, state, (key, value) => this.put(key, value));
-    this.recovery = pass.attempt > 0 ? new Recovery(core, pass.attempt, evaluators, this.spawns.evaluators) : undefined;
+      .map((saved) => parts.pool.restore(saved, this.sessionOf(saved.id).load(state)));
+    this.spawns = new SavedSpawns(parts, state, (key, value) => this.put(key, value));
+    this.recovery =
+      pass.attempt > 0 ? new Recovery(parts, pass.attempt, evaluators, this.spawns.evaluators) : undefined;
+    parts.pool.persistence = this;
     state.clear();
   }
 
   /** Call it just before `main`, which then has until its first await to add its listeners. */
   begin(): void {
-    const { core, supervisor } = this;
-    const daemonGroups = core.tasks.daemonIds().flatMap((id) => core.registry.rostersOf(id));
+    const { supervisor } = this;
+    const { pool, registry } = this.parts;
+    const daemonGroups = pool.all().flatMap(({ daemon, task }) => (daemon && task ? registry.rostersOf(task.id) : []));
     setImmediate(() => {
       this.recovery?.begin();
-      for (const { declaration } of daemonGroups) core.registry.remove(declaration.spec.id);
+      for (const { declaration } of daemonGroups) registry.remove(declaration.spec.id);
       supervisor.hearExits((id, exit) => {
-        const evaluator = core.pool.find(id);
+        const evaluator = pool.find(id);
         if (evaluator) evaluator.exited(exit);
         else supervisor.forget(id);
       });
@@ -65,34 +69,37 @@ export class Continuity implements Journaled {
     return new HeldLink(link, this.journal);
   }
 
-  touch(evaluator: EvaluatorHandle): void {
-    this.changed.add(evaluator);
+  dialled(evaluator: EvaluatorHandle): void {
+    this.recovery?.dialled(evaluator);
+  }
+
+  changed(evaluator: EvaluatorHandle): void {
+    this.touched.add(evaluator);
     this.journal.touch(this);
   }
 
   ended(evaluator: EvaluatorHandle): void {
-    this.touch(evaluator);
+    this.changed(evaluator);
     this.supervisor.forget(evaluator.id);
     this.recovery?.accountFor(evaluator);
   }
 
-  /** Resolves once the value, or without one its deletion, is durable. */
-  store(key: string, value: Uint8Array | undefined): Promise<void> {
+  readonly store = (key: string, value?: Uint8Array): Promise<void> => {
     this.put(STORE + key, value);
     return new Promise((resolve) => this.journal.after(resolve));
-  }
+  };
 
   changes(): Change[] {
-    const { pool } = this.core;
-    const evaluators = [...this.changed].flatMap((evaluator): Change[] => {
+    const { pool } = this.parts;
+    const evaluators = [...this.touched].flatMap((evaluator): Change[] => {
       const { id } = evaluator;
       const live = pool.find(id) !== undefined;
-      const session = this.sessionOf(id).changes(live ? evaluator.sessionState : undefined);
+      const session = this.sessionOf(id).changes(live && !evaluator.daemon ? evaluator.sessionState : undefined);
       if (!live) this.sessions.delete(id);
       return [[EVALUATOR + id, live ? encode(evaluator.save()) : undefined], ...session];
     });
     const puts = [...this.puts];
-    this.changed.clear();
+    this.touched.clear();
     this.puts.clear();
     return [...evaluators, ...puts, [LAST_EVALUATOR, encode(pool.lastNumber)]];
   }

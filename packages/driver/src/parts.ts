@@ -1,0 +1,48 @@
+import { EvaluatorPool } from './evaluators/pool.ts';
+import { Events } from './events.ts';
+import { Registry } from './groups/registry.ts';
+import { StallWatch } from './groups/stall-watch.ts';
+import { JobLifecycle } from './lifecycle.ts';
+import type { Settings } from './options.ts';
+import { StatusBoard } from './status/status-board.ts';
+import { TaskBoard } from './tasks/task-board.ts';
+
+export interface DriverParts {
+  readonly settings: Settings;
+  readonly lifecycle: JobLifecycle;
+  readonly events: Events;
+  readonly registry: Registry;
+  readonly tasks: TaskBoard;
+  readonly pool: EvaluatorPool;
+  readonly status: StatusBoard;
+  /** Closes all tasks and evaluators, and kills what outlasts the grace time. Rejects if a service did not stop. */
+  close(reason: string): Promise<void>;
+}
+
+/** Wires a driver together. Each part is given earlier ones, and reaches later ones only through these callbacks. */
+export function createParts(settings: Settings, onFailure: (error: unknown) => void): DriverParts {
+  const lifecycle = new JobLifecycle(() => ({ tasks: tasks.ids().length, evaluators: pool.size }), onFailure);
+  const events = new Events((error) => lifecycle.fail(error));
+  const registry = new Registry((taskId, notice) => tasks.tell(taskId, notice));
+  const tasks: TaskBoard = new TaskBoard(settings, lifecycle, events, registry, {
+    changed(task, message): void {
+      status.taskChanged(task, message);
+      if (task.ended) stalls.forget(task.id);
+    },
+    waits: (task, report) => stalls.report(task.id, report),
+  });
+  const pool: EvaluatorPool = new EvaluatorPool(settings, lifecycle, events, tasks, {
+    connected: (evaluator) => status.observe(evaluator),
+    reported: (evaluator, report) => status.hear(evaluator, report),
+  });
+  const stalls = new StallWatch(settings, lifecycle, registry, tasks, pool);
+  const status = new StatusBoard(settings, lifecycle, registry, pool, stalls);
+  let closing: Promise<void> | undefined;
+  const close = (reason: string): Promise<void> => {
+    lifecycle.state = 'closed';
+    stalls.stop();
+    closing ??= pool.close(reason).finally(() => status.close());
+    return closing;
+  };
+  return { settings, lifecycle, events, registry, tasks, pool, status, close };
+}
