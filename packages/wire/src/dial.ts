@@ -2,8 +2,6 @@ import { connect, type Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import { messageOf, ShoalError, Watchdog } from '@shoal/base';
 import { type Address, describeAddress, isLoopback } from './address.ts';
-import type { Link } from './link.ts';
-import { SocketLink, WEBSOCKET_OPTIONS } from './socket-link.ts';
 import {
   createToken,
   DEFAULT_IDENTITY,
@@ -14,9 +12,10 @@ import {
   presharedKey,
   sign,
   TLS_OPTIONS,
-} from './token.ts';
+} from './handshake.ts';
+import type { Link } from './link.ts';
+import { SocketLink, WEBSOCKET_OPTIONS, webSockets } from './socket-link.ts';
 import { PROTOCOL, PROTOCOL_HEADER, protocolOf, versionMismatch } from './version.ts';
-import { webSockets } from './websocket-library.ts';
 
 export interface DialOptions {
   /** For the host to answer. Default 10 s. The handshake has no limit, because the listener may be computing. */

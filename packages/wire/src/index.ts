@@ -1,6 +1,7 @@
 export { type Address, describeAddress, externalHosts, isLoopback, newSocketPath, type TcpAddress } from './address.ts';
 export { dial, dialAny } from './dial.ts';
 export { type ErrorRecord, recordError, reviveError, reviveThrown, withFramesOf } from './error-record.ts';
+export { createToken } from './handshake.ts';
 export type { Link, LinkHandlers } from './link.ts';
 export { type Listener, listen } from './listen.ts';
 export { linkedPair } from './memory-link.ts';
@@ -16,5 +17,4 @@ export {
   Session,
   type SessionState,
 } from './session.ts';
-export { createToken } from './token.ts';
 export { dismissProtocol1 } from './version.ts';

@@ -5,9 +5,9 @@ import { connect } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
 import { dial, dialAny } from './dial.ts';
+import { createToken, NONCE_HEADER, PROOF_HEADER, sign } from './handshake.ts';
 import type { Link } from './link.ts';
 import { listen } from './listen.ts';
-import { createToken, NONCE_HEADER, PROOF_HEADER, sign } from './token.ts';
 
 const token = createToken();
 

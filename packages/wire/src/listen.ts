@@ -2,8 +2,6 @@ import type { IncomingMessage } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { ShoalError } from '@shoal/base';
 import { type Address, describeAddress } from './address.ts';
-import type { Link } from './link.ts';
-import { SocketLink, WEBSOCKET_OPTIONS } from './socket-link.ts';
 import {
   createToken,
   IDENTITY_HEADER,
@@ -13,9 +11,10 @@ import {
   presharedKey,
   sign,
   TLS_OPTIONS,
-} from './token.ts';
+} from './handshake.ts';
+import type { Link } from './link.ts';
+import { SocketLink, WEBSOCKET_OPTIONS, webSockets } from './socket-link.ts';
 import { dismissProtocol1, PROTOCOL, PROTOCOL_HEADER, protocolOf, versionMismatch } from './version.ts';
-import { webSockets } from './websocket-library.ts';
 
 export interface Listener<A extends Address = Address> {
   /** With the port filled in. */
@@ -24,7 +23,7 @@ export interface Listener<A extends Address = Address> {
   close(): void;
 }
 
-/** A dialler may be computing between two steps of its handshake, so strangers are limited by count, not by time. */
+/** A dialler may be computing between two steps of its handshake, so unproven sockets are limited by count, not time. */
 const MAX_UNPROVEN_SOCKETS = 4096;
 const NEVER_MS = 2 ** 31 - 1;
 

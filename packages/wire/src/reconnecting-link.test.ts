@@ -1,10 +1,10 @@
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { dial } from './dial.ts';
+import { createToken } from './handshake.ts';
 import { listen } from './listen.ts';
 import { ReconnectingLink } from './reconnecting-link.ts';
 import { Session } from './session.ts';
-import { createToken } from './token.ts';
 
 const SILENCE_MS = 100;
 

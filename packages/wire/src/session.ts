@@ -4,7 +4,7 @@ import { type Link, MAX_MESSAGE_BYTES } from './link.ts';
 
 /** What a session keeps for a peer that is away. */
 export const MAX_BACKLOG_BYTES = 256 * 2 ** 20;
-/** What it keeps for one that is there, but busy. Each message counts for some bytes more, as it does in memory. */
+/** What it keeps for a peer that is connected but not reading, counting MESSAGE_OVERHEAD_BYTES for each message. */
 export const MAX_UNREAD_BYTES = 2 * 2 ** 30;
 export const MESSAGE_OVERHEAD_BYTES = 512;
 const ACKNOWLEDGE_AFTER_MS = 20;
@@ -20,7 +20,7 @@ export interface SessionHandlers<In> {
   dismissed?(reason: string): void;
 }
 
-/** All that another process needs to carry a session on. */
+/** All that another process needs to resume a session. */
 export interface SessionState {
   readonly sent: number;
   readonly received: number;
@@ -99,7 +99,7 @@ export class Session<In, Out> {
     this.watchdog = new Watchdog(timeoutMs, onSilence);
   }
 
-  /** Sends heartbeats for a peer that minds a silence of `timeoutMs`. */
+  /** Sends heartbeats for a peer whose liveness timeout is `timeoutMs`. */
   beat(timeoutMs: number): void {
     this.heartbeat ??= setInterval(() => this.acknowledge(), Watchdog.beatIntervalMs(timeoutMs));
   }

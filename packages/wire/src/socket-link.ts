@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import { ShoalError } from '@shoal/base';
 import type { WebSocket } from 'ws';
@@ -7,6 +8,14 @@ export const WEBSOCKET_OPTIONS = { perMessageDeflate: false, maxPayload: MAX_MES
 
 /** The kernel probes an idle link, so a partition shows even while both threads are busy. */
 const KEEP_ALIVE_MS = 2000;
+
+let library: typeof import('ws') | undefined;
+
+/** Loaded on first use, and through `require`: the ES wrapper of ws takes three times as long to load. */
+export function webSockets(): typeof import('ws') {
+  library ??= createRequire(import.meta.url)('ws') as typeof import('ws');
+  return library;
+}
 
 export class SocketLink extends LinkReceiver implements Link {
   readonly localHost: string | undefined;

@@ -15,10 +15,10 @@ import { DEFAULT_PATIENCE_MS, MasterLink } from '../protocol/master-link.ts';
 import type { Subscription, ToSubscriber } from '../protocol/messages.ts';
 import { MASTER_SOURCE } from '../protocol/views.ts';
 import { logPages, uploadBundle } from './client.ts';
-import type { ClusterOptions } from './cluster-runtime.ts';
+import type { ClusterOptions } from './cluster-options.ts';
 
 /** How long a driver that closes waits for the end of its log, which an evaluator on a lost worker holds up. */
-const FAREWELL_MS = 5000;
+const LOG_END_TIMEOUT_MS = 5000;
 
 export async function openCluster(options: ClusterOptions, context: RuntimeContext): Promise<Provider> {
   const { modules = taskModules(), failoverMs = 10_000, masterTimeoutMs = DEFAULT_PATIENCE_MS } = options;
@@ -41,7 +41,8 @@ export async function openCluster(options: ClusterOptions, context: RuntimeConte
   return subscriber;
 }
 
-type Terms = Omit<Subscription, 'subscribedBefore' | 'running'>;
+/** What stays the same from one link to the next. */
+type FixedSubscription = Omit<Subscription, 'subscribedBefore' | 'running'>;
 type Listeners = Pick<RuntimeContext, 'exit' | 'output' | 'offer' | 'watch'>;
 
 /** A driver's subscription to a master. On each new link it subscribes again under its id, and the two reconcile. */
@@ -49,32 +50,32 @@ export class Subscriber implements Provider {
   private readonly link: MasterLink<ToSubscriber>;
   /** Those that have been asked for and have not ended, and whether each has been granted. */
   private readonly evaluators = new Map<string, boolean>();
-  private readonly doomed = new Set<string>();
+  private readonly killed = new Set<string>();
   private readonly subscribed = deferred();
   private readonly feed = new StatusFeed((status) => this.link.tell('publish', { status }));
   private phase: 'uploading' | 'subscribing' | 'subscribed' = 'uploading';
   private ownHost: string | undefined;
   private wantsOffers = false;
   private following: Promise<void> | undefined;
-  private over: Error | undefined;
+  private endError: Error | undefined;
 
   constructor(
     endpoint: Endpoint,
-    private readonly patienceMs: number,
-    private terms: Terms,
+    private readonly masterTimeoutMs: number,
+    private subscription: FixedSubscription,
     private readonly listeners: Listeners,
   ) {
     this.feed.connect(listeners.watch);
     this.link = new MasterLink(endpoint, {
-      connectTimeoutMs: patienceMs,
-      reconnectTimeoutMs: patienceMs,
+      connectTimeoutMs: masterTimeoutMs,
+      reconnectTimeoutMs: masterTimeoutMs,
       connected: ({ ownHost }) => {
         this.ownHost = ownHost;
         this.feed.turn(false);
         if (this.phase !== 'uploading') this.subscribe();
       },
       searching: (why) => listeners.output(MASTER_SOURCE, why),
-      event: (event) => this.hear(event),
+      event: (event) => this.handle(event),
       failed: (error) => this.end(error),
     });
   }
@@ -89,49 +90,50 @@ export class Subscriber implements Provider {
       this.link.close();
       throw error;
     }
-    this.following = this.follow().catch(() => {});
+    this.following = this.followLog().catch(() => {});
   }
 
   async launch(ids: readonly string[], { count: _, ...request }: PlacedRequest): Promise<void> {
     for (const id of ids) this.evaluators.set(id, false);
-    if (this.over) throw this.over;
+    if (this.endError) throw this.endError;
     await this.link.call('launch', { ids, request });
     for (const id of ids) if (this.evaluators.has(id)) this.evaluators.set(id, true);
   }
 
   kill(evaluatorId: string): void {
-    if (this.over) {
-      this.exited(evaluatorId, lostWith(this.over));
+    if (this.endError) {
+      this.exited(evaluatorId, lostWith(this.endError));
       return;
     }
     this.evaluators.set(evaluatorId, this.evaluators.get(evaluatorId) ?? false);
-    this.doomed.add(evaluatorId);
+    this.killed.add(evaluatorId);
     this.link.tell('stop', { evaluatorId });
   }
 
   offers(command: OfferCommand): void {
     if (command.type !== 'decline') this.wantsOffers = command.type === 'subscribe';
-    if (this.over) this.listeners.offer({ type: 'failed', error: recordError(this.over) });
+    if (this.endError) this.listeners.offer({ type: 'failed', error: recordError(this.endError) });
     else this.link.tell('offers', command);
   }
 
   redirect(move: DriverMove): void {
-    this.terms = { ...this.terms, boot: { ...this.terms.boot, ...move } };
+    this.subscription = { ...this.subscription, boot: { ...this.subscription.boot, ...move } };
     if (move.attempt > 0) this.subscribe();
   }
 
   async close(): Promise<void> {
     // A master that never hears this takes the driver for dead, so one that is away is worth waiting for.
-    if (!this.over) await waitAtMost(Math.max(this.patienceMs, FAREWELL_MS), this.link.call('unsubscribe', {}));
-    await waitAtMost(FAREWELL_MS, this.following);
+    if (!this.endError)
+      await waitAtMost(Math.max(this.masterTimeoutMs, LOG_END_TIMEOUT_MS), this.link.call('unsubscribe', {}));
+    await waitAtMost(LOG_END_TIMEOUT_MS, this.following);
     this.link.close();
   }
 
   private subscribe(): void {
-    if (this.over) return;
-    const { boot } = this.terms;
+    if (this.endError) return;
+    const { boot } = this.subscription;
     const subscription = {
-      ...this.terms,
+      ...this.subscription,
       boot: { ...boot, driver: { ...boot.driver, host: boot.driver.host || (this.ownHost ?? '') } },
       subscribedBefore: this.phase === 'subscribed',
       running: [...this.evaluators].flatMap(([id, granted]) => (granted ? id : [])),
@@ -142,20 +144,20 @@ export class Subscriber implements Provider {
         this.subscribed.resolve();
         // After the launches that were repeated, so that none of them is granted only after its kill.
         const unwanted = running.filter((id) => !this.evaluators.has(id));
-        for (const evaluatorId of [...this.doomed, ...unwanted]) this.link.tell('stop', { evaluatorId });
+        for (const evaluatorId of [...this.killed, ...unwanted]) this.link.tell('stop', { evaluatorId });
         if (this.wantsOffers) this.link.tell('offers', { type: 'subscribe' });
       },
       (error) => this.end(error),
     );
   }
 
-  private async follow(): Promise<void> {
-    for await (const lines of logPages(this.link, this.terms.id, { follow: true })) {
+  private async followLog(): Promise<void> {
+    for await (const lines of logPages(this.link, this.subscription.id, { follow: true })) {
       for (const { source, text } of lines) this.listeners.output(source, text);
     }
   }
 
-  private hear(event: ToSubscriber): void {
+  private handle(event: ToSubscriber): void {
     if (event.type === 'offer') this.listeners.offer(event.event);
     else if (event.type === 'watch') this.feed.turn(event.on);
     else if (event.type === 'over') this.end(reviveError(event.error));
@@ -169,14 +171,14 @@ export class Subscriber implements Provider {
 
   private exited(evaluatorId: string, exit: Exit): void {
     this.evaluators.delete(evaluatorId);
-    this.doomed.delete(evaluatorId);
+    this.killed.delete(evaluatorId);
     this.listeners.exit(evaluatorId, exit);
   }
 
-  /** The cluster has no more for this job. */
+  /** The job is over on the master, or no master can be found: every evaluator counts as lost. */
   private end(error: Error): void {
-    if (this.over) return;
-    this.over = error;
+    if (this.endError) return;
+    this.endError = error;
     this.subscribed.reject(error);
     this.listeners.offer({ type: 'failed', error: recordError(error) });
     for (const id of [...this.evaluators.keys()]) this.exited(id, lostWith(error));

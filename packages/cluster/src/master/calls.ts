@@ -1,24 +1,23 @@
 import { ShoalError } from '@shoal/base';
-import type { Answer, Method, Params } from '../protocol/messages.ts';
+import type { Answer, Method, Params, PeerConnection, ToSubscriber, ToWorker } from '../protocol/messages.ts';
 import type { Role } from '../protocol/views.ts';
-import { AttachedJob, type SubscriberConnection } from './jobs/attached-job.ts';
+import { AttachedJob } from './jobs/attached-job.ts';
 import { refusalOf } from './jobs/live-job.ts';
 import type { Principal } from './principals.ts';
 import { checkParams } from './schemas.ts';
 import { describeJob, summarizeJob, summarizeMaster } from './summaries.ts';
 import type { Term } from './term.ts';
-import type { WorkerConnection } from './worker-registry.ts';
 
 /** One link or one REST request. */
 export interface Caller {
   readonly term: Term;
   readonly principal: Principal;
-  /** Aborted when nobody is there to hear the answer. */
+  /** Aborted when the caller has gone. */
   readonly signal: AbortSignal;
-  readonly connection?: WorkerConnection & SubscriberConnection;
+  readonly connection?: PeerConnection<ToWorker | ToSubscriber>;
   workerId?: string;
   job?: AttachedJob;
-  /** Set while `subscribe` is at work. The calls that follow it wait. */
+  /** Set while `subscribe` is running. The calls that follow it wait. */
   subscribing?: Promise<unknown>;
 }
 
@@ -98,7 +97,7 @@ async function subscribe(caller: Caller, subscription: Params<'subscribe'>): Pro
     : await term.jobs.add(id, principal.name, settings, { setup: { boot, isolation }, failoverMs });
   const job = term.jobs.live.get(record.id);
   if (!(job instanceof AttachedJob)) throw refusalOf(record);
-  const connection = caller.connection as SubscriberConnection;
+  const connection = caller.connection as PeerConnection<ToSubscriber>;
   const running = job.subscribe(connection, subscription);
   caller.job = job;
   if (signal.aborted) job.disconnected(connection);
@@ -109,13 +108,13 @@ const WORKER_CALLS: Handlers<WorkerMethod> = {
   register(caller, registration): undefined {
     const { term, principal } = caller;
     const { id } = registration;
-    const connection = caller.connection as WorkerConnection;
+    const connection = caller.connection as PeerConnection<ToWorker>;
     if ((caller.workerId ?? id) !== id) throw new ShoalError('INVALID_ARGUMENT', 'a link serves one worker');
     term.workers.register(principal.name, connection, registration);
     caller.workerId = id;
     for (const jobId of registration.jobs) {
       const job = term.jobs.live.get(jobId);
-      if (job) job.met(id);
+      if (job) job.workerRegistered(id);
       else connection.send({ type: 'jobEnded', jobId });
     }
   },

@@ -21,7 +21,7 @@ export const LOG_LIMITS = { segmentBytes: 16 * 2 ** 20, segments: 4 };
 const PAGE_BYTES = 4 * 2 ** 20;
 const NEWLINE = 10;
 
-/** One line of a file. `number` is that of the worker's report, which tells one that is sent twice. */
+/** One line of a file. `number` is that of the worker's report, by which a duplicate is dropped. */
 type Batch = [time: number, sender: string, number: number, lines: (readonly [source: string, text: string])[]];
 
 interface OpenLog {
@@ -35,7 +35,7 @@ interface OpenLog {
 export class JobLogs {
   private readonly logs = new Map<string, OpenLog>();
   /** In every cursor, because another master's offsets mean nothing here. */
-  private readonly edition: string;
+  private readonly logSetId: string;
 
   constructor(
     private readonly folder: string,
@@ -45,7 +45,7 @@ export class JobLogs {
     const mark = join(folder, '.edition');
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     if (!existsSync(mark)) writeFileSync(mark, randomUUID().slice(0, 8));
-    this.edition = readFileSync(mark, 'utf8');
+    this.logSetId = readFileSync(mark, 'utf8');
   }
 
   /** Throws if the lines are lost. `admit` may refuse them, given their size and that of the log so far. */
@@ -78,8 +78,8 @@ export class JobLogs {
   async read(jobId: string, cursor = ''): Promise<Pick<LogPage, 'lines' | 'cursor'>> {
     const log = this.open(jobId);
     const { starts, end } = log;
-    const [edition, place] = cursor.split('.');
-    const wanted = edition === this.edition ? Math.min(Math.max(Math.trunc(Number(place)) || 0, 0), end) : 0;
+    const [logSetId, place] = cursor.split('.');
+    const wanted = logSetId === this.logSetId ? Math.min(Math.max(Math.trunc(Number(place)) || 0, 0), end) : 0;
     const offset = Math.max(wanted, starts[0] ?? 0);
     const lines: LogLine[] = [];
     if (offset > wanted) {
@@ -98,11 +98,11 @@ export class JobLogs {
       }
       next += whole.length || length;
     }
-    return { lines, cursor: `${this.edition}.${next}` };
+    return { lines, cursor: `${this.logSetId}.${next}` };
   }
 
   isEnd(jobId: string, cursor: string): boolean {
-    return cursor === `${this.edition}.${this.open(jobId).end}`;
+    return cursor === `${this.logSetId}.${this.open(jobId).end}`;
   }
 
   /** Removes the logs of every other job. */

@@ -8,14 +8,15 @@ import { parseAddress } from '../protocol/endpoint.ts';
 import { JOB_IDENTITY, type MasterGreeting } from '../protocol/messages.ts';
 import { refuseProtocol1 } from '../protocol/refuse-protocol-1.ts';
 import { openFileStore } from '../store/file-store.ts';
+import type { MasterContext } from './context.ts';
 import { JobLogs } from './job-logs.ts';
 import { SubmittedJob } from './jobs/submitted-job.ts';
-import { type MasterOptions, type MasterSettings, settleMaster } from './options.ts';
-import { keptToken, type Principal, Principals } from './principals.ts';
+import { type MasterOptions, type MasterSettings, resolveMasterOptions } from './options.ts';
+import { loadOrCreateToken, type Principal, Principals } from './principals.ts';
 import { serveRest } from './rest-server.ts';
 import { serveLink } from './serve-link.ts';
 import { requireSameKind } from './state-kind.ts';
-import { type MasterContext, Term } from './term.ts';
+import { Term } from './term.ts';
 
 export interface Master {
   /** `HOST:PORT`, with the port that it got. */
@@ -35,8 +36,8 @@ export interface Master {
 
 /** Resolves once it listens. With etcd, it may be a standby then. */
 export async function startMaster(options: MasterOptions): Promise<Master> {
-  const settings = settleMaster(options);
-  const wanted = parseAddress(settings.listen);
+  const settings = resolveMasterOptions(options);
+  const listenAddress = parseAddress(settings.listen);
   const folder = resolve(settings.state);
   const undo: (() => unknown)[] = [];
   const undoAll = async (): Promise<void> => {
@@ -47,40 +48,40 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     const store = await openFileStore(join(folder, 'state'));
     undo.push(() => store.close());
     await requireSameKind(store, folder, settings.etcd !== undefined);
-    const token = settings.token ?? (await keptToken(folder));
-    const gate = new Gate(new Principals(token, settings.credentials));
+    const token = settings.token ?? (await loadOrCreateToken(folder));
+    const acceptor = new Acceptor(new Principals(token, settings.credentials));
     const logs = new JobLogs(join(folder, 'logs'), settings.logger);
     const bundleFiles = await BundleStore.open(join(folder, 'bundles'));
-    const rest = settings.http && (await serveRest(settings.http, gate.principals, () => gate.term));
+    const rest = settings.http && (await serveRest(settings.http, acceptor.principals, () => acceptor.term));
     undo.push(() => rest?.close());
     const listener = await listen(
-      wanted,
-      (identity) => gate.secretOf(identity),
-      (link, identity) => gate.admit(link, identity),
+      listenAddress,
+      (identity) => acceptor.secretOf(identity),
+      (link, identity) => acceptor.admit(link, identity),
       {
         // What a restartable driver tells its tasks passes through its journal, so it has the limits of any job.
         maxMessageBytes: (identity) => (identity.startsWith(JOB_IDENTITY) ? undefined : LIMITS.messageBytes),
-        onMismatch: (link, error, identity) => refuseProtocol1(link, identity, error, gate.term !== undefined),
+        onMismatch: (link, error, identity) => refuseProtocol1(link, identity, error, acceptor.term !== undefined),
       },
     );
     undo.push(listener.close);
 
     const address = describeAddress(listener.address);
-    const context = { settings, folder, address, exposed: !isLoopback(wanted.host), logs, bundleFiles };
+    const context = { settings, folder, address, exposed: !isLoopback(listenAddress.host), logs, bundleFiles };
     const closer = new AbortController();
-    const settled = deferred();
+    const ready = deferred();
     const serving = settings.etcd
-      ? leadInTurns(settings.etcd, context, gate, closer.signal, settled.resolve)
-      : lead(context, store, gate, closer.signal, settled.resolve);
+      ? leadWhenElected(settings.etcd, context, acceptor, closer.signal, ready.resolve)
+      : lead(context, store, acceptor, closer.signal, ready.resolve);
     const ended = serving.finally(undoAll);
-    await Promise.race([settled.promise, ended]);
+    await Promise.race([ready.promise, ended]);
     return {
       address,
       port: listener.address.port,
       token,
       httpUrl: rest?.url,
       get leading(): boolean {
-        return gate.term !== undefined;
+        return acceptor.term !== undefined;
       },
       ended,
       close(): Promise<void> {
@@ -94,8 +95,8 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
   }
 }
 
-/** Who gets in, and who serves them. */
-class Gate {
+/** Authenticates links, and hands them to the current term. A standby has none. */
+class Acceptor {
   term: Term | undefined;
 
   constructor(readonly principals: Principals) {}
@@ -132,21 +133,21 @@ class Gate {
 async function lead(
   context: MasterContext,
   store: StateStore,
-  gate: Gate,
+  acceptor: Acceptor,
   until: AbortSignal,
-  begun: () => void,
+  onLeading: () => void,
 ): Promise<void> {
   if (until.aborted) return;
   const term = new Term(context, store);
   const close = (): void => term.close();
   until.addEventListener('abort', close);
   term.signal.addEventListener('abort', () => {
-    gate.term = undefined;
+    acceptor.term = undefined;
   });
   if (!term.signal.aborted) {
-    gate.term = term;
+    acceptor.term = term;
     context.settings.logger.info(`the master leads at ${context.address}`);
-    begun();
+    onLeading();
   }
   const fault = await term.ended;
   until.removeEventListener('abort', close);
@@ -154,18 +155,18 @@ async function lead(
 }
 
 /** Leads whenever etcd says so, and is a standby in between. */
-async function leadInTurns(
+async function leadWhenElected(
   { urls, prefix = 'shoal' }: NonNullable<MasterSettings['etcd']>,
   context: MasterContext,
-  gate: Gate,
+  acceptor: Acceptor,
   signal: AbortSignal,
-  settled: () => void,
+  ready: () => void,
 ): Promise<void> {
   const { leadWithEtcd } = await import('../store/etcd/index.ts');
   const { logger } = context.settings;
   const onStandby = (reason: string): void => {
     logger.info(`standing by at ${context.address}: ${reason}`);
-    settled();
+    ready();
   };
   for (let hasLed = false; !signal.aborted; ) {
     const leadership = await leadWithEtcd(urls, { prefix, address: context.address, signal, onStandby }).catch(
@@ -180,7 +181,7 @@ async function leadInTurns(
     hasLed = true;
     const { store, lost } = leadership;
     try {
-      await lead(context, store, gate, AbortSignal.any([signal, lost]), settled);
+      await lead(context, store, acceptor, AbortSignal.any([signal, lost]), ready);
       if (lost.aborted) logger.warn(`the master leads no more: ${messageOf(lost.reason)}`);
     } finally {
       await leadership.resign().catch(() => {});

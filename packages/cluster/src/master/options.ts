@@ -40,7 +40,7 @@ export type MasterSettings = Required<Omit<MasterOptions, Optional>> & Pick<Mast
 
 export const HIDDEN = '***';
 
-export function settleMaster(options: MasterOptions): MasterSettings {
+export function resolveMasterOptions(options: MasterOptions): MasterSettings {
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
   const settings: MasterSettings = {
     state: options.state,

@@ -10,7 +10,7 @@ import type { Role } from '../protocol/views.ts';
 /** For each principal, its secret. The role is 'user' unless given. */
 export type Credentials = Readonly<Record<string, string | { readonly secret: string; readonly role?: Role }>>;
 
-/** A recorded handshake lets a short secret be guessed at leisure. */
+/** A recorded handshake allows an offline search for a short secret. */
 const MIN_SECRET_LENGTH = 16;
 const ROLES: readonly Role[] = ['admin', 'user', 'worker'];
 
@@ -31,7 +31,7 @@ export class Principal {
     }
   }
 
-  /** Counts a call against the limit on their rate. */
+  /** Counts a call against the rate limit, which is a token bucket. */
   spend(now = performance.now()): void {
     const earned = ((now - this.countedAt) * LIMITS.callsPerSecond) / 1000;
     this.allowance = Math.min(LIMITS.callBurst, this.allowance + earned);
@@ -74,7 +74,7 @@ export function tokenPath(state: string): string {
 }
 
 /** The caller holds the state folder's lock. */
-export async function keptToken(state: string): Promise<string> {
+export async function loadOrCreateToken(state: string): Promise<string> {
   const kept = await readFile(tokenPath(state), 'utf8').catch((error: NodeJS.ErrnoException) =>
     error.code === 'ENOENT' ? '' : Promise.reject(error),
   );

@@ -6,7 +6,7 @@ import type { Holding } from '../scheduling/ledger.ts';
 import { howManyFit } from '../scheduling/resources.ts';
 import type { Records } from './records.ts';
 
-/** A driver or an evaluator that has been given a place. */
+/** A driver or an evaluator that has been assigned to a worker. */
 export interface Placement extends Holding {
   readonly id: string;
   readonly heapMb?: number;
@@ -16,7 +16,7 @@ interface Entry {
   readonly placement: Placement;
   holding: Holding;
   durable: boolean;
-  doomed: boolean;
+  killRequested: boolean;
 }
 
 export interface ProcessOwner {
@@ -76,14 +76,14 @@ export class ProcessTable {
     await this.services.records.write(entries.map(({ placement }) => [keyOf(placement), encode(placement)]));
     for (const entry of entries) {
       entry.durable = true;
-      this.order(entry);
+      this.sendStart(entry);
     }
   }
 
   kill(jobId: string, id: string): void {
     const entry = this.byJob.get(jobId)?.get(id);
     if (!entry) return;
-    entry.doomed = true;
+    entry.killRequested = true;
     if (entry.durable) this.services.send(entry.placement.workerId, { type: 'kill', key: [jobId, id] });
   }
 
@@ -102,7 +102,7 @@ export class ProcessTable {
     records.put(keyOf(entry.placement), undefined);
   }
 
-  /** Brings a worker that has just registered into line with the table. */
+  /** Has a worker that has just registered start what it lacks, and kill what the table does not have. */
   reconcile(workerId: string, known: readonly ProcessKey[]): void {
     const { allocator, send } = this.services;
     const unmatched = new Map(known.map((key) => [key.join('/'), key]));
@@ -110,8 +110,8 @@ export class ProcessTable {
       const { placement } = entry;
       const free = allocator.ledger.find(workerId)?.free;
       if (free && howManyFit(free, placement.resources) > 0) entry.holding = allocator.ledger.take(placement);
-      if (!unmatched.delete(`${placement.jobId}/${placement.id}`)) this.order(entry);
-      else if (entry.doomed) this.kill(placement.jobId, placement.id);
+      if (!unmatched.delete(`${placement.jobId}/${placement.id}`)) this.sendStart(entry);
+      else if (entry.killRequested) this.kill(placement.jobId, placement.id);
     }
     for (const key of unmatched.values()) send(workerId, { type: 'kill', key });
   }
@@ -124,18 +124,18 @@ export class ProcessTable {
     this.byWorker.delete(workerId);
   }
 
-  private order(entry: Entry): void {
+  private sendStart(entry: Entry): void {
     const { placement } = entry;
     const { jobId, id, workerId } = placement;
     if (!entry.durable || this.byJob.get(jobId)?.get(id) !== entry) return;
     const owner = this.services.ownerOf(jobId);
-    if (owner && !entry.doomed) this.services.send(workerId, owner.orderFor(placement));
+    if (owner && !entry.killRequested) this.services.send(workerId, owner.orderFor(placement));
     else this.ended(workerId, [jobId, id], CANCELLED);
   }
 
   private add(placement: Placement, holding: Holding): Entry {
     const { jobId, id, workerId } = placement;
-    const entry = { placement, holding, durable: false, doomed: false };
+    const entry = { placement, holding, durable: false, killRequested: false };
     this.byJob.set(jobId, (this.byJob.get(jobId) ?? new Map()).set(id, entry));
     this.byWorker.set(workerId, (this.byWorker.get(workerId) ?? new Set<Entry>()).add(entry));
     return entry;

@@ -1,13 +1,27 @@
 import type { Labels, Sample } from '../metrics/sample.ts';
 import type { JobDetail, JobState, JobSummary, MasterSummary } from '../protocol/views.ts';
+import type { Allocator } from '../scheduling/allocator.ts';
 import { type Resources, total } from '../scheduling/resources.ts';
+import type { MasterContext } from './context.ts';
 import type { JobRecord } from './jobs/job-record.ts';
+import type { JobTable } from './jobs/job-table.ts';
 import { describeSettings, HIDDEN } from './options.ts';
-import type { Term } from './term.ts';
+import type { ProcessTable } from './process-table.ts';
+import type { WorkerRegistry } from './worker-registry.ts';
+
+/** The parts of a term that are summarized. */
+interface ClusterState {
+  readonly context: MasterContext;
+  readonly startedAt: number;
+  readonly allocator: Allocator;
+  readonly processes: ProcessTable;
+  readonly workers: WorkerRegistry;
+  readonly jobs: JobTable;
+}
 
 const STATES: readonly JobState[] = ['queued', 'running', 'succeeded', 'failed', 'killed', 'closed'];
 
-export function summarizeJob({ jobs, processes }: Term, record: JobRecord): JobSummary {
+export function summarizeJob({ jobs, processes }: ClusterState, record: JobRecord): JobSummary {
   const { id, principal, state, submittedAt, endedAt, runs, attachment } = record;
   const { name, priority = 0 } = record.settings;
   const usage = total(processes.of(id).map(({ resources }) => resources));
@@ -15,14 +29,14 @@ export function summarizeJob({ jobs, processes }: Term, record: JobRecord): JobS
   return { id, name, principal, state, attached: !!attachment, priority, submittedAt, endedAt, runs, usage, waiting };
 }
 
-export function describeJob(term: Term, record: JobRecord): JobDetail {
+export function describeJob(cluster: ClusterState, record: JobRecord): JobDetail {
   const { id, settings, error } = record;
   const env = Object.fromEntries(Object.keys(settings.env ?? {}).map((name) => [name, HIDDEN]));
-  const processes = term.processes.of(id).map(({ id, workerId, resources }) => ({ id, workerId, ...resources }));
-  return { ...summarizeJob(term, record), settings: { ...settings, env }, processes, error };
+  const processes = cluster.processes.of(id).map(({ id, workerId, resources }) => ({ id, workerId, ...resources }));
+  return { ...summarizeJob(cluster, record), settings: { ...settings, env }, processes, error };
 }
 
-export function summarizeMaster({ context, startedAt, workers, jobs, allocator }: Term): MasterSummary {
+export function summarizeMaster({ context, startedAt, workers, jobs, allocator }: ClusterState): MasterSummary {
   const active = workers.list().filter(({ state }) => state === 'active');
   return {
     address: context.address,
@@ -36,15 +50,15 @@ export function summarizeMaster({ context, startedAt, workers, jobs, allocator }
   };
 }
 
-/** The present, as metrics. */
-export function samplesOf(term: Term): Sample[] {
-  const { workers, queuedRequests, capacity, used } = summarizeMaster(term);
-  const records = [...term.jobs.records.values()];
+/** The current value of every metric. */
+export function samplesOf(cluster: ClusterState): Sample[] {
+  const { workers, queuedRequests, capacity, used } = summarizeMaster(cluster);
+  const records = [...cluster.jobs.records.values()];
   const { user, system } = process.cpuUsage();
   return [
     { name: 'shoal_workers', value: workers, help: 'Workers that take work' },
     { name: 'shoal_queued_requests', value: queuedRequests, help: 'Requests that wait for resources' },
-    { name: 'shoal_grants_total', value: term.processes.started, kind: 'counter', help: 'Processes placed' },
+    { name: 'shoal_grants_total', value: cluster.processes.started, kind: 'counter', help: 'Processes placed' },
     { name: 'shoal_master_memory_bytes', value: process.memoryUsage.rss(), help: 'Resident memory' },
     { name: 'shoal_master_cpu_seconds_total', value: (user + system) / 1e6, kind: 'counter', help: 'Cpu time' },
     ...measure('shoal_capacity', capacity, {}),
@@ -55,14 +69,14 @@ export function samplesOf(term: Term): Sample[] {
       value: records.filter((record) => record.state === state).length,
       help: 'Jobs that the master knows',
     })),
-    ...term.workers
+    ...cluster.workers
       .list()
       .flatMap(({ id, capacity, used }) => [
         ...measure('shoal_worker_capacity', capacity, { worker: id }),
         ...measure('shoal_worker_used', used, { worker: id }),
       ]),
-    ...[...term.jobs.live.values()].flatMap(({ record }) => {
-      const { id, name, principal, usage } = summarizeJob(term, record);
+    ...[...cluster.jobs.live.values()].flatMap(({ record }) => {
+      const { id, name, principal, usage } = summarizeJob(cluster, record);
       return measure('shoal_job_used', usage, { job_id: id, name, principal });
     }),
   ];

@@ -1,15 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { deferred, messageOf } from '@shoal/base';
 import { STORE_LIMITS, type StateStore } from '@shoal/driver';
-import type { BundleStore } from '../bundles/bundle-store.ts';
 import { ETCD_LIMITS } from '../limits.ts';
 import { MetricsHistory, SAMPLE_INTERVAL_MS } from '../metrics/history.ts';
 import { MASTER_SOURCE } from '../protocol/views.ts';
 import { Allocator } from '../scheduling/allocator.ts';
 import { BundleRepository } from './bundle-repository.ts';
-import type { JobLogs } from './job-logs.ts';
+import type { MasterContext } from './context.ts';
 import { JobTable } from './jobs/job-table.ts';
-import type { MasterSettings } from './options.ts';
 import { ProcessTable } from './process-table.ts';
 import { Records } from './records.ts';
 import { samplesOf } from './summaries.ts';
@@ -17,18 +15,8 @@ import { WorkerRegistry } from './worker-registry.ts';
 
 const TICK_MS = 250;
 /** However often clients ask, metrics are worked out no more often than this. */
-const FRESH_MS = 1000;
+const MIN_SAMPLE_INTERVAL_MS = 1000;
 const SWEEP_MS = 60_000;
-
-/** What a master has whether it leads or not. */
-export interface MasterContext {
-  readonly settings: MasterSettings;
-  readonly folder: string;
-  readonly address: string;
-  readonly exposed: boolean;
-  readonly logs: JobLogs;
-  readonly bundleFiles: BundleStore;
-}
 
 /** A master's time as the leader: everything that it builds from the state, and drops when it leads no more. */
 export class Term {
@@ -57,7 +45,7 @@ export class Term {
     setMaxListeners(0, this.signal);
     const onDisk = settings.etcd === undefined;
     const limits = onDisk ? STORE_LIMITS : { ...STORE_LIMITS, ...ETCD_LIMITS };
-    // Deferred, because a read may fail before the term is whole.
+    // Deferred, because a read may fail before this constructor has finished.
     const records = new Records(store, { limits, folder: context.folder, onDisk }, (error) =>
       queueMicrotask(() => this.close(error)),
     );
@@ -96,7 +84,7 @@ export class Term {
 
   sample(): void {
     const now = Date.now();
-    if (!this.context.settings.metrics || Math.abs(now - this.sampledAt) < FRESH_MS) return;
+    if (!this.context.settings.metrics || Math.abs(now - this.sampledAt) < MIN_SAMPLE_INTERVAL_MS) return;
     this.sampledAt = now;
     this.history.record(now, samplesOf(this));
   }
@@ -110,7 +98,7 @@ export class Term {
     for (const job of this.jobs.live.values()) job.abandon();
   }
 
-  /** Logs are not in etcd, and one that lacks its beginning should not look whole. */
+  /** Logs are not in etcd, so a running job's log must say that its beginning is on another master. */
   private markTakeover(): void {
     const text = `the master at ${this.context.address} has taken over: lines that another master took are on its disk`;
     for (const [id, { record }] of this.jobs.live)

@@ -124,6 +124,12 @@ export type ToSubscriber =
   | { readonly type: 'watch'; readonly on: boolean }
   | { readonly type: 'over'; readonly error: ErrorRecord };
 
+/** The master's end of one link. */
+export interface PeerConnection<Event> {
+  send(event: Event): void;
+  close(): void;
+}
+
 /** The identity under which the driver of a submitted job dials. No principal's name has a slash. */
 export const JOB_IDENTITY = 'job/';
 

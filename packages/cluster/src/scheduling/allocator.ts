@@ -87,7 +87,7 @@ export class Allocator {
   /** Returns the id to cancel it by. */
   request(demand: Demand, requester: Requester): string {
     const request = { ...demand, id: `request-${++this.lastNumber}`, arrivedAt: this.options.now() };
-    if (!this.gate.stop(request)) this.options.scheduler.enqueue(request);
+    if (!this.gate.holdBack(request)) this.options.scheduler.enqueue(request);
     this.waiting.set(request.id, { request, requester });
     this.options.changed();
     return request.id;
@@ -103,7 +103,7 @@ export class Allocator {
     const waiting = this.waiting.get(requestId);
     if (!waiting) return undefined;
     const { request } = waiting;
-    if (this.isUnplaceable(waiting)) return `waiting for more workers: ${this.describeMisfit(request)}`;
+    if (this.isUnplaceable(waiting)) return `waiting for more workers: ${this.describeUnplaceable(request)}`;
     if (this.gate.holds(requestId)) return 'waiting for another job to end: more drivers would crowd out evaluators';
     return `waiting for ${describeDemand(request)}, which others are using`;
   }
@@ -168,7 +168,7 @@ export class Allocator {
       const unplaceable = this.isUnplaceable(waiting);
       if (unplaceable && now - (waiting.unplaceableSince as number) >= this.options.unplaceableMs) {
         this.cancel(id);
-        requester.refused(new ShoalError('UNPLACEABLE', this.describeMisfit(request)));
+        requester.refused(new ShoalError('UNPLACEABLE', this.describeUnplaceable(request)));
       } else if (unplaceable || now - request.arrivedAt >= LONG_WAIT_MS) {
         const kind = unplaceable ? 'unplaceable' : 'long';
         if (waiting.noticed !== kind) requester.notice(this.describeWait(id) as string);
@@ -210,11 +210,11 @@ export class Allocator {
     if (this.waiting.size === 0) return;
     const placeable = (id: string): boolean => !this.isUnplaceable(this.waiting.get(id) as Waiting);
     for (const request of this.gate.release(placeable)) this.options.scheduler.enqueue(request);
-    for (const grant of this.options.scheduler.grants(this.ledger, this.options.now())) this.enter(grant);
+    for (const grant of this.options.scheduler.grants(this.ledger, this.options.now())) this.applyGrant(grant);
   }
 
   /** The scheduler may be the user's own, so nothing is taken on trust. */
-  private enter({ requestId, workerIds }: Grant): void {
+  private applyGrant({ requestId, workerIds }: Grant): void {
     const waiting = this.waiting.get(requestId);
     if (!waiting) return;
     const { request, requester } = waiting;
@@ -256,7 +256,7 @@ export class Allocator {
     return waiting.unplaceableSince !== undefined;
   }
 
-  private describeMisfit(request: ResourceRequest): string {
+  private describeUnplaceable(request: ResourceRequest): string {
     const { workers, capacity } = this.ledger;
     const count = workers.length === 1 ? '1 worker' : `${workers.length} workers`;
     const pool = workers.length === 0 ? 'no workers' : `${count} with ${describeResources(capacity)} in all`;

@@ -14,7 +14,7 @@ export class DriverGate {
   constructor(private readonly ledger: Ledger) {}
 
   /** Returns whether it has to wait here. A restarted driver does not, since others may be waiting for its evaluators. */
-  stop(request: ResourceRequest): boolean {
+  holdBack(request: ResourceRequest): boolean {
     if (!request.isDriver || this.ledger.holdingsOf(request.jobId).size > 0) return false;
     this.held.set(request.id, request);
     return true;

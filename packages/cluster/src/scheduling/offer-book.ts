@@ -41,7 +41,7 @@ export class OfferBook {
     const offers: OpenOffer[] = [];
     for (const worker of this.ledger.workers) {
       if (howManyFit(worker.free, SMALLEST_OFFER) === 0) continue;
-      const jobId = this.neediest(worker.id, now);
+      const jobId = this.jobWithSmallestShare(worker.id, now);
       if (jobId === undefined || !isAvailable(worker)) continue;
       const id = `${this.prefix}-${++this.lastNumber}`;
       const offer = { id, jobId, workerId: worker.id, resources: worker.free, since: now };
@@ -82,7 +82,7 @@ export class OfferBook {
     this.ledger.release(offer);
   }
 
-  private neediest(workerId: string, now: number): string | undefined {
+  private jobWithSmallestShare(workerId: string, now: number): string | undefined {
     const { capacity } = this.ledger;
     let chosen: string | undefined;
     let smallest = Number.POSITIVE_INFINITY;

@@ -30,7 +30,7 @@ export class Reporter {
       this.dropped.set(jobId, (this.dropped.get(jobId) ?? 0) + 1);
       return;
     }
-    this.admitLoss(jobId);
+    this.reportDropped(jobId);
     let start = 0;
     do {
       this.add({ line: [jobId, source.slice(0, 256), text.slice(start, start + this.limits.line)] });
@@ -39,7 +39,7 @@ export class Reporter {
   }
 
   exit([jobId, id]: ProcessKey, exit: Exit): void {
-    this.admitLoss(jobId);
+    this.reportDropped(jobId);
     this.add({ exit: [jobId, id, exit] });
   }
 
@@ -47,7 +47,7 @@ export class Reporter {
     await this.sending;
   }
 
-  private admitLoss(jobId: string): void {
+  private reportDropped(jobId: string): void {
     const count = this.dropped.get(jobId);
     if (!this.dropped.delete(jobId)) return;
     this.add({

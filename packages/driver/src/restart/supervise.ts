@@ -41,8 +41,15 @@ export async function supervise(
     undo.push(listener.close, () => supervisor.close());
     void supervisor.outcome.then((outcome) => 'error' in outcome && onFailure(reviveError(outcome.error)));
 
-    const reach = { addresses: [listener.address], token, patienceMs: livenessTimeoutMs };
-    const boot = { jobId: 'job', moduleUrl, options, exposed: runtime.exposed, livenessTimeoutMs, supervisor: reach };
+    const endpoint = { addresses: [listener.address], token, patienceMs: livenessTimeoutMs };
+    const boot = {
+      jobId: 'job',
+      moduleUrl,
+      options,
+      exposed: runtime.exposed,
+      livenessTimeoutMs,
+      supervisor: endpoint,
+    };
     const sources = loadedSnapshot()?.graphOf(moduleUrl).sources;
     await runDrivers(supervisor, { ...boot, sources, trace, quiet }, settings, signal);
     const outcome = await supervisor.outcome;
@@ -64,12 +71,12 @@ async function runDrivers(
     const pass = await supervisor.nextDriver();
     if (signal?.aborted) throw abortError(signal);
     const driver = startDriverProcess({ ...boot, ...pass }, (line) => logOutput(logger, undefined, line));
-    const killAfter = (patienceMs: number, isOverdue: () => boolean): void => {
+    const killAfter = (timeoutMs: number, isOverdue: () => boolean): void => {
       const timer = setTimeout(() => {
         if (!isOverdue()) return;
-        logger.warn(`the job did not close within ${patienceMs} ms, so what is left is killed`);
+        logger.warn(`the job did not close within ${timeoutMs} ms, so what is left is killed`);
         driver.kill();
-      }, patienceMs);
+      }, timeoutMs);
       void driver.exited.then(() => clearTimeout(timer));
     };
     const interrupt = (): void => {

@@ -2,7 +2,7 @@ import { ShoalError } from '@shoal/base';
 import type { StatusListener } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
 import { closingTimeMs, DEFAULT_GRACE_MS } from '@shoal/task';
-import type { Params, Subscription, ToSubscriber } from '../../protocol/messages.ts';
+import type { Params, PeerConnection, Subscription, ToSubscriber } from '../../protocol/messages.ts';
 import { JobEvaluators } from './job-evaluators.ts';
 import { type Attachment, type Ending, type JobRecord, type JobServices, livePrefix } from './job-record.ts';
 import { failure, LiveJob, refusalOf } from './live-job.ts';
@@ -16,11 +16,6 @@ const UNKNOWN: Exit = {
   status: { state: 'lost', reason: 'reconciliation', source: 'master' },
 };
 
-export interface SubscriberConnection {
-  send(message: ToSubscriber): void;
-  close(): void;
-}
-
 /** A job whose driver is the user's own process. It lasts while that is subscribed, and for its failover time after. */
 export class AttachedJob extends LiveJob {
   declare evaluators: JobEvaluators;
@@ -28,7 +23,7 @@ export class AttachedJob extends LiveJob {
   /** By evaluator. Only a lost link loses one or its acknowledgement, so each new subscription gets them all again. */
   private readonly unacknowledged: Map<string, Exit>;
   private readonly failoverMs: number;
-  private connection: SubscriberConnection | undefined;
+  private connection: PeerConnection<ToSubscriber> | undefined;
 
   constructor(record: JobRecord, services: JobServices) {
     super(record, services);
@@ -39,7 +34,7 @@ export class AttachedJob extends LiveJob {
       setup,
       {
         moved: () => this.redirectAll(),
-        exit: (id, exit) => this.update(id, exit),
+        exit: (id, exit) => this.sendExit(id, exit),
         offer: (event) => this.connection?.send({ type: 'offer', event }),
       },
       services,
@@ -47,25 +42,21 @@ export class AttachedJob extends LiveJob {
     this.unacknowledged = new Map(services.records.list<[string, Exit]>(livePrefix(record.id)));
   }
 
-  private get killed(): boolean {
-    return this.record.killedBy !== undefined;
-  }
-
   begin(): void {
     if (this.killed) this.stop();
     else if (this.record.unsubscribed) this.unsubscribe();
-    else this.expectDriver(Math.max(this.failoverMs, FIND_NEW_MASTER_MS));
+    else this.awaitDriver(Math.max(this.failoverMs, FIND_NEW_MASTER_MS));
   }
 
   /** Reconciles the two sides: returns what runs, and sends a status for all else that the driver takes to be running. */
-  subscribe(connection: SubscriberConnection, { running, boot }: Subscription): string[] {
+  subscribe(connection: PeerConnection<ToSubscriber>, { running, boot }: Subscription): string[] {
     if (this.ending) throw refusalOf(this.ending);
     if (!this.killed) clearTimeout(this.timer);
     if (this.connection !== connection) this.connection?.close();
     this.connection = connection;
     if (this.watcher) connection.send({ type: 'watch', on: true });
     for (const [evaluatorId, exit] of this.unacknowledged) connection.send({ type: 'status', evaluatorId, exit });
-    for (const id of running) if (!this.evaluators.knows(id)) this.update(id, UNKNOWN);
+    for (const id of running) if (!this.evaluators.knows(id)) this.sendExit(id, UNKNOWN);
     const { driver, attempt = 0 } = boot;
     this.evaluators.redirect({ driver, attempt });
     return this.services.processes.of(this.record.id).map(({ id }) => id);
@@ -77,19 +68,19 @@ export class AttachedJob extends LiveJob {
   }
 
   acknowledge(id: string): void {
-    if (this.unacknowledged.delete(id) && !this.over)
+    if (this.unacknowledged.delete(id) && !this.released)
       this.services.records.put(livePrefix(this.record.id) + id, undefined);
   }
 
-  disconnected(connection: SubscriberConnection): void {
-    if (this.connection !== connection || this.ending || this.over) return;
+  disconnected(connection: PeerConnection<ToSubscriber>): void {
+    if (this.connection !== connection || !this.active) return;
     this.connection = undefined;
     this.services.allocator.unsubscribe(this.record.id);
-    if (!this.killed) this.expectDriver(this.failoverMs);
+    if (!this.killed) this.awaitDriver(this.failoverMs);
   }
 
   unsubscribe(): void {
-    if (this.killed || this.ending || this.over) return;
+    if (this.killed || !this.active) return;
     this.record.unsubscribed = true;
     this.save();
     this.finish({ state: 'closed' });
@@ -114,14 +105,14 @@ export class AttachedJob extends LiveJob {
     this.finishIfEmpty();
   }
 
-  override met(workerId: string): void {
-    super.met(workerId);
+  override workerRegistered(workerId: string): void {
+    super.workerRegistered(workerId);
     if (this.killed) this.evict(workerId);
   }
 
-  protected override heardExit(id: string, exit: Exit): void {
+  protected override onExit(id: string, exit: Exit): void {
     if (this.killed) this.finishIfEmpty();
-    else super.heardExit(id, exit);
+    else super.onExit(id, exit);
   }
 
   private evict(workerId: string): void {
@@ -137,15 +128,15 @@ export class AttachedJob extends LiveJob {
     super.finish(ending);
   }
 
-  private update(evaluatorId: string, exit: Exit): void {
-    if (this.unacknowledged.has(evaluatorId) || this.over) return;
+  private sendExit(evaluatorId: string, exit: Exit): void {
+    if (this.unacknowledged.has(evaluatorId) || this.released) return;
     this.unacknowledged.set(evaluatorId, exit);
     this.services.records.put(livePrefix(this.record.id) + evaluatorId, [evaluatorId, exit]);
     this.connection?.send({ type: 'status', evaluatorId, exit });
   }
 
-  private expectDriver(patienceMs: number): void {
-    const problem = `its driver went away, and did not subscribe again within ${patienceMs} ms`;
-    this.timer = setTimeout(() => this.finish(failure('failed', new ShoalError('DRIVER_FAILED', problem))), patienceMs);
+  private awaitDriver(timeoutMs: number): void {
+    const problem = `its driver went away, and did not subscribe again within ${timeoutMs} ms`;
+    this.timer = setTimeout(() => this.finish(failure('failed', new ShoalError('DRIVER_FAILED', problem))), timeoutMs);
   }
 }

@@ -20,7 +20,7 @@ export interface JobRecord {
   readonly principal: string;
   settings: JobSettings;
   readonly submittedAt: number;
-  /** Lets the job's own driver in, and nothing else. */
+  /** Admits the job's own driver to its supervisor, and nothing else. The name is part of the stored format. */
   readonly keeperToken: string;
   readonly attachment?: Attachment;
   state: JobState;
@@ -54,7 +54,7 @@ export interface JobServices {
   ended(jobId: string, ending: Ending): void;
 }
 
-/** Under this is all that is only needed while the job is live. */
+/** The prefix of the keys that are needed only while the job is live. */
 export function livePrefix(jobId: string): string {
   return `live/${jobId}/`;
 }

@@ -21,7 +21,7 @@ import { failure, type LiveJob } from './live-job.ts';
 import { SubmittedJob } from './submitted-job.ts';
 
 const RESULT_PREFIX = 'result/';
-/** The master's own room takes a result or an error of this size, so that every job can end. */
+/** A result or an error up to this size is exempt from the quota, so that every job can end. */
 const SMALL_ENDING_BYTES = 4096;
 /** With the longest keys, and a result beside them, this is still within etcd's limit for one write. */
 const ERASED_PER_WRITE = 2048;
@@ -50,10 +50,10 @@ export class JobTable {
       ended: (jobId, ending) => this.end(jobId, ending),
     };
     const kept = services.records.list<JobRecord>(JOB_PREFIX).sort((a, b) => a.submittedAt - b.submittedAt);
-    for (const record of kept) this.enter(record);
+    for (const record of kept) this.register(record);
   }
 
-  /** Sets the live jobs going, once the rest of the master is in place. */
+  /** Starts or resumes the live jobs, once the rest of the master is in place. */
   begin(): void {
     // An earlier master may have died while it erased an ended job's keys.
     this.writeInParts(this.services.records.erasing('live/').filter(([key]) => !this.live.has(key.split('/')[1])));
@@ -100,7 +100,7 @@ export class JobTable {
     this.services.records.quota.admit(entry);
     this.services.records.write(entry);
     this.services.logger.info(`job ${id} (${settings.name}) came from ${principal}`);
-    this.enter(record)?.begin();
+    this.register(record)?.begin();
     return record;
   }
 
@@ -144,7 +144,7 @@ export class JobTable {
     return bundlesOf(this.records);
   }
 
-  private enter(record: JobRecord): LiveJob | undefined {
+  private register(record: JobRecord): LiveJob | undefined {
     this.records.set(record.id, record);
     if (record.endedAt !== undefined) return undefined;
     const job = record.attachment ? new AttachedJob(record, this.forJobs) : new SubmittedJob(record, this.forJobs);

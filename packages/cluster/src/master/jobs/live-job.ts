@@ -14,14 +14,25 @@ export abstract class LiveJob implements ProcessOwner {
   readonly workerIds = new Set<string>();
   readonly status = new StatusLease((listener) => this.watch(listener));
   evaluators: JobEvaluators | undefined;
+  /** The outcome, from when it is decided. The job is live until its last process has gone. */
   protected ending: Ending | undefined;
   protected timer: NodeJS.Timeout | undefined;
-  protected over = false;
+  /** The job has ended, or this master leads no more. */
+  protected released = false;
 
   constructor(
     readonly record: JobRecord,
     protected readonly services: JobServices,
   ) {}
+
+  protected get killed(): boolean {
+    return this.record.killedBy !== undefined;
+  }
+
+  /** It has no outcome yet, and this master is still in charge of it. */
+  protected get active(): boolean {
+    return !this.ending && !this.released;
+  }
 
   /** Starts the job, or takes it up where an earlier master left it. */
   abstract begin(): void;
@@ -33,7 +44,7 @@ export abstract class LiveJob implements ProcessOwner {
   protected abstract watch(listener: StatusListener): () => void;
 
   kill(principal: string): void {
-    if (this.record.killedBy !== undefined || this.ending) return;
+    if (this.killed || this.ending) return;
     this.record.killedBy = principal;
     this.save();
     this.stop();
@@ -41,11 +52,12 @@ export abstract class LiveJob implements ProcessOwner {
 
   /** Closes the job as `kill` does. It ends with this error even if its driver still has a result. */
   fail(error: ShoalError): void {
-    if (this.over || this.record.error || this.record.killedBy !== undefined || this.ending?.error) return;
+    const alreadyFailing = this.killed || this.record.error || this.ending?.error;
+    if (alreadyFailing || this.released) return;
     this.record.error = failure('failed', error).error;
     this.save();
     // The caller may be the scheduler, in the middle of a pass.
-    queueMicrotask(() => this.ending || this.over || this.stop());
+    queueMicrotask(() => this.active && this.stop());
   }
 
   describeWait(): string | undefined {
@@ -53,7 +65,7 @@ export abstract class LiveJob implements ProcessOwner {
   }
 
   /** The worker has registered, and has a folder for this job. */
-  met(workerId: string): void {
+  workerRegistered(workerId: string): void {
     this.workerIds.add(workerId);
     this.redirect(workerId);
   }
@@ -66,13 +78,13 @@ export abstract class LiveJob implements ProcessOwner {
   }
 
   exited(id: string, exit: Exit): void {
-    if (!this.ending) this.heardExit(id, exit);
-    this.checkOver();
+    if (!this.ending) this.onExit(id, exit);
+    this.endIfEmpty();
   }
 
   /** This master has no more to do with the job. Whatever runs goes on, for the next master. */
   abandon(): void {
-    this.over = true;
+    this.released = true;
     clearTimeout(this.timer);
   }
 
@@ -95,7 +107,7 @@ export abstract class LiveJob implements ProcessOwner {
     for (const workerId of this.workerIds) this.redirect(workerId);
   }
 
-  protected heardExit(id: string, exit: Exit): void {
+  protected onExit(id: string, exit: Exit): void {
     this.evaluators?.events.exit(id, exit);
   }
 
@@ -111,18 +123,19 @@ export abstract class LiveJob implements ProcessOwner {
 
   /** Kills what is left. The job ends when all of it is gone, so its log is whole and its resources are free. */
   protected finish(ending: Ending): void {
-    if (this.ending || this.over) return;
+    if (!this.active) return;
     const { processes } = this.services;
     const { id } = this.record;
     this.ending = ending;
     clearTimeout(this.timer);
     this.evaluators?.withdraw(refusalOf(ending));
     for (const process of processes.of(id)) processes.kill(id, process.id);
-    this.checkOver();
+    this.endIfEmpty();
   }
 
-  private checkOver(): void {
-    if (!this.ending || this.over || this.services.processes.countOf(this.record.id) > 0) return;
+  private endIfEmpty(): void {
+    const hasProcesses = this.services.processes.countOf(this.record.id) > 0;
+    if (!this.ending || this.released || hasProcesses) return;
     this.abandon();
     this.services.ended(this.record.id, this.record.error ? this.killedEnding() : this.ending);
   }

@@ -51,10 +51,10 @@ export class SubmittedJob extends LiveJob {
 
   begin(): void {
     this.supervisor.outcome.then(() =>
-      this.hasDriver ? this.concludeAfter(closingTimeMs(this.graceMs)) : this.conclude(),
+      this.hasDriver ? this.finishWithin(closingTimeMs(this.graceMs)) : this.finishWithOutcome(),
     );
-    if (!this.hasDriver) this.carryOn();
-    else if (this.record.killedBy !== undefined) this.stop();
+    if (!this.hasDriver) this.startDriverOrEnd();
+    else if (this.killed) this.stop();
     else this.countRun();
   }
 
@@ -77,9 +77,9 @@ export class SubmittedJob extends LiveJob {
 
   protected stop(): void {
     this.supervisor.interrupt();
-    if (this.hasDriver && this.supervisor.ended) this.concludeAfter(closingTimeMs(this.graceMs));
-    else if (this.hasDriver) this.concludeAfter(interruptTimeMs(this.graceMs));
-    else this.conclude();
+    if (this.hasDriver && this.supervisor.ended) this.finishWithin(closingTimeMs(this.graceMs));
+    else if (this.hasDriver) this.finishWithin(interruptTimeMs(this.graceMs));
+    else this.finishWithOutcome();
   }
 
   protected override processFor(placement: Placement): StartOrder['process'] {
@@ -99,15 +99,15 @@ export class SubmittedJob extends LiveJob {
     return { isolation, boot: { ...boot, driver: { ...boot.driver, host } } };
   }
 
-  protected override heardExit(id: string, exit: Exit): void {
-    if (!id.startsWith('driver')) super.heardExit(id, exit);
+  protected override onExit(id: string, exit: Exit): void {
+    if (!id.startsWith('driver')) super.onExit(id, exit);
     if (id !== this.driverId) return;
     this.services.allocator.unsubscribe(this.record.id);
     if (!this.supervisor.ended) {
       this.record.lastDeath = exit.reason;
       this.save();
     }
-    this.carryOn();
+    this.startDriverOrEnd();
   }
 
   private provide(context: RuntimeContext): Provider {
@@ -129,15 +129,15 @@ export class SubmittedJob extends LiveJob {
     const { id: jobId, settings } = this.record;
     const { graceMs } = settings;
     if (graceMs !== undefined) this.services.workers.send(workerId, { type: 'grace', jobId, graceMs });
-    // Only while it runs is it known where the driver is.
+    // A driver's address is valid only while it runs, and once it has opened the provider.
     if (this.hasDriver && this.evaluators?.setup.boot.attempt === this.supervisor.attempt) super.redirect(workerId);
   }
 
-  /** There is no driver just now. */
-  private carryOn(): void {
+  /** For when there is no driver. */
+  private startDriverOrEnd(): void {
     const { supervisor, record } = this;
-    if (supervisor.ended || record.killedBy !== undefined) {
-      this.conclude();
+    if (supervisor.ended || this.killed) {
+      this.finishWithOutcome();
       return;
     }
     const restarts = record.settings.restarts ?? supervisor.restarts;
@@ -156,7 +156,7 @@ export class SubmittedJob extends LiveJob {
   }
 
   private requestDriver(): void {
-    if (this.ending || this.over || this.record.killedBy !== undefined) return;
+    if (!this.active || this.killed) return;
     const { allocator, processes, note } = this.services;
     const { id: jobId, settings } = this.record;
     const { cpus = DEFAULT_DRIVER.cpus, memoryMb = DEFAULT_DRIVER.memoryMb } = settings.driver ?? {};
@@ -181,20 +181,20 @@ export class SubmittedJob extends LiveJob {
     this.save();
   }
 
-  private concludeAfter(patienceMs: number): void {
-    if (this.ending || this.over) return;
+  private finishWithin(timeoutMs: number): void {
+    if (!this.active) return;
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
-      this.services.note(this.record.id, `the job did not close within ${patienceMs} ms, so what is left is killed`);
-      this.conclude();
-    }, patienceMs);
+      this.services.note(this.record.id, `the job did not close within ${timeoutMs} ms, so what is left is killed`);
+      this.finishWithOutcome();
+    }, timeoutMs);
   }
 
-  private conclude(): void {
+  private finishWithOutcome(): void {
     if (this.driverRequest) this.services.allocator.cancel(this.driverRequest);
     const end = (outcome: JobOutcome | undefined): void => {
       if (outcome && 'json' in outcome) this.finish(success(String(outcome.json)));
-      else if (outcome && this.record.killedBy === undefined) this.finish(failedWith(outcome.error));
+      else if (outcome && !this.killed) this.finish(failedWith(outcome.error));
       else this.finish(this.killedEnding());
     };
     if (this.supervisor.ended) this.supervisor.outcome.then(end);
