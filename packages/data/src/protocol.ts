@@ -5,7 +5,10 @@
 import type { Codec } from '@shoal/codec';
 import { broadcast, channel, type NamedReducer } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
-import type { Parcel } from './parcel.ts';
+import type { Packed } from './values.ts';
+
+/** A batch of queries or answers ends at this size, which keeps it far below the limits of one message. */
+export const BATCH_BYTES = 2 ** 20;
 
 export interface Steps {
   load(spec: unknown): unknown;
@@ -21,20 +24,34 @@ export interface Share {
   readonly total: number;
   /** Ascending. */
   readonly indices: readonly number[];
-  readonly specs: Parcel;
+  readonly specs: readonly Packed[];
 }
 
-export interface MemberInput {
-  /** The member forgets all others. */
-  readonly generations: number[];
+export interface Batch {
+  /** The data that these queries see. No later batch names an older one. */
+  readonly generation: number;
+  readonly queries: readonly (readonly [id: number, query: Packed])[];
+  readonly cancelled: readonly number[];
 }
+
+/** The reduced result of the partitions from `start` up to `end`. */
+export interface PartialResult {
+  readonly start: number;
+  readonly end: number;
+  readonly value: Packed;
+}
+
+/** Each member sends its parent exactly one for every query. A failed or cancelled query has no partial results. */
+export type Answer = readonly [id: number, partials?: PartialResult[], error?: ErrorRecord];
 
 export type ToMember =
-  Parcel | { readonly type: 'hold'; readonly share: Share } | { readonly type: 'drop'; readonly generation: number };
+  | ({ readonly type: 'queries' } & Batch)
+  | { readonly type: 'load'; readonly share: Share }
+  | { readonly type: 'drop'; readonly generation: number };
 
 export type FromMember =
-  | Parcel
+  | { readonly type: 'answers'; readonly answers: readonly Answer[] }
   | { readonly type: 'progress'; readonly generation: number; readonly loaded: number }
-  | { readonly type: 'held'; readonly generation: number; readonly error?: ErrorRecord };
+  | { readonly type: 'loaded'; readonly generation: number; readonly error?: ErrorRecord };
 
-export const OPERATORS = { queries: broadcast<Parcel>(), answers: channel<Parcel>() };
+export const OPERATORS = { queries: broadcast<Batch>(), answers: channel<readonly Answer[]>() };

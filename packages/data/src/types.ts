@@ -39,7 +39,7 @@ export interface IterateOptions<Q, R> extends CallOptions {
 /** Partitions held in memory. A lost one is loaded again elsewhere, and calls in flight run again. */
 export interface DataSet<P, Q, R> extends AsyncDisposable {
   readonly evaluators: readonly Evaluator[];
-  /** Broadcast, map, reduce. Calls overlap and cancel independently. */
+  /** Broadcast, map, reduce. QueryQueue overlap and cancel independently. */
   run(query: Q, options?: CallOptions): Promise<R>;
   /** Loads beside the old data, then switches: no `run` sees a mixture. On failure the old data stays. */
   reload(partitions: readonly Partition<P>[], options?: CallOptions): Promise<void>;

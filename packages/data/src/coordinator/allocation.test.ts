@@ -1,6 +1,6 @@
 import type { Evaluator } from '@shoal/driver';
 import { expect, test } from 'vitest';
-import { planClaims } from './allocation.ts';
+import { planDemands } from './allocation.ts';
 import { Generation } from './generation.ts';
 
 const generationOf = (partitions: object[]) =>
@@ -10,7 +10,7 @@ const generationOf = (partitions: object[]) =>
   );
 
 function plan(partitions: object[], count: number) {
-  return planClaims(generationOf(partitions).pieces, count).map(({ location, hosts, count }) => [
+  return planDemands(generationOf(partitions).partitions, count).map(({ location, hosts, count }) => [
     location,
     ...hosts,
     count,

@@ -2,15 +2,15 @@
 import { listNames, matchesLocation, patternsMatching, ShoalError } from '@shoal/base';
 import type { Driver, Evaluator, EvaluatorRequest } from '@shoal/driver';
 import { counted } from '@shoal/driver';
-import type { Piece } from './generation.ts';
+import type { PackedPartition } from './generation.ts';
 
 /** How long to wait for evaluators that would be better, when others would do. */
 export const PREFERENCE_MS = 10_000;
 
-export type Terms = Omit<EvaluatorRequest, 'count'>;
+export type Constraints = Omit<EvaluatorRequest, 'count'>;
 
 /** Partitions that want the same place, and how many evaluators they get there. */
-export interface Claim {
+export interface Demand {
   readonly location: string;
   readonly hosts: readonly string[];
   readonly indices: number[];
@@ -19,57 +19,60 @@ export interface Claim {
 }
 
 /** The partitions that none of `evaluators` may hold. */
-export function beyondReach(pieces: readonly Piece[], evaluators: readonly Evaluator[]): Piece[] {
+export function unplaceableOn(
+  partitions: readonly PackedPartition[],
+  evaluators: readonly Evaluator[],
+): PackedPartition[] {
   const reached = new Set(evaluators.flatMap(({ location }) => patternsMatching(location)));
-  return pieces.filter(({ location }) => !reached.has(location));
+  return partitions.filter(({ location }) => !reached.has(location));
 }
 
 /** The locations with none below them. An evaluator in each serves all the wider ones too. */
-export function narrowestLocations(pieces: readonly Piece[]): string[] {
-  const locations = [...new Set(pieces.map(({ location }) => location))];
+export function narrowestLocations(partitions: readonly PackedPartition[]): string[] {
+  const locations = [...new Set(partitions.map(({ location }) => location))];
   const wider = new Set(locations.flatMap((location) => patternsMatching(location).slice(1)));
   return locations.filter((location) => !wider.has(location));
 }
 
-/** One evaluator for each narrowest location, even beyond `count`. The rest go where each relieves the most. */
-export function planClaims(pieces: readonly Piece[], count: number): Claim[] {
-  const byPlace = new Map<string, Claim>();
-  for (const { index, location, hosts, size } of pieces) {
+/** One evaluator for each narrowest location, even beyond `count`. The rest go by size (Sainte-Laguë). */
+export function planDemands(partitions: readonly PackedPartition[], count: number): Demand[] {
+  const byPlace = new Map<string, Demand>();
+  for (const { index, location, hosts, size } of partitions) {
     const key = JSON.stringify([location, hosts.toSorted()]);
-    const claim = byPlace.get(key) ?? { location, hosts, indices: [], size: 0, count: 0 };
-    byPlace.set(key, claim);
-    claim.indices.push(index);
-    claim.size += size;
+    const demand = byPlace.get(key) ?? { location, hosts, indices: [], size: 0, count: 0 };
+    byPlace.set(key, demand);
+    demand.indices.push(index);
+    demand.size += size;
   }
-  const unserved = new Set(narrowestLocations(pieces));
+  const unserved = new Set(narrowestLocations(partitions));
   const spare = count - unserved.size;
   const bySize = [...byPlace.values()].sort((a, b) => b.size - a.size);
-  for (const claim of bySize) if (unserved.delete(claim.location)) claim.count = 1;
-  const claims = bySize.filter((claim, rank) => claim.count > 0 || rank < count);
+  for (const demand of bySize) if (unserved.delete(demand.location)) demand.count = 1;
+  const demands = bySize.filter((demand, rank) => demand.count > 0 || rank < count);
+  const quotient = (demand: Demand): number => demand.size / (demand.count + 0.5);
   for (let given = 0; given < spare; given++) {
-    const hungry = claims.filter((claim) => claim.count < claim.indices.length);
-    const relief = (claim: Claim): number => claim.size / (claim.count + 0.5);
-    (hungry.length > 0 ? hungry : claims).reduce((best, claim) => (relief(claim) > relief(best) ? claim : best))
-      .count++;
+    const unsaturated = demands.filter((demand) => demand.count < demand.indices.length);
+    const candidates = unsaturated.length > 0 ? unsaturated : demands;
+    candidates.reduce((best, demand) => (quotient(demand) > quotient(best) ? demand : best)).count++;
   }
-  // Those with the least choice ask first, so that a runtime spreads the others around them.
-  const depth = ({ location }: Claim): number => patternsMatching(location).length;
-  return claims.filter((claim) => claim.count > 0).sort((a, b) => depth(b) - depth(a));
+  // The narrowest locations ask first, so that a runtime spreads the others around them.
+  const depth = ({ location }: Demand): number => patternsMatching(location).length;
+  return demands.filter((demand) => demand.count > 0).sort((a, b) => depth(b) - depth(a));
 }
 
 /** All or nothing. The evaluators come in the order of their first partitions. */
 export async function allocateNear(
   driver: Pick<Driver, 'allocate'>,
-  claims: readonly Claim[],
-  terms: Terms,
+  demands: readonly Demand[],
+  constraints: Constraints,
   signal: AbortSignal,
 ): Promise<Evaluator[]> {
   const failure = new AbortController();
   const either = AbortSignal.any([signal, failure.signal]);
   const grants = await Promise.all(
-    claims.map(async (claim) => {
-      const evaluators = await allocateFor(driver, claim, terms, either).catch((error) => failure.abort(error));
-      return { first: claim.indices[0], evaluators: evaluators ?? [] };
+    demands.map(async (demand) => {
+      const evaluators = await allocateFor(driver, demand, constraints, either).catch((error) => failure.abort(error));
+      return { first: demand.indices[0], evaluators: evaluators ?? [] };
     }),
   );
   const evaluators = grants.sort((a, b) => a.first - b.first).flatMap((grant) => grant.evaluators);
@@ -80,24 +83,27 @@ export async function allocateNear(
 
 async function allocateFor(
   driver: Pick<Driver, 'allocate'>,
-  { location, hosts, indices, count }: Claim,
-  terms: Terms,
+  { location, hosts, indices, count }: Demand,
+  constraints: Constraints,
   signal: AbortSignal,
 ): Promise<Evaluator[]> {
   const unplaceable = (problem: string): ShoalError => {
     const which = `${counted(indices.length, 'partition')} at ${location} (${listNames(indices.map(String))})`;
     return new ShoalError('UNPLACEABLE', `cannot place ${which}: ${problem}`);
   };
-  const locations = (terms.locations ?? ['/']).flatMap((allowed) => {
+  const locations = (constraints.locations ?? ['/']).flatMap((allowed) => {
     if (matchesLocation(location, allowed)) return [allowed];
     return matchesLocation(allowed, location) ? [location] : [];
   });
-  if (locations.length === 0) throw unplaceable(`the locations option allows only ${listNames(terms.locations ?? [])}`);
-  const request = { ...terms, count, locations, signal };
-  const homes = hosts.filter((host) => terms.hosts?.includes(host) ?? true);
-  if (homes.length > 0) {
+  if (locations.length === 0)
+    throw unplaceable(`the locations option allows only ${listNames(constraints.locations ?? [])}`);
+  const request = { ...constraints, count, locations, signal };
+  const preferredHosts = hosts.filter((host) => constraints.hosts?.includes(host) ?? true);
+  if (preferredHosts.length > 0) {
     // A copy's host is only preferred: whatever is wrong with it, another will do.
-    const near = await driver.allocate({ ...request, hosts: homes, timeoutMs: PREFERENCE_MS }).catch(() => undefined);
+    const near = await driver
+      .allocate({ ...request, hosts: preferredHosts, timeoutMs: PREFERENCE_MS })
+      .catch(() => undefined);
     if (near) return near;
     signal.throwIfAborted();
   }

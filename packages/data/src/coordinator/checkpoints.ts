@@ -8,7 +8,7 @@ import { checkName, invalid, ShoalError } from '@shoal/base';
 import type { Driver } from '@shoal/driver';
 
 /** Where an iteration stands: `round` is the next to run. */
-export interface Standing<Q> {
+export interface Position<Q> {
   round: number;
   state: Q;
 }
@@ -23,7 +23,7 @@ export interface Origin {
 }
 
 /** The value in the store. */
-interface Saved<Q> extends Standing<Q> {
+interface Saved<Q> extends Position<Q> {
   readonly identity: string;
   readonly reloads: number;
   /** Of the driver that wrote it. */
@@ -35,8 +35,8 @@ interface Saved<Q> extends Standing<Q> {
 /** One iteration's hold on its key. */
 export interface Checkpoint<Q> {
   /** What this iteration saved before, or else why what the key holds is of no use. */
-  read(): Promise<{ standing?: Standing<Q>; refusal?: string }>;
-  save(standing: Standing<Q>): Promise<void>;
+  read(): Promise<{ position?: Position<Q>; refusal?: string }>;
+  save(position: Position<Q>): Promise<void>;
   /** Deletes it in this turn, so that a restarted driver finds either it or what the caller stored of the result. */
   finish(): void;
   release(): void;
@@ -84,7 +84,7 @@ export class Checkpoints {
         if (saved.repeat && saved.attempt < attempt) {
           return { refusal: 'several iterations had this key, initial state and data, so give each its own key' };
         }
-        return { standing: { round: saved.round, state: saved.state as Q } };
+        return { position: { round: saved.round, state: saved.state as Q } };
       },
       save: ({ round, state }) =>
         store.set(key, { round, state, identity, reloads, attempt, repeat } satisfies Saved<Q>),

@@ -14,12 +14,12 @@ import { ALLOCATE_OPTIONS, checkRequest, counted } from '@shoal/driver';
 import type { Partition } from '../placement/assign-partitions.ts';
 import type { DataSet, IterateOptions, LoadOptions, MapReduce } from '../types.ts';
 import { narrowestLocations } from './allocation.ts';
-import { Calls } from './calls.ts';
 import { checkpointsOf } from './checkpoints.ts';
+import { Coordinator, type CoordinatorOptions } from './coordinator.ts';
 import { Generation } from './generation.ts';
 import { iterate } from './iterate.ts';
 import { Progress } from './progress.ts';
-import { Steward, type StewardOptions } from './steward.ts';
+import { QueryQueue } from './query-queue.ts';
 
 /** A folder of ten thousand files is no reason to start as many processes. */
 const MOST_EVALUATORS_BY_DEFAULT = 64;
@@ -33,16 +33,16 @@ export async function loadDataSet<P, Q, R>(
 ): Promise<DataSet<P, Q, R>> {
   checkCallOptions(options, [...ALLOCATE_OPTIONS, 'retries']);
   const generation = new Generation(1, partitions);
-  const locations = narrowestLocations(generation.pieces);
+  const locations = narrowestLocations(generation.partitions);
   const usualCount = Math.max(locations.length, Math.min(partitions.length, MOST_EVALUATORS_BY_DEFAULT));
-  const { count, ...terms } = checkRequest({ ...options, count: options.count ?? usualCount });
+  const { count, ...constraints } = checkRequest({ ...options, count: options.count ?? usualCount });
   const { retries = 3 } = options;
   checkInteger('retries', retries, 0);
   if (count < locations.length) {
     const need = `the partitions are in ${locations.length} separate locations, such as ${locations[0]} and ${locations[1]}`;
     throw new ShoalError('UNPLACEABLE', `count is ${count}, but ${need}`);
   }
-  const dataSet = new LoadedDataSet<P, Q, R>(driver, context, steps, { task: steps.task, count, retries, terms });
+  const dataSet = new LoadedDataSet<P, Q, R>(driver, context, steps, { task: steps.task, count, retries, constraints });
   try {
     await LoadedDataSet.install(dataSet, generation, options);
     return dataSet;
@@ -55,39 +55,39 @@ export async function loadDataSet<P, Q, R>(
 class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
   readonly #driver: Driver;
   readonly #context: LoadContext;
-  readonly #calls: Calls;
-  readonly #steward: Steward;
+  readonly #queries: QueryQueue;
+  readonly #coordinator: Coordinator;
   #lastGeneration = 1;
   #lastInstall: Promise<unknown> = Promise.resolve();
 
-  constructor(driver: Driver, context: LoadContext, { codec }: MapReduce<P, Q, R>, options: StewardOptions) {
+  constructor(driver: Driver, context: LoadContext, { codec }: MapReduce<P, Q, R>, options: CoordinatorOptions) {
     this.#driver = driver;
     this.#context = context;
-    this.#calls = new Calls(codec, options.retries);
-    this.#steward = new Steward(context, this.#calls, options);
+    this.#queries = new QueryQueue(codec, options.retries);
+    this.#coordinator = new Coordinator(context, this.#queries, options);
     this.#watchForStalls();
   }
 
   /** Static, so that users of the data set do not see it. */
   static install<P, Q, R>(self: LoadedDataSet<P, Q, R>, generation: Generation, options: CallOptions): Promise<void> {
-    const steward = self.#steward;
-    const describe = (): string => `loading: ${steward.describe(generation)}`;
+    const coordinator = self.#coordinator;
+    const describe = (): string => `loading: ${coordinator.describe(generation)}`;
     return self.#supervise(options, describe, async (signal, progress) => {
-      const install = self.#lastInstall.then(() => steward.install(generation, signal));
+      const install = self.#lastInstall.then(() => coordinator.install(generation, signal));
       self.#lastInstall = install.catch(() => {});
       await install;
       if (!progress.isSlow) return;
-      const evaluators = counted(steward.fleet.evaluators.length, 'evaluator');
-      progress.say(`loaded ${counted(generation.pieces.length, 'partition')} on ${evaluators}`);
+      const evaluators = counted(coordinator.evaluators.length, 'evaluator');
+      progress.say(`loaded ${counted(generation.partitions.length, 'partition')} on ${evaluators}`);
     });
   }
 
   get evaluators(): readonly Evaluator[] {
-    return [...this.#steward.fleet.evaluators];
+    return [...this.#coordinator.evaluators];
   }
 
   run(query: Q, options?: CallOptions): Promise<R> {
-    return this.#calls.run(query, options) as Promise<R>;
+    return this.#queries.run(query, options) as Promise<R>;
   }
 
   async reload(partitions: readonly Partition<P>[], options: CallOptions = {}): Promise<void> {
@@ -98,23 +98,23 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
   async iterate(options: IterateOptions<Q, R>): Promise<Q> {
     checkCallOptions(options, ['initial', 'update', 'checkpoint', ...CALL_OPTIONS]);
     if (typeof options.update !== 'function') throw invalid('update', 'a function', options.update);
-    const standing = { round: 0, state: options.initial };
-    const describe = (): string => `iterating: round ${standing.round}`;
+    const position = { round: 0, state: options.initial };
+    const describe = (): string => `iterating: round ${position.round}`;
     return this.#supervise(options, describe, async (signal, progress) => {
-      const state = await iterate(standing, options, {
+      const state = await iterate(position, options, {
         signal,
         checkpoints: () => checkpointsOf(this.#driver),
-        version: () => this.#steward.version,
+        version: () => this.#coordinator.version,
         run: (query) => this.run(query, { signal }),
         say: (text) => progress.say(text),
       });
-      if (progress.isSlow) progress.say(`iterated ${counted(standing.round, 'round')}`);
+      if (progress.isSlow) progress.say(`iterated ${counted(position.round, 'round')}`);
       return state;
     });
   }
 
   close(): Promise<void> {
-    return this.#steward.close(new ShoalError('TASK_CLOSED', 'the data set is closed'));
+    return this.#coordinator.close(new ShoalError('TASK_CLOSED', 'the data set is closed'));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -128,7 +128,7 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
     work: (signal: AbortSignal, progress: Progress) => Promise<T>,
   ): Promise<T> {
     if (options.signal?.aborted) throw abortError(options.signal);
-    const closed = this.#steward.signal;
+    const closed = this.#coordinator.signal;
     closed.throwIfAborted();
     const aborter = new AbortController();
     const interruption = deferred<never>();
@@ -153,7 +153,7 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
     const { stallMs, logger } = this.#context.settings;
     let seen: number | undefined;
     const timer = setInterval(() => {
-      const { oldest } = this.#calls;
+      const { oldest } = this.#queries;
       const isStalled = oldest !== undefined && oldest === seen;
       seen = oldest;
       if (!isStalled) return;
@@ -161,6 +161,6 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
       clearInterval(timer);
       logger.warn(`a data set call has been running for over ${stallMs / 1000} s`);
     }, stallMs).unref();
-    this.#steward.signal.addEventListener('abort', () => clearInterval(timer));
+    this.#coordinator.signal.addEventListener('abort', () => clearInterval(timer));
   }
 }

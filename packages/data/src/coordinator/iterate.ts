@@ -2,7 +2,7 @@ import { invalid } from '@shoal/base';
 import { decode } from '@shoal/codec';
 import { encodeValue } from '@shoal/task';
 import type { IterateOptions } from '../types.ts';
-import type { Checkpoint, Checkpoints, Origin, Standing } from './checkpoints.ts';
+import type { Checkpoint, Checkpoints, Origin, Position } from './checkpoints.ts';
 
 export interface IterationPorts<Q, R> {
   readonly signal: AbortSignal;
@@ -13,23 +13,23 @@ export interface IterationPorts<Q, R> {
   say(text: string): void;
 }
 
-/** Keeps `standing` up to date as it goes. */
+/** Keeps `position` up to date as it goes. */
 export async function iterate<Q, R>(
-  standing: Standing<Q>,
+  position: Position<Q>,
   options: IterateOptions<Q, R>,
   ports: IterationPorts<Q, R>,
 ): Promise<Q> {
   const { checkpoint: key } = options;
   const { signal, say } = ports;
-  if (key === undefined) return runRounds(standing, options, ports);
+  if (key === undefined) return runRounds(position, options, ports);
   const origin = { ...ports.version(), initial: encodeValue(options.initial, 'the initial state') };
   // An `update` that changed `initial` in place would make a second attempt look like another iteration.
-  standing.state = decode(origin.initial) as Q;
+  position.state = decode(origin.initial) as Q;
   const checkpoint: Checkpoint<Q> = ports.checkpoints().claim(key, origin);
   let reloaded = false;
   // A state that has seen two versions of the data belongs to neither.
   const save = async (): Promise<void> => {
-    if (ports.version().reloads === origin.reloads) return checkpoint.save(standing);
+    if (ports.version().reloads === origin.reloads) return checkpoint.save(position);
     if (!reloaded) say(`"${key}" is saved no further, because the data was reloaded`);
     reloaded = true;
   };
@@ -37,10 +37,10 @@ export async function iterate<Q, R>(
   signal.addEventListener('abort', checkpoint.release);
   try {
     const saved = await checkpoint.read();
-    Object.assign(standing, saved.standing);
-    if (saved.standing) say(`resuming "${key}" at round ${standing.round}`);
+    Object.assign(position, saved.position);
+    if (saved.position) say(`resuming "${key}" at round ${position.round}`);
     if (saved.refusal) say(`not resuming "${key}": ${saved.refusal}`);
-    const state = await runRounds(standing, options, ports, save);
+    const state = await runRounds(position, options, ports, save);
     signal.throwIfAborted();
     checkpoint.finish();
     return state;
@@ -51,19 +51,19 @@ export async function iterate<Q, R>(
 }
 
 async function runRounds<Q, R>(
-  standing: Standing<Q>,
+  position: Position<Q>,
   options: IterateOptions<Q, R>,
   { signal, run }: IterationPorts<Q, R>,
   save?: () => Promise<void>,
 ): Promise<Q> {
   for (;;) {
-    const step = await options.update(standing.state, await run(standing.state), standing.round);
+    const step = await options.update(position.state, await run(position.state), position.round);
     if (typeof step?.done !== 'boolean' || !('state' in step)) {
       throw invalid('the result of update', '{ state, done }, where done is a boolean', step);
     }
     signal.throwIfAborted();
-    standing.round++;
-    standing.state = step.state;
+    position.round++;
+    position.state = step.state;
     if (step.done) return step.state;
     if (save) await save();
   }

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Span } from '../batches.ts';
+import type { PartialResult } from '../protocol.ts';
 import { childrenOf, parentOf } from './answer-tree.ts';
-import { addSpan, type Combine, mergeSpans } from './bracketing.ts';
+import { addPartial, type Combine, mergePartials } from './bracketing.ts';
 
 /** Neither associative nor commutative, so any other bracketing or order shows. */
 const combine = ((left: number, right: number) => (left * 31 + right * 17 + 5) % 1_000_003) as Combine;
@@ -19,12 +19,12 @@ test('any placement and any order of finishing give the one tree', () => {
   const property = fc.property(partitions, fc.integer({ min: 1, max: 80 }), (given, size) => {
     const total = given.length;
     const inTime = given.map((each, index) => ({ ...each, index })).sort((a, b) => a.finishedAt - b.finishedAt);
-    const answerOf = (rank: number): Span[] => {
-      const spans: Span[] = [];
+    const answerOf = (rank: number): PartialResult[] => {
+      const partials: PartialResult[] = [];
       for (const { index } of inTime.filter(({ owner }) => owner % size === rank)) {
-        addSpan(spans, { start: index, end: index + 1, value: index }, total, combine);
+        addPartial(partials, { start: index, end: index + 1, value: index }, total, combine);
       }
-      return mergeSpans([...childrenOf(rank, size).flatMap(answerOf), ...spans], total, combine);
+      return mergePartials([...childrenOf(rank, size).flatMap(answerOf), ...partials], total, combine);
     };
     expect(answerOf(0)).toEqual([{ start: 0, end: total, value: expected(0, total) }]);
   });
@@ -34,12 +34,12 @@ test('any placement and any order of finishing give the one tree', () => {
 test('results that come in reverse, or behind a straggler, are combined as they come', () => {
   const indices = Array.from({ length: 1024 }, (_, index) => index);
   for (const order of [indices.toReversed(), [...indices.slice(1), 0]]) {
-    const spans: Span[] = [];
+    const partials: PartialResult[] = [];
     for (const index of order) {
-      addSpan(spans, { start: index, end: index + 1, value: index }, 1024, combine);
-      expect(spans.length).toBeLessThanOrEqual(20);
+      addPartial(partials, { start: index, end: index + 1, value: index }, 1024, combine);
+      expect(partials.length).toBeLessThanOrEqual(20);
     }
-    expect(spans).toEqual([{ start: 0, end: 1024, value: expected(0, 1024) }]);
+    expect(partials).toEqual([{ start: 0, end: 1024, value: expected(0, 1024) }]);
   }
 });
 

@@ -1,11 +1,10 @@
 import { Fifo } from '@shoal/base';
 import { type ErrorRecord, recordError } from '@shoal/wire';
-import type { Span } from '../batches.ts';
-import { bytesIn, detach, type Packed, pack, unpack } from '../packing.ts';
-import type { Steps } from '../protocol.ts';
-import { addSpan, type Combine } from './bracketing.ts';
-import { CallSignals } from './call-signals.ts';
-import type { Holding } from './shelf.ts';
+import type { PartialResult, Steps } from '../protocol.ts';
+import { bytesIn, clone, type Packed, pack, unpack } from '../values.ts';
+import { addPartial, type Combine } from './bracketing.ts';
+import type { LoadedShare } from './partition-cache.ts';
+import { SignalPool } from './signal-pool.ts';
 import { stepFailure } from './user-code.ts';
 
 /** After this long, a call lets other calls, messages and cancellations in before its next partition. */
@@ -18,23 +17,27 @@ const SLICE_MS = 2;
 const WINDOW = { first: 64, growth: 4, least: 8, most: 1024, bytes: 16 * 2 ** 20 };
 
 /** One query over this member's partitions. */
-export class Mapping {
-  readonly spans: Span[] = [];
+export class MapRun {
+  readonly partials: PartialResult[] = [];
   started = 0;
   finished = 0;
   over = false;
   aborter: AbortController | undefined;
   /** Some `map` has returned a promise. */
   awaited = false;
-  /** It takes no turns until its window has room. */
+  /** Out of the run queue until its window has room. */
   parked = false;
   largestResult = 0;
 
   constructor(
     readonly id: number,
     readonly query: Packed,
-    readonly holding: Holding,
+    readonly share: LoadedShare,
   ) {}
+
+  get isRunnable(): boolean {
+    return !this.over && !this.parked && this.started < this.share.indices.length;
+  }
 
   get hasRoom(): boolean {
     const fitting = Math.max(WINDOW.least, WINDOW.bytes / this.largestResult);
@@ -43,18 +46,18 @@ export class Mapping {
 }
 
 export interface MapperPorts {
-  /** Called once for each mapping. A failed or cancelled one has no spans. */
-  done(id: number, spans: Span[] | undefined, error?: ErrorRecord): void;
-  /** The mapper is about to leave the thread to others. */
+  /** Called once for each run. A failed or cancelled one has no partials. */
+  done(id: number, partials: PartialResult[] | undefined, error?: ErrorRecord): void;
+  /** The mapper is about to yield to the event loop. */
   paused(): void;
 }
 
-/** Runs `map` for any number of calls, which take turns. */
+/** Runs `map` for any number of queries, round-robin. */
 export class Mapper {
-  private readonly turns = new Fifo<Mapping>();
+  private readonly runQueue = new Fifo<MapRun>();
   private resumption: NodeJS.Immediate | undefined;
   private unfinished = 0;
-  private readonly signals = new CallSignals();
+  private readonly signals = new SignalPool();
 
   constructor(
     private readonly steps: Steps,
@@ -66,88 +69,89 @@ export class Mapper {
     return this.unfinished > 0;
   }
 
-  add(mapping: Mapping): void {
+  add(run: MapRun): void {
     this.unfinished++;
-    if (mapping.holding.indices.length === 0) this.end(mapping, mapping.spans);
-    else this.turns.push(mapping);
+    if (run.share.indices.length === 0) this.end(run, run.partials);
+    else this.runQueue.push(run);
   }
 
-  cancel(mapping: Mapping, error?: ErrorRecord): void {
-    if (mapping.over) return;
-    this.end(mapping, undefined, error);
-    mapping.spans.length = 0;
-    mapping.aborter?.abort();
+  cancel(run: MapRun, error?: ErrorRecord): void {
+    if (run.over) return;
+    this.end(run, undefined, error);
+    run.partials.length = 0;
+    run.aborter?.abort();
   }
 
   readonly work = (): void => {
-    const { turns } = this;
+    const { runQueue } = this;
     clearImmediate(this.resumption);
     this.resumption = undefined;
     const deadline = performance.now() + SLICE_MS;
-    for (let mapping = turns.first; mapping; mapping = turns.first) {
-      if (!mapping.over) {
-        if (mapping.hasRoom) this.mapNext(mapping);
-        else mapping.parked = true;
+    for (let run = runQueue.first; run; run = runQueue.first) {
+      if (!run.over) {
+        if (run.hasRoom) this.mapNext(run);
+        else run.parked = true;
       }
-      const hasMore = !mapping.over && !mapping.parked && mapping.started < mapping.holding.indices.length;
-      if (!hasMore) turns.shift();
-      if (turns.length === 0 || performance.now() < deadline) continue;
-      if (hasMore) turns.push(turns.shift() as Mapping);
+      const { isRunnable } = run;
+      if (!isRunnable) runQueue.shift();
+      const mustYield = runQueue.length > 0 && performance.now() >= deadline;
+      if (!mustYield) continue;
+      if (isRunnable) runQueue.push(runQueue.shift() as MapRun);
       this.resumption = setImmediate(this.work);
       break;
     }
     this.ports.paused();
   };
 
-  private mapNext(mapping: Mapping): void {
-    const at = mapping.started++;
-    const index = mapping.holding.indices[at];
-    mapping.aborter ??= this.signals.take();
-    const { signal } = mapping.aborter;
+  private mapNext(run: MapRun): void {
+    const at = run.started++;
+    const index = run.share.indices[at];
+    run.aborter ??= this.signals.take();
+    const { signal } = run.aborter;
     try {
       // Each partition gets its own query: a `map` that changed a shared one would make placement matter.
-      const query = mapping.started < mapping.holding.indices.length ? detach(mapping.query) : mapping.query;
-      const result = this.steps.map(mapping.holding.data[at], unpack(query), signal);
-      if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') this.take(mapping, index, result);
+      const query = run.started < run.share.indices.length ? clone(run.query) : run.query;
+      const result = this.steps.map(run.share.data[at], unpack(query), signal);
+      if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') this.take(run, index, result);
       else {
-        mapping.awaited = true;
+        run.awaited = true;
         Promise.resolve(result)
-          .then((value) => this.take(mapping, index, value))
-          .catch((cause) => this.fail(mapping, index, cause));
+          .then((value) => this.take(run, index, value))
+          .catch((cause) => this.fail(run, index, cause));
       }
     } catch (cause) {
-      this.fail(mapping, index, cause);
+      this.fail(run, index, cause);
     }
   }
 
-  private take(mapping: Mapping, index: number, result: unknown): void {
-    if (mapping.over) return;
-    const { spans, holding } = mapping;
-    const span = { start: index, end: index + 1, value: pack(result, 'its result', this.steps.codec) };
-    mapping.largestResult = Math.max(mapping.largestResult, bytesIn(span.value));
+  private take(run: MapRun, index: number, result: unknown): void {
+    if (run.over) return;
+    const { partials, share } = run;
+    const partial = { start: index, end: index + 1, value: pack(result, 'its result', this.steps.codec) };
+    run.largestResult = Math.max(run.largestResult, bytesIn(partial.value));
     try {
-      addSpan(spans, span, holding.total, this.combine);
+      addPartial(partials, partial, share.total, this.combine);
     } catch (error) {
-      this.cancel(mapping, recordError(error));
+      this.cancel(run, recordError(error));
       return;
     }
-    if (++mapping.finished === holding.indices.length) {
-      if (!mapping.awaited) this.signals.giveBack(mapping.aborter as AbortController);
-      this.end(mapping, spans);
-    } else if (mapping.parked && mapping.hasRoom) {
-      mapping.parked = false;
-      this.turns.push(mapping);
+    if (++run.finished === share.indices.length) {
+      if (!run.awaited) this.signals.recycle(run.aborter as AbortController);
+      this.end(run, partials);
+    } else if (run.parked && run.hasRoom) {
+      run.parked = false;
+      this.runQueue.push(run);
       this.resumption ??= setImmediate(this.work);
     }
   }
 
-  private fail(mapping: Mapping, index: number, cause: unknown): void {
-    if (!mapping.over) this.cancel(mapping, recordError(stepFailure(`map of partition ${index}`, cause)));
+  private fail(run: MapRun, index: number, cause: unknown): void {
+    if (!run.over) this.cancel(run, recordError(stepFailure(`map of partition ${index}`, cause)));
   }
 
-  private end(mapping: Mapping, spans: Span[] | undefined, error?: ErrorRecord): void {
-    mapping.over = true;
+  private end(run: MapRun, partials: PartialResult[] | undefined, error?: ErrorRecord): void {
+    run.over = true;
     this.unfinished--;
-    this.ports.done(mapping.id, spans, error);
+    this.ports.done(run.id, partials, error);
   }
 }

@@ -2,43 +2,41 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ShoalError } from '@shoal/base';
 import type { Group } from '@shoal/task';
 import { type ErrorRecord, recordError } from '@shoal/wire';
-import { type Answer, BATCH_BYTES, readAnswers, readBatch, requireFit, type Span, writeAnswers } from '../batches.ts';
-import { CallTable } from '../coordinator/call-table.ts';
-import { bytesIn } from '../packing.ts';
-import type { Parcel } from '../parcel.ts';
-import type { OPERATORS, Steps } from '../protocol.ts';
+import { type Answer, BATCH_BYTES, type Batch, type OPERATORS, type PartialResult, type Steps } from '../protocol.ts';
+import { QueryTable } from '../query-table.ts';
+import { bytesIn, requireFit } from '../values.ts';
 import { childrenOf, parentOf } from './answer-tree.ts';
-import { type Combine, mergeSpans } from './bracketing.ts';
-import { Mapper, Mapping } from './mapper.ts';
-import type { Shelf } from './shelf.ts';
+import { type Combine, mergePartials } from './bracketing.ts';
+import { Mapper, MapRun } from './mapper.ts';
+import type { PartitionCache } from './partition-cache.ts';
 import { combinerOf } from './user-code.ts';
 
-/** Each batch is used by nobody else, so it needs no copy. A borrowing send also never ends before its bytes have left. */
+/** Saves a copy. The send resolves only once its bytes have left, so `map` may then take over their memory. */
 const BORROW = { borrow: true };
 
-/** A call, until this member and each of its children have had their say. A child's may come before the query. */
-interface Tally {
+/** Collects this member's answer to a query and those of its children, which may arrive before the query does. */
+interface PendingAnswer {
   readonly id: number;
-  mapping: Mapping | undefined;
-  /** Undefined once the call has been answered as failed. */
-  spans: Span[] | undefined;
+  run: MapRun | undefined;
+  /** Undefined once the query has been answered as failed. */
+  partials: PartialResult[] | undefined;
   missing: number;
 }
 
 interface Child {
   readonly taskId: string;
-  owed: number;
-  heeded: boolean;
+  answersDue: number;
+  receiving: boolean;
 }
 
 export interface MemberPorts {
-  answerDriver(parcel: Parcel): void;
+  answerDriver(answers: readonly Answer[]): void;
   broken(error: unknown): void;
 }
 
 /** One evaluator's part in the calls of a data set: it maps its partitions and passes its subtree's answers up. */
 export class Member {
-  private readonly tallies = new CallTable<Tally>();
+  private readonly pendingAnswers = new QueryTable<PendingAnswer>();
   private readonly children: Child[];
   private readonly parent: string | undefined;
   private readonly combine: Combine;
@@ -51,110 +49,114 @@ export class Member {
 
   constructor(
     private readonly group: Group<typeof OPERATORS>,
-    private readonly shelf: Shelf,
+    private readonly cache: PartitionCache,
     steps: Steps,
     private readonly ports: MemberPorts,
   ) {
     const { rank, members } = group;
     this.parent = rank === 0 ? undefined : members[parentOf(rank)];
-    this.children = childrenOf(rank, members.length).map((at) => ({ taskId: members[at], owed: 0, heeded: false }));
+    this.children = childrenOf(rank, members.length).map((at) => ({
+      taskId: members[at],
+      answersDue: 0,
+      receiving: false,
+    }));
     this.combine = combinerOf(steps);
     this.mapper = new Mapper(steps, this.combine, {
-      done: (id, spans, error) => this.count(id, spans, error),
+      done: (id, partials, error) => this.collect(id, partials, error),
       paused: () => this.flush(),
     });
-    if (rank > 0) this.follow().catch(ports.broken);
+    if (rank > 0) this.receiveQueries().catch(ports.broken);
   }
 
   /** For the root. The others get the batch before it starts to compute. */
-  async lead(batch: Parcel): Promise<void> {
+  async broadcast(batch: Batch): Promise<void> {
     if (this.children.length > 0) await this.group.ops.queries.send(batch, BORROW);
     this.start(batch);
   }
 
   stop(): void {
     this.stopped = true;
-    for (const { mapping } of this.tallies.list()) if (mapping) this.mapper.cancel(mapping);
+    for (const { run } of this.pendingAnswers.list()) if (run) this.mapper.cancel(run);
   }
 
-  private async follow(): Promise<void> {
+  private async receiveQueries(): Promise<void> {
     for (;;) {
       this.start(await this.group.ops.queries.receive());
-      // Between threads a receive holds the event loop for a moment, and a `map` that is about to resolve goes first.
+      // Between threads a receive spins briefly, which would delay an async `map` that is about to resolve.
       if (this.mapper.busy) await nextTurn();
     }
   }
 
-  private start(batch: Parcel): void {
+  private start({ generation, queries, cancelled }: Batch): void {
     if (this.stopped) return;
-    const { generation, queries, cancelled } = readBatch(batch);
-    if (generation > this.generation) this.shelf.drop((other) => other < generation);
+    if (generation > this.generation) this.cache.drop((other) => other < generation);
     this.generation = generation;
-    const holding = this.shelf.holding(generation);
-    for (const { id, query } of queries) {
-      const mapping = new Mapping(id, query, holding);
-      this.tallyOf(id).mapping = mapping;
-      this.mapper.add(mapping);
+    const share = this.cache.share(generation);
+    for (const [id, query] of queries) {
+      const run = new MapRun(id, query, share);
+      this.pendingAnswer(id).run = run;
+      this.mapper.add(run);
     }
     for (const id of cancelled) {
-      const mapping = this.tallies.get(id)?.mapping;
-      if (mapping) this.mapper.cancel(mapping);
+      const run = this.pendingAnswers.get(id)?.run;
+      if (run) this.mapper.cancel(run);
     }
     this.mapper.work();
     for (const child of this.children) {
-      child.owed += queries.length;
-      if (!child.heeded) this.heed(child).catch(this.ports.broken);
+      child.answersDue += queries.length;
+      if (!child.receiving) this.receiveAnswers(child).catch(this.ports.broken);
     }
   }
 
-  /** Receives only while answers are due, for the same reason that `follow` waits. */
-  private async heed(child: Child): Promise<void> {
-    child.heeded = true;
-    while (child.owed > 0) {
-      const answers = readAnswers(await this.group.ops.answers.receive(child.taskId));
-      child.owed -= answers.length;
-      for (const { id, spans, error } of answers) this.count(id, spans, error);
+  /** Receives only while answers are due, since a receive may spin. */
+  private async receiveAnswers(child: Child): Promise<void> {
+    child.receiving = true;
+    while (child.answersDue > 0) {
+      const answers = await this.group.ops.answers.receive(child.taskId);
+      child.answersDue -= answers.length;
+      for (const [id, partials, error] of answers) this.collect(id, partials, error);
       this.flush();
     }
-    child.heeded = false;
+    child.receiving = false;
   }
 
-  private tallyOf(id: number): Tally {
-    let tally = this.tallies.get(id);
-    if (!tally) {
-      tally = { id, mapping: undefined, spans: [], missing: this.children.length + 1 };
-      this.tallies.add(tally);
+  private pendingAnswer(id: number): PendingAnswer {
+    let pending = this.pendingAnswers.get(id);
+    if (!pending) {
+      pending = { id, run: undefined, partials: [], missing: this.children.length + 1 };
+      this.pendingAnswers.add(pending);
     }
-    return tally;
+    return pending;
   }
 
   /** A failure goes up at once, without waiting for the others. */
-  private count(id: number, spans: Span[] | undefined, error: ErrorRecord | undefined): void {
-    const tally = this.tallyOf(id);
-    if (--tally.missing === 0) this.tallies.delete(id);
-    if (!tally.spans) return;
-    if (!spans) {
-      tally.spans = undefined;
-      this.answer({ id, spans, error });
+  private collect(id: number, partials: PartialResult[] | undefined, error: ErrorRecord | undefined): void {
+    const pending = this.pendingAnswer(id);
+    if (--pending.missing === 0) this.pendingAnswers.delete(id);
+    if (!pending.partials) return;
+    if (!partials) {
+      pending.partials = undefined;
+      this.answer([id, undefined, error]);
       return;
     }
-    for (const span of spans) tally.spans.push(span);
-    if (tally.missing === 0) this.answer(this.merge(id, tally.spans, (tally.mapping as Mapping).holding.total));
+    for (const partial of partials) pending.partials.push(partial);
+    if (pending.missing === 0) this.answer(this.merge(id, pending.partials, (pending.run as MapRun).share.total));
   }
 
-  private merge(id: number, spans: Span[], total: number): Answer {
+  private merge(id: number, partials: PartialResult[], total: number): Answer {
     try {
-      const merged = mergeSpans(spans, total, this.combine);
+      const merged = mergePartials(partials, total, this.combine);
       if (this.parent === undefined) checkResult(merged, total);
-      return { id, spans: merged, error: undefined };
+      return [id, merged];
     } catch (error) {
-      return { id, spans: undefined, error: recordError(error) };
+      return [id, undefined, recordError(error)];
     }
   }
 
   private answer(answer: Answer): void {
     this.outbox.push(answer);
-    if (answer.spans) for (const { value } of answer.spans) this.outboxBytes += bytesIn(value);
+    const [, partials = []] = answer;
+    for (const { value } of partials) this.outboxBytes += bytesIn(value);
     if (this.outboxBytes >= BATCH_BYTES) this.flush();
     if (this.flushScheduled) return;
     this.flushScheduled = true;
@@ -170,23 +172,23 @@ export class Member {
     this.outbox = [];
     this.outboxBytes = 0;
     if (this.parent === undefined) this.report(answers);
-    else this.group.ops.answers.send(this.parent, writeAnswers(answers), BORROW).catch(this.ports.broken);
+    else this.group.ops.answers.send(this.parent, answers, BORROW).catch(this.ports.broken);
   }
 
   /** Results are refused when too many already wait for the driver. That fails only their calls. */
   private report(answers: readonly Answer[]): void {
     try {
-      this.ports.answerDriver(writeAnswers(answers));
+      this.ports.answerDriver(answers);
     } catch (cause) {
       const error = recordError(cause);
-      this.ports.answerDriver(writeAnswers(answers.map(({ id }) => ({ id, spans: undefined, error }))));
+      this.ports.answerDriver(answers.map(([id]) => [id, undefined, error]));
     }
   }
 }
 
-function checkResult(spans: readonly Span[], total: number): void {
-  if (spans.length !== 1 || spans[0].end - spans[0].start !== total) {
+function checkResult(partials: readonly PartialResult[], total: number): void {
+  if (partials.length !== 1 || partials[0].end - partials[0].start !== total) {
     throw new ShoalError('BAD_FRAME', 'the answers do not cover each partition once');
   }
-  requireFit('the result', bytesIn(spans[0].value));
+  requireFit('the result', bytesIn(partials[0].value));
 }

@@ -1,8 +1,8 @@
 import { type ErrorCode, messageOf, ShoalError } from '@shoal/base';
 import { BORROW, combineNamed } from '@shoal/task';
 import { withFramesOf } from '@shoal/wire';
-import { pack, unpack } from '../packing.ts';
 import type { Steps } from '../protocol.ts';
+import { pack, unpack } from '../values.ts';
 import type { Combine } from './bracketing.ts';
 
 /** Says which step threw, and keeps the user's stack. Shoal's own errors, such as a reader's, keep their code. */

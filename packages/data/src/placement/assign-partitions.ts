@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { checkOptionNames, normalizeLocation, ShoalError } from '@shoal/base';
-import { LoadTree, NO_SEAT } from './load-tree.ts';
-import { type Piece, Seating } from './seating.ts';
+import { LoadTree, NO_SLOT } from './load-tree.ts';
+import { type Item, Placer } from './placer.ts';
 import { type Area, type EvaluatorSite, Topology } from './topology.ts';
 
 export interface Partition<P> {
@@ -36,32 +36,32 @@ export function assignPartitions(
   const topology = new Topology(evaluators);
   const tree = new LoadTree(topology.evaluatorAt, capacity);
   const usualSize = meanSize(partitions);
-  const seats = partitions.map(() => NO_SEAT);
-  const waiting = new Map<Area, Piece[]>();
+  const slots = partitions.map(() => NO_SLOT);
+  const waiting = new Map<Area, Item[]>();
 
   for (const [index, { location = '/', hosts = [], size = usualSize }] of partitions.entries()) {
     const area = topology.areaOf(location);
     const kept = keep[index];
     if (kept !== undefined) {
-      const seat = topology.seatOf[kept];
-      if (!(area && area.start <= seat && seat < area.end)) {
+      const slot = topology.slotOf[kept];
+      if (!(area && area.start <= slot && slot < area.end)) {
         refuse(`keep[${index}] to be the index of an evaluator in '${location}'`, kept);
       }
-      seats[index] = seat;
-      tree.add(seat, size);
+      slots[index] = slot;
+      tree.add(slot, size);
     } else if (area) {
       if (!waiting.has(area)) waiting.set(area, []);
-      waiting.get(area)?.push({ index, size, area, homes: topology.seatsOn(hosts, area), seat: NO_SEAT });
+      waiting.get(area)?.push({ index, size, area, localSlots: topology.slotsOn(hosts, area), slot: NO_SLOT });
     }
   }
 
-  const seating = new Seating(topology, tree);
-  for (const [, pieces] of [...waiting].sort(([a], [b]) => b.depth - a.depth)) seating.fill(pieces);
-  for (const pieces of waiting.values()) {
-    for (const { index, seat } of pieces) seats[index] = seat;
+  const placer = new Placer(topology, tree);
+  for (const [, items] of [...waiting].sort(([a], [b]) => b.depth - a.depth)) placer.fill(items);
+  for (const items of waiting.values()) {
+    for (const { index, slot } of items) slots[index] = slot;
   }
-  if (seats.includes(NO_SEAT)) throw unplaceable(partitions, evaluators, seats, capacity);
-  return seats.map((seat) => topology.evaluatorAt[seat]);
+  if (slots.includes(NO_SLOT)) throw unplaceable(partitions, evaluators, slots, capacity);
+  return slots.map((slot) => topology.evaluatorAt[slot]);
 }
 
 export function meanSize(partitions: readonly Partition<unknown>[]): number {
@@ -103,10 +103,10 @@ function refuse(expected: string, got: unknown): never {
 function unplaceable(
   partitions: readonly Partition<unknown>[],
   evaluators: readonly EvaluatorSite[],
-  seats: readonly number[],
+  slots: readonly number[],
   capacity: number,
 ): ShoalError {
-  const left = partitions.flatMap(({ location = '*' }, i) => (seats[i] === NO_SEAT ? [`${i} (${location})`] : []));
+  const left = partitions.flatMap(({ location = '*' }, i) => (slots[i] === NO_SLOT ? [`${i} (${location})`] : []));
   const locations = [...new Set(evaluators.map(({ location }) => normalizeLocation(location)))].sort();
   const room = capacity === Infinity ? '' : ` with room (capacity ${capacity})`;
   return new ShoalError(

@@ -6,28 +6,28 @@ export interface EvaluatorSite {
   readonly location: string;
 }
 
-/** The seats from `start` up to, but not including, `end`. */
-export interface Span {
+/** The slots from `start` up to, but not including, `end`. */
+export interface SlotRange {
   start: number;
   end: number;
 }
 
-/** The seats that one pattern matches. Two areas are either nested or apart. */
-export interface Area extends Span {
+/** The slots that one pattern matches. Two areas are either nested or disjoint. */
+export interface Area extends SlotRange {
   readonly depth: number;
-  /** The seats at the pattern itself, rather than below it. */
-  readonly exact: Span;
+  /** The slots at the pattern itself, rather than below it. */
+  readonly exact: SlotRange;
 }
 
-/** Seats evaluators in a row, ordered by location and host, so that each pattern matches one unbroken span. */
+/** Sorts evaluators by location and host, so that each pattern matches one range. A slot is a position in that order. */
 export class Topology {
-  /** The index of the evaluator in each seat. */
+  /** The index of the evaluator in each slot. */
   readonly evaluatorAt: number[] = [];
-  readonly seatOf: number[] = [];
-  /** The areas that hold each seat, innermost first. */
+  readonly slotOf: number[] = [];
+  /** The areas that hold each slot, innermost first. */
   readonly areasAround: Area[][] = [];
   readonly #areas = new Map<string, Area>();
-  readonly #hosts = new Map<string, Span[]>();
+  readonly #hosts = new Map<string, SlotRange[]>();
 
   constructor(evaluators: readonly EvaluatorSite[]) {
     const sites = evaluators.map(({ host, location }, index) => {
@@ -37,13 +37,13 @@ export class Topology {
       return { index, host: host.toLowerCase(), patterns, order };
     });
     sites.sort((a, b) => Number(a.order > b.order) - Number(a.order < b.order));
-    for (const [seat, { index, host, patterns }] of sites.entries()) {
-      this.evaluatorAt[seat] = index;
-      this.seatOf[index] = seat;
-      const areas = patterns.map((pattern, up) => this.#extendArea(pattern, patterns.length - 1 - up, seat));
-      areas[0].exact.end = seat + 1;
-      this.areasAround[seat] = areas;
-      this.#extendHost(host, seat);
+    for (const [slot, { index, host, patterns }] of sites.entries()) {
+      this.evaluatorAt[slot] = index;
+      this.slotOf[index] = slot;
+      const areas = patterns.map((pattern, up) => this.#extendArea(pattern, patterns.length - 1 - up, slot));
+      areas[0].exact.end = slot + 1;
+      this.areasAround[slot] = areas;
+      this.#extendHost(host, slot);
     }
   }
 
@@ -51,31 +51,31 @@ export class Topology {
     return this.#areas.get(pattern) ?? this.#areas.get(normalizeLocation(pattern));
   }
 
-  /** The seats on any of `hosts` that lie inside `area`. */
-  seatsOn(hosts: readonly string[], area: Area): Span[] {
-    const found: Span[] = [];
+  /** The slots on any of `hosts` that lie inside `area`. */
+  slotsOn(hosts: readonly string[], area: Area): SlotRange[] {
+    const found: SlotRange[] = [];
     for (const host of hosts) {
-      for (const span of this.#hosts.get(host) ?? this.#hosts.get(host.toLowerCase()) ?? []) {
-        const start = Math.max(span.start, area.start);
-        const end = Math.min(span.end, area.end);
-        if (start < end) found.push(start === span.start && end === span.end ? span : { start, end });
+      for (const range of this.#hosts.get(host) ?? this.#hosts.get(host.toLowerCase()) ?? []) {
+        const start = Math.max(range.start, area.start);
+        const end = Math.min(range.end, area.end);
+        if (start < end) found.push(start === range.start && end === range.end ? range : { start, end });
       }
     }
     return found;
   }
 
-  #extendArea(pattern: string, depth: number, seat: number): Area {
-    const area = this.#areas.get(pattern) ?? { start: seat, end: seat, depth, exact: { start: seat, end: seat } };
-    area.end = seat + 1;
+  #extendArea(pattern: string, depth: number, slot: number): Area {
+    const area = this.#areas.get(pattern) ?? { start: slot, end: slot, depth, exact: { start: slot, end: slot } };
+    area.end = slot + 1;
     this.#areas.set(pattern, area);
     return area;
   }
 
-  #extendHost(host: string, seat: number): void {
-    const spans = this.#hosts.get(host) ?? [];
-    const last = spans.at(-1);
-    if (last?.end === seat) last.end++;
-    else spans.push({ start: seat, end: seat + 1 });
-    this.#hosts.set(host, spans);
+  #extendHost(host: string, slot: number): void {
+    const ranges = this.#hosts.get(host) ?? [];
+    const last = ranges.at(-1);
+    if (last?.end === slot) last.end++;
+    else ranges.push({ start: slot, end: slot + 1 });
+    this.#hosts.set(host, ranges);
   }
 }

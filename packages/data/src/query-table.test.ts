@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CallTable } from './call-table.ts';
+import { QueryTable } from './query-table.ts';
 
 test('the table holds what a Map would, however ids collide', () => {
   const id = fc.tuple(fc.constantFrom(0, 1024, 2048, 2 ** 32, 2 ** 52), fc.nat(2)).map(([high, low]) => high + low);
   const property = fc.property(fc.array(fc.tuple(id, fc.boolean()), { maxLength: 60, size: 'max' }), (steps) => {
-    const table = new CallTable<{ id: number }>();
+    const table = new QueryTable<{ id: number }>();
     const model = new Map<number, { id: number }>();
     for (const [id, adds] of steps) {
       expect(table.get(id)).toBe(model.get(id));

@@ -1,13 +1,13 @@
 import { getEventListeners, setMaxListeners } from 'node:events';
 
-/** `AbortSignal.any` leaves a trace on its sources that no listener shows, so no signal serves for ever. */
+/** `AbortSignal.any` leaks a reference into its sources without adding a listener, so reuse is bounded. */
 const MOST_REUSES = 256;
 
 /**
- * Gives each call under way a signal of its own. Making one costs as much as the rest of a small call, so one that
- * nothing waits on passes to the next call.
+ * Gives each running query an abort signal of its own. Making one costs as much as the rest of a small query, so a
+ * signal without listeners is reused.
  */
-export class CallSignals {
+export class SignalPool {
   private spare: AbortController | undefined;
   private reuses = 0;
 
@@ -21,8 +21,8 @@ export class CallSignals {
     return aborter;
   }
 
-  /** For a call that has succeeded, and whose maps all returned at once. */
-  giveBack(aborter: AbortController): void {
+  /** For a query that has succeeded, and whose maps all returned at once. */
+  recycle(aborter: AbortController): void {
     if (getEventListeners(aborter.signal, 'abort').length === 0) this.spare = aborter;
   }
 }

@@ -3,7 +3,10 @@ import type { Codec } from '@shoal/codec';
 import { type Capture, COPY_TO_KEEP, FRAME, type Payload, sizeOf, toPayload, toValue } from '@shoal/task';
 import { withFramesOf } from '@shoal/wire';
 
-/** A value captured so that no user code can reach it. A number stands for itself. */
+/** A control message holds 1 GiB. This leaves room for the rest of the value's batch. */
+const MAX_VALUE_BYTES = 1000 * 2 ** 20;
+
+/** A query, spec or result as a payload, which user code cannot change. A number is immutable, and needs none. */
 export type Packed = number | Payload;
 
 /** `what` names the value in an error. By default the payload gets memory that a value can take over. */
@@ -31,15 +34,18 @@ function explain({ code, message, cause }: ShoalError, prefix: string): ShoalErr
   return cause instanceof Error ? withFramesOf(error, cause) : error;
 }
 
-/** Copies the parts that a value would take over, or those of them that `needsCopy`. A frame's header is only read. */
-export function detach(packed: Packed, needsCopy?: (part: Uint8Array) => boolean): Packed {
+/** A copy to unpack while `packed` stays usable. A frame's header is only read, so it is shared. */
+export function clone(packed: Packed): Packed {
   if (typeof packed === 'number') return packed;
   const { type, parts } = packed;
-  if (type === FRAME && parts.length === 1) return packed;
-  const stays = (part: Uint8Array, at: number): boolean => (type === FRAME && at === 0) || needsCopy?.(part) === false;
-  return { type, parts: parts.map((part, at) => (stays(part, at) ? part : COPY_TO_KEEP(part))) };
+  return { type, parts: parts.map((part, at) => (type === FRAME && at === 0 ? part : COPY_TO_KEEP(part))) };
 }
 
 export function bytesIn(packed: Packed): number {
   return typeof packed === 'number' ? 8 : sizeOf(packed);
+}
+
+export function requireFit(what: string, bytes: number): void {
+  if (bytes <= MAX_VALUE_BYTES) return;
+  throw new ShoalError('LIMIT_EXCEEDED', `${what} has ${bytes} bytes, which is over the limit of 1,000 MiB`);
 }

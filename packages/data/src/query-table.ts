@@ -1,10 +1,10 @@
 const SLOTS = 1024;
 
 /**
- * A map from the ids of calls, which rise and mostly end soon. A `Map` that is this busy replaces its table all the
- * time, and the dead tables keep their entries alive until a full collection, which makes every small one slow.
+ * A map from query ids, which rise and are mostly deleted soon. Under such churn a `Map` keeps rehashing, and its dead
+ * tables keep their entries alive until a major garbage collection, which slows every minor one.
  */
-export class CallTable<T extends { readonly id: number }> {
+export class QueryTable<T extends { readonly id: number }> {
   size = 0;
   private readonly recent = new Array<T | undefined>(SLOTS).fill(undefined);
   /** Entries whose slot a later one has taken. */
