@@ -2,7 +2,7 @@
 // It is plain Node, because npm runs it for an install from git, where the workspace is not linked.
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -26,17 +26,50 @@ const entryFiles = ['src', ...packages.map((name) => `packages/${name}/src/entri
   .flatMap((folder) => readdirSync(folder).map((file) => join(folder, file)))
   .filter((file) => file.endsWith('.ts'));
 
-async function buildCode() {
+/**
+ * esbuild loads every chunk that a file imports, so one name from a package's index would bring in the whole package.
+ * It does see through `export *`, so each of the index's statements becomes a module of its own behind one. The packages
+ * that evaluators load whole stay as they are: many small chunks load more slowly than a few large ones.
+ */
+const splitIndexes = {
+  name: 'split-indexes',
+  setup(build) {
+    build.onLoad({ filter: /\/packages\/(driver|host|data)\/src\/index\.ts$/ }, ({ path }) => {
+      const contents = readFileSync(path, 'utf8').replace(
+        /^export \{[^}]*\} from '.*';$/gm,
+        (statement) => `export * from ${JSON.stringify(`reexport:${statement.replaceAll('\n', '')}`)};`,
+      );
+      return { contents, loader: 'ts', pluginData: dirname(path) };
+    });
+    build.onResolve({ filter: /^reexport:/ }, ({ path, pluginData }) => ({
+      path: path.slice('reexport:'.length),
+      namespace: `reexport-${basename(dirname(pluginData))}`,
+      sideEffects: false,
+      pluginData,
+    }));
+    build.onLoad({ filter: /^export / }, ({ path, pluginData }) => ({
+      contents: path,
+      loader: 'ts',
+      resolveDir: pluginData,
+    }));
+  },
+};
+
+/** The hooks' thread starts in every process that loads TypeScript, and shares no objects with it. One file loads fastest. */
+const isStandalone = (file) => basename(file) === 'module-hooks.ts';
+
+async function buildCode(files, { splitting }) {
   await build({
-    entryPoints: Object.fromEntries(entryFiles.map((file) => [basename(file, '.ts'), file])),
+    entryPoints: Object.fromEntries(files.map((file) => [basename(file, '.ts'), file])),
     outdir: dist,
     absWorkingDir: root,
     bundle: true,
-    splitting: true,
+    splitting,
     format: 'esm',
     platform: 'node',
     target: 'node20.19',
     conditions: ['shoal-source'],
+    plugins: [splitIndexes],
     external: Object.keys(readJson('package.json').dependencies),
     logLevel: 'warning',
   });
@@ -82,5 +115,12 @@ function buildTypes() {
 
 linkPackages();
 rmSync(dist, { recursive: true, force: true });
-await Promise.all([buildCode(), buildPage()]);
+await Promise.all([
+  buildCode(
+    entryFiles.filter((file) => !isStandalone(file)),
+    { splitting: true },
+  ),
+  buildCode(entryFiles.filter(isStandalone), { splitting: false }),
+  buildPage(),
+]);
 if (process.argv.includes('--types')) buildTypes();

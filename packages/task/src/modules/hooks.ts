@@ -10,6 +10,9 @@ import { transpile } from './transpile.ts';
 
 type Resolution = ResolveFnOutput | Promise<ResolveFnOutput>;
 
+/** Shoal's own imports follow Node's rules. */
+const SHOAL_FOLDER = new URL('.', entryUrl('index')).href;
+
 const REQUIRE = "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);";
 
 /**
@@ -23,7 +26,7 @@ export function createHooks(pinned: (path: string) => string | undefined): { res
 
   const resolve: ResolveHook = (specifier, context, next) => {
     const { parentURL = '', conditions } = context;
-    if ([...conditions].includes('require')) return next(specifier, context);
+    if ([...conditions].includes('require') || parentURL.startsWith(SHOAL_FOLDER)) return next(specifier, context);
     const names = unlinked.get(parentURL)?.get(specifier);
     unlinked.get(parentURL)?.delete(specifier);
     const link = (found: ResolveFnOutput): ResolveFnOutput => {
