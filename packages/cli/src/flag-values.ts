@@ -15,16 +15,18 @@ export function toMilliseconds(seconds: string): number {
   return Math.round(toNumber(seconds) * 1000);
 }
 
-function toGrace(seconds: string): number {
-  const graceMs = toMilliseconds(seconds);
-  if (graceMs >= 0 && graceMs <= 2e9) return graceMs;
-  throw new InvalidArgumentError('Expected a number from 0 to 2000000.');
+/** Makes `parse` refuse a number outside the range. */
+export function within(least: number, most: number, parse: (text: string) => number): (text: string) => number {
+  return (text) => {
+    if (toNumber(text) >= least && toNumber(text) <= most) return parse(text);
+    throw new InvalidArgumentError(`Expected a number from ${least} to ${most}.`);
+  };
 }
 
 export const GRACE_FLAG = [
   '--grace <seconds>',
   "from a task's signal to its kill (default: the job's own, or 5)",
-  toGrace,
+  within(0, 2_000_000, toMilliseconds),
 ] as const;
 
 /** For a flag that may be given several times. */

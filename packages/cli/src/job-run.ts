@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { deferred, messageOf, ShoalError } from '@shoal/base';
 import type { JobAction, LocalSource } from '@shoal/dashboard';
@@ -61,7 +61,7 @@ export class JobRun {
       this.report(error);
     }
     const { exitCode } = this;
-    // A person wants to look at a job that has ended. A script wants to go on.
+    // The dashboard outlives the job only on a terminal, so that scripts are not held up.
     if (this.dashboard && process.stderr.isTTY && !this.stopping) {
       this.reporter.announce('The job has ended. Its dashboard stays up until Ctrl-C.');
       await this.signalled.promise;
@@ -83,10 +83,7 @@ export class JobRun {
       this.stop('kill', exitCode);
       this.signalled.resolve();
     });
-    if (flags.ui) {
-      const { startRunDashboard } = await import('./run-dashboard.ts');
-      this.dashboard = await startRunDashboard(path, flags.uiPort, this.reporter, (action) => this.stop(action));
-    }
+    if (flags.ui) await this.startDashboard();
     const onStatus = flags.quiet && !flags.ui ? undefined : (status: JobStatus): void => this.show(status);
     for (;;) {
       try {
@@ -99,6 +96,16 @@ export class JobRun {
       this.interrupter = new AbortController();
       this.dashboard?.restarted();
     }
+  }
+
+  private async startDashboard(): Promise<void> {
+    const { LocalSource, serveDashboard } = await import('@shoal/dashboard');
+    const dashboard = new LocalSource(basename(this.path), (action) => this.stop(action));
+    const { url } = await serveDashboard(dashboard, this.flags.uiPort);
+    this.dashboard = dashboard;
+    this.reporter.onEntry = ({ level, message, source }) =>
+      dashboard.log(source ?? (level === 'output' ? 'driver' : 'shoal'), message);
+    this.reporter.announce(`Dashboard: ${url}`);
   }
 
   private async attempt(job: Job<unknown>, runtime: Runtime | undefined, watchers: Watchers): Promise<string> {

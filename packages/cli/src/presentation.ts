@@ -2,6 +2,8 @@ import { inspect } from 'node:util';
 import { ShoalError } from '@shoal/base';
 import { printable } from '@shoal/driver/status';
 
+const INTERNAL_FRAMES = ['node:', '/commander/', '/esbuild/', '/shoal-kit/', '(index ', '<anonymous>)'];
+
 /** The message, then the frames that are in the user's own code. */
 export function formatError(error: unknown): string {
   if (!(error instanceof Error)) return `The job failed with ${inspect(error)}`;
@@ -12,17 +14,7 @@ export function formatError(error: unknown): string {
 }
 
 function userFrames({ stack = '' }: Error): string[] {
-  const ownFolder = new URL('.', import.meta.url);
-  const isOwn = (frame: string): boolean =>
-    [
-      ownFolder.href,
-      decodeURIComponent(ownFolder.pathname),
-      'node:',
-      '/commander/',
-      '/esbuild/',
-      '/shoal-runtime/',
-      '(index ',
-      '<anonymous>)',
-    ].some((mark) => frame.includes(mark));
-  return stack.split('\n').filter((line) => /^\s+at /.test(line) && !isOwn(line));
+  const shoalFolder = new URL('.', import.meta.url);
+  const marks = [shoalFolder.href, decodeURIComponent(shoalFolder.pathname), ...INTERNAL_FRAMES];
+  return stack.split('\n').filter((line) => /^\s+at /.test(line) && !marks.some((mark) => line.includes(mark)));
 }

@@ -1,6 +1,6 @@
 import { ISOLATIONS } from '@shoal/driver';
 import { type Command, Option } from 'commander';
-import { addEngineFlags, checkEngineFlags, type EngineFlags } from './engines/engine-flags.ts';
+import { addEngineFlags, checkEngineFlags } from './engines/engine-flags.ts';
 import { GRACE_FLAG, toCount } from './flag-values.ts';
 import { JobRun, type RunFlags } from './job-run.ts';
 
@@ -22,7 +22,7 @@ export function addRunCommand(program: Command): void {
     .option('--ui', 'serve a dashboard of the job on loopback')
     .addOption(new Option('--ui-port <number>', 'its port (default: any)').argParser(toCount).implies({ ui: true }))
     .addHelpText('after', '\nExample:\n  shoal run train.ts --hosts n1,n2 -- data.csv')
-    .action(async (path: string, args: string[], flags: RunFlags & EngineFlags, command: Command) => {
+    .action(async (path: string, args: string[], flags: RunFlags & { on?: string }, command: Command) => {
       if (flags.launcher !== undefined && flags.hosts === undefined) command.error('error: --launcher needs --hosts');
       checkEngineFlags(command);
       if (flags.on) await (await import('./engines/engine-command.ts')).runOnEngine(path, args, flags);

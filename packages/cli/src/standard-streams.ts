@@ -1,4 +1,4 @@
-/** Makes the exit code of every command answer for what it wrote to stdout and stderr. */
+/** Makes a command fail if it could not write to stdout or stderr. */
 import { writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
@@ -39,7 +39,7 @@ export function watchStandardStreams(server: boolean): void {
   });
 }
 
-/** Also if the reader has gone already. */
+/** `listener` is also called if the pipe is broken already. */
 export function onBrokenPipe(listener: () => void): void {
   if (readerLeft.signal.aborted) queueMicrotask(listener);
   else readerLeft.signal.addEventListener('abort', listener);
@@ -59,7 +59,7 @@ export async function drainStandardStreams(): Promise<void> {
   }
 }
 
-/** Node's stream for a file takes a short write, as on a disk that fills, for a whole one. */
+/** Node's stream for a file ignores a short write, such as a full disk causes. */
 function writeWhole(stream: NodeJS.WriteStream & { fd: number }): void {
   stream._write = (chunk: Buffer, _encoding, done): void => {
     try {

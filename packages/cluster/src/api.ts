@@ -50,5 +50,5 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
 /** A job's code as the REST API takes it. */
 export async function bundleJob(path: string, options: BundleOptions = {}): Promise<Bundle & { warnings: string[] }> {
   checkOptionNames(options, ['include', 'external', 'alongside']);
-  return (await import('./bundles/index.ts')).bundleJob(path, options);
+  return (await import('./bundles/bundle-job.ts')).bundleJob(path, options);
 }

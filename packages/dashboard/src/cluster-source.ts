@@ -5,32 +5,16 @@ const KEPT_LINES = 1000;
 /** A job that prints faster than its log can be read must not hold up an answer for ever. */
 const MAX_PAGES = 256;
 
-/** Each series is a label, and the metric with the label value that it shows. */
-const CHARTS: readonly { title: string; unit: Unit; series: [label: string, metric: string, state?: string][] }[] = [
-  {
-    title: 'Cpus',
-    unit: 'count',
-    series: [
-      ['reserved', 'shoal_used_cpus'],
-      ['capacity', 'shoal_capacity_cpus'],
-    ],
-  },
-  {
-    title: 'Memory',
-    unit: 'bytes',
-    series: [
-      ['reserved', 'shoal_used_memory_bytes'],
-      ['capacity', 'shoal_capacity_memory_bytes'],
-    ],
-  },
-  {
-    title: 'Jobs',
-    unit: 'count',
-    series: [
-      ['running', 'shoal_jobs', 'running'],
-      ['queued', 'shoal_jobs', 'queued'],
-    ],
-  },
+type SeriesSpec = [label: string, metric: string, state?: string];
+
+const usage = (resource: string): SeriesSpec[] => [
+  ['reserved', `shoal_used_${resource}`],
+  ['capacity', `shoal_capacity_${resource}`],
+];
+const CHARTS: readonly { title: string; unit: Unit; series: SeriesSpec[] }[] = [
+  { title: 'Cpus', unit: 'count', series: usage('cpus') },
+  { title: 'Memory', unit: 'bytes', series: usage('memory_bytes') },
+  { title: 'Jobs', unit: 'count', series: ['running', 'queued'].map((state) => [state, 'shoal_jobs', state]) },
   { title: 'Waiting requests', unit: 'count', series: [['requests', 'shoal_queued_requests']] },
 ];
 const PREFIXES = ['shoal_used_', 'shoal_capacity_', 'shoal_jobs', 'shoal_queued_'];
@@ -59,15 +43,11 @@ export function clusterSource(client: ClusterClient): DashboardSource {
     },
     async charts(span) {
       const metrics = (await Promise.all(PREFIXES.map((prefix) => client.metrics(span, { prefix })))).flat();
-      return CHARTS.map(
-        (chart): Chart => ({
-          ...chart,
-          series: chart.series.map(([label, metric, state]) => {
-            const { points = [] } = metrics.find(({ name, labels }) => name === metric && labels.state === state) ?? {};
-            return { label, points: points.map(({ time, value }) => [time, value]) };
-          }),
-        }),
-      );
+      const toSeries = ([label, metric, state]: SeriesSpec): Chart['series'][number] => {
+        const { points = [] } = metrics.find(({ name, labels }) => name === metric && labels.state === state) ?? {};
+        return { label, points: points.map(({ time, value }) => [time, value]) };
+      };
+      return CHARTS.map((chart) => ({ ...chart, series: chart.series.map(toSeries) }));
     },
     act: async (id, action) => (await client[action](id)).id,
   };

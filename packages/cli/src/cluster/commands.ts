@@ -7,18 +7,24 @@ const JOB = "the job's id or name";
 const TOKEN_FILE = ['--token-file <path>', 'a file that holds the token (default: the variable SHOAL_TOKEN)'] as const;
 const queries = (): Promise<typeof import('./queries.ts')> => import('./queries.ts');
 
+/** An option that the variable SHOAL_NAME also sets. */
+function withVariable(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.env(`SHOAL_${option.name().toUpperCase()}`);
+}
+
 export function addClusterCommands(program: Command): void {
   const add = (name: string, description: string, example: string): Command =>
     program
       .command(name)
       .description(description)
       .addHelpText('after', `\nExample:\n  shoal ${name} ${example}`.trimEnd());
-  const addDialling = (name: string, description: string, example: string): Command =>
+  const addConnecting = (name: string, description: string, example: string): Command =>
     add(name, description, example)
-      .addOption(new Option('--master <addresses>', 'HOST:PORT, or several with commas between').env('SHOAL_MASTER'))
+      .addOption(withVariable('--master <addresses>', 'HOST:PORT, or several with commas between'))
       .option(...TOKEN_FILE);
   const addClient = (name: string, description: string, example: string): Command =>
-    addDialling(name, description, example).option('--json', 'print JSON');
+    addConnecting(name, description, example).option('--json', 'print JSON');
 
   add('master', 'Share a pool of workers between jobs.', '--listen 0.0.0.0:7470 --state /var/lib/shoal')
     .option('--listen <address>', 'HOST:PORT for workers and clients (default: 127.0.0.1:7470)')
@@ -41,18 +47,12 @@ export function addClusterCommands(program: Command): void {
     .option('--keep-days <days>', 'how long ended jobs and their logs are kept (default: 7)', toNumber)
     .action(reportingFailure(async (flags) => (await import('./master-command.ts')).runMaster(flags)));
 
-  addDialling('worker', "Run a master's jobs on this machine.", '--master head:7470 --location /dc1/rack2')
-    .addOption(
-      new Option('--cpus <count>', 'what it offers (default: all it may use)').env('SHOAL_CPUS').argParser(toNumber),
-    )
-    .addOption(
-      new Option('--memory <mb>', 'what it offers (default: all it may use)').env('SHOAL_MEMORY').argParser(toCount),
-    )
-    .addOption(new Option('--location <path>', 'where it is, such as /dc1/rack2').env('SHOAL_LOCATION'))
-    .addOption(
-      new Option('--host <name>', 'the name that requests pick it by (default: the host name)').env('SHOAL_HOST'),
-    )
-    .addOption(new Option('--dir <folder>', 'for bundles and work folders (default: a temporary one)').env('SHOAL_DIR'))
+  addConnecting('worker', "Run a master's jobs on this machine.", '--master head:7470 --location /dc1/rack2')
+    .addOption(withVariable('--cpus <count>', 'what it offers (default: all it may use)').argParser(toNumber))
+    .addOption(withVariable('--memory <mb>', 'what it offers (default: all it may use)').argParser(toCount))
+    .addOption(withVariable('--location <path>', 'where it is, such as /dc1/rack2'))
+    .addOption(withVariable('--host <name>', 'the name that requests pick it by (default: the host name)'))
+    .addOption(withVariable('--dir <folder>', 'for bundles and work folders (default: a temporary one)'))
     .option('--master-timeout <seconds>', 'how long it goes on without a master (default: 60)', toMilliseconds)
     .option(...GRACE_FLAG)
     .action(reportingFailure(async (flags) => (await import('./worker-command.ts')).runWorker(flags)));
@@ -80,7 +80,7 @@ export function addClusterCommands(program: Command): void {
       reportingFailure(async (path, args, flags) => (await import('./submit-command.ts')).submit(path, args, flags)),
     );
 
-  addDialling('ui', "Serve a dashboard of the cluster's workers, jobs and metrics, on loopback.", '--port 7480')
+  addConnecting('ui', "Serve a dashboard of the cluster's workers, jobs and metrics, on loopback.", '--port 7480')
     .option('--port <number>', 'the port to listen on (default: any that is free)', toCount)
     .action(reportingFailure(async (flags) => (await import('./ui-command.ts')).runUi(flags)));
 

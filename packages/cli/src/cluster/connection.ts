@@ -10,7 +10,7 @@ export interface ClientFlags {
   readonly json?: boolean;
 }
 
-/** For a master or a worker, whose lines are read long after. */
+/** Puts a timestamp on each line, for a master or a worker. */
 export const TIMED_LOGGER: Logger = {
   info: (message) => process.stderr.write(`${new Date().toISOString()} ${printable(message)}\n`),
   warn: (message) => TIMED_LOGGER.info(`warning: ${message}`),

@@ -10,7 +10,7 @@ export function reportingFailure(
     try {
       process.exitCode = ((await action(...(args as never[]))) as number | undefined) ?? EXIT.success;
     } catch (error) {
-      // These are about the cluster, and no frame of theirs is in the user's code.
+      // These come from the cluster, so their stacks have no frame of the user's code.
       if (error instanceof ShoalError) Object.assign(error, { stack: '', cause: undefined });
       process.stderr.write(`${formatError(error)}\n`);
       process.exitCode = error instanceof ShoalError && error.code === 'INVALID_ARGUMENT' ? EXIT.usage : EXIT.failure;

@@ -6,9 +6,7 @@ import { importModule } from '@shoal/task';
 import { onInterrupt } from '../interrupts.ts';
 import { readText, TIMED_LOGGER, tokenOf } from './connection.ts';
 
-interface MasterFlags {
-  readonly listen?: string;
-  readonly state: string;
+interface MasterFlags extends Pick<MasterOptions, 'listen' | 'state' | 'metrics'> {
   readonly tokenFile?: string;
   readonly credentials?: string;
   readonly etcd?: string;
@@ -17,7 +15,6 @@ interface MasterFlags {
   readonly httpCert?: string;
   readonly httpKey?: string;
   readonly scheduler?: string;
-  readonly metrics: boolean;
   readonly workerTimeout?: number;
   readonly unplaceableTimeout?: number;
   readonly keepDays?: number;
@@ -25,7 +22,7 @@ interface MasterFlags {
 
 export async function runMaster(flags: MasterFlags): Promise<void> {
   const { listen, state, metrics, etcd, http, keepDays } = flags;
-  // Ignored, these would leave a master that its owner takes for a standby, or a certificate unused.
+  // Ignoring these flags would silently leave the master without failover, or without TLS.
   if (etcd === undefined && flags.etcdPrefix !== undefined)
     throw new ShoalError('INVALID_ARGUMENT', '--etcd-prefix needs --etcd');
   if (http === undefined && (flags.httpCert ?? flags.httpKey) !== undefined)

@@ -1,7 +1,7 @@
 import { DRIVER_SOURCE, type LogLine, MASTER_SOURCE } from '@shoal/cluster';
 import { printable } from '@shoal/driver/status';
 
-/** Resolves once the reader has taken it, with false if the write failed, which the command's entry reports. */
+/** Resolves once the line is flushed, with false if the write failed. standard-streams.ts reports that failure. */
 export function print(text: string, stream: NodeJS.WriteStream = process.stdout): Promise<boolean> {
   return new Promise((resolve) => stream.write(`${text}\n`, (error) => resolve(!error)));
 }
@@ -15,14 +15,8 @@ export function formatLogLine({ source, text }: LogLine): string {
 export function formatTable(rows: readonly (readonly unknown[])[]): string {
   const cells = rows.map((row) => row.map((cell) => printable(String(cell))));
   const widths = cells[0].map((_, column) => cells.reduce((most, row) => Math.max(most, row[column].length), 0));
-  return cells
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths[column]))
-        .join('  ')
-        .trimEnd(),
-    )
-    .join('\n');
+  const pad = (cell: string, column: number): string => cell.padEnd(widths[column]);
+  return cells.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
 }
 
 /** One field a line. */

@@ -1,4 +1,4 @@
-import { type JobDetail, type LogLine, MASTER_SOURCE } from '@shoal/cluster';
+import { type JobDetail, type JobSummary, type LogLine, MASTER_SOURCE, type WorkerSummary } from '@shoal/cluster';
 import { formatDuration } from '@shoal/driver/status';
 import { reviveError } from '@shoal/wire';
 import { formatError } from '../presentation.ts';
@@ -6,58 +6,42 @@ import { type ClientFlags, withClient } from './connection.ts';
 import { formatFields, formatLogLine, formatTable, print } from './output.ts';
 
 /** Prints an answer as JSON, or in the way that suits a person. */
-async function show<T>(
-  flags: ClientFlags,
-  ask: Parameters<typeof withClient<T>>[1],
-  format: (answer: T) => string,
-): Promise<void> {
-  const answer = await withClient(flags, ask);
-  await print(flags.json ? JSON.stringify(answer) : format(answer));
+function show<T>(flags: ClientFlags, answer: T, format: (answer: T) => string): Promise<unknown> {
+  return print(flags.json ? JSON.stringify(answer) : format(answer));
 }
 
-export function showJobs(job: string | undefined, flags: ClientFlags): Promise<void> {
-  if (job !== undefined) {
-    return show(
-      flags,
-      (client) => client.job(job),
-      ({ settings, error, ...rest }) => formatFields({ ...rest, ...settings, error: error?.message }),
-    );
-  }
-  return show(
-    flags,
-    (client) => client.jobs(),
-    (jobs) =>
-      formatTable([
-        ['ID', 'NAME', 'PRINCIPAL', 'STATE', 'RUNS', 'CPUS', 'MB', 'TIME', ''],
-        ...jobs.map(({ id, name, principal, state, runs, usage, submittedAt, endedAt = Date.now(), waiting = '' }) => [
-          ...[id, name, principal, state, runs, usage.cpus, usage.memoryMb],
-          ...[formatDuration(endedAt - submittedAt), waiting],
-        ]),
-      ]),
-  );
+export async function showJobs(job: string | undefined, flags: ClientFlags): Promise<void> {
+  if (job === undefined) await show(flags, await withClient(flags, (client) => client.jobs()), formatJobs);
+  else await show(flags, await withClient(flags, (client) => client.job(job)), formatJob);
 }
 
-export function showWorkers(flags: ClientFlags): Promise<void> {
-  return show(
-    flags,
-    (client) => client.workers(),
-    (workers) =>
-      formatTable([
-        ['ID', 'HOST', 'LOCATION', 'STATE', 'CPUS', 'MB', 'PROCESSES'],
-        ...workers.map(({ id, host, location, state, used, capacity, processes }) => [
-          ...[id, host, location, state],
-          ...[`${used.cpus}/${capacity.cpus}`, `${used.memoryMb}/${capacity.memoryMb}`, processes],
-        ]),
-      ]),
-  );
+export async function showWorkers(flags: ClientFlags): Promise<void> {
+  await show(flags, await withClient(flags, (client) => client.workers()), formatWorkers);
 }
 
-export function showMaster(flags: ClientFlags): Promise<void> {
-  return show(
-    flags,
-    (client) => client.master(),
-    ({ config, ...rest }) => formatFields({ ...rest, ...config }),
-  );
+export async function showMaster(flags: ClientFlags): Promise<void> {
+  const master = await withClient(flags, (client) => client.master());
+  await show(flags, master, ({ config, ...rest }) => formatFields({ ...rest, ...config }));
+}
+
+function formatJob({ settings, error, ...rest }: JobDetail): string {
+  return formatFields({ ...rest, ...settings, error: error?.message });
+}
+
+function formatJobs(jobs: JobSummary[]): string {
+  const rows = jobs.map(({ id, name, principal, state, runs, usage, submittedAt, endedAt = Date.now(), waiting }) => {
+    const time = formatDuration(endedAt - submittedAt);
+    return [id, name, principal, state, runs, usage.cpus, usage.memoryMb, time, waiting ?? ''];
+  });
+  return formatTable([['ID', 'NAME', 'PRINCIPAL', 'STATE', 'RUNS', 'CPUS', 'MB', 'TIME', ''], ...rows]);
+}
+
+function formatWorkers(workers: WorkerSummary[]): string {
+  const rows = workers.map(({ id, host, location, state, used, capacity, processes }) => {
+    const use = [`${used.cpus}/${capacity.cpus}`, `${used.memoryMb}/${capacity.memoryMb}`];
+    return [id, host, location, state, ...use, processes];
+  });
+  return formatTable([['ID', 'HOST', 'LOCATION', 'STATE', 'CPUS', 'MB', 'PROCESSES'], ...rows]);
 }
 
 export function showLogs(job: string, flags: ClientFlags & { follow?: boolean }): Promise<void> {
@@ -78,18 +62,12 @@ function errorLine({ error, endedAt }: JobDetail): LogLine | undefined {
   return error && { time: endedAt as number, source: MASTER_SOURCE, text: formatError(reviveError(error)) };
 }
 
-export function kill(job: string, flags: ClientFlags): Promise<void> {
-  return show(
-    flags,
-    (client) => client.kill(job),
-    ({ id, state }) => `${id} ${state}`,
-  );
+export async function kill(job: string, flags: ClientFlags): Promise<void> {
+  const killed = await withClient(flags, (client) => client.kill(job));
+  await show(flags, killed, ({ id, state }) => `${id} ${state}`);
 }
 
-export function restart(job: string, flags: ClientFlags): Promise<void> {
-  return show(
-    flags,
-    (client) => client.restart(job),
-    ({ id }) => id,
-  );
+export async function restart(job: string, flags: ClientFlags): Promise<void> {
+  const restarted = await withClient(flags, (client) => client.restart(job));
+  await show(flags, restarted, ({ id }) => id);
 }

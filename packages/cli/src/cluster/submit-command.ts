@@ -1,15 +1,16 @@
-import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ShoalError } from '@shoal/base';
 import type { ClusterClient, JobEnd, SubmitOptions } from '@shoal/cluster';
+import { requireJobFile } from '@shoal/driver';
 import { reviveError } from '@shoal/wire';
 import { EXIT } from '../exit-codes.ts';
 import { onInterrupt } from '../interrupts.ts';
 import { formatError } from '../presentation.ts';
 import { Reporter } from '../terminal/reporter.ts';
 import { type ClientFlags, withClient } from './connection.ts';
-import { followProgress } from './job-progress.ts';
 import { formatLogLine, print } from './output.ts';
+
+const PROGRESS_POLL_MS = 500;
 
 interface SubmitFlags
   extends ClientFlags,
@@ -25,15 +26,12 @@ interface SubmitFlags
 }
 
 export async function submit(path: string, args: string[], flags: SubmitFlags): Promise<number> {
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
-    await print(formatError(new ShoalError('BAD_JOB', `there is no job file at ${resolve(path)}`)), process.stderr);
-    return EXIT.usage;
-  }
+  if (!checkJobFile(path)) return EXIT.usage;
   const { name, priority, restarts, isolation, include, external } = flags;
   const options = {
     ...{ name, priority, restarts, isolation, include, external, args },
     graceMs: flags.grace,
-    env: Object.fromEntries((flags.env ?? []).map(toVariable)),
+    env: toEnvironment(flags.env),
     evaluator: { cpus: flags.cpus, memoryMb: flags.memory },
     driver: { cpus: flags.driverCpus, memoryMb: flags.driverMemory },
   };
@@ -50,7 +48,7 @@ export function wait(job: string, flags: ClientFlags): Promise<number> {
   return withClient(flags, async (client) => reportEnd(await client.wait(job), flags));
 }
 
-/** Gives a job that is on its way the output and exit codes of `shoal run`. The first signal kills it. */
+/** Follows a job from its submission, with the output and exit codes of `shoal run`. The first signal kills it. */
 export async function followToEnd(
   client: ClusterClient,
   job: Promise<{ id: string }>,
@@ -64,14 +62,22 @@ export async function followToEnd(
     job.then(({ id }) => client.kill(id)).catch(() => {});
   });
   const { id } = await job;
-  const relay = async (): Promise<void> => {
+  const relayLog = async (): Promise<void> => {
     for await (const lines of client.logPages(id, { follow: true }))
       await print(lines.map(formatLogLine).join('\n'), process.stderr);
   };
   const reporter = new Reporter({ quiet: flags.quiet }, false);
-  const stop = flags.quiet ? undefined : followProgress(client, id, (status) => reporter.show(status));
-  const [end] = await Promise.all([client.wait(id), relay()]).finally(() => {
-    stop?.();
+  let hasEnded = false;
+  const showProgress = async (): Promise<void> => {
+    for (; !hasEnded; await sleep(PROGRESS_POLL_MS)) {
+      // The wait below reports any trouble with the master.
+      const status = await client.progress(id).catch(() => undefined);
+      if (status) reporter.show(status);
+    }
+  };
+  if (!flags.quiet) void showProgress();
+  const [end] = await Promise.all([client.wait(id), relayLog()]).finally(() => {
+    hasEnded = true;
     reporter.close();
   });
   return interruption ?? reportEnd(end, flags, (json) => reporter.succeed(json));
@@ -88,7 +94,22 @@ async function reportEnd(
   return error ? EXIT.failure : EXIT.success;
 }
 
-export function toVariable(text: string): [string, string] {
+/** Prints why, and returns false, if there is no job file at `path`. */
+export function checkJobFile(path: string): boolean {
+  try {
+    requireJobFile(path);
+    return true;
+  } catch (error) {
+    void print(formatError(error), process.stderr);
+    return false;
+  }
+}
+
+export function toEnvironment(variables: string[] = []): Record<string, string> {
+  return Object.fromEntries(variables.map(toVariable));
+}
+
+function toVariable(text: string): [string, string] {
   const [name] = text.split('=', 1);
   const value = text.includes('=') ? text.slice(name.length + 1) : process.env[name];
   if (value === undefined) throw new ShoalError('INVALID_ARGUMENT', `--env ${name}: that variable is not set here`);

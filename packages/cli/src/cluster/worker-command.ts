@@ -1,12 +1,9 @@
-import { startWorker } from '@shoal/cluster';
+import { startWorker, type WorkerOptions } from '@shoal/cluster';
 import { onInterrupt } from '../interrupts.ts';
 import { type ClientFlags, TIMED_LOGGER, tokenOf } from './connection.ts';
 
-interface WorkerFlags extends ClientFlags {
-  readonly cpus?: number;
+interface WorkerFlags extends ClientFlags, Pick<WorkerOptions, 'cpus' | 'location' | 'host'> {
   readonly memory?: number;
-  readonly location?: string;
-  readonly host?: string;
   readonly dir?: string;
   readonly masterTimeout?: number;
   readonly grace?: number;

@@ -1,24 +1,25 @@
-import { requireJobFile } from '@shoal/driver';
 import { EngineRun, type EngineRunOptions } from '@shoal/engines';
 import { reportingFailure } from '../cluster/failure.ts';
 import { print } from '../cluster/output.ts';
-import { followToEnd, toVariable } from '../cluster/submit-command.ts';
+import { checkJobFile, followToEnd, toEnvironment } from '../cluster/submit-command.ts';
 import { EXIT } from '../exit-codes.ts';
 import { onInterrupt } from '../interrupts.ts';
-import { formatError } from '../presentation.ts';
-import type { EngineFlags } from './engine-flags.ts';
 
-type Flags = EngineFlags &
-  Pick<EngineRunOptions, 'on' | 'address'> &
-  Pick<EngineRunOptions['job'], 'isolation' | 'restarts'> & { readonly quiet?: boolean; readonly grace?: number };
+/** Most flags have the name of the option that they set. */
+interface EngineFlags extends Omit<EngineRunOptions, 'job' | 'note'>, Omit<EngineRunOptions['job'], 'args' | 'env'> {
+  readonly env?: string[];
+  readonly memory?: number;
+  readonly driverMemory?: number;
+  readonly grace?: number;
+  readonly srunFlag?: string[];
+  readonly startTimeout?: number;
+  readonly orphanTimeout?: number;
+  readonly dryRun?: boolean;
+  readonly quiet?: boolean;
+}
 
-export const runOnEngine = reportingFailure(async (path: string, args: string[], flags: Flags): Promise<number> => {
-  try {
-    requireJobFile(path);
-  } catch (error) {
-    await print(formatError(error), process.stderr);
-    return EXIT.usage;
-  }
+export const runOnEngine = reportingFailure(async (path: string, args: string[], flags: EngineFlags) => {
+  if (!checkJobFile(path)) return EXIT.usage;
   const { isolation, restarts, include, external } = flags;
   const run = new EngineRun(path, {
     ...flags,
@@ -28,7 +29,7 @@ export const runOnEngine = reportingFailure(async (path: string, args: string[],
     srunFlags: flags.srunFlag,
     startTimeoutMs: flags.startTimeout,
     orphanTimeoutMs: flags.orphanTimeout,
-    job: { args, isolation, restarts, include, external, env: Object.fromEntries((flags.env ?? []).map(toVariable)) },
+    job: { args, isolation, restarts, include, external, env: toEnvironment(flags.env) },
     note: (text) => process.stderr.write(`shoal: ${text}\n`),
   });
   if (flags.dryRun) {

@@ -1,42 +1,11 @@
 /** The flags of `shoal run --on`, as declarations. What they do is loaded only when it is used. */
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { toCount, toList, toMilliseconds, toNumber } from '../flag-values.ts';
+import { type Command, Option } from 'commander';
+import { toCount, toList, toMilliseconds, toNumber, within } from '../flag-values.ts';
 
-type EngineName = 'slurm' | 'kubernetes';
-
-export interface EngineFlags {
-  readonly on?: EngineName;
-  readonly nodes?: number;
-  readonly cpus?: number;
-  readonly memory?: number;
-  readonly env?: string[];
-  readonly include?: string[];
-  readonly external?: string[];
-  readonly startTimeout?: number;
-  readonly dryRun?: boolean;
-  readonly partition?: string;
-  readonly time?: string;
-  readonly constraint?: string;
-  readonly srunFlag?: string[];
-  readonly image?: string;
-  readonly context?: string;
-  readonly namespace?: string;
-  readonly podPatch?: string;
-  readonly driverCpus?: number;
-  readonly driverMemory?: number;
-  readonly orphanTimeout?: number;
-}
-
-const within =
-  (least: number, most: number, parse: (text: string) => number) =>
-  (text: string): number => {
-    if (toNumber(text) >= least && toNumber(text) <= most) return parse(text);
-    throw new InvalidArgumentError(`Expected a number from ${least} to ${most}.`);
-  };
 const toCpus = within(0.01, 100_000, toNumber);
 const toMemory = within(128, 100_000_000, toCount);
 
-const OPTIONS: Record<EngineName | 'both', Option[]> = {
+const OPTIONS: Record<'both' | 'slurm' | 'kubernetes', Option[]> = {
   both: [
     new Option('--nodes <count>', "how many workers (default: the allocation's nodes, or 1)").argParser(
       within(1, 10_000, toCount),

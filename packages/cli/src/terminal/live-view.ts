@@ -15,21 +15,21 @@ const MAX_NAME_LENGTH = 24;
 const MAX_ROWS = 12;
 const COLOURS = { filling: 'yellow', starting: 'yellow', running: 'green', broken: 'red', finished: 'gray' } as const;
 
-type Piece = readonly [text: string, style?: Parameters<typeof styleText>[0]];
+type Span = readonly [text: string, style?: Parameters<typeof styleText>[0]];
 
-export interface Canvas {
+export interface Viewport {
   readonly columns: number;
   readonly rows: number;
   readonly colour: boolean;
 }
 
 /** The lines of the live view: the job, then each group and what holds it up. */
-export function liveView(status: JobStatus, { columns, rows, colour }: Canvas): string[] {
+export function liveView(status: JobStatus, { columns, rows, colour }: Viewport): string[] {
   const names = status.groups.map(
     ({ name, filled, size }) => `${cut(oneLine(name), MAX_NAME_LENGTH)} ${filled}/${size}`,
   );
   const nameWidth = Math.max(0, ...names.map(({ length }) => length));
-  const lines: Piece[][] = [
+  const lines: Span[][] = [
     [['shoal ', 'bold'], [`${formatDuration(status.elapsedMs)}  `, 'gray'], [describeWork(status)]],
   ];
   const room = Math.min(rows, MAX_ROWS) - 1;
@@ -40,14 +40,14 @@ export function liveView(status: JobStatus, { columns, rows, colour }: Canvas): 
     else lines.push(...own);
   }
   if (hidden > 0) lines.push([[`  and ${counted(hidden, 'more group')}`, 'gray']]);
-  return lines.map((pieces) => paint(pieces, columns - 1, colour));
+  return lines.map((spans) => paint(spans, columns - 1, colour));
 }
 
-function linesOf(group: GroupStatus, name: string): Piece[][] {
+function linesOf(group: GroupStatus, name: string): Span[][] {
   const { state, filled, size, wait } = group;
   const full = Math.floor((BAR_CELLS * filled) / size);
   const holdUp = oneLine(describeHoldUp(group));
-  const line: Piece[] = [
+  const line: Span[] = [
     [`  ${name}  `],
     [`${'■'.repeat(full)}${'·'.repeat(BAR_CELLS - full)} ${state.padEnd(8)} `, COLOURS[state]],
     [describeTraffic(group)],
@@ -55,9 +55,9 @@ function linesOf(group: GroupStatus, name: string): Piece[][] {
   return holdUp ? [line, [[`    ${holdUp}`, wait?.stalled ? 'red' : 'yellow']]] : [line];
 }
 
-function paint(pieces: readonly Piece[], width: number, colour: boolean): string {
+function paint(spans: readonly Span[], width: number, colour: boolean): string {
   let room = width;
-  const painted = pieces.map(([text, style]) => {
+  const painted = spans.map(([text, style]) => {
     const shown = cut(text, room);
     room -= [...shown].length;
     return colour && style && shown ? styleText(style, shown, { validateStream: false }) : shown;

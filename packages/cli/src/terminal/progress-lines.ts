@@ -12,29 +12,29 @@ import { oneLine } from './live-view.ts';
 /** A job that ends sooner needs no progress. */
 const SILENT_MS = 1000;
 /** A job's first changes to its groups each get a line. */
-const PROMPT_LINES = 8;
+const IMMEDIATE_LINES = 8;
 const FIRST_PAUSE_MS = 2000;
 const LONGEST_PAUSE_MS = 60_000;
 const MAX_GROUPS = 4;
 
 /** Picks the few statuses that are worth a line in a log: the first changes, and then one ever less often. */
 export class ProgressLines {
-  private promptLines = 0;
-  private known: string[] = [];
+  private immediateLines = 0;
+  private lastStates: string[] = [];
   private pauseMs = FIRST_PAUSE_MS;
   private lastAt: number | undefined;
 
   lineFor(status: JobStatus, now: number): string | undefined {
     if (status.elapsedMs < SILENT_MS) return undefined;
     const active = status.groups.filter(({ state, filled }) => state !== 'finished' && filled > 0);
-    // A group that is starting is about to run, and that is the news.
-    const news = active
+    // 'starting' is brief, so only the change to 'running' gets a line.
+    const states = active
       .filter(({ state }) => state !== 'starting')
       .map(({ id, filled, state }) => `${id} ${filled} ${state}`);
-    const changed = news.some((item) => !this.known.includes(item));
-    this.known = news;
+    const changed = states.some((item) => !this.lastStates.includes(item));
+    this.lastStates = states;
     this.lastAt ??= now;
-    if (changed && this.promptLines < PROMPT_LINES) this.promptLines++;
+    if (changed && this.immediateLines < IMMEDIATE_LINES) this.immediateLines++;
     else if (now - this.lastAt >= this.pauseMs) this.pauseMs = Math.min(2 * this.pauseMs, LONGEST_PAUSE_MS);
     else return undefined;
     this.lastAt = now;

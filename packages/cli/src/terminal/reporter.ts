@@ -19,7 +19,7 @@ export interface ReportFlags {
 
 /** All that `shoal run` says: the result on stdout, and everything else on stderr, in the form that was asked for. */
 export class Reporter {
-  /** Hears of every entry but progress. */
+  /** Called for every entry but progress. */
   onEntry: ((entry: LogEntry) => void) | undefined;
   private readonly writeOut = process.stdout.write.bind(process.stdout);
   private readonly writeError = process.stderr.write.bind(process.stderr);
@@ -30,17 +30,17 @@ export class Reporter {
   private readonly flushes: (() => void)[] = [];
   private finished = false;
 
-  /** With `everyLine`, the driver's own output reaches `onEntry` too. */
+  /** With `capturesOutput`, the driver's own output reaches `onEntry` too. */
   constructor(
     private readonly flags: ReportFlags,
-    everyLine: boolean,
+    capturesOutput: boolean,
   ) {
     const { stdout, stderr } = process;
     const json = flags.logFormat === 'json';
     if (this.isTerminal && !json && !flags.quiet) this.screen = new Screen(stderr, this.writeError);
     for (const stream of [stdout, stderr]) {
-      if (json || everyLine) this.flushes.push(divertLines(stream, (line) => this.hearOwn(line)));
-      if (!json) this.passOn(stream, everyLine ? stream.write : undefined);
+      if (json || capturesOutput) this.flushes.push(divertLines(stream, (line) => this.onDriverLine(line)));
+      if (!json) this.redirectToStderr(stream, capturesOutput ? stream.write : undefined);
     }
     reportFailedWrites((error) => this.log({ level: 'error', message: formatError(error), code: error.code }));
     process.on('exit', () => this.flush());
@@ -98,15 +98,18 @@ export class Reporter {
   }
 
   /** The driver is the user's own program, so what it writes reaches stderr at once and as it is. */
-  private passOn(stream: NodeJS.WriteStream, copy: ((chunk: string | Uint8Array) => unknown) | undefined): void {
+  private redirectToStderr(
+    stream: NodeJS.WriteStream,
+    copy: ((chunk: string | Uint8Array) => unknown) | undefined,
+  ): void {
     stream.write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
       copy?.(chunk);
-      if (chunk.length > 0) this.screen?.makeWay(chunk.at(-1) === '\n' || chunk.at(-1) === NEWLINE);
+      if (chunk.length > 0) this.screen?.beforeWrite(chunk.at(-1) === '\n' || chunk.at(-1) === NEWLINE);
       return this.writeError(chunk, ...(rest as []));
     };
   }
 
-  private hearOwn(message: string): void {
+  private onDriverLine(message: string): void {
     const entry = { level: 'output', message } as const;
     this.onEntry?.(entry);
     if (this.flags.logFormat === 'json') this.print(entry);
@@ -123,7 +126,7 @@ export class Reporter {
   }
 
   private emit(text: string): void {
-    this.screen?.makeWay(true);
+    this.screen?.beforeWrite(true);
     this.writeError(text);
   }
 }

@@ -27,8 +27,8 @@ export class Screen {
     this.draw();
   }
 
-  /** Call it before any other write. The view stays away while a line is unfinished, as a prompt's is. */
-  makeWay(endsLine: boolean): void {
+  /** Erases the view for other output. It is not redrawn while a line is unfinished, as a prompt's is. */
+  beforeWrite(endsLine: boolean): void {
     this.erase();
     this.inLine = !endsLine;
     this.timer ??= setTimeout(() => this.draw(), REDRAW_MS).unref();

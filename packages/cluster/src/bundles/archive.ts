@@ -71,8 +71,6 @@ export async function readArchive(bytes: Uint8Array): Promise<BundledFile[]> {
 
 function checkContents(files: readonly BundledFile[]): void {
   checkBundleLimit('files', files.length);
-  checkBundleLimit(
-    'unpackedBytes',
-    files.reduce((sum, file) => sum + file.content.length, 0),
-  );
+  const bytes = files.reduce((sum, file) => sum + file.content.length, 0);
+  checkBundleLimit('unpackedBytes', bytes);
 }

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { ShoalError } from '@shoal/base';
 import { BUNDLE_LAYOUT, isScript } from '@shoal/task';
 import { type Bundle, type BundledFile, checkBundleLimit, pack } from './archive.ts';
-import { compile, refusal } from './compile.ts';
+import { bundleError, compile } from './compile.ts';
 import { findNativeAddons, packageOf } from './native-addons.ts';
 
 export interface BundleOptions {
@@ -51,21 +51,22 @@ export async function bundleJob(path: string, options: BundleOptions = {}): Prom
     else problems.push(`there is nothing to include at ${resolve(asset)}`);
   }
   for (const [module, found] of references) {
-    const plain =
-      found?.paths.filter((asset) => statOf(asset)?.isFile() && !isScript(asset) && !asset.endsWith('.node')) ?? [];
-    for (const asset of plain) assets.add(asset);
-    const unfollowed = found?.computesPaths || plain.length < (found?.paths.length ?? 0);
-    // A user who lists files has taken the matter in hand.
-    if (unfollowed && (include.length === 0 || packageOf(module))) {
+    if (!found) continue;
+    const dataFiles = found.paths.filter(isDataFile);
+    for (const asset of dataFiles) assets.add(asset);
+    const mayMissFiles = found.computesPaths || dataFiles.length < found.paths.length;
+    // With --include, the user answers for the files that their own modules need.
+    const userListsFiles = include.length > 0 && !packageOf(module);
+    if (mayMissFiles && !userListsFiles) {
       const advice = "name each data file as in new URL('./data.csv', import.meta.url), or list them with --include";
       report(module, 'looks beside itself for files that the bundle would not have', advice);
     } else {
       const isLeftOut = (named: string): boolean => ![...assets].some((asset) => overlap(asset, named));
-      for (const named of found?.paths.filter((asset) => statOf(asset) && isLeftOut(asset)) ?? [])
+      for (const named of found.paths.filter((asset) => statOf(asset) && isLeftOut(asset)))
         report(module, `names ${named}, which the bundle would not have`, 'list it with --include');
     }
   }
-  if (problems.length > 0) throw refusal(job, problems.sort());
+  if (problems.length > 0) throw bundleError(job, problems.sort());
   const bundle = await pack([...files, ...readAssets(assets)]);
   return { ...bundle, jobUrl: pathToFileURL(job).href, warnings: [...warnings].sort() };
 }
@@ -93,7 +94,11 @@ function readAssets(roots: Iterable<string>): BundledFile[] {
   }));
 }
 
-/** One is the other, or holds it. */
+function isDataFile(path: string): boolean {
+  return statOf(path)?.isFile() === true && !isScript(path) && !path.endsWith('.node');
+}
+
+/** Whether the paths are equal, or one is inside the other. */
 function overlap(left: string, right: string): boolean {
   const [shorter, longer] = [join(left, '/'), join(right, '/')].sort();
   return longer.startsWith(shorter);

@@ -19,10 +19,10 @@ export interface Retention {
 }
 
 const ARCHIVE = '.gz';
-const DRAFT = 'draft-';
-const DRAFT_LIFE_MS = 3_600_000;
+const TEMPORARY_PREFIX = 'draft-';
+const TEMPORARY_LIFE_MS = 3_600_000;
 
-/** What makes a process find its tasks in the unpacked bundle. */
+/** The environment variables with which a process finds its tasks in the unpacked bundle. */
 export function bundleEnvironment(folder: string): Record<string, string> {
   return { [BUNDLE_LAYOUT.variable]: folder };
 }
@@ -42,10 +42,8 @@ export class BundleStore {
     const path = await realpath(directory);
     const { uid, mode } = await lstat(path);
     if (uid !== process.getuid?.() || mode & 0o022) {
-      throw new ShoalError(
-        'STORE_FAILED',
-        `other users may write to ${path}: give bundles a folder of this user's own`,
-      );
+      const advice = "give bundles a folder of this user's own";
+      throw new ShoalError('STORE_FAILED', `other users may write to ${path}: ${advice}`);
     }
     await chmod(path, 0o700);
     return new BundleStore(path);
@@ -63,7 +61,7 @@ export class BundleStore {
     checkBundleLimit('bytes', bytes.length);
     if (idOf(bytes) !== id)
       throw new ShoalError('BAD_JOB', `the bytes that came for bundle ${id} have another SHA-256`);
-    await this.#publish(path, (draft) => writeFile(draft, bytes, { mode: 0o600, flush: true }));
+    await this.#publish(path, (temporary) => writeFile(temporary, bytes, { mode: 0o600, flush: true }));
     await syncDirectory(this.#directory);
   }
 
@@ -93,17 +91,19 @@ export class BundleStore {
       const stats = await unlessMissing(lstat(path));
       if (!stats) continue;
       const [id, age] = [name.slice(0, -ARCHIVE.length), Math.max(0, Date.now() - stats.mtimeMs)];
-      if (name.startsWith(DRAFT) && age > DRAFT_LIFE_MS) await remove(path);
+      if (name.startsWith(TEMPORARY_PREFIX) && age > TEMPORARY_LIFE_MS) await remove(path);
       else if (name.endsWith(ARCHIVE) && isBundleId(id)) bundles.push({ id, size: stats.size, age });
     }
     let total = bundles.reduce((sum, { size }) => sum + size, 0);
     const removed: string[] = [];
     for (const { id, size, age } of bundles.sort((a, b) => b.age - a.age)) {
-      if (kept.has(id) || this.#unpacking.has(id) || age < graceMs || (age < maxAgeMs && total <= maxBytes)) continue;
+      const isNeeded = kept.has(id) || this.#unpacking.has(id) || age < graceMs;
+      const isWithinLimits = age < maxAgeMs && total <= maxBytes;
+      if (isNeeded || isWithinLimits) continue;
       // Renamed first, so that a half-removed folder is never taken for a whole one.
-      const draft = this.#draft();
-      await unlessMissing(rename(this.#folder(id), draft));
-      await Promise.all([remove(draft), remove(this.#folder(id) + ARCHIVE)]);
+      const temporary = this.#temporaryPath();
+      await unlessMissing(rename(this.#folder(id), temporary));
+      await Promise.all([remove(temporary), remove(this.#folder(id) + ARCHIVE)]);
       total -= size;
       removed.push(id);
     }
@@ -119,28 +119,28 @@ export class BundleStore {
       await this.put(id, bytes);
     }
     const files = await readArchive(bytes);
-    await this.#publish(folder, async (draft) => {
-      await mkdir(draft, { mode: 0o700 });
+    await this.#publish(folder, async (temporary) => {
+      await mkdir(temporary, { mode: 0o700 });
       for (const { path, content, executable } of files) {
-        await mkdir(dirname(join(draft, path)), { recursive: true, mode: 0o700 });
-        await writeFile(join(draft, path), content, { flag: 'wx', mode: executable ? 0o500 : 0o400, flush: true });
+        await mkdir(dirname(join(temporary, path)), { recursive: true, mode: 0o700 });
+        await writeFile(join(temporary, path), content, { flag: 'wx', mode: executable ? 0o500 : 0o400, flush: true });
         // A file that was split on one host must not look changed on another.
-        await utimes(join(draft, path), UNPACKED_AT, UNPACKED_AT);
+        await utimes(join(temporary, path), UNPACKED_AT, UNPACKED_AT);
       }
     });
     return folder;
   }
 
-  async #publish(path: string, write: (draft: string) => Promise<void>): Promise<void> {
-    const draft = this.#draft();
+  async #publish(path: string, write: (temporary: string) => Promise<void>): Promise<void> {
+    const temporary = this.#temporaryPath();
     try {
-      await write(draft);
-      await rename(draft, path).catch((error: NodeJS.ErrnoException) => {
+      await write(temporary);
+      await rename(temporary, path).catch((error: NodeJS.ErrnoException) => {
         // Another process unpacked the same bundle first.
         if (error.code !== 'ENOTEMPTY' && error.code !== 'EEXIST') throw error;
       });
     } finally {
-      await remove(draft);
+      await remove(temporary);
     }
   }
 
@@ -149,8 +149,8 @@ export class BundleStore {
     return join(this.#directory, id);
   }
 
-  #draft(): string {
-    return join(this.#directory, DRAFT + randomUUID());
+  #temporaryPath(): string {
+    return join(this.#directory, TEMPORARY_PREFIX + randomUUID());
   }
 }
 

@@ -12,7 +12,7 @@ import {
   readSourceMap,
   transpile,
 } from '@shoal/task';
-import type { BuildFailure, Message, Metafile, OnLoadResult, Plugin } from 'esbuild';
+import type { BuildFailure, Message, Metafile, OnLoadResult, PluginBuild } from 'esbuild';
 import type { BundledFile } from './archive.ts';
 import { type FileReferences, findFileReferences } from './file-references.ts';
 
@@ -26,7 +26,7 @@ export interface Compiled {
   readonly computedImports: string[];
 }
 
-interface Findings {
+interface BuildState {
   readonly resolver: Resolver;
   /** The code of the files that were transpiled, by absolute path. */
   readonly transpiled: Map<string, string>;
@@ -49,32 +49,38 @@ export async function compile(
   external: readonly string[],
   alongside: readonly string[],
 ): Promise<Compiled> {
-  const findings: Findings = {
+  const state: BuildState = {
     resolver: new Resolver(),
     transpiled: new Map(),
     references: new Map(),
     shoalEntries: new Set(['index']),
   };
-  const known = (): string[] => [
-    job,
-    ...alongside,
-    ...[...findings.references].filter(([, r]) => r?.usesMeta).map(([path]) => path),
-  ];
-  const signature = (): string => `${new Set(known()).size} ${findings.shoalEntries.size}`;
+  const roots = (): Set<string> => {
+    const mayDefineTasks = [...state.references.keys()].filter((path) => state.references.get(path)?.usesMeta);
+    return new Set([job, ...alongside, ...mayDefineTasks]);
+  };
+  const signature = (): string => `${roots().size} ${state.shoalEntries.size}`;
   const assumed = signature();
-  const first = await build(job, known(), external, findings);
+  const first = await build(job, roots(), external, state);
   // Only a build tells which modules may define tasks, and the main file has to list them.
-  return signature() === assumed ? first : build(job, known(), external, findings);
+  return signature() === assumed ? first : build(job, roots(), external, state);
 }
 
-async function build(job: string, roots: string[], external: readonly string[], findings: Findings): Promise<Compiled> {
+async function build(
+  job: string,
+  roots: Set<string>,
+  external: readonly string[],
+  state: BuildState,
+): Promise<Compiled> {
   const esbuild = await import('esbuild');
   const quote = JSON.stringify;
+  const setup = (build: PluginBuild): void => {
+    leaveToHost(build, external, state);
+    loadLikeRun(build, state);
+  };
   // Dynamic imports keep each module from running until it is asked for, as it would be outside a bundle.
-  const loaders = [...new Set(roots)]
-    .sort()
-    .map((path) => `${quote(pathToFileURL(path))}: () => import(${quote(path)})`);
-  const shoal = Object.fromEntries([...findings.shoalEntries].sort().map((name) => [name, null]));
+  const loaders = [...roots].sort().map((path) => `${quote(pathToFileURL(path))}: () => import(${quote(path)})`);
+  const shoal = Object.fromEntries([...state.shoalEntries].sort().map((name) => [name, null]));
   const { outputFiles, metafile, warnings } = await esbuild
     .build({
       stdin: {
@@ -83,8 +89,8 @@ async function build(job: string, roots: string[], external: readonly string[], 
       },
       banner: { js: `${PRELUDE}\nconst __shoalEntries = ${quote(shoal)};` },
       define: { 'import.meta': '__shoalMeta' },
-      plugins: [fromHost(external, findings), resolveLikeRun(findings), loadLikeRun(findings)],
-      // The plugins have applied the user's tsconfig.json, and dropped the imports that it lets go.
+      plugins: [{ name: 'shoal', setup }],
+      // The plugin has applied the user's tsconfig.json, and dropped the unused imports that it allows to go.
       tsconfigRaw: { compilerOptions: { verbatimModuleSyntax: true } },
       absWorkingDir: '/',
       outfile: `/${BUNDLE_LAYOUT.main}`,
@@ -105,23 +111,19 @@ async function build(job: string, roots: string[], external: readonly string[], 
       logOverride: Object.fromEntries(COMPUTED_IMPORTS.map((id) => [id, 'warning'])),
     })
     .catch((failure: BuildFailure) => {
-      throw failure.errors
-        ? refusal(
-            job,
-            failure.errors.map((error) => `${placeOf(error, findings)}: ${error.text}`),
-          )
-        : failure;
+      if (!failure.errors) throw failure;
+      const problems = failure.errors.map((error) => `${locationOf(error, state)}: ${error.text}`);
+      throw bundleError(job, problems);
     });
+  const computed = warnings.filter(({ id }) => COMPUTED_IMPORTS.includes(id));
   return {
     files: outputFiles.map(({ path, text }) => ({
       path: path.slice(1),
       content: Buffer.from(path.endsWith('.map') ? text : withNodeInterop(text)),
     })),
-    references: findings.references,
+    references: state.references,
     inputs: metafile.inputs,
-    computedImports: warnings
-      .filter(({ id }) => COMPUTED_IMPORTS.includes(id))
-      .map((warning) => placeOf(warning, findings)),
+    computedImports: computed.map((warning) => locationOf(warning, state)),
   };
 }
 
@@ -137,56 +139,39 @@ function withNodeInterop(code: string): string {
   );
 }
 
-function placeOf({ location }: Message, { transpiled }: Findings): string {
+function locationOf({ location }: Message, { transpiled }: BuildState): string {
   if (!location) return 'esbuild';
   const path = `/${location.file}`;
   const map = readSourceMap(transpiled.get(path) ?? '', path);
   return `${path}:${(map && originalLine(map, location.line, location.column)) ?? location.line}`;
 }
 
-export function refusal(job: string, problems: string[]): ShoalError {
+export function bundleError(job: string, problems: string[]): ShoalError {
   return new ShoalError('BAD_JOB', [`cannot bundle ${job}:`, ...problems.slice(0, 20)].join('\n  '));
 }
 
 /** Shoal itself, and the packages that the user says the hosts have. */
-function fromHost(external: readonly string[], { shoalEntries }: Findings): Plugin {
-  return {
-    name: 'from-host',
-    setup(build): void {
-      build.onResolve({ filter: /^shoal(\/[\w-]+)?$/ }, ({ path }) => {
-        const entry = path.split('/')[1] ?? 'index';
-        shoalEntries.add(entry);
-        return { path, namespace: 'host', pluginData: `__shoalEntries[${JSON.stringify(entry)}]` };
-      });
-      if (external.length > 0) {
-        build.onResolve({ filter: /^[^./]/ }, ({ path, namespace }) => {
-          if (namespace === 'host') return { path, external: true };
-          if (!external.some((name) => path === name || path.startsWith(`${name}/`))) return undefined;
-          // Unlike import, require looks in NODE_PATH.
-          return { path, namespace: 'host', pluginData: `require(${JSON.stringify(path)})` };
-        });
-      }
-      build.onLoad({ filter: /./, namespace: 'host' }, (module) => ({
-        contents: `module.exports = ${module.pluginData}`,
-      }));
-    },
-  };
+function leaveToHost(build: PluginBuild, external: readonly string[], { shoalEntries }: BuildState): void {
+  build.onResolve({ filter: /^shoal(\/[\w-]+)?$/ }, ({ path }) => {
+    const entry = path.split('/')[1] ?? 'index';
+    shoalEntries.add(entry);
+    return { path, namespace: 'host', pluginData: `__shoalEntries[${JSON.stringify(entry)}]` };
+  });
+  if (external.length > 0) {
+    build.onResolve({ filter: /^[^./]/ }, ({ path, namespace }) => {
+      if (namespace === 'host') return { path, external: true };
+      if (!external.some((name) => path === name || path.startsWith(`${name}/`))) return undefined;
+      // Unlike import, require looks in NODE_PATH.
+      return { path, namespace: 'host', pluginData: `require(${JSON.stringify(path)})` };
+    });
+  }
+  build.onLoad({ filter: /./, namespace: 'host' }, (module) => ({
+    contents: `module.exports = ${module.pluginData}`,
+  }));
 }
 
-function resolveLikeRun({ resolver }: Findings): Plugin {
-  return {
-    name: 'resolve-like-run',
-    setup(build): void {
-      build.onResolve({ filter: /./, namespace: 'file' }, ({ path, importer }) => {
-        const found = resolver.find(path, importer);
-        return found ? { path: found } : undefined;
-      });
-    },
-  };
-}
-
-/** Transpiles each file as a local run does, and gives it a location of its own inside the unpacked bundle. */
-function loadLikeRun({ resolver, references, transpiled }: Findings): Plugin {
+/** Resolves and transpiles each file as a local run does, and gives it a location of its own inside the unpacked bundle. */
+function loadLikeRun(build: PluginBuild, { resolver, references, transpiled }: BuildState): void {
   const load = async (path: string): Promise<OnLoadResult> => {
     const bytes = await readFile(path);
     if (needsTranspiling(path)) transpiled.set(path, transpile(path, bytes, resolver.compilerOptions(path)).code);
@@ -201,20 +186,19 @@ function loadLikeRun({ resolver, references, transpiled }: Findings): Plugin {
     const place = `var __shoalMeta = __shoalPlace(${JSON.stringify(pathToFileURL(path).pathname)})${paths};`;
     return { contents: place + code.replace(/^\uFEFF?#!/, '//'), loader };
   };
-  return {
-    name: 'load-like-run',
-    setup(build): void {
-      build.onLoad({ filter: /\.node$/, namespace: 'file' }, () => ({
-        contents: 'module.exports = (() => { throw new Error("A bundle holds no native addons") })()',
-      }));
-      build.onLoad({ filter: /\.([cm]?[jt]s|[jt]sx)$/, namespace: 'file' }, ({ path }) =>
-        load(path).catch((failure: BuildFailure) => {
-          if (!failure.errors) throw failure;
-          return {
-            errors: failure.errors.map(({ text, location }) => ({ text, location: { ...location, file: path } })),
-          };
-        }),
-      );
-    },
-  };
+  build.onResolve({ filter: /./, namespace: 'file' }, ({ path, importer }) => {
+    const found = resolver.find(path, importer);
+    return found ? { path: found } : undefined;
+  });
+  build.onLoad({ filter: /\.node$/, namespace: 'file' }, () => ({
+    contents: 'module.exports = (() => { throw new Error("A bundle holds no native addons") })()',
+  }));
+  build.onLoad({ filter: /\.([cm]?[jt]s|[jt]sx)$/, namespace: 'file' }, ({ path }) =>
+    load(path).catch((failure: BuildFailure) => {
+      if (!failure.errors) throw failure;
+      return {
+        errors: failure.errors.map(({ text, location }) => ({ text, location: { ...location, file: path } })),
+      };
+    }),
+  );
 }

@@ -10,7 +10,7 @@ export function packageOf(path: string): { folder: string; name: string } | unde
   return match ? { folder: match[0], name: match[1] } : undefined;
 }
 
-/** The packages, or files of the user's own, that need a native addon. Those that their users can do without are left out. */
+/** The packages, or files of the user's own, that need a native addon. Optional dependencies are left out. */
 export function findNativeAddons(inputs: Metafile['inputs']): string[] {
   const edges = Object.entries(inputs).flatMap(([from, { imports }]) =>
     imports.filter(({ external }) => !external).map(({ path }) => ({ from: `/${from}`, to: `/${path}` })),

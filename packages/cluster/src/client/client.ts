@@ -67,7 +67,7 @@ export class ClusterClient implements Disposable {
   /** Bundles the job file and queues the job, by default under the file's name. Resolves once that is durable. */
   async submit(file: string | URL, { include, external, ...settings }: SubmitOptions = {}): Promise<JobSummary> {
     const path = file instanceof URL || file.startsWith('file:') ? fileURLToPath(file) : file;
-    const bundling = import('../bundles/index.ts').then(({ bundleJob }) => bundleJob(path, { include, external }));
+    const bundling = import('../bundles/bundle-job.ts').then(({ bundleJob }) => bundleJob(path, { include, external }));
     this.#connect();
     const bundle = await bundling;
     for (const warning of bundle.warnings) this.#options.logger?.warn(warning);

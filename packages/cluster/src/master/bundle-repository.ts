@@ -13,16 +13,15 @@ export class BundleRepository {
     private readonly shared: boolean,
   ) {}
 
-  /** For a job that is entered as soon as this resolves: whoever leads next will find its bundle. */
+  /** Makes sure that the next leader will find the bundle. Add its job as soon as this resolves, or it may be released. */
   async retain(id: string): Promise<void> {
     if (!this.shared && (await this.files.has(id))) return;
     const bytes = await this.read(id);
     const { store } = this.records;
     // Another job's end may release it while it is being written.
     while (this.shared && !store.get(PREFIX + id)) {
-      if (
-        store.entries(PREFIX).reduce((sum, [, { length }]) => sum + length, bytes.length) > LIMITS.sharedBundleBytes
-      ) {
+      const totalBytes = store.entries(PREFIX).reduce((sum, [, { length }]) => sum + length, bytes.length);
+      if (totalBytes > LIMITS.sharedBundleBytes) {
         throw new ShoalError(
           'LIMIT_EXCEEDED',
           `the bundles of live jobs may take ${LIMITS.sharedBundleBytes} bytes in etcd`,

@@ -162,7 +162,7 @@ async function leadWhenElected(
   signal: AbortSignal,
   ready: () => void,
 ): Promise<void> {
-  const { leadWithEtcd } = await import('../store/etcd/index.ts');
+  const { leadWithEtcd } = await import('../store/etcd/election.ts');
   const { logger } = context.settings;
   const onStandby = (reason: string): void => {
     logger.info(`standing by at ${context.address}: ${reason}`);

@@ -6,7 +6,7 @@ export const TIERS = ['latest', 'recent', 'history'] as const;
 export type Tier = (typeof TIERS)[number];
 
 /** Each interval keeps its last sample, which suits gauges and running totals alike. */
-const SHAPES = {
+const RETENTION = {
   recent: { intervalMs: SAMPLE_INTERVAL_MS, spanMs: 5 * 60_000 },
   history: { intervalMs: 3_600_000, spanMs: 72 * 3_600_000 },
 } as const;
@@ -31,7 +31,7 @@ export interface HistoryOptions {
   readonly maxSeries?: number;
 }
 
-interface Track {
+interface StoredSeries {
   readonly name: string;
   readonly labels: Labels;
   latest: Point;
@@ -39,13 +39,13 @@ interface Track {
   readonly history: Point[];
 }
 
-/** Holds no clock: the caller says what time it is. */
+/** Has no clock: the master calls `record` at least every `SAMPLE_INTERVAL_MS`, and gives the time. */
 export class MetricsHistory {
   readonly #maxSeries: number;
   /** The series in the last record. */
-  readonly #live = new Map<string, Track>();
+  readonly #live = new Map<string, StoredSeries>();
   /** In the order that they ended. */
-  readonly #ended = new Map<string, Track>();
+  readonly #ended = new Map<string, StoredSeries>();
 
   constructor({ enabled = true, maxSeries = 20_000 }: HistoryOptions = {}) {
     checkInteger('maxSeries', maxSeries, 1);
@@ -60,24 +60,24 @@ export class MetricsHistory {
   /** `samples` is everything there is at `now`: a series that it leaves out has ended, until it appears again. */
   record(now: number, samples: Iterable<Sample>): void {
     const present = new Map(Array.from(samples, (sample) => [keyOf(sample), sample]));
-    for (const [key, track] of this.#live) {
+    for (const [key, series] of this.#live) {
       if (present.has(key)) continue;
       this.#live.delete(key);
-      this.#ended.set(key, track);
+      this.#ended.set(key, series);
     }
     for (const [key, { name, labels, value }] of present) {
       if (!this.#live.has(key) && this.#live.size >= this.#maxSeries) continue;
       const latest = { time: now, value };
       const known = this.#live.get(key) ?? this.#ended.get(key);
-      const track = known ?? { name, labels: { ...labels }, latest, recent: [], history: [] };
-      track.latest = latest;
-      append(track.recent, latest, SHAPES.recent);
-      append(track.history, latest, SHAPES.history);
+      const series = known ?? { name, labels: { ...labels }, latest, recent: [], history: [] };
+      series.latest = latest;
+      append(series.recent, latest, RETENTION.recent);
+      append(series.history, latest, RETENTION.history);
       this.#ended.delete(key);
-      this.#live.set(key, track);
+      this.#live.set(key, series);
     }
     for (const [key, { latest }] of this.#ended) {
-      if (this.size <= this.#maxSeries && now - latest.time < SHAPES.history.spanMs) break;
+      if (this.size <= this.#maxSeries && now - latest.time < RETENTION.history.spanMs) break;
       this.#ended.delete(key);
     }
   }
@@ -86,11 +86,13 @@ export class MetricsHistory {
   query(now: number, tier: Tier, { prefix = '', labels = {} }: { prefix?: string; labels?: Labels } = {}): Series[] {
     if (!TIERS.includes(tier)) throw invalid('the tier', `one of ${TIERS.join(', ')}`, tier);
     const wanted = Object.entries(labels);
-    const pointsOf = (track: Track): Point[] =>
-      tier === 'latest' ? [track.latest] : track[tier].filter(({ time }) => now - time < SHAPES[tier].spanMs);
+    const pointsOf = (series: StoredSeries): Point[] =>
+      tier === 'latest' ? [series.latest] : series[tier].filter(({ time }) => now - time < RETENTION[tier].spanMs);
     return [...this.#live.values(), ...(tier === 'latest' ? [] : this.#ended.values())]
-      .filter((track) => track.name.startsWith(prefix) && wanted.every(([name, value]) => track.labels[name] === value))
-      .map((track) => ({ name: track.name, labels: track.labels, points: pointsOf(track) }))
+      .filter(
+        (series) => series.name.startsWith(prefix) && wanted.every(([name, value]) => series.labels[name] === value),
+      )
+      .map((series) => ({ name: series.name, labels: series.labels, points: pointsOf(series) }))
       .filter(({ points }) => points.length > 0);
   }
 }
@@ -102,7 +104,7 @@ function keyOf({ name, labels = {} }: Sample): string {
 function append(points: Point[], point: Point, { intervalMs, spanMs }: { intervalMs: number; spanMs: number }): void {
   const intervalOf = ({ time }: Point): number => Math.floor(time / intervalMs);
   const interval = intervalOf(point);
-  // More than one goes only if the clock was set back.
+  // The new point replaces the one in its interval, and any later ones if the clock was set back.
   while (points.length > 0 && intervalOf(points[points.length - 1]) >= interval) points.pop();
   points.push(point);
   while (interval - intervalOf(points[0]) >= spanMs / intervalMs) points.shift();

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import uPlot from 'uplot';
 import type { Chart } from '../views.ts';
-import { formatIn, formatTime } from './units.ts';
+import { formatDay, formatIn, formatTime } from './units.ts';
 
 const HEIGHT = 130;
 const COLOURS = ['--accent', '--faint', '--warn'];
@@ -76,16 +76,7 @@ function optionsFor({ unit, series }: Chart, width: number, point: (time: number
       getComputedStyle(document.body).getPropertyValue(name) + alpha;
   const axis = { stroke: colour('--quiet'), font: '11px system-ui, sans-serif', ticks: { show: false } };
   const formatTimes = (_: uPlot, times: number[]): string[] =>
-    times.map((time) =>
-      (times.at(-1) as number) - times[0] < DAY_MS
-        ? formatTime(time)
-        : new Date(time).toLocaleString(undefined, {
-            weekday: 'short',
-            hour: '2-digit',
-            minute: '2-digit',
-            hourCycle: 'h23',
-          }),
-    );
+    times.map((times.at(-1) as number) - times[0] < DAY_MS ? formatTime : formatDay);
   return {
     width,
     height: HEIGHT,

@@ -4,13 +4,13 @@ import type { Route } from '@shoal/driver/status';
 export const WIDTH = 520;
 const MARGIN = 26;
 const MAX_RADIUS = 11;
-/** A tree with more leaves than this is bent round its root. */
+/** A tree with more leaves than this is drawn radially. */
 const MAX_UPRIGHT_LEAVES = 24;
 const MAX_UPRIGHT_DEPTH = 6;
 const MAX_NAMED_LEAVES = 7;
 const MAX_NAMED_ON_CIRCLE = 16;
 
-export interface Spot {
+export interface Position {
   readonly x: number;
   readonly y: number;
   /** Where its name goes. */
@@ -23,7 +23,7 @@ export interface Arrangement {
   /** There is room for every name. */
   readonly named: boolean;
   /** By rank. */
-  readonly spots: readonly Spot[];
+  readonly positions: readonly Position[];
 }
 
 export function arrange(route: Route | undefined, size: number): Arrangement {
@@ -39,27 +39,26 @@ function inRows(order: readonly number[], winding = false): Arrangement {
     ? Math.ceil(order.length / Math.ceil(order.length / 6))
     : Math.ceil(Math.sqrt(2.2 * order.length));
   const rows = Math.ceil(order.length / columns);
-  const [step, rise] = named
-    ? [Math.min(110, WIDTH / columns), 62]
-    : [(WIDTH - MARGIN) / columns, (WIDTH - MARGIN) / columns];
+  const step = named ? Math.min(110, WIDTH / columns) : (WIDTH - MARGIN) / columns;
+  const rise = named ? 62 : step;
   const height = Math.max(190, rows * rise + MARGIN);
-  const spots: Spot[] = [];
+  const positions: Position[] = [];
   for (const [index, rank] of order.entries()) {
     const row = Math.floor(index / columns);
     const column = winding && row % 2 === 1 ? columns - 1 - (index % columns) : index % columns;
     const x = WIDTH / 2 + (column - (columns - 1) / 2) * step;
-    spots[rank] = { x, y: height / 2 - 6 + (row - (rows - 1) / 2) * rise, side: 'below' };
+    positions[rank] = { x, y: height / 2 - 6 + (row - (rows - 1) / 2) * rise, side: 'below' };
   }
-  return { height, radius: Math.min(MAX_RADIUS, step / 4), named, spots };
+  return { height, radius: Math.min(MAX_RADIUS, step / 4), named, positions };
 }
 
 function onCircle(order: readonly number[]): Arrangement {
   const named = order.length <= MAX_NAMED_ON_CIRCLE;
   const height = order.length <= 8 ? 190 : named ? 260 : 340;
-  const spots: Spot[] = [];
+  const positions: Position[] = [];
   const reach = height / 2 - (named ? 18 : MARGIN);
-  for (const [index, rank] of order.entries()) spots[rank] = polar((index + 0.5) / order.length, reach, height);
-  return { height, radius: radiusFor((2 * Math.PI * reach) / order.length), named, spots };
+  for (const [index, rank] of order.entries()) positions[rank] = polar((index + 0.5) / order.length, reach, height);
+  return { height, radius: radiusFor((2 * Math.PI * reach) / order.length), named, positions };
 }
 
 function asTree({ order, links }: Route): Arrangement {
@@ -79,24 +78,26 @@ function asTree({ order, links }: Route): Arrangement {
   const upright = leaves.length <= MAX_UPRIGHT_LEAVES && depth <= MAX_UPRIGHT_DEPTH;
   const height = upright ? Math.max(190, 56 * (depth + 1)) : 340;
   const reach = height / 2 - MARGIN / 2;
-  const spots: Spot[] = [];
+  const positions: Position[] = [];
   for (const rank of order) {
     const [first, last] = spans.get(rank) as [number, number];
     const across = ((first + last) / 2 + 0.5) / leaves.length;
     const down = (depths.get(rank) as number) / depth;
-    spots[rank] = upright
+    positions[rank] = upright
       ? { x: across * WIDTH, y: MARGIN + down * (height - 2.4 * MARGIN), side: inner.has(rank) ? 'right' : 'below' }
       : polar(across, down * reach, height, 1.45);
   }
   const spacing = (upright ? WIDTH : 2 * Math.PI * reach) / leaves.length;
-  return { height, radius: radiusFor(spacing), named: upright && leaves.length <= MAX_NAMED_LEAVES, spots };
+  return { height, radius: radiusFor(spacing), named: upright && leaves.length <= MAX_NAMED_LEAVES, positions };
 }
 
 /** `turn` goes clockwise from the top, from 0 to 1. */
-function polar(turn: number, distance: number, height: number, stretch = 1): Spot {
+function polar(turn: number, distance: number, height: number, stretch = 1): Position {
   const angle = 2 * Math.PI * turn;
   const [x, y] = [WIDTH / 2 + stretch * distance * Math.sin(angle), height / 2 - distance * Math.cos(angle)];
-  return { x, y, side: turn <= 0.5 === (stretch === 1) ? 'right' : 'left' };
+  const [outward, inward] = turn <= 0.5 ? (['right', 'left'] as const) : (['left', 'right'] as const);
+  // A stretched drawing fills the width, and leaves no room for names outside it.
+  return { x, y, side: stretch === 1 ? outward : inward };
 }
 
 function radiusFor(spacing: number): number {

@@ -1,50 +1,57 @@
 import { formatCount, type GroupStatus, type MemberStatus, type Route } from '@shoal/driver/status';
 import type { JSX } from 'preact';
-import { arrange, type Spot, WIDTH } from './geometry.ts';
+import { arrange, type Position, WIDTH } from './geometry.ts';
 
-const MAX_SEATS = 2048;
+const MAX_MEMBERS = 2048;
 const MAX_NAMED_MARKS = 4;
 const MIN_NUMBERED_RADIUS = 8;
 const LABEL_LENGTH = { below: 12, left: 22, right: 22 };
 
-type Look = MemberStatus['state'] | 'empty' | 'waiting' | 'straggler' | 'blocker';
+type Appearance = MemberStatus['state'] | 'empty' | 'waiting' | 'straggler' | 'blocker';
 
-/** A group's members, joined as one of its operators joins them. A group that has not started shows its seats. */
+/** A group's members, joined as one of its operators joins them. A group that has not started shows a grid of its ranks. */
 export function GroupDrawing({ group, route }: { group: GroupStatus; route: Route | undefined }): JSX.Element {
   const { members, size, filled, wait, straggler } = group;
   const count = route?.order.length ?? size;
-  if (count > MAX_SEATS || (members.length === 0 && filled > 0)) {
+  if (count > MAX_MEMBERS || (members.length === 0 && filled > 0)) {
     return <p class="quiet">{formatCount(size)} members are too many to draw.</p>;
   }
-  const { height, radius, named, spots } = arrange(route, count);
+  const { height, radius, named, positions } = arrange(route, count);
   const [waiting, blockers] = [new Set(wait?.waiting), new Set(wait?.blockers)];
-  const lookOf = (member: MemberStatus | undefined): Look => {
+  const appearanceOf = (member: MemberStatus | undefined): Appearance => {
     if (member?.state !== 'running') return member?.state ?? 'empty';
     if (blockers.has(member.taskId)) return wait?.stalled ? 'blocker' : 'straggler';
     if (member.taskId === straggler) return 'straggler';
     return waiting.has(member.taskId) ? 'waiting' : 'running';
   };
-  const nodes = spots.map((spot, rank) => {
-    const look = lookOf(members[rank]);
-    return { spot, rank, look, marked: look === 'blocker' || look === 'straggler' || look === 'lost' };
+  const nodes = positions.map((position, rank) => {
+    const appearance = appearanceOf(members[rank]);
+    return {
+      position,
+      rank,
+      appearance,
+      marked: appearance === 'blocker' || appearance === 'straggler' || appearance === 'lost',
+    };
   });
   const marked = nodes.filter((node) => node.marked);
-  const path = route?.links.map(([from, to]) => `M${spots[from].x} ${spots[from].y}L${spots[to].x} ${spots[to].y}`);
+  const path = route?.links.map(
+    ([from, to]) => `M${positions[from].x} ${positions[from].y}L${positions[to].x} ${positions[to].y}`,
+  );
   return (
-    <svg viewBox={`0 0 ${WIDTH} ${height}`} style={{ maxHeight: height * 1.1 }} data-shape={route?.shape ?? 'seats'}>
-      <title>{`${group.name}: ${route?.shape ?? 'seats'}`}</title>
+    <svg viewBox={`0 0 ${WIDTH} ${height}`} style={{ maxHeight: height * 1.1 }} data-shape={route?.shape ?? 'grid'}>
+      <title>{`${group.name}: ${route?.shape ?? 'grid'}`}</title>
       <path class="links" d={path?.join('')} stroke-width={Math.min(1.5, radius / 3)} />
-      {[...nodes.filter((node) => !node.marked), ...marked].map(({ spot, rank, look, marked: isMarked }) => {
+      {[...nodes.filter((node) => !node.marked), ...marked].map(({ position, rank, appearance, marked: isMarked }) => {
         const member: MemberStatus | undefined = members[rank];
         const own = isMarked && marked.length <= MAX_NAMED_MARKS ? Math.max(radius, 5) : radius;
         return (
-          <g key={rank} class={`member ${look}`} transform={`translate(${spot.x} ${spot.y})`}>
+          <g key={rank} class={`member ${appearance}`} transform={`translate(${position.x} ${position.y})`}>
             {member && <title>{describe(member, rank)}</title>}
             {isMarked && <circle class="halo" r={1.3 * own + 2} />}
             <circle r={own} stroke-width={Math.min(1.5, own / 3)} />
             {member && radius >= MIN_NUMBERED_RADIUS && <text class="rank">{rank}</text>}
             {member && (named || (isMarked && marked.length <= MAX_NAMED_MARKS)) && (
-              <Name text={member.taskId} side={spot.side} gap={own + 7} />
+              <Name text={member.taskId} side={position.side} gap={own + 7} />
             )}
           </g>
         );
@@ -54,7 +61,7 @@ export function GroupDrawing({ group, route }: { group: GroupStatus; route: Rout
 }
 
 /** Ids tend to differ at their ends, so a long one loses its start. */
-function Name({ text, side, gap }: { text: string; side: Spot['side']; gap: number }): JSX.Element {
+function Name({ text, side, gap }: { text: string; side: Position['side']; gap: number }): JSX.Element {
   const characters = [...text];
   const shown = characters.length > LABEL_LENGTH[side] ? `…${characters.slice(1 - LABEL_LENGTH[side]).join('')}` : text;
   return (

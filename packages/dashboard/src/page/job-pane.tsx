@@ -21,7 +21,7 @@ export function JobPane({ job, choose }: { job: JobView; choose(id: string): voi
     setRefusal(undefined);
     call<string>('POST', action, { job: job.id }).then(choose, ({ message }) => setRefusal(message));
   };
-  // A status comes from the job's own process, and one that makes no sense must not take Kill away.
+  // A status comes from the job's own process, and a malformed one must not remove the Kill button.
   const [fault] = useErrorBoundary();
   const alert =
     refusal ?? error ?? (fault && 'The status of this job cannot be shown.') ?? (value ? undefined : problem);

@@ -9,3 +9,8 @@ export function formatIn(unit: Unit, value: number): string {
 export function formatTime(time: number): string {
   return new Date(time).toLocaleTimeString(undefined, { hourCycle: 'h23' });
 }
+
+export function formatDay(time: number): string {
+  const format = { weekday: 'short', hour: '2-digit', minute: '2-digit', hourCycle: 'h23' } as const;
+  return new Date(time).toLocaleString(undefined, format);
+}

@@ -1,5 +1,5 @@
 /**
- * The loading end of a job's bundle. A module goes by the URL that it had where the job was bundled, so the driver
+ * Loads modules from a job's bundle. Each is identified by the URL that it had where the job was bundled, so the driver
  * and every evaluator agree on it, wherever each keeps the bundle.
  */
 import { join } from 'node:path';

@@ -39,9 +39,10 @@ export function callSiteOf(definer: Definer, moduleUrl: string, isBundled: boole
   const mapped = printed.slice(0, running.length).map(parseFrame);
 
   const path = pathOf(moduleUrl);
-  // A bundle's source map leads past a module that has a source map of its own.
-  const isBypassed = isBundled && mapped[0]?.file !== running[0]?.file && !mapped.some((frame) => frame?.file === path);
-  const file = isBypassed ? mapped[0]?.file : path;
+  // If a bundled module has a source map of its own, frames map to that module's source and not to the module.
+  const mapsToOtherSource =
+    isBundled && mapped[0]?.file !== running[0]?.file && !mapped.some((frame) => frame?.file === path);
+  const file = mapsToOtherSource ? mapped[0]?.file : path;
   const inModule = (frames: Frames): Frame[] =>
     frames.filter((frame): frame is Frame => !!frame && frame.file === file);
   // The frames beyond the module's own depend on who imported it.

@@ -76,8 +76,9 @@ export function addDefinitions(url: string, definitions: Definition<unknown>[], 
   const { positions, lines, isVerbatim, stack } = callSiteOf(definer, moduleUrl, isBundled);
   const snapshot = loadedSnapshot() ?? currentSnapshot();
   const graph = isBundled ? undefined : snapshot.graphOf(moduleUrl);
-  const isPlain = (): boolean => isVerbatim && runsAsWritten([...(graph?.digests.keys() ?? [])], definitions);
-  const loader = isBundled ? 'bundle' : loadedSnapshot() || isPlain() ? 'files' : 'other';
+  const runsFromFiles = (): boolean =>
+    loadedSnapshot() !== undefined || (isVerbatim && runsAsWritten([...(graph?.digests.keys() ?? [])], definitions));
+  const loader = isBundled ? 'bundle' : runsFromFiles() ? 'files' : 'other';
   // Node runs an ES module once. Only CommonJS, or another loader, can run one again.
   const load = commonJsModules[pathOf(moduleUrl)] ?? (loader === 'other' ? snapshot : moduleUrl);
   const entries = modules.get(moduleUrl) ?? [];
@@ -85,16 +86,18 @@ export function addDefinitions(url: string, definitions: Definition<unknown>[], 
 
   return definitions.map(({ name, run, parts }) => {
     const fingerprint = digest(positions, ...parts.map(String));
-    const namesakes = entries.filter(({ address }) => address.name === name);
-    const copies = namesakes.filter(({ address }) => address.origin.fingerprint === fingerprint);
-    const isSibling = (entry: Entry): boolean => entry.load === load;
-    if (copies.some((entry) => isSibling(entry) && (loader !== 'other' || entry.stack === stack))) {
+    const sameName = entries.filter(({ address }) => address.name === name);
+    const copies = sameName.filter(({ address }) => address.origin.fingerprint === fingerprint);
+    const isFromSameLoad = (entry: Entry): boolean => entry.load === load;
+    // Another loader may run a module twice in one turn, and then only the stacks differ.
+    const isRepeat = (entry: Entry): boolean => loader !== 'other' || entry.stack === stack;
+    if (copies.filter(isFromSameLoad).some(isRepeat)) {
       throw new ShoalError('BAD_JOB', ambiguity({ moduleUrl, name }));
     }
     const origin: Origin = { loader, fingerprint, lines, sharesLines: false, copy: copies.length };
-    for (const entry of namesakes) {
+    for (const entry of sameName) {
       const other = entry.address.origin;
-      if (isSibling(entry) && !copies.includes(entry) && other.lines === lines)
+      if (isFromSameLoad(entry) && !copies.includes(entry) && other.lines === lines)
         other.sharesLines = origin.sharesLines = true;
     }
     const address = Object.freeze({ moduleUrl, name, origin, sources: graph?.sources });
@@ -115,14 +118,14 @@ function runsAsWritten(paths: readonly string[], definitions: Definition<unknown
 export function findDefinition(address: TaskAddress): Entry | undefined {
   const { moduleUrl, name, origin } = address;
   const matches = (modules.get(moduleUrl) ?? []).filter(
-    (entry) => entry.address.name === name && (!origin || agree(origin, entry.address.origin)),
+    (entry) => entry.address.name === name && (!origin || originsMatch(origin, entry.address.origin)),
   );
   const exact = matches.filter((entry) => entry.address.origin.fingerprint === origin?.fingerprint);
   if (origin && exact.length > 0) return exact[origin.copy] ?? exact.at(-1);
   return matches.length === 1 ? matches[0] : undefined;
 }
 
-function agree(wanted: Origin, own: Origin): boolean {
+function originsMatch(wanted: Origin, own: Origin): boolean {
   // Two definitions of loader 'other' meet only inside one process, under inline isolation.
   if (wanted.loader === own.loader) return wanted.fingerprint === own.fingerprint;
   if (wanted.sharesLines || own.sharesLines) return false;

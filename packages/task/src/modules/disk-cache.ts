@@ -15,13 +15,13 @@ export function cached<T>(name: string, key: string, compute: () => T): T {
 
   const value = compute();
   if (entry) {
-    const draft = `${entry}.${randomUUID()}`;
+    const temporary = `${entry}.${randomUUID()}`;
     const json = JSON.stringify(value);
     attempt(() => {
-      writeFileSync(draft, `${digest(key, json)}\n${json}`);
-      renameSync(draft, entry);
+      writeFileSync(temporary, `${digest(key, json)}\n${json}`);
+      renameSync(temporary, entry);
     });
-    attempt(() => rmSync(draft, { force: true }));
+    attempt(() => rmSync(temporary, { force: true }));
   }
   return value;
 }

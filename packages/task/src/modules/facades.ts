@@ -43,7 +43,8 @@ export function facadeUrl(url: string, format: unknown, names: ImportedNames, re
   const path = url.startsWith('file:') ? fileURLToPath(url) : '';
   if (!isScript(path) || names.all.length === 0) return undefined;
   const target = JSON.stringify(url);
-  if (format === 'commonjs' || (format !== 'module' && compiled(path, resolver).format === 'commonjs')) {
+  const knownFormat = format === 'commonjs' || format === 'module' ? format : compiled(path, resolver).format;
+  if (knownFormat === 'commonjs') {
     return dataUrl(`import value from ${target}; export * from ${target}; ${exportProperties(names.all)}`);
   }
   const known = names.reexported.length > 0 ? exportsOf(path, resolver, new Set()) : undefined;

@@ -1,6 +1,6 @@
 /**
  * Finds the files that a script imports. It matches patterns, because a parser would cost every evaluator its
- * start-up time, and a file too many only gets pinned along with the rest.
+ * start-up time, and a false match only pins one more file.
  */
 import { existsSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
@@ -45,10 +45,11 @@ export function scanImports(importer: string, text: string, resolver: Resolver):
     const manifest = installed && join(installed.folder, 'package.json');
     if (manifest && existsSync(manifest)) imports.files.push(manifest);
     if (call === 'require') continue;
-    imports.needsHooks ||=
-      (found !== undefined && !nodeFinds(found, specifier, importer, installed)) ||
-      targets.some((path) => needsTranspiling(path) || (isData(path) && !attributes)) ||
-      (call === 'import' && own.length > 0);
+    const nodeResolvesOtherwise = (): boolean =>
+      found !== undefined && !nodeFinds(found, specifier, importer, installed);
+    const nodeCannotLoad = targets.some((path) => needsTranspiling(path) || (isData(path) && !attributes));
+    const loadsLater = call === 'import' && own.length > 0;
+    imports.needsHooks ||= nodeCannotLoad || loadsLater || nodeResolvesOtherwise();
   }
   return imports;
 }

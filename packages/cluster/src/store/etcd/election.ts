@@ -1,3 +1,7 @@
+/**
+ * Leader election among masters. Each serves only once `leadWithEtcd` resolves. When `lost` aborts, it must stop serving
+ * and forget its state, and may then stand again. Below the prefix are the keys `leader` and `head`, and the range `log/`.
+ */
 import { setTimeout as delay } from 'node:timers/promises';
 import { checkName, messageOf, ShoalError } from '@shoal/base';
 import type { StateStore } from '@shoal/driver';
@@ -27,7 +31,7 @@ export interface Leadership {
 }
 
 const POLL_MS = 100;
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 
 /** The address of the master that leads, if one does. Fails with `UNREACHABLE` if etcd is silent for 5 s. */
 export async function findLeader(
@@ -35,7 +39,7 @@ export async function findLeader(
   prefix: string,
   signal?: AbortSignal,
 ): Promise<string | undefined> {
-  const leader = await new Gateway(urls).get(`${folderOf(prefix)}leader`, { signal, patienceMs: PATIENCE_MS });
+  const leader = await new Gateway(urls).get(`${folderOf(prefix)}leader`, { signal, patienceMs: TIMEOUT_MS });
   return leader && String(bytesOf(leader));
 }
 
@@ -45,10 +49,10 @@ export async function leadWithEtcd(urls: readonly string[], options: LeadOptions
   checkName('the address', address);
   const gateway = new Gateway(urls);
   const folder = folderOf(options.prefix);
-  const calls = { signal, patienceMs: PATIENCE_MS };
+  const calls = { signal, patienceMs: TIMEOUT_MS };
   await gateway.requireOneCluster(signal);
   let hasAnswered = false;
-  let told: string | undefined;
+  let lastReason: string | undefined;
   for (; ; await delay(POLL_MS)) {
     let reason: string | undefined;
     try {
@@ -61,8 +65,8 @@ export async function leadWithEtcd(urls: readonly string[], options: LeadOptions
       if (!hasAnswered || !isOutage(error)) throw error;
       reason = messageOf(error);
     }
-    if (reason && reason !== told) onStandby?.(reason);
-    told = reason ?? told;
+    if (reason && reason !== lastReason) onStandby?.(reason);
+    lastReason = reason ?? lastReason;
   }
 }
 
