@@ -5,6 +5,7 @@
 import type { Codec } from '@shoal/codec';
 import { broadcast, channel, type NamedReducer } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
+import type { PayloadList } from './payload-list.ts';
 import type { Packed } from './values.ts';
 
 /** A batch of queries or answers ends at this size, which keeps it far below the limits of one message. */
@@ -24,13 +25,18 @@ export interface Share {
   readonly total: number;
   /** Ascending. */
   readonly indices: readonly number[];
-  readonly specs: readonly Packed[];
+  readonly specs: PayloadList;
+}
+
+export interface Query {
+  readonly id: number;
+  readonly query: Packed;
 }
 
 export interface Batch {
   /** The data that these queries see. No later batch names an older one. */
   readonly generation: number;
-  readonly queries: readonly (readonly [id: number, query: Packed])[];
+  readonly queries: readonly Query[];
   readonly cancelled: readonly number[];
 }
 
@@ -42,16 +48,21 @@ export interface PartialResult {
 }
 
 /** Each member sends its parent exactly one for every query. A failed or cancelled query has no partial results. */
-export type Answer = readonly [id: number, partials?: PartialResult[], error?: ErrorRecord];
+export interface Answer {
+  readonly id: number;
+  readonly partials: PartialResult[] | undefined;
+  readonly error: ErrorRecord | undefined;
+}
 
+/** Batches are bare lists, which saves the control link the encoding of an object. */
 export type ToMember =
-  | ({ readonly type: 'queries' } & Batch)
+  | PayloadList
   | { readonly type: 'load'; readonly share: Share }
   | { readonly type: 'drop'; readonly generation: number };
 
 export type FromMember =
-  | { readonly type: 'answers'; readonly answers: readonly Answer[] }
+  | PayloadList
   | { readonly type: 'progress'; readonly generation: number; readonly loaded: number }
   | { readonly type: 'loaded'; readonly generation: number; readonly error?: ErrorRecord };
 
-export const OPERATORS = { queries: broadcast<Batch>(), answers: channel<readonly Answer[]>() };
+export const OPERATORS = { queries: broadcast<PayloadList>(), answers: channel<PayloadList>() };

@@ -34,11 +34,14 @@ function explain({ code, message, cause }: ShoalError, prefix: string): ShoalErr
   return cause instanceof Error ? withFramesOf(error, cause) : error;
 }
 
-/** A copy to unpack while `packed` stays usable. A frame's header is only read, so it is shared. */
-export function clone(packed: Packed): Packed {
+/** Copies the parts that `unpack` would take over, or those of them that `needsCopy`. A frame's header is only read. */
+export function clone(packed: Packed, needsCopy?: (part: Uint8Array) => boolean): Packed {
   if (typeof packed === 'number') return packed;
   const { type, parts } = packed;
-  return { type, parts: parts.map((part, at) => (type === FRAME && at === 0 ? part : COPY_TO_KEEP(part))) };
+  const firstOwned = type === FRAME ? 1 : 0;
+  if (parts.length === firstOwned) return packed;
+  const isCopied = (part: Uint8Array, at: number): boolean => at >= firstOwned && (needsCopy?.(part) ?? true);
+  return { type, parts: parts.map((part, at) => (isCopied(part, at) ? COPY_TO_KEEP(part) : part)) };
 }
 
 export function bytesIn(packed: Packed): number {

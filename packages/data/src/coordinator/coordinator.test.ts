@@ -2,8 +2,11 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { deferred, ShoalError } from '@shoal/base';
 import type { LoadContext } from '@shoal/driver';
 import type { TaskAddress } from '@shoal/task';
+import { recordError } from '@shoal/wire';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readBatch, writeAnswers } from '../batches.ts';
+import { isPayloadList, splitPayloads } from '../payload-list.ts';
 import type { FromMember, ToMember } from '../protocol.ts';
 import { Coordinator } from './coordinator.ts';
 import { Generation } from './generation.ts';
@@ -53,18 +56,17 @@ class FakeEvaluator {
   }
 
   private obey(message: ToMember, reply: (message: FromMember) => void) {
-    if (message.type === 'drop') this.cache.delete(message.generation);
-    else if (message.type === 'load') {
+    if (isPayloadList(message)) {
+      const { generation, queries } = readBatch(message);
+      const cached = new Set(this.peers.flatMap(({ cache }) => cache.get(generation) ?? []));
+      const partials = [{ start: 0, end: PARTITIONS, value: cached.size === PARTITIONS ? generation : Number.NaN }];
+      reply(writeAnswers(queries.map(({ id }) => ({ id, partials, error: undefined }))));
+    } else if (message.type === 'load') {
       const { generation, indices, specs } = message.share;
       this.cache.set(generation, indices);
-      const error = specs.includes(-1) ? ({ name: 'Error', message: 'bad spec' } as never) : undefined;
+      const error = splitPayloads(specs).includes(-1) ? recordError(new Error('bad spec')) : undefined;
       reply({ type: 'loaded', generation, error });
-    } else {
-      const { generation, queries } = message;
-      const cached = new Set(this.peers.flatMap(({ cache }) => cache.get(generation) ?? []));
-      const value = cached.size === PARTITIONS ? generation : Number.NaN;
-      reply({ type: 'answers', answers: queries.map(([id]) => [id, [{ start: 0, end: PARTITIONS, value }]]) });
-    }
+    } else this.cache.delete(message.generation);
   }
 }
 

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { deferred, invalid, normalizeLocation, ShoalError } from '@shoal/base';
-import { encode } from '@shoal/codec';
 import type { Evaluator } from '@shoal/driver';
 import { COPY } from '@shoal/task';
+import { joinPayloads } from '../payload-list.ts';
 import { assignPartitions, checkPartitions, meanSize, type Partition } from '../placement/assign-partitions.ts';
 import type { Share } from '../protocol.ts';
 import { type Packed, pack } from '../values.ts';
@@ -52,7 +52,7 @@ export class Generation {
   get digest(): string {
     if (this.knownDigest) return this.knownDigest;
     const hash = createHash('sha256');
-    for (const { spec } of this.partitions) hash.update(encode(spec));
+    for (const { spec } of this.partitions) for (const bytes of [joinPayloads([spec])].flat()) hash.update(bytes);
     this.knownDigest = hash.digest('hex');
     return this.knownDigest;
   }
@@ -83,7 +83,7 @@ export class Generation {
       generation: this.number,
       total: this.partitions.length,
       indices: partitions.map(({ index }) => index),
-      specs: partitions.map(({ spec }) => spec),
+      specs: joinPayloads(partitions.map(({ spec }) => spec)),
     }));
   }
 }

@@ -3,6 +3,8 @@ import { deferred } from '@shoal/base';
 import type { DeclaredGroup, Evaluator, LoadContext, SubmittedTask } from '@shoal/driver';
 import type { TaskAddress, TaskDefinition } from '@shoal/task';
 import { reviveError } from '@shoal/wire';
+import { readAnswers, writeBatch } from '../batches.ts';
+import { isPayloadList } from '../payload-list.ts';
 import { type Answer, type Batch, type FromMember, OPERATORS, type ToMember } from '../protocol.ts';
 import type { Generation } from './generation.ts';
 
@@ -93,7 +95,7 @@ export class GroupAttempt {
   }
 
   send(batch: Batch): void {
-    this.tasks[0].send({ type: 'queries', ...batch });
+    this.tasks[0].send(writeBatch(batch));
   }
 
   end(error?: Error): void {
@@ -107,7 +109,7 @@ export class GroupAttempt {
   private receive(rank: number, message: FromMember): void {
     const { handlers, lastLoad: load } = this;
     if (this.over) return;
-    if (message.type === 'answers') handlers.answered(message.answers);
+    if (isPayloadList(message)) handlers.answered(readAnswers(message));
     else if (load?.generation.number !== message.generation) return;
     else if (message.type === 'progress') load.loadedByRank[rank] = message.loaded;
     else if (message.error) handlers.loadFailed(load.generation, reviveError(message.error));

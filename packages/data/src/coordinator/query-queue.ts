@@ -2,17 +2,15 @@ import { abortError, type CallOptions, checkCallOptions, watchCall } from '@shoa
 import type { Codec } from '@shoal/codec';
 import { COPY } from '@shoal/task';
 import { reviveError } from '@shoal/wire';
-import { type Answer, BATCH_BYTES, type Batch } from '../protocol.ts';
+import { type Answer, BATCH_BYTES, type Batch, type Query } from '../protocol.ts';
 import { QueryTable } from '../query-table.ts';
-import { bytesIn, type Packed, pack, requireFit, unpack } from '../values.ts';
+import { bytesIn, pack, requireFit, unpack } from '../values.ts';
 import { retriesExhausted } from './losses.ts';
 
 /** Several batches in flight keep the driver and the members busy at the same time. */
 const BATCH_QUERIES = 32;
 
-interface PendingQuery {
-  readonly id: number;
-  readonly value: Packed;
+interface PendingQuery extends Query {
   readonly resolve: (result: unknown) => void;
   readonly reject: (error: unknown) => void;
   unwatch: (() => void) | undefined;
@@ -57,7 +55,7 @@ export class QueryQueue {
       requireFit('the query', bytesIn(packed));
       const query: PendingQuery = {
         id: ++this.lastId,
-        value: packed,
+        query: packed,
         resolve,
         reject,
         unwatch: undefined,
@@ -94,7 +92,7 @@ export class QueryQueue {
   }
 
   receive(answers: readonly Answer[]): void {
-    for (const [id, partials, error] of answers) {
+    for (const { id, partials, error } of answers) {
       const query = this.pending.get(id);
       if (!query) continue;
       if (error) this.abandon(query, reviveError(error));
@@ -164,11 +162,11 @@ export class QueryQueue {
     let bytes = 0;
     for (const query of unsent) {
       if (!this.pending.get(query.id)) continue;
-      bytes += bytesIn(query.value);
+      bytes += bytesIn(query.query);
       if (queries.length === BATCH_QUERIES || (queries.length > 0 && bytes > BATCH_BYTES)) {
         this.send(sink, queries);
         queries = [];
-        bytes = bytesIn(query.value);
+        bytes = bytesIn(query.query);
       }
       queries.push(query);
     }
@@ -177,7 +175,7 @@ export class QueryQueue {
 
   private send({ generation, send }: BatchSink, queries: readonly PendingQuery[]): void {
     try {
-      send({ generation, queries: queries.map(({ id, value }) => [id, value]), cancelled: this.cancelled });
+      send({ generation, queries, cancelled: this.cancelled });
       this.cancelled = [];
       for (const query of queries) query.sent = true;
     } catch (error) {

@@ -2,7 +2,9 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ShoalError } from '@shoal/base';
 import type { Group } from '@shoal/task';
 import { type ErrorRecord, recordError } from '@shoal/wire';
-import { type Answer, BATCH_BYTES, type Batch, type OPERATORS, type PartialResult, type Steps } from '../protocol.ts';
+import { readAnswers, readBatch, writeAnswers } from '../batches.ts';
+import type { PayloadList } from '../payload-list.ts';
+import { type Answer, BATCH_BYTES, type OPERATORS, type PartialResult, type Steps } from '../protocol.ts';
 import { QueryTable } from '../query-table.ts';
 import { bytesIn, requireFit } from '../values.ts';
 import { childrenOf, parentOf } from './answer-tree.ts';
@@ -30,7 +32,7 @@ interface Child {
 }
 
 export interface MemberPorts {
-  answerDriver(answers: readonly Answer[]): void;
+  answerDriver(answers: PayloadList): void;
   broken(error: unknown): void;
 }
 
@@ -69,7 +71,7 @@ export class Member {
   }
 
   /** For the root. The others get the batch before it starts to compute. */
-  async broadcast(batch: Batch): Promise<void> {
+  async broadcast(batch: PayloadList): Promise<void> {
     if (this.children.length > 0) await this.group.ops.queries.send(batch, BORROW);
     this.start(batch);
   }
@@ -87,12 +89,13 @@ export class Member {
     }
   }
 
-  private start({ generation, queries, cancelled }: Batch): void {
+  private start(batch: PayloadList): void {
     if (this.stopped) return;
+    const { generation, queries, cancelled } = readBatch(batch);
     if (generation > this.generation) this.cache.drop((other) => other < generation);
     this.generation = generation;
     const share = this.cache.share(generation);
-    for (const [id, query] of queries) {
+    for (const { id, query } of queries) {
       const run = new MapRun(id, query, share);
       this.pendingAnswer(id).run = run;
       this.mapper.add(run);
@@ -112,9 +115,9 @@ export class Member {
   private async receiveAnswers(child: Child): Promise<void> {
     child.receiving = true;
     while (child.answersDue > 0) {
-      const answers = await this.group.ops.answers.receive(child.taskId);
+      const answers = readAnswers(await this.group.ops.answers.receive(child.taskId));
       child.answersDue -= answers.length;
-      for (const [id, partials, error] of answers) this.collect(id, partials, error);
+      for (const { id, partials, error } of answers) this.collect(id, partials, error);
       this.flush();
     }
     child.receiving = false;
@@ -136,7 +139,7 @@ export class Member {
     if (!pending.partials) return;
     if (!partials) {
       pending.partials = undefined;
-      this.answer([id, undefined, error]);
+      this.answer({ id, partials, error });
       return;
     }
     for (const partial of partials) pending.partials.push(partial);
@@ -147,16 +150,15 @@ export class Member {
     try {
       const merged = mergePartials(partials, total, this.combine);
       if (this.parent === undefined) checkResult(merged, total);
-      return [id, merged];
+      return { id, partials: merged, error: undefined };
     } catch (error) {
-      return [id, undefined, recordError(error)];
+      return { id, partials: undefined, error: recordError(error) };
     }
   }
 
   private answer(answer: Answer): void {
     this.outbox.push(answer);
-    const [, partials = []] = answer;
-    for (const { value } of partials) this.outboxBytes += bytesIn(value);
+    for (const { value } of answer.partials ?? []) this.outboxBytes += bytesIn(value);
     if (this.outboxBytes >= BATCH_BYTES) this.flush();
     if (this.flushScheduled) return;
     this.flushScheduled = true;
@@ -172,16 +174,16 @@ export class Member {
     this.outbox = [];
     this.outboxBytes = 0;
     if (this.parent === undefined) this.report(answers);
-    else this.group.ops.answers.send(this.parent, answers, BORROW).catch(this.ports.broken);
+    else this.group.ops.answers.send(this.parent, writeAnswers(answers), BORROW).catch(this.ports.broken);
   }
 
   /** Results are refused when too many already wait for the driver. That fails only their calls. */
   private report(answers: readonly Answer[]): void {
     try {
-      this.ports.answerDriver(answers);
+      this.ports.answerDriver(writeAnswers(answers));
     } catch (cause) {
       const error = recordError(cause);
-      this.ports.answerDriver(answers.map(([id]) => [id, undefined, error]));
+      this.ports.answerDriver(writeAnswers(answers.map(({ id }) => ({ id, partials: undefined, error }))));
     }
   }
 }

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import PQueue from 'p-queue';
+import { splitPayloads } from '../payload-list.ts';
 import type { Share, Steps } from '../protocol.ts';
 import { type Packed, unpack } from '../values.ts';
 import { stepFailure } from './user-code.ts';
@@ -26,7 +27,8 @@ export class PartitionCache {
 
   /** Loads what is missing of `share`. `onLoaded` is also called for each partition that is cached. */
   async load(share: Share, steps: Steps, onLoaded: () => void): Promise<void> {
-    const { generation, total, indices, specs } = share;
+    const { generation, total, indices } = share;
+    const specs = splitPayloads(share.specs);
     const cached: CachedGeneration = this.generations.get(generation) ?? {
       queue: new PQueue({ concurrency: LOADS_AT_ONCE }),
       loads: new Map(),

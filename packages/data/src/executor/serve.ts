@@ -1,6 +1,7 @@
 import { deferred } from '@shoal/base';
 import { defineService, type Task } from '@shoal/task';
 import { recordError } from '@shoal/wire';
+import { isPayloadList } from '../payload-list.ts';
 import { type FromMember, OPERATORS, type Share, type Steps, type ToMember } from '../protocol.ts';
 import { Member } from './member.ts';
 import { PartitionCache } from './partition-cache.ts';
@@ -37,13 +38,10 @@ export async function serve(task: Task<ToMember, FromMember>, steps: Steps, live
       (error) => tellDriver({ type: 'loaded', generation, error: recordError(error) }),
     );
   };
-  const member = new Member(group, cache, steps, {
-    answerDriver: (answers) => tellDriver({ type: 'answers', answers }),
-    broken: end.reject,
-  });
+  const member = new Member(group, cache, steps, { answerDriver: tellDriver, broken: end.reject });
   signal.addEventListener('abort', () => end.reject(signal.reason));
   task.on('message', (message) => {
-    if (message.type === 'queries') member.broadcast(message).catch(end.reject);
+    if (isPayloadList(message)) member.broadcast(message).catch(end.reject);
     else if (message.type === 'load') load(message.share).catch(end.reject);
     else cache.drop((other) => other === message.generation);
   });

@@ -1,0 +1,52 @@
+/** Batches of queries and of answers, each written as a flat list of numbers and payloads. */
+import type { ErrorRecord } from '@shoal/wire';
+import { joinPayloads, type PayloadList, splitPayloads } from './payload-list.ts';
+import type { Answer, Batch, PartialResult, Query } from './protocol.ts';
+import { type Packed, pack, unpack } from './values.ts';
+
+/** In place of a count of partial results. The error follows, if there is one. */
+const FAILED = -1;
+
+export function writeBatch({ generation, queries, cancelled }: Batch): PayloadList {
+  const items: Packed[] = [generation, queries.length];
+  for (const { id, query } of queries) items.push(id, query);
+  for (const id of cancelled) items.push(id);
+  return joinPayloads(items);
+}
+
+export function readBatch(list: PayloadList): Batch {
+  const items = splitPayloads(list);
+  const end = 2 + 2 * (items[1] as number);
+  const queries: Query[] = [];
+  for (let at = 2; at < end; at += 2) queries.push({ id: items[at] as number, query: items[at + 1] });
+  return { generation: items[0] as number, queries, cancelled: items.slice(end) as number[] };
+}
+
+export function writeAnswers(answers: readonly Answer[]): PayloadList {
+  const items: Packed[] = [];
+  for (const { id, partials, error } of answers) {
+    items.push(id, partials ? partials.length : FAILED);
+    if (partials) for (const { start, end, value } of partials) items.push(start, end, value);
+    else items.push(pack(error, 'an error'));
+  }
+  return joinPayloads(items);
+}
+
+export function readAnswers(list: PayloadList): Answer[] {
+  const items = splitPayloads(list);
+  const answers: Answer[] = [];
+  for (let at = 0; at < items.length; ) {
+    const id = items[at++] as number;
+    const count = items[at++] as number;
+    if (count === FAILED) {
+      answers.push({ id, partials: undefined, error: unpack(items[at++]) as ErrorRecord | undefined });
+      continue;
+    }
+    const partials: PartialResult[] = [];
+    for (; partials.length < count; at += 3) {
+      partials.push({ start: items[at] as number, end: items[at + 1] as number, value: items[at + 2] });
+    }
+    answers.push({ id, partials, error: undefined });
+  }
+  return answers;
+}
