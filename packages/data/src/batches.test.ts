@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readAnswers, readBatch, writeAnswers, writeBatch } from './batches.ts';
-import { joinPayloads, splitPayloads } from './list.ts';
+import { joinPayloads, splitPayloads } from './payload-list.ts';
 import type { Answer } from './protocol.ts';
 import { pack, requireFit, unpack } from './values.ts';
 
