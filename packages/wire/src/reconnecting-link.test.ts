@@ -9,7 +9,7 @@ import { Session } from './session.ts';
 const SILENCE_MS = 100;
 
 /** Two sessions joined through a relay, which can swallow its links without closing them. */
-async function tethered() {
+async function relayedSessions() {
   const token = createToken();
   const heard = { near: [], far: [], fate: [] };
   const far = new Session({ message: (message) => heard.far.push(message) });
@@ -48,7 +48,7 @@ async function tethered() {
 const soon = (read: () => unknown) => expect.poll(read, { timeout: 30_000, interval: 10 });
 
 test.each(['drop', 'swallow'])('what a link loses to a %s is replayed on the next, once', async (fault) => {
-  const ends = await tethered();
+  const ends = await relayedSessions();
   for (const number of [1, 2, 3]) {
     ends[fault]();
     ends.near.send(number);
@@ -59,14 +59,14 @@ test.each(['drop', 'swallow'])('what a link loses to a %s is replayed on the nex
 });
 
 test('a silent peer that cannot be dialled either is given up', async () => {
-  const { heard, relay, swallow } = await tethered();
+  const { heard, relay, swallow } = await relayedSessions();
   relay.close();
   swallow();
   await soon(() => heard.fate).toEqual(['UNREACHABLE']);
 });
 
 test('a session that is dismissed hears why, and closes', async () => {
-  const { near, far, heard } = await tethered();
+  const { near, far, heard } = await relayedSessions();
   near.send('hello');
   await soon(() => heard.far).toEqual(['hello']);
   far.dismiss('no longer wanted');
