@@ -32,7 +32,7 @@ interface Saved<Q> extends Position<Q> {
   readonly repeat: boolean;
 }
 
-/** One iteration's hold on its key. */
+/** One iteration's exclusive use of its key. */
 export interface Checkpoint<Q> {
   /** What this iteration saved before, or else why what the key holds is of no use. */
   read(): Promise<{ position?: Position<Q>; refusal?: string }>;
@@ -49,7 +49,7 @@ export class Checkpoints {
   private readonly keysInUse = new Set<string>();
   /** By identity, what an earlier driver left under a key that another iteration has taken since. */
   private readonly displaced = new Map<string, Saved<unknown>>();
-  /** A Bloom filter of the identities that have finished. A false positive only costs a restart its head start. */
+  /** A Bloom filter of the identities that have finished. A false positive only makes a restart begin at round 0. */
   private readonly finished = new Uint8Array(FILTER_BYTES);
 
   constructor(private readonly driver: Pick<Driver, 'store' | 'restart'>) {}

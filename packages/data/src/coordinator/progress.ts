@@ -6,7 +6,7 @@ const MOST_MS_BETWEEN_LINES = 30_000;
 /** Logs how some work is going: after a second, and then ever less often. */
 export class Progress {
   private readonly startedAt = performance.now();
-  private hasSpoken = false;
+  private hasLogged = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -17,13 +17,13 @@ export class Progress {
   }
 
   get isSlow(): boolean {
-    // A timer can fire a moment before the clock agrees, and work that has had a line must get its last one.
-    return this.hasSpoken || performance.now() - this.startedAt >= FIRST_LINE_MS;
+    // A timer can fire slightly early, and work whose progress was logged must log its end too.
+    return this.hasLogged || performance.now() - this.startedAt >= FIRST_LINE_MS;
   }
 
   /** Logs `text` with the time so far. */
   say(text: string): void {
-    this.hasSpoken = true;
+    this.hasLogged = true;
     this.logger.info(`${text} (${((performance.now() - this.startedAt) / 1000).toFixed(1)} s)`);
   }
 

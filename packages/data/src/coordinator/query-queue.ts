@@ -163,7 +163,8 @@ export class QueryQueue {
     for (const query of unsent) {
       if (!this.pending.get(query.id)) continue;
       bytes += bytesIn(query.query);
-      if (queries.length === BATCH_QUERIES || (queries.length > 0 && bytes > BATCH_BYTES)) {
+      const isFull = queries.length === BATCH_QUERIES || bytes > BATCH_BYTES;
+      if (isFull && queries.length > 0) {
         this.send(sink, queries);
         queries = [];
         bytes = bytesIn(query.query);

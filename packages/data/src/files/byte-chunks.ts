@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { createGunzip, type Gunzip } from 'node:zlib';
 import { checkUnchanged, type FileSplit, unreadable } from './file-split.ts';
 
-/** Small enough that a chunk's text and records die in the young generation. */
+/** Small enough that a chunk's text and records are freed by a minor garbage collection. */
 export const CHUNK_BYTES = 64 * 1024;
 const READ_BYTES = 4 * CHUNK_BYTES;
 

@@ -29,7 +29,7 @@ export function findFault(row: readonly string[], columns: readonly string[]): s
  */
 export function findJoinedRows(text: string, csv: CsvLayout): number {
   const [separator] = csv.delimiter;
-  // Prose has commas, semicolons and spaces of its own, so there the lines must also be numbered as rows are.
+  // Prose has commas, semicolons and spaces, so with those delimiters a row must also start with a number.
   const numbered = csv.spaced ? /^\d+[,;]/ : /^\d+[,; ]\S/;
   const start = ',; '.includes(separator) ? numbered : /^/;
   const couldBeRow = (line: string): boolean =>
@@ -41,13 +41,20 @@ export function findJoinedRows(text: string, csv: CsvLayout): number {
     if (lineEnd < open) lineEnd = text.indexOf('\n', open);
     if (lineEnd < close) {
       const end = text.indexOf('\n', close);
-      const lines = (): string[] => text.slice(text.lastIndexOf('\n', open) + 1, end).split('\n');
       // The last line alone rules out nearly every field, at less cost.
-      if (couldBeRow(text.slice(text.lastIndexOf('\n', close) + 1, end)) && lines().every(couldBeRow)) return open;
+      if (couldBeRow(text.slice(text.lastIndexOf('\n', close) + 1, end))) {
+        const lines = text.slice(text.lastIndexOf('\n', open) + 1, end).split('\n');
+        if (lines.every(couldBeRow) && !isIndentedText(lines)) return open;
+      }
     }
     open = nextOpening(text, close + 1, csv);
   }
   return -1;
+}
+
+/** A tab that starts every line but the first is indentation, rather than the end of an empty first field. */
+function isIndentedText([first, ...rest]: readonly string[]): boolean {
+  return !first.startsWith('\t') && rest.every((line) => line.startsWith('\t') || isBlank(line));
 }
 
 /** Adds to a cause the options that the text of the faulty row calls for. */

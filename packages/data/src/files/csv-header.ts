@@ -23,8 +23,7 @@ export interface FileTop {
 export function findHeaderFault(top: FileTop, options: CsvOptions): string | undefined {
   const { names, text } = top;
   const mark = COMMENT_MARK.exec(text)?.[0];
-  // A column of row numbers is often named #.
-  if (!options.header && mark && !(names[0] === '#' && names.length > 1)) {
+  if (!options.header && mark && !startsWithNumberSign(top)) {
     return (
       `the first row looks like a comment. Give splitFile { comment: '${mark}' }, ` +
       'or { header: true } if this row is the header'
@@ -45,7 +44,13 @@ export function findHeaderFault(top: FileTop, options: CsvOptions): string | und
   return `${cause}. To name them, give splitFile { skipLines: 1, header: ['x', 'y'] }. ${TITLE_HINT}`;
 }
 
-/** Numbers among names may be years, or count the columns after a label. Any others are more likely a record. */
+/** `#` stands for "number" in the name of a column of row numbers, or of counts such as `# of items`. */
+function startsWithNumberSign({ names, below: [second] }: FileTop): boolean {
+  const isAboveCount = second?.length === names.length && NUMBER.test(second[0].trim());
+  return names.length > 1 && (names[0] === '#' || (/^# of /i.test(names[0]) && isAboveCount));
+}
+
+/** Numbers among names may be years, or a series after a label: 1, 2, 3 or 8, 16, 32. Others are more likely a record. */
 function looksLikeData(names: readonly string[]): boolean {
   if (DATE.test(names[0] ?? '')) return true;
   const numbers = names.filter((name) => NUMBER.test(name));
@@ -53,7 +58,10 @@ function looksLikeData(names: readonly string[]): boolean {
   if (numbers.length === names.length || numbers.some((name) => /[.,]/.test(name))) return true;
   if (names[0] === '' || numbers.every((name) => YEAR.test(name))) return false;
   const counting = numbers.length > 1 && numbers.every((name, i) => Number(name) === Number(numbers[0]) + i);
-  return !counting || NUMBER.test(names[0]);
+  const doubling =
+    numbers.length > 2 && numbers.every((name, i) => Number(name) === (Number(numbers[0]) || 1) * 2 ** i);
+  const isSeriesAfterLabel = (counting || doubling) && !NUMBER.test(names[0]);
+  return !isSeriesAfterLabel;
 }
 
 /** A sentence, or merged cells that leave gaps, above a row of names and then a row with numbers. */

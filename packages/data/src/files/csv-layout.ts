@@ -116,7 +116,7 @@ function readAllWays(parse: CsvParser, sample: string, options: CsvOptions): Rea
     const plain = read(delimiter, skipSpaces ?? false);
     if (skipSpaces !== undefined || delimiter.length > 1 || delimiter === ' ') return plain;
     const [first = []] = plain.filled;
-    // One value of a record may start with a space by chance, but a name does not.
+    // A value may start with a space by chance, but a column name does not.
     const values = first.slice(1).filter((value) => !isBlank(value));
     if (!values[Array.isArray(options.header) ? 'every' : 'some']((value) => value.startsWith(' '))) return plain;
     const spaced = read(delimiter, true);

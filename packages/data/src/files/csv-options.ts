@@ -3,7 +3,7 @@ import { refuse } from './file-split.ts';
 export interface CsvOptions {
   /** Default: whichever of comma, semicolon, tab and bar fits the top of the file. */
   readonly delimiter?: string;
-  /** The column names of a file that has no header, or `true` to vouch for a header that looks like something else. */
+  /** The column names of a file that has no header, or `true` to accept a header that looks like something else. */
   readonly header?: true | readonly string[];
   /** Lines to pass over at the top of each file, such as a title. Default: 0. */
   readonly skipLines?: number;

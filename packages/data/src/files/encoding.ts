@@ -11,7 +11,7 @@ export function encodingName(label = 'utf-8'): string {
   }
 }
 
-/** Refuses a file whose first bytes belie its encoding, since most decoders accept any bytes. */
+/** Refuses a file whose first bytes contradict its encoding, since most decoders accept any bytes. */
 export async function checkEncoding(file: FileSplit, head: Buffer): Promise<void> {
   const start = head.toString('hex', 0, 3);
   const marked = Object.entries(BYTE_ORDER_MARKS).find(([, mark]) => start.startsWith(mark))?.[0];

@@ -7,7 +7,7 @@ export interface CsvDialect {
   readonly delimiter: string;
   /** Spaces after a delimiter are no part of the value. */
   readonly spaced?: boolean;
-  /** Absent unless the caller vouched for it. */
+  /** Absent unless the caller gave it. */
   readonly quote?: string | false;
   readonly escape?: string;
   readonly comment?: string;

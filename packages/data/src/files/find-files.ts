@@ -22,7 +22,7 @@ async function expand(pattern: string, cwd: string): Promise<string[]> {
   const { glob } = await import('tinyglobby');
   const isWanted = underscoreFilter(pattern);
   let failure: ShoalError | undefined;
-  // The library passes over a folder that it cannot list, which would lose records in silence.
+  // tinyglobby skips a folder that it cannot list, which would lose records in silence.
   function list(
     folder: string,
     options: { withFileTypes: true },
@@ -51,7 +51,7 @@ function underscoreFilter(pattern: string): (name: string) => boolean {
     spelled.some(([, start, end]) => (end === undefined ? name.startsWith(start) : name === start));
 }
 
-/** The library drops a link whose target is missing. Listed as a file, it fails when it is opened. */
+/** tinyglobby drops a link whose target is missing. Listed as a file, it fails when it is opened. */
 function keepBrokenLink(folder: string, entry: Dirent): Dirent {
   if (!entry.isSymbolicLink() || existsSync(join(folder, entry.name))) return entry;
   return Object.assign(entry, { isFile: () => true, isSymbolicLink: () => false });

@@ -9,7 +9,7 @@ export interface JsonLinesOptions {
   readonly bigIntegers?: 'error' | 'string' | 'round';
 }
 
-/** Written out, because the engine then skips ahead through text that has no such run. */
+/** Not a `{n}` quantifier, because V8's regex engine then skips quickly through text that has no such run. */
 const SIXTEEN_DIGITS = new RegExp(`[^\\d."]${'\\d'.repeat(16)}`);
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/gs;
 

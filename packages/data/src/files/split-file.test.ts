@@ -270,6 +270,9 @@ describe('a file that could be misread', () => {
     ['an address on two lines', 'a,b\n1,"Flat 2\n12, High St"\n', table(['1', 'Flat 2\n12, High St'])],
     ['two lines between tabs', 'a\tb\n1\t"x\ny"\n', table(['1', 'x\ny'])],
     ['a column named #', '#,b\n1,x\n', [{ '#': '1', b: 'x' }]],
+    ['a column of counts', '# of trees,b\n1,x\n', [{ '# of trees': '1', b: 'x' }]],
+    ['sizes as names', 'a,8,16,32\nx,5,3,9\n', [{ a: 'x', 8: '5', 16: '3', 32: '9' }]],
+    ['indented lines between tabs', 'a\tb\n1\t"x\n\ty"\n', table(['1', 'x\n\ty'])],
     ['years as names', 'a,1990,2000\nx,1,2\n', [{ a: 'x', 1990: '1', 2000: '2' }]],
     ['numbered columns', 'a,1,2\nx,7,9\n', [{ a: 'x', 1: '7', 2: '9' }]],
   ])('is read with %s', async (_, content, records) => {
@@ -305,6 +308,7 @@ describe('a file that could be misread', () => {
 
   test.each([
     ['7,elm\n8,oak\n', {}, 'line 1: the first row looks like data'],
+    ['# of course, by hand\na,b\n1,2\n', {}, 'line 1: the first row looks like a comment'],
     ['elm,7\noak,8\n', {}, 'line 1: the first row looks like data'],
     ['2024-05-01,elm\n2024-05-02,oak\n', {}, 'line 1: the first row looks like data'],
     ['Plot 9, south\na,b\n1,2\n', {}, 'line 1: the second row looks more like the header'],

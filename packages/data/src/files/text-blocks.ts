@@ -115,7 +115,7 @@ async function* wholeLines(pieces: AsyncIterable<string>): AsyncGenerator<string
   if (rest !== '') yield rest;
 }
 
-/** A strict decoder does not say where it stopped, so this looks for the mark that a lenient one leaves. */
+/** A strict decoder does not say where it stopped, so this looks for the U+FFFD that a lenient one leaves. */
 async function findUndecodable(split: FileSplit, firstSuspect: number): Promise<number> {
   let line = 0;
   for await (const block of wholeLines(decode(split, false))) {
