@@ -12,28 +12,6 @@ export { formatResult } from './result-json.ts';
 export { runToEnd, type Watchers } from './run.ts';
 export { hosts } from './runtimes/hosts.ts';
 export { local } from './runtimes/local.ts';
-export type {
-  Isolation,
-  OfferCommand,
-  OfferEvent,
-  PlacedRequest,
-  Provider,
-  Runtime,
-  RuntimeContext,
-} from './runtimes/runtime.ts';
+export type * from './runtimes/runtime.ts';
 export { counted } from './status/wording.ts';
-export type {
-  DeclaredGroup,
-  Driver,
-  DriverEvents,
-  Evaluator,
-  EvaluatorRequest,
-  GroupOptions,
-  Offer,
-  Recovered,
-  Restart,
-  SpawnOptions,
-  StartedDriver,
-  SubmitOptions,
-  SubmittedTask,
-} from './types.ts';
+export type * from './types.ts';

@@ -38,23 +38,21 @@ export interface SavedEvaluator {
   readonly task: SavedTask | undefined;
 }
 
-export interface EvaluatorObserver {
-  connected(evaluator: EvaluatorHandle): void;
-  reported(evaluator: EvaluatorHandle, report: ObservationReport): void;
-}
-
 /** What an evaluator's handle needs of its pool. */
 export interface EvaluatorOwner {
   readonly settings: Settings;
   readonly lifecycle: JobLifecycle;
   readonly events: Events;
   readonly tasks: TaskBoard;
-  readonly observer: EvaluatorObserver;
+  readonly observer: {
+    connected(evaluator: EvaluatorHandle): void;
+    reported(evaluator: EvaluatorHandle, report: ObservationReport): void;
+  };
   /** Those that died idle, with a service still to stop, and that the job has not heard of. */
   readonly unreported: Set<EvaluatorHandle>;
+  readonly persistence: { changed(evaluator: EvaluatorHandle): void } | undefined;
   find(id: string): EvaluatorHandle | undefined;
   kill(id: string): void;
-  changed(evaluator: EvaluatorHandle): void;
   remove(evaluator: EvaluatorHandle): void;
 }
 
@@ -66,15 +64,16 @@ export class EvaluatorHandle implements TaskEvaluator {
   contact!: Contact;
   task: TaskHandle | undefined;
   phase: Phase = 'starting';
+  /** Set once it is gone, for whatever reason. */
+  failure: ShoalError | undefined;
   readonly connected = deferred();
   readonly gone = deferred();
-  private readonly session: Session<FromEvaluator, ToEvaluator>;
+  readonly session: Session<FromEvaluator, ToEvaluator>;
   /** It has started a service whose `stop` has yet to succeed. */
   private needsStop = false;
   private killReason: string | undefined;
   private crash: { readonly error: Error; readonly unattributed?: boolean } | undefined;
   private exit: Exit | undefined;
-  private failure: ShoalError | undefined;
   private timer: Watchdog | undefined;
 
   /** A `daemon` ends with its driver (see `LoadContext`), so its session is not journaled. */
@@ -104,10 +103,6 @@ export class EvaluatorHandle implements TaskEvaluator {
 
   get graceMs(): number {
     return this.pool.settings.graceMs;
-  }
-
-  get sessionState(): SessionState {
-    return this.session.state;
   }
 
   get status(): Evaluator['status'] {
@@ -156,7 +151,7 @@ export class EvaluatorHandle implements TaskEvaluator {
 
   /** Call it in any turn that changes what `save` returns, or the session. */
   changed(): void {
-    this.pool.changed(this);
+    this.pool.persistence?.changed(this);
   }
 
   save(): SavedEvaluator {
@@ -191,10 +186,6 @@ export class EvaluatorHandle implements TaskEvaluator {
   tell(message: ToEvaluator): void {
     this.session.send(message, message.type === 'message');
     this.exchanged(message);
-  }
-
-  requireAlive(): void {
-    if (this.failure) throw this.failure;
   }
 
   /** Once it is gone: throws if a service's `stop` has thrown, was cut short or never ran. */

@@ -19,12 +19,7 @@ import type { PlacedRequest, Provider } from '../runtimes/runtime.ts';
 import type { Watch } from '../status/job-status.ts';
 import type { TaskBoard } from '../tasks/task-board.ts';
 import type { EvaluatorRequest } from '../types.ts';
-import {
-  EvaluatorHandle,
-  type EvaluatorObserver,
-  type EvaluatorOwner,
-  type SavedEvaluator,
-} from './evaluator-handle.ts';
+import { EvaluatorHandle, type EvaluatorOwner, type SavedEvaluator } from './evaluator-handle.ts';
 import { OfferFeed } from './offers.ts';
 import { ALLOCATE_OPTIONS, checkRequest } from './request.ts';
 
@@ -34,9 +29,9 @@ const DRIVER_START_MS = 30_000;
 /** What the pool of a driver that can be restarted needs. */
 export interface PoolPersistence {
   readonly pass: { readonly token: string; readonly attempt: number };
+  readonly recovery: { dialled(evaluator: EvaluatorHandle): void } | undefined;
   /** Wraps a link so that it sends nothing before the driver's state is durable. */
   hold(link: Link): Link;
-  dialled(evaluator: EvaluatorHandle): void;
   changed(evaluator: EvaluatorHandle): void;
   ended(evaluator: EvaluatorHandle): void;
 }
@@ -60,7 +55,7 @@ export class EvaluatorPool implements EvaluatorOwner {
     readonly lifecycle: JobLifecycle,
     readonly events: Events,
     readonly tasks: TaskBoard,
-    readonly observer: EvaluatorObserver,
+    readonly observer: EvaluatorOwner['observer'],
   ) {}
 
   async open(watch: Watch): Promise<void> {
@@ -132,10 +127,6 @@ export class EvaluatorPool implements EvaluatorOwner {
     if (this.evaluators.has(id)) this.provider?.kill(id);
   }
 
-  changed(evaluator: EvaluatorHandle): void {
-    this.persistence?.changed(evaluator);
-  }
-
   remove(evaluator: EvaluatorHandle): void {
     this.evaluators.delete(evaluator.id);
     this.lifecycle.workEnded();
@@ -170,7 +161,7 @@ export class EvaluatorPool implements EvaluatorOwner {
       await interruptible(started, options, describeWait);
       this.closer.signal.throwIfAborted();
       // One that died while the others were starting would otherwise be handed over dead.
-      for (const evaluator of evaluators) evaluator.requireAlive();
+      for (const { failure } of evaluators) if (failure) throw failure;
       for (const evaluator of evaluators) evaluator.handOver();
       for (const evaluator of evaluators) this.events.emit('evaluatorAllocated', evaluator);
       return evaluators;
@@ -185,7 +176,7 @@ export class EvaluatorPool implements EvaluatorOwner {
     awaitGreeting<EvaluatorGreeting | LivenessProxyGreeting>(link, (greeting) => {
       const evaluator = this.evaluators.get(greeting.id);
       if (!evaluator) return dismiss(link, 'the driver has given this evaluator up');
-      this.persistence?.dialled(evaluator);
+      this.persistence?.recovery?.dialled(evaluator);
       // A liveness proxy only shows that its busy evaluator is there.
       if (!('contact' in greeting && greeting.contact)) return link.destroy();
       evaluator.attach(this.persistence && !evaluator.daemon ? this.persistence.hold(link) : link, greeting);

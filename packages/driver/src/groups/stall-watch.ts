@@ -17,7 +17,7 @@ export class StallWatch {
   private tick = 0;
   /** By task: the `where` of each of its waits that is in the log, and 'cycle' if that is too. */
   private readonly logged = new Map<string, Set<string>>();
-  private diagnosed = new Map<string, string>();
+  private readonly diagnosed = new Map<string, string>();
   private driverWait = { text: '', ms: 0 };
 
   constructor(
@@ -61,7 +61,7 @@ export class StallWatch {
       if (this.diagnosed.get(taskId) !== text) this.tasks.tell(taskId, { type: 'diagnosis', text });
       this.diagnosed.set(taskId, text);
     }
-    if (graph.deadlocked.size > 0 && graph.deadlockedMs >= this.settings.deadlockMs) {
+    if (graph.deadlockedMs >= this.settings.deadlockMs) {
       for (const taskId of graph.deadlocked) this.tasks.tell(taskId, { type: 'deadlock', text: `deadlock:\n${text}` });
     }
     this.failEndlessWaits(graph, text);
@@ -105,9 +105,9 @@ export class StallWatch {
     const { lifecycle, tickMs } = this;
     const taskIds = this.tasks.ids();
     let text = '';
-    if (lifecycle.state === 'draining' && taskIds.length > 0)
-      text = `main has returned; the job waits for ${listNames(taskIds)}`;
-    else if (lifecycle.awaitsIdle && taskIds.length === 0 && !lifecycle.held) {
+    if (taskIds.length > 0) {
+      if (lifecycle.state === 'draining') text = `main has returned; the job waits for ${listNames(taskIds)}`;
+    } else if (lifecycle.awaitsIdle && !lifecycle.held) {
       text = `idle() waits for ${listNames(this.pool.all().map(({ id }) => id))}, which have no task: close them`;
     }
     const before = text === this.driverWait.text ? this.driverWait.ms : 0;

@@ -4,7 +4,7 @@ import type { EvaluatorHandle, SavedEvaluator } from '../evaluators/evaluator-ha
 import type { PoolPersistence } from '../evaluators/pool.ts';
 import type { DriverParts } from '../parts.ts';
 import { HeldLink } from './held-link.ts';
-import type { Journal, Journaled } from './journal.ts';
+import type { Journaled } from './journal.ts';
 import { Recovery } from './recovery.ts';
 import { SavedRegistry, valuesUnder } from './saved-registry.ts';
 import { SavedSession } from './saved-session.ts';
@@ -23,7 +23,6 @@ export class DriverPersistence implements Journaled, PoolPersistence {
   readonly spawns: SavedSpawns;
   /** The contents of `driver.store`. */
   readonly values = new Map<string, Uint8Array>();
-  private readonly journal: Journal;
   private readonly sessions = new Map<string, SavedSession>();
   private readonly touched = new Set<EvaluatorHandle>();
   private readonly puts = new Map<string, Uint8Array | undefined>();
@@ -34,7 +33,6 @@ export class DriverPersistence implements Journaled, PoolPersistence {
     readonly pass: DriverPass,
   ) {
     const { state, journal } = supervisor;
-    this.journal = journal;
     new SavedRegistry(parts.registry, journal, state);
     for (const [key, value] of state) if (key.startsWith(STORE)) this.values.set(key.slice(STORE.length), value);
     const lastNumber = state.get(LAST_EVALUATOR);
@@ -66,16 +64,12 @@ export class DriverPersistence implements Journaled, PoolPersistence {
   }
 
   hold(link: Link): Link {
-    return new HeldLink(link, this.journal);
-  }
-
-  dialled(evaluator: EvaluatorHandle): void {
-    this.recovery?.dialled(evaluator);
+    return new HeldLink(link, this.supervisor.journal);
   }
 
   changed(evaluator: EvaluatorHandle): void {
     this.touched.add(evaluator);
-    this.journal.touch(this);
+    this.supervisor.journal.touch(this);
   }
 
   ended(evaluator: EvaluatorHandle): void {
@@ -86,15 +80,15 @@ export class DriverPersistence implements Journaled, PoolPersistence {
 
   readonly store = (key: string, value?: Uint8Array): Promise<void> => {
     this.put(STORE + key, value);
-    return new Promise((resolve) => this.journal.after(resolve));
+    return new Promise((resolve) => this.supervisor.journal.after(resolve));
   };
 
   changes(): Change[] {
     const { pool } = this.parts;
     const evaluators = [...this.touched].flatMap((evaluator): Change[] => {
       const { id } = evaluator;
-      const live = pool.find(id) !== undefined;
-      const session = this.sessionOf(id).changes(live && !evaluator.daemon ? evaluator.sessionState : undefined);
+      const live = !evaluator.failure;
+      const session = this.sessionOf(id).changes(live && !evaluator.daemon ? evaluator.session.state : undefined);
       if (!live) this.sessions.delete(id);
       return [[EVALUATOR + id, live ? encode(evaluator.save()) : undefined], ...session];
     });
@@ -106,7 +100,7 @@ export class DriverPersistence implements Journaled, PoolPersistence {
 
   private put(key: string, value: Uint8Array | undefined): void {
     this.puts.set(key, value);
-    this.journal.touch(this);
+    this.supervisor.journal.touch(this);
   }
 
   private sessionOf(evaluatorId: string): SavedSession {

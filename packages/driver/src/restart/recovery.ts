@@ -19,7 +19,7 @@ export class Recovery {
 
   /** The evaluators in `spawned` belong to a call of `spawn`, so the job is not handed them. */
   constructor(
-    private readonly parts: Pick<DriverParts, 'settings' | 'lifecycle' | 'tasks' | 'pool'>,
+    private readonly parts: Pick<DriverParts, 'settings' | 'lifecycle' | 'tasks'>,
     attempt: number,
     private readonly inherited: readonly EvaluatorHandle[],
     spawned: ReadonlySet<EvaluatorHandle>,
@@ -78,7 +78,7 @@ export class Recovery {
 
   private complete(): void {
     this.timer?.stop();
-    const evaluators = this.expected.filter(({ id }) => this.parts.pool.find(id));
+    const evaluators = this.expected.filter(({ failure }) => !failure);
     this.completion.resolve({ timedOut: this.timedOut, tasks: this.tasks, evaluators });
   }
 }
