@@ -3,8 +3,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startWorker } from 'shoal/cluster';
 import { expect, onTestFinished, test } from 'vitest';
+import { STORE_LIMITS } from '../packages/base/src/store/state-table.ts';
 import { startMaster } from '../packages/cluster/src/master/master.ts';
-import { STORE_LIMITS } from '../packages/driver/src/restart/state-table.ts';
 import { TOKEN, testClient } from './support/cluster.ts';
 import { testFolder } from './support/folder.ts';
 

@@ -5,8 +5,6 @@ export { LOAD, type LoadContext } from './loadable.ts';
 export { ISOLATIONS, type Job, type JobOptions, type Logger } from './options.ts';
 export { DriverSupervisor } from './restart/driver-supervisor.ts';
 export { startDriverProcess } from './restart/start-driver-process.ts';
-export type { Change, StateStore } from './restart/state-store.ts';
-export { CHANGE_PREFIX_BYTES, changeBytes, STORE_LIMITS, StateTable, type StoreLimits } from './restart/state-table.ts';
 export type { DriverBoot, JobOutcome, SupervisorGreeting } from './restart/supervisor-protocol.ts';
 export { formatResult } from './result-json.ts';
 export { runToEnd, type Watchers } from './run.ts';

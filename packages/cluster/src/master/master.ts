@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import { deferred, messageOf } from '@shoal/base';
-import type { StateStore, SupervisorGreeting } from '@shoal/driver';
+import type { StateStore } from '@shoal/base/store';
+import type { SupervisorGreeting } from '@shoal/driver';
 import { awaitGreeting, describeAddress, dismiss, greet, isLoopback, type Link, listen } from '@shoal/wire';
 import { BundleStore } from '../bundles/bundle-store.ts';
 import { LIMITS } from '../limits.ts';

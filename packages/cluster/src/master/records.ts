@@ -1,5 +1,5 @@
+import type { Change, StateStore } from '@shoal/base/store';
 import { decode, encode } from '@shoal/codec';
-import type { Change, StateStore } from '@shoal/driver';
 import { type StorePlace, StoreQuota } from './store-quota.ts';
 
 /** The master's state, as values. It cannot go on once a write has failed, so callers may ignore the promises. */

@@ -1,6 +1,6 @@
 import { ShoalError } from '@shoal/base';
+import type { StateStore } from '@shoal/base/store';
 import { encode } from '@shoal/codec';
-import type { StateStore } from '@shoal/driver';
 import { JOB_PREFIX } from './jobs/job-record.ts';
 
 const ETCD_MARK = 'etcd';

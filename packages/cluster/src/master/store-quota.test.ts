@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { STORE_LIMITS } from '@shoal/driver';
+import { STORE_LIMITS } from '@shoal/base/store';
 import { expect, onTestFinished, test } from 'vitest';
 import { openFileStore } from '../store/file-store.ts';
 import { Records } from './records.ts';

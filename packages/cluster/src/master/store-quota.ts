@@ -6,7 +6,7 @@
  */
 import { statfsSync } from 'node:fs';
 import { ShoalError } from '@shoal/base';
-import { type Change, changeBytes, type StateStore, type StoreLimits } from '@shoal/driver';
+import { type Change, changeBytes, type StateStore, type StoreLimits } from '@shoal/base/store';
 
 const MASTER_SHARE = 1 / 16;
 /** A sixteenth of a large disk would be far more than the master needs. */

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { deferred, messageOf } from '@shoal/base';
-import { STORE_LIMITS, type StateStore } from '@shoal/driver';
+import { STORE_LIMITS, type StateStore } from '@shoal/base/store';
 import { ETCD_LIMITS } from '../limits.ts';
 import { MetricsHistory, SAMPLE_INTERVAL_MS } from '../metrics/history.ts';
 import { MASTER_SOURCE } from '../protocol/views.ts';

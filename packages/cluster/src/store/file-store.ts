@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { messageOf, ShoalError } from '@shoal/base';
-import { STORE_LIMITS, type StateStore, StateTable, type StoreLimits } from '@shoal/driver';
+import { STORE_LIMITS, type StateStore, StateTable, type StoreLimits } from '@shoal/base/store';
 import { type DirectoryLock, lockDirectory } from './directory-lock.ts';
 import { LogFile } from './log-file.ts';
 import { LoggedStore, type StoreLog } from './logged-store.ts';

@@ -1,7 +1,7 @@
 import { type FileHandle, open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Change } from '@shoal/driver';
-import { changeBytes } from '@shoal/driver';
+import type { Change } from '@shoal/base/store';
+import { changeBytes } from '@shoal/base/store';
 import { encodeHeader, encodeRecord, HEADER_BYTES } from './log-format.ts';
 import { replayLog } from './log-replay.ts';
 import { FILE_MODE, NEXT_FILE, STATE_FILE, syncDirectory } from './state-directory.ts';

@@ -1,8 +1,8 @@
 /** The bytes of the state file, as docs/state-on-disk.md describes them. */
 
 import { crc32 } from 'node:zlib';
-import type { Change } from '@shoal/driver';
-import { CHANGE_PREFIX_BYTES, changeBytes } from '@shoal/driver';
+import type { Change } from '@shoal/base/store';
+import { CHANGE_PREFIX_BYTES, changeBytes } from '@shoal/base/store';
 
 const MAGIC = Buffer.from('SHOALSTO');
 const FORMAT = 1;

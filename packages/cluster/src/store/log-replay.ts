@@ -1,5 +1,5 @@
 import type { FileHandle } from 'node:fs/promises';
-import type { Change } from '@shoal/driver';
+import type { Change } from '@shoal/base/store';
 import { damaged, decodeHeader, decodeRecord, HEADER_BYTES, RECORD_PREFIX_BYTES, recordBytes } from './log-format.ts';
 
 const READ_AHEAD_BYTES = 2 ** 20;

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Change, StateStore, StateTable } from '@shoal/driver';
+import type { Change, StateStore, StateTable } from '@shoal/base/store';
 import { encodeRecord } from './log-format.ts';
 
 /** Where a store's changes become durable. It gets one call at a time, and no write after a failure. */

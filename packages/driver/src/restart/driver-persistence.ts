@@ -1,3 +1,4 @@
+import type { Change } from '@shoal/base/store';
 import { decode, encode } from '@shoal/codec';
 import type { Link } from '@shoal/wire';
 import type { EvaluatorHandle, SavedEvaluator } from '../evaluators/evaluator-handle.ts';
@@ -9,7 +10,6 @@ import { Recovery } from './recovery.ts';
 import { SavedRegistry, valuesUnder } from './saved-registry.ts';
 import { SavedSession } from './saved-session.ts';
 import { SavedSpawns } from './saved-spawns.ts';
-import type { Change } from './state-store.ts';
 import type { SupervisorClient } from './supervisor-client.ts';
 import type { DriverPass } from './supervisor-protocol.ts';
 

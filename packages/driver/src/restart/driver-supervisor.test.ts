@@ -1,8 +1,8 @@
 import { deferred, ShoalError } from '@shoal/base';
+import { MemoryStore } from '@shoal/base/store';
 import { awaitGreeting, createToken, listen } from '@shoal/wire';
 import { expect, onTestFinished, test } from 'vitest';
 import { DriverSupervisor } from './driver-supervisor.ts';
-import { MemoryStore } from './memory-store.ts';
 import { SupervisorClient } from './supervisor-client.ts';
 
 const EXIT = { reason: 'was killed by SIGKILL', clean: false };

@@ -1,11 +1,11 @@
 import { deferred } from '@shoal/base';
+import type { Change, StateStore } from '@shoal/base/store';
 import { decode, encode } from '@shoal/codec';
 import type { Exit, LaunchEvents } from '@shoal/host';
 import { createToken, dismiss, type Link, type RpcServer, recordError, serveCalls } from '@shoal/wire';
 import { noOffers } from '../evaluators/offers.ts';
 import type { OfferEvent, Provider, Runtime } from '../runtimes/runtime.ts';
 import type { StatusListener, Watch } from '../status/job-status.ts';
-import type { Change, StateStore } from './state-store.ts';
 import type {
   DriverPass,
   JobOutcome,

@@ -1,4 +1,4 @@
-import type { Change } from './state-store.ts';
+import type { Change } from '@shoal/base/store';
 
 /** Something whose state outlives the driver. */
 export interface Journaled {

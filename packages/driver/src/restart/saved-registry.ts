@@ -1,8 +1,8 @@
+import type { Change } from '@shoal/base/store';
 import { decode, encode } from '@shoal/codec';
 import type { Registry } from '../groups/registry.ts';
 import type { RosterState } from '../groups/roster.ts';
 import type { Journal, Journaled } from './journal.ts';
-import type { Change } from './state-store.ts';
 
 const COUNTERS = 'groups';
 const GROUP = 'group/';

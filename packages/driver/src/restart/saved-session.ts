@@ -1,6 +1,6 @@
+import type { Change } from '@shoal/base/store';
 import { decode, encode } from '@shoal/codec';
 import type { SessionState } from '@shoal/wire';
-import type { Change } from './state-store.ts';
 
 type Counts = [acknowledged: number, sent: number, received: number];
 

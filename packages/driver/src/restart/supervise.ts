@@ -1,11 +1,11 @@
 import { abortError, ShoalError } from '@shoal/base';
+import { MemoryStore } from '@shoal/base/store';
 import { closingTimeMs, interruptTimeMs, loadedSnapshot } from '@shoal/task';
 import { awaitGreeting, createToken, listen, reviveError } from '@shoal/wire';
 import type { Job, RunOptions } from '../options.ts';
 import { type JobOptions, logOutput, resolveSettings, type Settings } from '../options.ts';
 import type { Watchers } from '../run.ts';
 import { DriverSupervisor } from './driver-supervisor.ts';
-import { MemoryStore } from './memory-store.ts';
 import { startDriverProcess } from './start-driver-process.ts';
 import type { DriverBoot, SupervisorGreeting } from './supervisor-protocol.ts';
 

@@ -6,6 +6,7 @@
  * and the calls that have had no reply. The supervisor repeats the exits that no driver has forgotten.
  */
 
+import type { Change } from '@shoal/base/store';
 import type { Exit } from '@shoal/host';
 import type { JobBoot } from '@shoal/task';
 import type { Address, ErrorRecord } from '@shoal/wire';
@@ -13,7 +14,6 @@ import type { EmbeddedOptions, JobOptions } from '../options.ts';
 import type { Isolation, OfferCommand, OfferEvent, PlacedRequest } from '../runtimes/runtime.ts';
 import type { JobStatus } from '../status/job-status.ts';
 import type { TraceTarget } from '../status/trace-file.ts';
-import type { Change } from './state-store.ts';
 
 /** What `DriverSupervisor.nextDriver` gives a driver. */
 export interface DriverPass {

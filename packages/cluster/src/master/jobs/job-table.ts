@@ -1,7 +1,8 @@
 import { EventEmitter, once } from 'node:events';
 import { ShoalError } from '@shoal/base';
+import type { Change } from '@shoal/base/store';
 import { encode } from '@shoal/codec';
-import type { Change, Logger } from '@shoal/driver';
+import type { Logger } from '@shoal/driver';
 import { createToken } from '@shoal/wire';
 import { LIMITS } from '../../limits.ts';
 import { type JobSettings, MASTER_SOURCE } from '../../protocol/views.ts';

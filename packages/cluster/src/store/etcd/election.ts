@@ -4,7 +4,7 @@
  */
 import { setTimeout as delay } from 'node:timers/promises';
 import { checkName, messageOf, ShoalError } from '@shoal/base';
-import type { StateStore } from '@shoal/driver';
+import type { StateStore } from '@shoal/base/store';
 import { openEtcdStore } from './etcd-store.ts';
 import { FencedLog } from './fenced-log.ts';
 import { bytesOf, type CallOptions, Gateway, type TxnReply, toBase64 } from './gateway.ts';

@@ -1,5 +1,5 @@
 import { messageOf, ShoalError } from '@shoal/base';
-import { STORE_LIMITS, type StateStore, StateTable } from '@shoal/driver';
+import { STORE_LIMITS, type StateStore, StateTable } from '@shoal/base/store';
 import { ETCD_LIMITS } from '../../limits.ts';
 import { decodeRecord, encodeRecord, recordBytes } from '../log-format.ts';
 import { LoggedStore } from '../logged-store.ts';

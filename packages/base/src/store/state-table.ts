@@ -1,5 +1,5 @@
 import { isUint8Array } from 'node:util/types';
-import { ShoalError } from '@shoal/base';
+import { ShoalError } from '../errors.ts';
 import type { Change } from './state-store.ts';
 
 /** Sizes count each entry as it is stored: its key in UTF-8, its value, and 8 bytes. */

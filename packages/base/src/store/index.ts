@@ -1,0 +1,3 @@
+export { MemoryStore } from './memory-store.ts';
+export type { Change, StateStore } from './state-store.ts';
+export { CHANGE_PREFIX_BYTES, changeBytes, STORE_LIMITS, StateTable, type StoreLimits } from './state-table.ts';
