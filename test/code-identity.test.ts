@@ -211,6 +211,27 @@ describe('a job never mixes two versions of its code', () => {
     expect(results).toEqual([changed('a.mjs'), changed('b.cjs')]);
   });
 
+  test('when the driver loaded a file by a computed name', async () => {
+    const module = (load: string) =>
+      `${IMPORTS} import { createRequire } from 'node:module'; const name = 'n', { n } = ${load};
+      export const { get } = defineTasks(import.meta.url, { get: () => n });`;
+    const cwd = project({
+      'a.mjs': module("createRequire(import.meta.url)('./' + name + '.cjs')"),
+      'b.mjs': module("await import('./' + name + '.mjs')"),
+      'n.cjs': 'exports.n = 1;',
+      'n.mjs': 'export const n = 1;',
+      'job.mjs': `${IMPORTS} import { readFileSync, writeFileSync } from 'node:fs'; import * as a from './a.mjs'; import * as b from './b.mjs';
+        export default defineJob(async (driver) => {
+          const runBoth = () => Promise.all([a, b].map(({ get }) => driver.spawn(get, { count: 1 }).catch((error) => error.code + error.message)));
+          const before = await runBoth();
+          for (const file of ['n.cjs', 'n.mjs']) writeFileSync(file, readFileSync(file, 'utf8').replace('1', '100'));
+          return [...before, ...(await runBoth())];
+        });`,
+    });
+    const { stdout, stderr } = await startShoal(['run', 'job.mjs', '--isolation', 'thread'], { cwd }).outcome;
+    expect(JSON.parse(stdout || 'null'), stderr).toEqual([[1], [1], changed('n.cjs'), changed('n.mjs')]);
+  });
+
   test("when a data set's evaluator is replaced", async () => {
     const source = (n: number) =>
       `${IMPORTS} export const steps = defineMapReduce(import.meta.url, { load() {}, map: () => ${n}, reduce: 'sum' });`;

@@ -48,6 +48,43 @@ const CASES: Record<string, { entry?: string; files: Record<string, string>; val
     },
     value: ['a', 'b'],
   },
+  'the whole namespace of CommonJS, as it was when first imported': {
+    files: {
+      'node_modules/lib/index.js': 'module.exports = (() => ({ rate: 5 }))();',
+      'node_modules/mapped/package.json': '{ "exports": "./main.js" }',
+      'node_modules/mapped/main.js': 'module.exports = (() => ({ rate: 6 }))();',
+      'counter.cjs': 'exports.n = 1; exports.bump = () => { exports.n++; };',
+      'late.ts': "import { n } from './counter.cjs'; export default n;",
+      'barrel.ts': "export * from 'lib';",
+      'case.ts': `import * as lib from 'lib'; import { n, bump } from './counter.cjs'; import { rate } from './barrel';
+        const key = 'rate'; bump();
+        export const value = [lib[key], { ...lib }.rate, rate, (await import('mapped')).rate, n, (await import('./late')).default];`,
+    },
+    value: [5, 5, 5, 6, 1, 1],
+  },
+  'an installed package wins over baseUrl, and over JSON': {
+    files: {
+      'tsconfig.json': '{ "compilerOptions": { "baseUrl": ".", "paths": { "fire*": ["./fire*"] } } }',
+      'config.json': '"own"',
+      'firebase.json': '"own"',
+      'other.ts': "export default 'own';",
+      'node_modules/config/index.js': "module.exports = 'installed';",
+      'node_modules/firebase/index.js': "module.exports = 'installed';",
+      'case.ts': `import a from 'config'; import b from 'firebase'; import c from 'other';
+        export const value = [a, b, c];`,
+    },
+    value: ['installed', 'installed', 'own'],
+  },
+  'JavaScript under a tsconfig.json whose base is not installed': {
+    entry: 'case.mjs',
+    files: {
+      'tsconfig.json': '{ "extends": "@tsconfig/absent/tsconfig.json" }',
+      'node_modules/lib/index.js': 'exports.a = 1;',
+      'own.js': 'exports.b = 2;',
+      'case.mjs': "import { a } from 'lib'; import { b } from './own.js'; export const value = [a, b];",
+    },
+    value: [1, 2],
+  },
   'JSON by name, as a namespace, with an attribute and required': {
     files: {
       'data.json': '\ufeff{ "five": 5, "a-b": [1], "class": null }',
@@ -187,6 +224,16 @@ async function resultIn(cwd: string, job: string, env = {}): Promise<unknown> {
   const { stdout, stderr } = await startShoal(['run', job], { cwd, env }).outcome;
   return stdout ? JSON.parse(stdout) : stderr;
 }
+
+test('a re-export that is neither a value nor a type is refused under run and submit', async () => {
+  const cwd = testFolder({
+    'job.ts': jobOf("import { rate } from './barrel';", 'rate'),
+    'barrel.ts': "export { rate } from './rates';",
+    'rates.ts': 'export const rates = 1; const rate = 2; export { rate as other };',
+  });
+  const refused = expect.stringMatching(/BAD_JOB.*export named 'rate'/s);
+  expect([await resultIn(cwd, 'job.ts'), (await submit(join(cwd, 'job.ts'))).stderr]).toEqual([refused, refused]);
+});
 
 test('a JavaScript job needs no copy of Shoal, and may leave out an extension', async () => {
   const cwd = testFolder({ 'job.mjs': jobOf("import one from './one';", 'one'), 'one.js': 'module.exports = 1;' });

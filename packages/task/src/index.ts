@@ -33,6 +33,8 @@ export type {
 } from './groups/messages.ts';
 export { BUNDLE_LAYOUT, importBundled } from './modules/bundled-modules.ts';
 export { requireUnchanged, type TaskAddress, taskModules } from './modules/catalogue.ts';
+export { NAMESPACE_OF } from './modules/commonjs-namespace.ts';
+export { missingReexports } from './modules/facades.ts';
 export { isScript, needsTranspiling } from './modules/file-kinds.ts';
 export { importModule, loadedSnapshot } from './modules/import-module.ts';
 export { Resolver } from './modules/resolver.ts';

@@ -6,6 +6,8 @@ import { ShoalError } from '@shoal/base';
 import {
   BUNDLE_LAYOUT,
   COMPILE_TARGET,
+  missingReexports,
+  NAMESPACE_OF,
   needsTranspiling,
   originalLine,
   Resolver,
@@ -128,15 +130,15 @@ async function build(
 }
 
 /**
- * In Node, the default import of a CommonJS module is its `module.exports`. esbuild takes `exports.default` instead,
- * unless the importer's extension or package says that it is an ES module, and has no option for that. Its helper is
- * changed to keep `default` only for a true ES module, as an external package may be.
+ * esbuild's namespace of a CommonJS module has live bindings, and takes `exports.default` for the default. It has no
+ * option for Node's rules, so its helper is replaced. A dependency's own copy comes after the first file's comment.
  */
 function withNodeInterop(code: string): string {
-  return code.replace(
-    /isNodeMode\d* \|\| !(mod\d*) \|\| !\1\.__esModule/,
-    "!require('node:util').types.isModuleNamespaceObject($1)",
-  );
+  const helpersEnd = code.indexOf('\n// ');
+  const helpers = code
+    .slice(0, helpersEnd)
+    .replace(/^var __toESM\d* = /m, (start) => `${start}${NAMESPACE_OF}, __shoalUnused = `);
+  return helpers + code.slice(helpersEnd);
 }
 
 function locationOf({ location }: Message, { transpiled }: BuildState): string {
@@ -176,6 +178,9 @@ function loadLikeRun(build: PluginBuild, { resolver, references, transpiled }: B
     const bytes = await readFile(path);
     if (needsTranspiling(path)) transpiled.set(path, transpile(path, bytes, resolver.compilerOptions(path)).code);
     const code = transpiled.get(path) ?? bytes.toString();
+    const missing = needsTranspiling(path) ? missingReexports(code, path, resolver) : [];
+    if (missing.length > 0)
+      return { errors: missing.map((text) => ({ text, location: { file: path.slice(1), line: 1 } })) };
     // Only in TypeScript does esbuild take a re-export that it cannot find for a type.
     const loader = needsTranspiling(path) ? 'ts' : 'js';
     if (!references.has(path)) references.set(path, await findFileReferences(path, code));

@@ -50,7 +50,7 @@ export async function supervise(
       livenessTimeoutMs,
       supervisor: endpoint,
     };
-    const sources = loadedSnapshot()?.graphOf(moduleUrl).sources;
+    const sources = loadedSnapshot()?.sourcesOf(moduleUrl);
     await runDrivers(supervisor, { ...boot, sources, trace, quiet }, settings, signal);
     const outcome = await supervisor.outcome;
     if ('error' in outcome) throw reviveError(outcome.error);

@@ -9,10 +9,12 @@ export function initialize(data: MessagePort): void {
   port = data;
 }
 
-export const { resolve, load } = createHooks((path) => {
+function pinned(path: string): string | undefined {
   // Digests are posted before their import starts, so reading them here cannot miss any.
   for (let received = receiveMessageOnPort(port); received; received = receiveMessageOnPort(port)) {
     for (const [file, digest] of received.message) digests.set(file, digest);
   }
   return digests.get(path);
-});
+}
+
+export const { resolve, load } = createHooks(pinned, (path, digest) => port.postMessage([path, digest]));

@@ -81,6 +81,7 @@ export function addDefinitions(url: string, definitions: Definition<unknown>[], 
   const loader = isBundled ? 'bundle' : runsFromFiles() ? 'files' : 'other';
   // Node runs an ES module once. Only CommonJS, or another loader, can run one again.
   const load = commonJsModules[pathOf(moduleUrl)] ?? (loader === 'other' ? snapshot : moduleUrl);
+  const sources = graph && snapshot.sourcesOf(moduleUrl);
   const entries = modules.get(moduleUrl) ?? [];
   modules.set(moduleUrl, entries);
 
@@ -100,7 +101,7 @@ export function addDefinitions(url: string, definitions: Definition<unknown>[], 
       if (isFromSameLoad(entry) && !copies.includes(entry) && other.lines === lines)
         other.sharesLines = origin.sharesLines = true;
     }
-    const address = Object.freeze({ moduleUrl, name, origin, sources: graph?.sources });
+    const address = Object.freeze({ moduleUrl, name, origin, sources });
     entries.push({ address, run, load, stack });
     return address;
   });

@@ -2,12 +2,11 @@
  * TypeScript allows two imports that a bundler links and Node does not: a type that is re-exported without `type`,
  * and a name that Node cannot detect in a CommonJS module. A facade is a module that adds such names to its target.
  */
-import { readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
-import { entryUrl } from '@shoal/base';
-import { isScript, shoalEntry } from './file-kinds.ts';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { NAMESPACE_OF } from './commonjs-namespace.ts';
+import { isScript, needsTranspiling } from './file-kinds.ts';
+import { compiled, exportsOf, mayExportType } from './module-exports.ts';
 import type { Resolver } from './resolver.ts';
-import { type Transpiled, transpile } from './transpile.ts';
 
 export interface ImportedNames {
   readonly all: string[];
@@ -45,44 +44,48 @@ export function facadeUrl(url: string, format: unknown, names: ImportedNames, re
   const target = JSON.stringify(url);
   const knownFormat = format === 'commonjs' || format === 'module' ? format : compiled(path, resolver).format;
   if (knownFormat === 'commonjs') {
-    return dataUrl(`import value from ${target}; export * from ${target}; ${exportProperties(names.all)}`);
+    return dataUrl(
+      `export { default } from ${target}; export * from ${target}; ${exportFromCommonJs([path], names.all)}`,
+    );
   }
-  const known = names.reexported.length > 0 ? exportsOf(path, resolver, new Set()) : undefined;
-  const types = known ? names.reexported.filter((name) => name !== 'default' && !known.includes(name)) : [];
-  if (types.length === 0) return undefined;
-  const ownDefault = known?.includes('default') ? `export { default } from ${target};` : '';
-  const placeholders = [...new Set(types)].map((name) => `type as ${name}`);
-  return dataUrl(`export * from ${target}; ${ownDefault} let type; export { ${placeholders} };`);
+  // Shoal and other packages are read only if a type may be re-exported from them.
+  const known = names.reexported.length > 0 || needsTranspiling(path) ? exportsOf(path, resolver) : undefined;
+  if (!known) return undefined;
+  const isMissing = (name: string): boolean => name !== 'default' && !known.values.includes(name);
+  const isType = (name: string): boolean => names.reexported.includes(name) && mayExportType(path, name, resolver);
+  const added = names.all.filter(isMissing).filter((name) => known.commonJs.length > 0 || isType(name));
+  if (added.length === 0) return undefined;
+  const ownDefault = known.values.includes('default') ? `export { default } from ${target};` : '';
+  return dataUrl(`export * from ${target}; ${ownDefault} ${exportFromCommonJs(known.commonJs, added)}`);
 }
 
-/** Code that exports the variable `value` as the default, and these properties of it by name. */
-export function exportProperties(names: readonly string[]): string {
-  const statements = [...new Set(names)]
+/** The names that transpiled code re-exports from a module that has no such value or type. A bundler would drop them. */
+export function missingReexports(code: string, importer: string, resolver: Resolver): string[] {
+  return [...importedNames(code)].flatMap(([specifier, { reexported }]) => {
+    const path = reexported.length > 0 && resolver.find(specifier, importer);
+    const known = path && exportsOf(path, resolver);
+    if (!known || known.commonJs.length > 0) return [];
+    return reexported
+      .filter((name) => name !== 'default' && !known.values.includes(name) && !mayExportType(path, name, resolver))
+      .map((name) => `'${specifier}' does not provide an export named '${name}'`);
+  });
+}
+
+/** Code that exports each name from the first of the modules that has it, and otherwise as undefined. */
+function exportFromCommonJs(paths: readonly string[], names: readonly string[]): string {
+  const imports = paths.map((path, index) => `import m${index} from ${JSON.stringify(pathToFileURL(path))};`);
+  return `${imports.join(' ')} const modules = [${paths.map((_, index) => `m${index}`)}], namespaceOf = ${NAMESPACE_OF};
+    const read = (name) => modules.map((m) => (Object.hasOwn(namespaceOf(m), name) ? namespaceOf(m) : m)?.[name]).find((v) => v !== undefined);
+    ${exportEach(names)}`;
+}
+
+/** Code that exports `read(name)` under each name. */
+export function exportEach(names: readonly string[]): string {
+  return [...new Set(names)]
     .filter((name) => name !== 'default' && name.isWellFormed())
     .map((name) => JSON.stringify(name))
-    .map((name, index) => `const _${index} = value?.[${name}]; export { _${index} as ${name} };`);
-  return `export default value; ${statements.join(' ')}`;
-}
-
-/** Undefined if only Node can tell. */
-function exportsOf(path: string, resolver: Resolver, visited: Set<string>): string[] | undefined {
-  if (visited.has(path)) return [];
-  visited.add(path);
-  const module = isScript(path) ? compiled(path, resolver) : undefined;
-  if (module?.format !== 'module') return undefined;
-  let names = [...module.exports];
-  for (const specifier of module.starExports) {
-    const entry = shoalEntry(specifier);
-    const target = entry ? fileURLToPath(entryUrl(entry)) : resolver.find(specifier, path);
-    const more = target && exportsOf(target, resolver, visited);
-    if (!more) return undefined;
-    names = names.concat(more.filter((name) => name !== 'default'));
-  }
-  return names;
-}
-
-function compiled(path: string, resolver: Resolver): Transpiled {
-  return transpile(path, readFileSync(path), resolver.compilerOptions(path));
+    .map((name, index) => `const _${index} = read(${name}); export { _${index} as ${name} };`)
+    .join(' ');
 }
 
 /** `a, b as c` gives `[['a'], ['b', 'c']]`. */

@@ -1,3 +1,7 @@
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { entryUrl } from '@shoal/base';
+
 /** TypeScript and JSX, which Node cannot run as they are. */
 export function needsTranspiling(path: string): boolean {
   return /\.([cm]?ts|[jt]sx)$/.test(path);
@@ -14,6 +18,11 @@ export function isData(path: string): boolean {
 
 export function isInstalled(path: string): boolean {
   return path.includes('/node_modules/');
+}
+
+export function isOwnSource(path: string): boolean {
+  if (isInstalled(path) || /\.d\.[cm]?ts$/.test(path)) return false;
+  return (isScript(path) || isData(path)) && dirname(path) !== dirname(fileURLToPath(entryUrl('index')));
 }
 
 /** The entry point of the running copy of Shoal that `specifier` names, if any. */

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
-import type { LoadFnOutput, LoadHook, ResolveFnOutput, ResolveHook } from 'node:module';
+import { isBuiltin, type LoadFnOutput, type LoadHook, type ResolveFnOutput, type ResolveHook } from 'node:module';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { entryUrl } from '@shoal/base';
-import { exportProperties, facadeUrl, type ImportedNames, importedNames } from './facades.ts';
-import { isData, needsTranspiling, shoalEntry } from './file-kinds.ts';
+import { withFullNamespaces } from './commonjs-namespace.ts';
+import { exportEach, facadeUrl, type ImportedNames, importedNames } from './facades.ts';
+import { isData, isOwnSource, isScript, needsTranspiling, shoalEntry } from './file-kinds.ts';
+import { compiled } from './module-exports.ts';
 import { Resolver } from './resolver.ts';
 import { changedCode, sourceDigest } from './source-digest.ts';
 import { transpile } from './transpile.ts';
@@ -17,9 +19,13 @@ const REQUIRE = "const require = process.getBuiltinModule('node:module').createR
 
 /**
  * Node's module hooks for a user's code. They are synchronous unless Node's own next hook is not, so they serve both
- * `register` and `registerHooks`. `pinned` gives the digest that a file had when the job started.
+ * `register` and `registerHooks`. `pinned` gives the digest that a file had when the job started, and `onUnpinned`
+ * gets that of each other file of the user's that loads.
  */
-export function createHooks(pinned: (path: string) => string | undefined): { resolve: ResolveHook; load: LoadHook } {
+export function createHooks(
+  pinned: (path: string) => string | undefined,
+  onUnpinned: (path: string, digest: string) => void,
+): { resolve: ResolveHook; load: LoadHook } {
   const resolver = new Resolver();
   /** By the importer's URL. Each entry serves the static import only, which Node resolves before the module runs. */
   const unlinked = new Map<string, Map<string, ImportedNames>>();
@@ -57,7 +63,9 @@ export function createHooks(pinned: (path: string) => string | undefined): { res
     if (!url.startsWith('file:')) return next(url, context);
     const path = fileURLToPath(url);
     // A query asks for a fresh copy of the file.
-    const expected = new URL(url).search ? undefined : pinned(path);
+    const isFresh = new URL(url).search !== '';
+    const expected = isFresh ? undefined : pinned(path);
+    if (!expected && !isFresh && isOwnSource(path)) onUnpinned(path, sourceDigest(path, readFileSync(path), resolver));
     const isRequired = [...(context.conditions ?? [])].includes('require');
     const isBareData = isData(path) && !context.importAttributes?.type && !isRequired;
     if (!expected && !isBareData && !needsTranspiling(path)) return next(url, context);
@@ -66,13 +74,26 @@ export function createHooks(pinned: (path: string) => string | undefined): { res
     if (expected && expected !== sourceDigest(path, source, resolver)) throw changedCode(path);
     if (isBareData) return asModule(dataModule(path, new TextDecoder().decode(source)));
     if (!needsTranspiling(path)) return next(url, context);
-    const { code, format, callsRequire } = transpile(path, source, resolver.compilerOptions(path));
+    const { code, format, callsRequire, dynamicImports } = transpile(path, source, resolver.compilerOptions(path));
     if (format === 'commonjs') return { format, source: code, shortCircuit: true };
     unlinked.set(url, importedNames(code));
-    return asModule(callsRequire ? withRequire(code) : code);
+    const linked = withFullNamespaces(code, dynamicImports, (specifier) => mayBeCommonJs(specifier, path, resolver));
+    return asModule(callsRequire ? withRequire(linked) : linked);
   };
 
   return { resolve, load };
+}
+
+function mayBeCommonJs(specifier: string, importer: string, resolver: Resolver): boolean {
+  if (isBuiltin(specifier) || shoalEntry(specifier)) return false;
+  try {
+    const path = resolver.find(specifier, importer);
+    if (!path || !isOwnSource(path)) return true;
+    return isScript(path) && compiled(path, resolver).format === 'commonjs';
+  } catch {
+    // The import itself reports the fault, if it ever runs.
+    return false;
+  }
 }
 
 function asModule(source: string): LoadFnOutput {
@@ -89,7 +110,7 @@ function dataModule(path: string, text: string): string {
     throw new SyntaxError(`${path}: ${(cause as Error).message}`);
   }
   const keys = typeof value === 'object' && !Array.isArray(value) ? Object.keys(value ?? {}) : [];
-  return `${REQUIRE} const value = require(${JSON.stringify(path)}); ${exportProperties(keys)}`;
+  return `${REQUIRE} const value = require(${JSON.stringify(path)}), read = (name) => value[name]; export default value; ${exportEach(keys)}`;
 }
 
 /** A bundle links `require` in any file. It goes on the first line, so that no line number moves. */

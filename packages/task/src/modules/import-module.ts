@@ -2,7 +2,7 @@ import nodeModule from 'node:module';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import { entryUrl } from '@shoal/base';
 import { BUNDLE_LAYOUT, importBundled } from './bundled-modules.ts';
-import { type ModuleGraph, Snapshot, type Sources } from './snapshot.ts';
+import { Snapshot, type Sources } from './snapshot.ts';
 
 /** Node 26 deprecates `register`. Its successor exists earlier, but broke CommonJS modules in some releases. */
 const SYNCHRONOUS_HOOKS_FROM = 26;
@@ -28,15 +28,11 @@ export async function importModule(url: string, sources?: Sources): Promise<Reco
   const graph = snapshot.graphOf(url);
   // Hooks cost a thread, so they wait until a module needs them.
   if (graph.needsHooks) hooks ??= registerHooks(snapshot);
-  (await hooks)?.postMessage(pinsOf(graph, snapshot));
+  (await hooks)?.postMessage(snapshot.pinsOf(url));
   const module = await import(url);
   // Hooks check each file as it loads. Without them, an edit could have come between the scan and the import.
   if (!hooks) for (const [path, digest] of graph.digests) snapshot.check(path, digest);
   return module;
-}
-
-function pinsOf({ digests }: ModuleGraph, snapshot: Snapshot): [string, string | undefined][] {
-  return [...digests.keys()].map((path) => [path, snapshot.digestOf(path)]);
 }
 
 /** Resolves with the port on which hooks in another thread take the digests of files. */
@@ -47,11 +43,17 @@ async function registerHooks(snapshot: Snapshot): Promise<MessagePort | undefine
   if (Number.parseInt(process.versions.node, 10) >= SYNCHRONOUS_HOOKS_FROM) {
     const { createHooks } = await import('./hooks.ts');
     const current = nodeModule as unknown as { registerHooks(hooks: object): void };
-    current.registerHooks(createHooks((path) => snapshot.digestOf(path)));
+    current.registerHooks(
+      createHooks(
+        (path) => snapshot.digestOf(path),
+        (path, digest) => snapshot.noteLoaded(path, digest),
+      ),
+    );
     return undefined;
   }
   const { port1, port2 } = new MessageChannel();
   nodeModule.register(entryUrl('module-hooks'), { data: port2, transferList: [port2] });
+  snapshot.hooksPort = port1;
   return port1;
 }
 

@@ -7,7 +7,7 @@ import { createRequire, isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { entryUrl } from '@shoal/base';
-import { isData, isInstalled, isScript, needsTranspiling, shoalEntry } from './file-kinds.ts';
+import { isData, isInstalled, isOwnSource, needsTranspiling, shoalEntry } from './file-kinds.ts';
 import { isPathSpecifier, type Package, type Resolver } from './resolver.ts';
 
 export interface Imports {
@@ -21,7 +21,7 @@ const COMMENT_LINE = /^[ \t]*(?:\/\/.*|\/?\*\*?[ \t]+@.*\*\/[ \t]*$|\*[ \t]+@.*)
 const TYPE_IMPORT = /\b(?:import|export)\s+type\s+(?:\{[^}]*\}|\*(?:\s+as\s+\w+)?|\w+)\s*from\b/g;
 const GAP = String.raw`(?:\s|\/\*[^*]*\*\/)*`;
 const STATIC = String.raw`(?:[}*]|\b(?:import|as)\s+[^\s'"]+)${GAP}from|\bimport`;
-const CALL = String.raw`\b(import|require)\s*\(`;
+const CALL = String.raw`\b(?:(import|require)|(createRequire)\([^()]*\))\s*\(`;
 const SPECIFIER = String.raw`(?:'([^'\n]+)'|"([^"\n]+)"|\x60([^\x60$\n]+)\x60)`;
 const IMPORT = new RegExp(String.raw`(?:${STATIC}|${CALL})${GAP}${SPECIFIER}(\s*with\b)?`, 'g');
 const COMPUTED_IMPORT = /(?<![\w$.])import\s*\((?!\s*(['"])[^'"\n]*\1\s*[,)])/;
@@ -29,7 +29,8 @@ const COMPUTED_IMPORT = /(?<![\w$.])import\s*\((?!\s*(['"])[^'"\n]*\1\s*[,)])/;
 export function scanImports(importer: string, text: string, resolver: Resolver): Imports {
   const code = text.replace(COMMENT_LINE, '').replace(TYPE_IMPORT, '');
   const imports: Imports = { files: [], needsHooks: needsTranspiling(importer) || COMPUTED_IMPORT.test(code) };
-  for (const [, call, single, double, template, attributes] of code.matchAll(IMPORT)) {
+  for (const [, keyword, created, single, double, template, attributes] of code.matchAll(IMPORT)) {
+    const call = created ? 'require' : keyword;
     const specifier = pathOrName(single ?? double ?? template);
     if (isBuiltin(specifier)) continue;
     const entry = shoalEntry(specifier);
@@ -79,9 +80,4 @@ function required(specifier: string, importer: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-function isOwnSource(path: string): boolean {
-  const isShoal = dirname(path) === dirname(fileURLToPath(entryUrl('index')));
-  return (isScript(path) || isData(path)) && !isInstalled(path) && !isShoal && !/\.d\.[cm]?ts$/.test(path);
 }

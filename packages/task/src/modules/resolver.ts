@@ -2,7 +2,7 @@ import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import type { PathsMatcher } from 'get-tsconfig';
-import { isInstalled, needsTranspiling, shoalEntry } from './file-kinds.ts';
+import { isData, isInstalled, needsTranspiling, shoalEntry } from './file-kinds.ts';
 
 export interface Package {
   readonly folder: string;
@@ -44,9 +44,9 @@ export class Resolver {
     }
     if (isBuiltin(specifier) || shoalEntry(specifier)) return undefined;
     const installed = this.findPackage(specifier, importer);
-    // Node itself may have loaded the driver's JavaScript, so there an installed package wins over `paths`.
-    const mapped = installed && !needsTranspiling(importer) ? undefined : this.findMapped(specifier, importer);
-    if (!installed || (mapped && !mapped.startsWith(`${installed.folder}/`))) return mapped;
+    const mapped = !installed || this.mayShadow(specifier, importer) ? this.findMapped(specifier, importer) : undefined;
+    const shadowsWithData = mapped !== undefined && isData(mapped) && !isData(specifier);
+    if (!installed || (mapped && !shadowsWithData && !mapped.startsWith(`${installed.folder}/`))) return mapped;
     const { folder, subpath, manifest } = installed;
     if (manifest.exports) return undefined;
     return subpath ? this.findAt(join(folder, subpath)) : this.findInFolder(folder);
@@ -73,6 +73,16 @@ export class Resolver {
   /** Those of the nearest tsconfig.json, with all that it extends. */
   compilerOptions(path: string): object {
     return this.configOf(dirname(path))?.compilerOptions ?? {};
+  }
+
+  /** Only `paths` can hide an installed package, and only from TypeScript: Node may have loaded the driver's JavaScript. */
+  private mayShadow(specifier: string, importer: string): boolean {
+    if (!needsTranspiling(importer)) return false;
+    const { paths = {} }: { paths?: object } = this.compilerOptions(importer);
+    return Object.keys(paths).some((pattern) => {
+      const [prefix, suffix] = pattern.split('*');
+      return suffix === undefined ? specifier === prefix : specifier.startsWith(prefix) && specifier.endsWith(suffix);
+    });
   }
 
   private findMapped(specifier: string, importer: string): string | undefined {

@@ -1,16 +1,19 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { isScript } from './file-kinds.ts';
+import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
+import { isOwnSource, isScript } from './file-kinds.ts';
 import { type Imports, scanImports } from './import-scan.ts';
 import { Resolver } from './resolver.ts';
 import { changedCode, sourceDigest } from './source-digest.ts';
 
-/** The digests of a module and of all the user's files that it imports, by path, as JSON. It travels with each task. */
+/**
+ * The digests of a module and of all the user's files that it imports, by path, as JSON. It travels with each task.
+ * Files that were loaded by a computed name are marked, since the module may not need them.
+ */
 export type Sources = string;
 
 export interface ModuleGraph {
   readonly digests: ReadonlyMap<string, string>;
-  readonly sources: Sources;
   readonly needsHooks: boolean;
 }
 
@@ -24,6 +27,26 @@ export class Snapshot {
   /** By path, followed by the query of a module that was imported with one. */
   private readonly files = new Map<string, SourceFile>();
   private readonly graphs = new Map<string, ModuleGraph>();
+  /** Files that no scan found: as this process loaded them, and as the driver did. */
+  private readonly loaded = new Map<string, string>();
+  private readonly pins = new Map<string, string>();
+  /** Where the hooks' thread reports the files that it loads. */
+  hooksPort: MessagePort | undefined;
+
+  sourcesOf(moduleUrl: string): Sources {
+    const receive = (): [string, string] | undefined => this.hooksPort && receiveMessageOnPort(this.hooksPort)?.message;
+    for (let file = receive(); file; file = receive()) this.noteLoaded(...file);
+    return JSON.stringify([...this.graphOf(moduleUrl).digests, ...[...this.loaded].map((file) => [...file, true])]);
+  }
+
+  noteLoaded(path: string, digest: string): void {
+    this.loaded.set(path, digest);
+  }
+
+  /** The digests that files must have if they load while the module is imported. */
+  pinsOf(moduleUrl: string): [string, string | undefined][] {
+    return [...this.graphOf(moduleUrl).digests.keys(), ...this.pins.keys()].map((path) => [path, this.digestOf(path)]);
+  }
 
   graphOf(moduleUrl: string): ModuleGraph {
     const graph = this.graphs.get(moduleUrl) ?? this.walk(moduleUrl);
@@ -32,20 +55,24 @@ export class Snapshot {
   }
 
   digestOf(path: string): string | undefined {
-    return this.files.get(path)?.digest;
+    return this.files.get(path)?.digest ?? this.pins.get(path);
   }
 
-  /** Throws if the file is no longer what this snapshot has. */
+  /** Throws if the file is no longer what this snapshot has. One that is new to it is noted as loaded. */
   check(path: string, expected = this.digestOf(path)): void {
-    if (expected === undefined) return;
-    if (!existsSync(path) || sourceDigest(path, readFileSync(path), this.resolver) !== expected)
-      throw changedCode(path);
+    if (expected === undefined && !isOwnSource(path)) return;
+    const digest = existsSync(path) ? sourceDigest(path, readFileSync(path), this.resolver) : undefined;
+    if (expected !== undefined && digest !== expected) throw changedCode(path);
+    if (expected === undefined && digest) this.noteLoaded(path, digest);
   }
 
   /** Throws unless the module is made of the files that another process found. It may have gained generated ones. */
   checkSameAs(moduleUrl: string, sources: Sources): void {
     const { digests } = this.graphOf(moduleUrl);
-    for (const [path, digest] of JSON.parse(sources)) if (digests.get(path) !== digest) throw changedCode(path);
+    for (const [path, digest, isComputed] of JSON.parse(sources)) {
+      if (isComputed && !digests.has(path)) this.pins.set(path, digest);
+      else if (digests.get(path) !== digest) throw changedCode(path);
+    }
   }
 
   private walk(moduleUrl: string): ModuleGraph {
@@ -59,7 +86,7 @@ export class Snapshot {
       needsHooks ||= file.needsHooks;
       for (const imported of file.files) paths.add(imported);
     }
-    return { digests, sources: JSON.stringify([...digests]), needsHooks };
+    return { digests, needsHooks };
   }
 
   private read(path: string, query: string): SourceFile {

@@ -15,11 +15,15 @@ export interface Transpiled {
   readonly exports: readonly string[];
   /** The specifiers of its `export *` statements. */
   readonly starExports: readonly string[];
+  /** The specifiers that it writes out in `import()`. */
+  readonly dynamicImports: readonly string[];
 }
 
 /** The oldest Node that Shoal runs on, so that every host compiles a file alike. */
 export const COMPILE_TARGET = 'node20.19';
 
+/** Changes with the shape of `Transpiled`. */
+const CACHE_FORMAT = '2';
 const FREE_REQUIRE = 'unsupported-require-call';
 
 const require = createRequire(import.meta.url);
@@ -44,7 +48,7 @@ export function transpile(path: string, source: Uint8Array, compilerOptions: obj
     logLevel: 'silent',
     logOverride: { [FREE_REQUIRE]: 'warning' },
   };
-  const key = digest(require('esbuild/package.json').version, JSON.stringify(options), source);
+  const key = digest(CACHE_FORMAT, require('esbuild/package.json').version, JSON.stringify(options), source);
   return cached(path, key, () => {
     // Loading esbuild costs as much as starting an evaluator, so it waits for a file that the cache does not have.
     const esbuild: typeof import('esbuild') = require('esbuild');
@@ -59,6 +63,7 @@ export function transpile(path: string, source: Uint8Array, compilerOptions: obj
       format: isModule ? 'module' : 'commonjs',
       callsRequire: warnings.some(({ id }) => id === FREE_REQUIRE),
       exports: output.exports,
+      dynamicImports: output.imports.filter(({ kind }) => kind === 'dynamic-import').map(({ path }) => path),
       starExports: [...text.matchAll(/^export \* from "(.*)";$/gm)].map(([, specifier]) => specifier),
     };
   });
