@@ -14,7 +14,6 @@ export function serveLink(term: Term, link: Link, principal: Principal): void {
   const { logger, workerTimeoutMs } = term.context.settings;
   const closer = new AbortController();
   setMaxListeners(0, closer.signal);
-  let openCalls = 0;
 
   const close = (): void => {
     closer.abort();
@@ -28,10 +27,10 @@ export function serveLink(term: Term, link: Link, principal: Principal): void {
   };
   const server = serveCalls<ToWorker | ToSubscriber>(link, {
     batching: { except: LARGE_ANSWERS },
+    maxOpenCalls: LIMITS.openCalls,
     answer(method, params): Promise<unknown> {
       if (!isMethod(method)) throw new Error('it is not a call');
-      if (++openCalls > LIMITS.openCalls) throw new Error(`more than ${LIMITS.openCalls} calls are unanswered`);
-      return answerCall(caller, method, params).finally(() => openCalls--);
+      return answerCall(caller, method, params);
     },
     describeError: (error) => ({ ...recordError(error), stack: undefined, cause: undefined }),
     closed({ code, message }): void {
