@@ -1,12 +1,15 @@
 /** The module hooks, in the thread that `register` starts for them. */
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import { createHooks } from '../modules/hooks.ts';
+import { type PlainConfigs, Resolver } from '../modules/resolver.ts';
 
+const resolver = new Resolver();
 const digests = new Map<string, string | undefined>();
 let port: MessagePort;
 
-export function initialize(data: MessagePort): void {
-  port = data;
+export function initialize(data: { port: MessagePort; configs: PlainConfigs }): void {
+  port = data.port;
+  resolver.adoptConfigs(data.configs);
 }
 
 function pinned(path: string): string | undefined {
@@ -17,4 +20,4 @@ function pinned(path: string): string | undefined {
   return digests.get(path);
 }
 
-export const { resolve, load } = createHooks(pinned, (path, digest) => port.postMessage([path, digest]));
+export const { resolve, load } = createHooks(resolver, pinned, (path, digest) => port.postMessage([path, digest]));

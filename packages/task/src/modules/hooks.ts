@@ -6,7 +6,7 @@ import { withFullNamespaces } from './commonjs-namespace.ts';
 import { exportEach, facadeUrl, type ImportedNames, importedNames } from './facades.ts';
 import { isData, isOwnSource, isScript, needsTranspiling, shoalEntry } from './file-kinds.ts';
 import { compiled } from './module-exports.ts';
-import { Resolver } from './resolver.ts';
+import type { Resolver } from './resolver.ts';
 import { changedCode, sourceDigest } from './source-digest.ts';
 import { transpile } from './transpile.ts';
 
@@ -23,10 +23,10 @@ const REQUIRE = "const require = process.getBuiltinModule('node:module').createR
  * gets that of each other file of the user's that loads.
  */
 export function createHooks(
+  resolver: Resolver,
   pinned: (path: string) => string | undefined,
   onUnpinned: (path: string, digest: string) => void,
 ): { resolve: ResolveHook; load: LoadHook } {
-  const resolver = new Resolver();
   /** By the importer's URL. Each entry serves the static import only, which Node resolves before the module runs. */
   const unlinked = new Map<string, Map<string, ImportedNames>>();
 

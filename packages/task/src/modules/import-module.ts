@@ -45,6 +45,7 @@ async function registerHooks(snapshot: Snapshot): Promise<MessagePort | undefine
     const current = nodeModule as unknown as { registerHooks(hooks: object): void };
     current.registerHooks(
       createHooks(
+        snapshot.resolver,
         (path) => snapshot.digestOf(path),
         (path, digest) => snapshot.noteLoaded(path, digest),
       ),
@@ -52,7 +53,10 @@ async function registerHooks(snapshot: Snapshot): Promise<MessagePort | undefine
     return undefined;
   }
   const { port1, port2 } = new MessageChannel();
-  nodeModule.register(entryUrl('module-hooks'), { data: port2, transferList: [port2] });
+  nodeModule.register(entryUrl('module-hooks'), {
+    data: { port: port2, configs: snapshot.resolver.plainConfigs() },
+    transferList: [port2],
+  });
   snapshot.hooksPort = port1;
   return port1;
 }

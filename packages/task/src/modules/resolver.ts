@@ -21,6 +21,8 @@ interface Config {
   readonly matchPaths: PathsMatcher | null;
 }
 
+export type PlainConfigs = [folder: string, config: Config | undefined][];
+
 const OWN_EXTENSIONS = ['.ts', '.tsx', '.jsx', '.js', '.json'];
 const INSTALLED_EXTENSIONS = ['.js', '.json', '.ts', '.tsx', '.jsx'];
 
@@ -35,6 +37,16 @@ export function isPathSpecifier(specifier: string): boolean {
 export class Resolver {
   private readonly configs = new Map<string, Config | undefined>();
   private readonly manifests = new Map<string, Manifest>();
+
+  /** The configs read so far that map no names, by folder. They can be sent to another thread's `adoptConfigs`. */
+  plainConfigs(): PlainConfigs {
+    return [...this.configs].filter(([, config]) => !config?.matchPaths);
+  }
+
+  /** Saves loading the tsconfig.json parser. */
+  adoptConfigs(configs: PlainConfigs): void {
+    for (const [folder, config] of configs) this.configs.set(folder, config);
+  }
 
   /** The real path of the file that `importer` means. Undefined leaves the answer to Node's rules. */
   find(specifier: string, importer: string): string | undefined {

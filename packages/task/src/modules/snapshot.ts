@@ -23,7 +23,7 @@ interface SourceFile extends Imports {
 
 /** A user's files as they were when first read. */
 export class Snapshot {
-  private readonly resolver = new Resolver();
+  readonly resolver = new Resolver();
   /** By path, followed by the query of a module that was imported with one. */
   private readonly files = new Map<string, SourceFile>();
   private readonly graphs = new Map<string, ModuleGraph>();
