@@ -1,6 +1,7 @@
 packages:
   - packages/*
-# Both ship their binaries as optional packages, so their install scripts have nothing to do.
+# They ship their binaries as optional packages, so their install scripts have nothing to do.
 ignoredBuiltDependencies:
+  - cbor-extract
   - esbuild
   - msgpackr-extract

@@ -35,3 +35,7 @@ export function malformed(reason: string, options?: ErrorOptions): CodecError {
 export function truncated(): CodecError {
   return new CodecError('TRUNCATED', 'the input ends in the middle of a value');
 }
+
+export function neverUsed(position: number): CodecError {
+  return malformed(`byte ${position} is 0xc1, which MessagePack never uses`);
+}

@@ -1,14 +1,17 @@
 import { CodecError } from './codec-error.ts';
-import type { Frame } from './frames/format.ts';
-import { StreamDecoder } from './frames/stream.ts';
+import type { Frame, FrameOptions } from './frames/format.ts';
 import { readFrame } from './frames/tape-reader.ts';
 import { writeFrame } from './frames/tape-writer.ts';
-import { type Limits, resolveLimits, withinStack } from './limits.ts';
-import { writeMessage } from './messagepack/lowering.ts';
-import type { Allocate } from './messagepack/packer.ts';
-import { MessageReader } from './messagepack/reader.ts';
-import { isBytes } from './values/binary.ts';
-import { type ClassEntry, ClassRegistry } from './values/classes.ts';
+import { type Limits, resolveLimits } from './limits.ts';
+import { readMessage } from './messagepack/reader.ts';
+import { writeMessage } from './messagepack/writer.ts';
+import { FrameStreamDecoder } from './streams/frames.ts';
+import { MessageStreamDecoder } from './streams/messages.ts';
+import { type ByteSource, decodeSource } from './streams/sources.ts';
+import type { StreamDecoder } from './streams/stream-decoder.ts';
+import type { Bytes } from './values/binary.ts';
+import { type ClassEntry, createRegistry, type ExtensionEntry } from './values/registry.ts';
+import type { Settings } from './values/settings.ts';
 
 export interface Codec<T> {
   /** Names the wire form, so that two ends can check that they agree. */
@@ -17,46 +20,62 @@ export interface Codec<T> {
   decode(bytes: Uint8Array): T;
 }
 
-export interface FrameOptions {
-  /** Gives the memory for the header, for callers that reuse theirs. */
-  allocate?: Allocate;
-}
-
 export interface FrameCodec<T> extends Codec<T> {
+  encode(value: T): Uint8Array<ArrayBuffer>;
+  decode(bytes: Bytes): T;
+  createMessageDecoder(): StreamDecoder<T>;
+  decodeMessages(source: ByteSource): AsyncGenerator<T, void>;
   encodeFrame(value: T, options?: FrameOptions): Frame;
   decodeFrame(frame: Frame): T;
   createStreamDecoder(): StreamDecoder<T>;
+  decodeFrames(source: ByteSource): AsyncGenerator<T, void>;
 }
 
 export interface CodecOptions {
-  /** Default: 'shoal', followed by the sorted names of the classes. */
+  /** Default: 'shoal', followed by the sorted names of the classes and the sorted types of the extensions. */
   id?: string;
   // biome-ignore lint/suspicious/noExplicitAny: each entry has types of its own, which one array type cannot state.
   classes?: readonly ClassEntry<any, any>[];
+  // biome-ignore lint/suspicious/noExplicitAny: as for classes.
+  extensions?: readonly ExtensionEntry<any>[];
+  /** Writes only what any MessagePack decoder reads, and refuses the rest. Default false. */
+  portable?: boolean;
   limits?: Partial<Limits>;
+}
+
+const OPTIONS = ['id', 'classes', 'extensions', 'portable', 'limits'];
+
+function resolveSettings(options: CodecOptions): Settings {
+  const stray = Object.keys(options).find((name) => !OPTIONS.includes(name));
+  if (stray) throw new CodecError('BAD_ARGUMENT', `expected an option among ${OPTIONS.join(', ')}, got ${stray}`);
+  const { limits, classes, extensions, portable = false } = options;
+  if (typeof portable !== 'boolean') {
+    throw new CodecError('BAD_ARGUMENT', `expected portable to be a boolean, got ${typeof portable}`);
+  }
+  return { limits: resolveLimits(limits), registry: createRegistry(classes, extensions), portable };
+}
+
+function defaultId({ registry }: Settings): string {
+  const types = [...registry.extensionByType.keys()].sort((a, b) => a - b);
+  return ['shoal', ...[...registry.classByName.keys()].sort(), ...types.map((type) => `#${type}`)].join('+');
 }
 
 /** `T` is the caller's claim about the values; decoding does not check it. The methods need no `this`. */
 export function createCodec<T = unknown>(options: CodecOptions = {}): FrameCodec<T> {
-  const stray = Object.keys(options).find((name) => !['id', 'classes', 'limits'].includes(name));
-  if (stray) throw new CodecError('BAD_ARGUMENT', `expected an option among id, classes and limits, got ${stray}`);
-  const settings = { limits: resolveLimits(options.limits), classes: new ClassRegistry(options.classes) };
-  const id = options.id ?? ['shoal', ...[...settings.classes.byName.keys()].sort()].join('+');
+  const settings = resolveSettings(options);
+  const id = options.id ?? defaultId(settings);
   if (typeof id !== 'string') throw new CodecError('BAD_ARGUMENT', `expected id to be a string, got ${typeof id}`);
+  const createMessageDecoder = (): StreamDecoder<T> => new MessageStreamDecoder(settings);
+  const createStreamDecoder = (): StreamDecoder<T> => new FrameStreamDecoder(settings);
   return {
     id,
-    encode: withinStack((value: T): Uint8Array => writeMessage(value, settings)),
-    decode: withinStack((bytes: Uint8Array): T => {
-      if (!isBytes(bytes)) throw new CodecError('BAD_ARGUMENT', `expected a Uint8Array, got ${typeof bytes}`);
-      return new MessageReader(bytes, settings).read() as T;
-    }),
-    encodeFrame: withinStack((value: T, frame?: FrameOptions): Frame => writeFrame(value, settings, frame?.allocate)),
-    decodeFrame: withinStack((frame: Frame): T => {
-      if (!isBytes(frame?.header) || !Array.isArray(frame.segments) || !frame.segments.every(isBytes)) {
-        throw new CodecError('BAD_ARGUMENT', 'expected a frame: { header: Uint8Array, segments: Uint8Array[] }');
-      }
-      return readFrame(frame, settings) as T;
-    }),
-    createStreamDecoder: (): StreamDecoder<T> => new StreamDecoder(settings),
+    encode: (value: T): Uint8Array<ArrayBuffer> => writeMessage(value, settings),
+    decode: (bytes: Bytes): T => readMessage(bytes, settings) as T,
+    createMessageDecoder,
+    decodeMessages: (source: ByteSource): AsyncGenerator<T, void> => decodeSource(source, createMessageDecoder()),
+    encodeFrame: (value: T, frame?: FrameOptions): Frame => writeFrame(value, settings, frame?.allocate),
+    decodeFrame: (frame: Frame): T => readFrame(frame, settings) as T,
+    createStreamDecoder,
+    decodeFrames: (source: ByteSource): AsyncGenerator<T, void> => decodeSource(source, createStreamDecoder()),
   };
 }

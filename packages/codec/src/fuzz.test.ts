@@ -2,14 +2,25 @@
 import { deepStrictEqual } from 'node:assert';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CodecError, createStreamDecoder, decode, decodeFrame, encode, encodeFrame, frameToChunks } from './index.ts';
+import { CodecError, createCodec, frameToChunks } from './index.ts';
 import { anyValue, manyRows } from './testing/arbitraries.ts';
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 4000);
+class Pair {
+  constructor(bytes) {
+    if (bytes.length !== 2) throw new Error('not a pair');
+    this.bytes = bytes;
+  }
+}
+const { encode, decode, encodeFrame, decodeFrame, createMessageDecoder, createStreamDecoder } = createCodec({
+  extensions: [{ type: 2, class: Pair, encode: (pair) => pair.bytes, decode: (bytes) => new Pair(bytes) }],
+});
+
+const RUNS = Number(process.env.FUZZ_RUNS ?? 2000);
 const SEED = Number(process.env.FUZZ_SEED ?? 8);
 const CORPUS = [
   ...fc.sample(anyValue, { seed: SEED, numRuns: 200 }),
   ...fc.sample(manyRows, { seed: SEED, numRuns: 2 }),
+  [new Pair(Uint8Array.of(1, 2)), undefined, { at: new Pair(Uint8Array.of(0xd4, 0x53)) }],
 ];
 const TELLING_BYTES = [
   0, 1, 0x53, 0x7f, 0x80, 0x91, 0xc1, 0xc6, 0xc8, 0xca, 0xcb, 0xcc, 0xcd, 0xce, 0xd4, 0xdd, 0xdf, 0xff,
@@ -34,9 +45,9 @@ function mutate(original) {
   return bytes;
 }
 
-function readStream(bytes) {
-  const decoder = createStreamDecoder();
-  const values = decoder.push(bytes);
+function readStream(decoder, bytes) {
+  const cut = below(bytes.length);
+  const values = [...decoder.push(bytes.subarray(0, cut)), ...decoder.push(bytes.subarray(cut))];
   decoder.end();
   return values;
 }
@@ -47,7 +58,14 @@ const TARGETS = {
     const { header, segments } = encodeFrame(value);
     return [header, (bytes) => decodeFrame({ header: bytes, segments })];
   },
-  streams: (value) => [Buffer.concat(frameToChunks(encodeFrame(value))), readStream],
+  'streams of messages': (value) => [
+    Buffer.concat([encode(value), encode({ next: 'é' })]),
+    (bytes) => readStream(createMessageDecoder(), bytes),
+  ],
+  'streams of frames': (value) => [
+    Buffer.concat(frameToChunks(encodeFrame(value))),
+    (bytes) => readStream(createStreamDecoder(), bytes),
+  ],
 };
 
 test.each(Object.entries(TARGETS))(

@@ -56,15 +56,9 @@ export function overLimit(limits: Limits, name: keyof Limits): CodecError {
 }
 
 /** A caller that is itself deep in the stack can run out of it before `maxDepth` is reached. */
-export function withinStack<Input, Output, Options = never>(
-  run: (input: Input, options?: Options) => Output,
-): (input: Input, options?: Options) => Output {
-  return (input: Input, options?: Options): Output => {
-    try {
-      return run(input, options);
-    } catch (cause) {
-      if (!(cause instanceof RangeError && cause.message.includes('call stack'))) throw cause;
-      throw new CodecError('TOO_DEEP', 'the value is nested too deeply for what is left of the call stack', { cause });
-    }
-  };
+export function stackFault(cause: unknown): unknown {
+  // Firefox has a class and words of its own for it.
+  const overflow = /^(RangeError: .*call stack|InternalError: too much recursion)/;
+  if (!(cause instanceof Error && overflow.test(`${cause.name}: ${cause.message}`))) return cause;
+  return new CodecError('TOO_DEEP', 'the value is nested too deeply for what is left of the call stack', { cause });
 }

@@ -9,8 +9,8 @@ class Point {
 }
 const POINT = { name: 'Point', class: Point, encode: (point) => point.x, decode: (x) => new Point(x) };
 
-function detached() {
-  const array = new Float32Array(4);
+function detached(View = Float32Array) {
+  const array = new View(new ArrayBuffer(16));
   structuredClone(array.buffer, { transfer: [array.buffer] });
   return array;
 }
@@ -20,10 +20,11 @@ const UNSUPPORTED = [
   ['a symbol', Symbol('s')],
   ['an instance of Point', new Point(1)],
   ['an instance of Promise', Promise.resolve()],
-  ['an instance of RegExp', /x/],
+  ['an instance of Pattern', new (class Pattern extends RegExp {})('x')],
+  ['the extra property "note"', Object.assign(/x/, { note: 1 })],
   ['an instance of WeakMap', new WeakMap()],
   ['an instance of Number', Object(1)],
-  ['an instance of DataView', new DataView(new ArrayBuffer(1))],
+  ['an instance of URLSearchParams', new URLSearchParams('a=1')],
   ['an instance of SharedArrayBuffer', new SharedArrayBuffer(1)],
   ['an instance of Cache', new (class Cache extends Map {})()],
   ['an instance of List', new (class List extends Array {})()],
@@ -33,7 +34,10 @@ const UNSUPPORTED = [
   ['the symbol key Symbol(map)', Object.assign(new Map(), { [Symbol('map')]: 1 })],
   ['the extra property "total"', Object.assign([1], { total: 1 })],
   ['the extra property "total"', Object.assign(new Map(), { total: 1 })],
+  ['the extra property "total"', Object.assign(new Array(600).fill(0.5), { total: 1 })],
+  ['the symbol key Symbol(long)', Object.assign(new Array(600).fill(1), { [Symbol('long')]: 1 })],
   ['a detached buffer', detached()],
+  ['a detached buffer', detached(DataView)],
 ];
 
 const WRAPPERS = {
@@ -177,6 +181,10 @@ test.each([
   () => createCodec({ classes: [POINT, POINT] }),
   () => createCodec({ classes: [{ ...POINT, class: Object }] }),
   () => createCodec().createStreamDecoder().push('text'),
+  () => createCodec({ portable: 'yes' }),
+  () => decode(new Blob([])),
+  () => decode([1]),
+  () => decode(detached(DataView)),
   () => decode('text'),
   () => decodeFrame(null),
   () => decodeFrame({ header: new Uint8Array(1), segments: [[]] }),

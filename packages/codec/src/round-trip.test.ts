@@ -41,6 +41,20 @@ const EXACT = {
     '{"__proto__":{"x":1},"constructor":1,"toJSON":2,"hasOwnProperty":3}',
   ),
   'a __proto__ key in a dictionary': Object.fromEntries([...times(200, (i) => [`k${i}`, i]), ['__proto__', { x: 1 }]]),
+  'keys that differ in one byte': [1, 2, 3, 4, 7, 8, 9, 31, 32, 40].flatMap((size) =>
+    times(2 * size, (i) => ({ [`${'k'.repeat(i % size)}x`.padEnd(size, 'k')]: i })),
+  ),
+  'short strings of every UTF-8 width, between other values': times(900, (i) => ({
+    [['a', 'é', '漢', '😀'][i % 4]]: ['x', 'ÿ', '€', '𝄞', ''][i % 5].repeat(i % 140),
+    gap: [-i, i / 7, new Uint8Array(i % 150).fill(0xff), new Date(i)][i % 4],
+  })),
+  'runs of numbers that end in something else': [15, 16, 17, 1023, 1024, 1025].flatMap((n) =>
+    [-0, 7, 2 ** 31, -1, 0.5, 'x', [1]].flatMap((last) => [
+      [...times(n, (i) => i + 0.5), last, 1.5],
+      [...times(n, (i) => i * 97), last, 1],
+    ]),
+  ),
+  'regular expressions and URLs': [/[/]\n\u{1f600}/dgimsuy, /\ud800/, new URL('https://u:p@é.example/a b?c#d')],
   'undefined members': [undefined, { a: undefined }],
   'an object without a prototype': Object.assign(Object.create(null), { a: 1 }),
   collections: [new Map(), new Set(), new Map([['a', 1]]), new Map([[{ k: 1 }, new Set([1, '1', 1n])]])],
@@ -49,7 +63,12 @@ const EXACT = {
   ),
   'binary of each type and size': [0, 8, 64, 72, 256, 4088, 4096, 65536].flatMap((size) => {
     const { buffer } = new Uint8Array(size + 8).map((_, i) => i % 100);
-    return [buffer.slice(8), Buffer.from(buffer, 8), ...VIEWS.map((View) => new View(buffer, 8))];
+    return [
+      buffer.slice(8),
+      Buffer.from(buffer, 8),
+      new DataView(buffer, 8),
+      ...VIEWS.map((View) => new View(buffer, 8)),
+    ];
   }),
 };
 
@@ -85,6 +104,27 @@ describe.each(FORMS)('as a $name', ({ send }) => {
   });
 
   test('an invalid Date stays one', () => expect(trip(new Date(Number.NaN)).getTime()).toBeNaN());
+
+  test('a RegExp keeps its place', () => expect(trip(Object.assign(/a/g, { lastIndex: 3 })).lastIndex).toBe(3));
+
+  test('what is checked is what is written, whatever a second read would give', () => {
+    const fickle = (target, key, first) => {
+      let reads = 0;
+      return new Proxy(target, { get: (_, name) => (name !== key ? target[name] : reads++ ? () => {} : first) });
+    };
+    expect(trip([fickle({ a: 0 }, 'a', 1), fickle([0], '0', 'x')])).toEqual([{ a: 1 }, ['x']]);
+  });
+
+  test('a getter that deletes a later key leaves it undefined', () => {
+    const value = {
+      get a() {
+        return delete value.b;
+      },
+      b: 1,
+      c: 2,
+    };
+    expect(trip(value)).toStrictEqual({ a: true, b: undefined, c: 2 });
+  });
 
   test('a value met twice is not a cycle', () => {
     const shared = { n: 1 };
@@ -123,7 +163,7 @@ describe.each(FORMS)('as a $name', ({ send }) => {
 
   test('values from another realm', () => {
     const source = `({ a: [1], m: new Map([[1, new Set([2])]]), d: new Date(5), u: Uint8Array.of(1), big: new Uint8Array(5000),
-      f: Float32Array.of(1), b: new ArrayBuffer(2), e: new TypeError('x') })`;
+      f: Float32Array.of(1), b: new ArrayBuffer(2), r: /x/g, v: new DataView(new ArrayBuffer(1)), e: new TypeError('x') })`;
     const { e, ...rest } = trip(runInNewContext(source));
     expect(e).toBeInstanceOf(TypeError);
     deepStrictEqual(rest, {
@@ -134,6 +174,8 @@ describe.each(FORMS)('as a $name', ({ send }) => {
       big: new Uint8Array(5000),
       f: Float32Array.of(1),
       b: new ArrayBuffer(2),
+      r: /x/g,
+      v: new DataView(new ArrayBuffer(1)),
     });
   });
 

@@ -2,7 +2,7 @@
 // it at a fixed offset, keeps its numbers unboxed and allocates the object in one step.
 //
 // The source text is made of constants and counters alone. The keys, which are untrusted, arrive as arguments.
-import * as Op from './format.ts';
+import { Op } from './format.ts';
 
 export interface FieldSink {
   number(value: number): void;
@@ -21,7 +21,7 @@ export interface FieldSource {
 
 export type Writer = (sink: FieldSink, object: object, depth: number) => void;
 export type Matcher = (object: object) => boolean;
-export type Builder = (source: FieldSource, depth: number) => object;
+export type Builder = new (source: FieldSource, depth: number) => object;
 
 let serial = 0;
 
@@ -32,11 +32,10 @@ function compile<Compiled>(
 ): Compiled | undefined {
   const names = keys.map((_, i) => `k${i}`);
   // The serial number keeps the engine from sharing one function, and its type feedback, among all shapes of a size.
-  const source = `'use strict'; return function shape${serial++}(${parameters}) { ${body(names)} };`;
-  // A string that has been a property key is interned, and only such a string makes a fast computed key.
-  const interned = keys.map((key) => Object.keys({ [key]: 0 })[0]);
+  // The function has no name, which debuggers would show as the class of what it builds.
+  const source = `'use strict'; /* ${serial++} */ return function (${parameters}) { ${body(names)} };`;
   try {
-    return new Function(...names, source)(...interned);
+    return new Function(...names, source)(...keys);
   } catch (error) {
     // Where a content security policy forbids compiling, every shape keeps going key by key.
     if (error instanceof EvalError) return undefined;
@@ -69,13 +68,22 @@ export function compileMatcher(keys: string[]): Matcher | undefined {
   return keys.length > 0 ? compile(keys, 'object', body) : undefined;
 }
 
+/**
+ * It assigns, because a literal with computed keys calls into the runtime for each key until it is optimized. It does
+ * so in a constructor of plain objects, which makes room for every key at once.
+ */
 export function compileBuilder(keys: string[]): Builder | undefined {
-  const read = (name: string): string => `[${name}]:
-    (opcode = source.opcode()) < ${Op.SHORT_STRING} ? opcode
+  const value = `(opcode = source.opcode()) < ${Op.SHORT_STRING} ? opcode
     : opcode < ${Op.SHORT_ARRAY} ? source.string(opcode - ${Op.SHORT_STRING})
     : opcode === ${Op.INT32} ? source.int32()
     : opcode === ${Op.FLOAT64} ? source.float64()
     : opcode === ${Op.TRUE} || opcode === ${Op.FALSE} ? opcode === ${Op.TRUE}
     : source.valueAfter(opcode, depth)`;
-  return compile(keys, 'source, depth', (names) => `let opcode; return { ${names.map(read).join(',')} };`);
+  const read = (name: string, i: number): string =>
+    keys[i] in Object.prototype
+      ? `Object.defineProperty(this, ${name}, { value: ${value}, enumerable: true, writable: true, configurable: true });`
+      : `this[${name}] = ${value};`;
+  const builder = compile<Builder>(keys, 'source, depth', (names) => `let opcode; ${names.map(read).join('')}`);
+  if (builder) builder.prototype = Object.prototype;
+  return builder;
 }

@@ -1,30 +1,36 @@
 import { CodecError, malformed } from '../codec-error.ts';
 import { keepLayout } from '../keep-layout.ts';
 import { overLimit } from '../limits.ts';
-import { adoptBytes, copyBinary, ON_HEAP_BYTES } from '../values/binary.ts';
+import { adoptBytes, copyBinary, isBytes } from '../values/binary.ts';
+import { allocateMemory, type Memory } from '../values/memory.ts';
 import { addOwn } from '../values/properties.ts';
-import { Reading } from '../values/reading.ts';
+import { Reading, readInput } from '../values/reading.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../values/settings.ts';
+import { MAX_SHAPE_KEYS } from '../values/shapes.ts';
 import { fromParts } from '../values/tagged.ts';
-import * as Op from './format.ts';
-import { type Header, readHeader } from './header.ts';
+import { type Frame, Op } from './format.ts';
+import { type Header, readHeader } from './header-reader.ts';
+import type { Layout } from './layout.ts';
 import type { FieldSource } from './shape-compiler.ts';
-import type { Shape } from './shapes.ts';
 
 class TapeReader extends Reading implements FieldSource {
-  private readonly tape: DataView;
-  private readonly shapes: Shape[];
-  private readonly texts: string[];
+  declare private readonly layouts: Layout[];
+  declare private readonly texts: string[];
   private textsUsed = 0;
   private text = '';
   private textPosition = 0;
-  private readonly segments: Uint8Array[];
+  declare private readonly segments: Uint8Array[];
   private segmentsUsed = 0;
 
-  constructor({ shapes, texts, tape }: Header, segments: Uint8Array[], settings: Settings) {
-    super(tape, settings);
-    this.tape = new DataView(tape.buffer, tape.byteOffset, tape.length);
-    this.shapes = shapes;
+  constructor(
+    memory: Memory,
+    end: number,
+    { layouts, texts, tapeStart }: Header,
+    segments: Uint8Array[],
+    settings: Settings,
+  ) {
+    super(memory, tapeStart, end, settings.limits, settings.registry);
+    this.layouts = layouts;
     this.texts = texts;
     this.segments = segments;
   }
@@ -80,7 +86,7 @@ class TapeReader extends Reading implements FieldSource {
         return this.dictionary(this.uint32(), depth);
       case Op.TAGGED: {
         const count = this.uint32();
-        return fromParts(this.opcode(), this.list(count, depth), this.classes);
+        return fromParts(this.opcode(), this.list(count, depth), this.registry);
       }
       case Op.BINARY: {
         const size = this.uint32();
@@ -97,19 +103,19 @@ class TapeReader extends Reading implements FieldSource {
   }
 
   opcode(): number {
-    return this.tape.getUint8(this.take(1));
+    return this.view.getUint8(this.take(1));
   }
 
   private uint32(): number {
-    return this.tape.getUint32(this.take(4), true);
+    return this.view.getUint32(this.take(4), true);
   }
 
   int32(): number {
-    return this.tape.getInt32(this.take(4), true);
+    return this.view.getInt32(this.take(4), true);
   }
 
   float64(): number {
-    return this.tape.getFloat64(this.take(8), true);
+    return this.view.getFloat64(this.take(8), true);
   }
 
   string(length: number): string {
@@ -129,16 +135,16 @@ class TapeReader extends Reading implements FieldSource {
   }
 
   private object(depth: number): object {
-    const shape = this.shapes[this.uint32()];
-    if (shape === undefined) throw malformed('an object has a shape that the header does not list');
-    this.enter(shape.size, depth);
-    return shape.build(this, depth + 1);
+    const layout = this.layouts[this.uint32()];
+    if (layout === undefined) throw malformed('an object has a shape that the header does not list');
+    this.enter(layout.keys.length, depth);
+    return layout.build(this, depth + 1);
   }
 
   private dictionary(size: number, depth: number): object {
     this.enter(size, depth);
     // Without a prototype, a large one is a hash table from the start and skips a layout for each key.
-    const object = size > Op.MAX_SHAPE_KEYS ? Object.create(null) : {};
+    const object = size > MAX_SHAPE_KEYS ? Object.create(null) : {};
     for (let i = 0; i < size; i++) {
       const key = this.value(depth + 1);
       if (typeof key !== 'string') throw malformed('an object has a key that is not a string');
@@ -159,7 +165,7 @@ class TapeReader extends Reading implements FieldSource {
     this.enter(length, depth);
     const at = this.take(8 * length);
     const list = new Array(length);
-    for (let i = 0; i < length; i++) list[i] = this.tape.getFloat64(at + 8 * i, true);
+    for (let i = 0; i < length; i++) list[i] = this.view.getFloat64(at + 8 * i, true);
     return list;
   }
 
@@ -167,7 +173,7 @@ class TapeReader extends Reading implements FieldSource {
     this.enter(length, depth);
     const at = this.take(4 * length);
     const list = new Array(length);
-    for (let i = 0; i < length; i++) list[i] = this.tape.getInt32(at + 4 * i, true);
+    for (let i = 0; i < length; i++) list[i] = this.view.getInt32(at + 4 * i, true);
     return list;
   }
 
@@ -181,21 +187,22 @@ class TapeReader extends Reading implements FieldSource {
   }
 }
 
-keepLayout(new TapeReader({ shapes: [], texts: [], tape: new Uint8Array(0) }, [], DEFAULT_SETTINGS));
+keepLayout(new TapeReader(allocateMemory(0), 0, { layouts: [], texts: [], tapeStart: 0 }, [], DEFAULT_SETTINGS));
 
-/** Taken while in use, since a class's decode function may decode a frame of its own. */
-let spareStaging: Uint8Array | undefined;
+function read(memory: Memory, size: number, settings: Settings, segments: Uint8Array[]): unknown {
+  return new TapeReader(memory, size, readHeader(memory, size), segments, settings).read();
+}
 
-export function readFrame({ header, segments }: Op.Frame, settings: Settings): unknown {
-  const { limits } = settings;
-  const segmentBytes = segments.reduce((sum, segment) => sum + segment.length, 0);
-  if (segmentBytes > limits.maxSegmentBytes) throw overLimit(limits, 'maxSegmentBytes');
-  if (header.length > ON_HEAP_BYTES) return new TapeReader(readHeader(header, limits), segments, settings).read();
-  // Making a view of a tiny header would move it off the heap, which costs more than decoding it.
-  const staging = spareStaging ?? new Uint8Array(ON_HEAP_BYTES);
-  spareStaging = undefined;
-  staging.set(header);
-  const value = new TapeReader(readHeader(staging.subarray(0, header.length), limits), segments, settings).read();
-  spareStaging = staging;
-  return value;
+export function readFrame(frame: Frame, settings: Settings): unknown {
+  if (!isBytes(frame?.header) || !Array.isArray(frame.segments) || !frame.segments.every(isBytes)) {
+    throw new CodecError('BAD_ARGUMENT', 'expected a frame: { header: Uint8Array, segments: Uint8Array[] }');
+  }
+  const segmentBytes = frame.segments.reduce((sum, segment) => sum + segment.length, 0);
+  if (segmentBytes > settings.limits.maxSegmentBytes) throw overLimit(settings.limits, 'maxSegmentBytes');
+  return readInput(frame.header, settings, read, frame.segments);
+}
+
+/** Takes the segments over, without a copy where they are aligned. The header may be reused at once. */
+export function decodeFrame(frame: Frame): unknown {
+  return readFrame(frame, DEFAULT_SETTINGS);
 }

@@ -1,67 +1,113 @@
+// msgpackr hands an extension its own function for packing a value. The walk runs as such an extension, and passes on
+// each value as soon as it is checked. So nothing is copied, and what was checked is what gets packed, even where a
+// getter or a proxy would give something else the next time.
+//
 // This entry leaves out Node's streams and the native string extractor, which packing never uses.
 import { addExtension, Packr, RESET_BUFFER_MODE, REUSE_BUFFER_MODE } from 'msgpackr/pack';
 import { type Limits, overLimit } from '../limits.ts';
 import { copyBytes } from '../values/binary.ts';
 
-/** Bytes for the packer to emit as they are: a format byte, a big-endian length, an extension type, the body. */
-export class Verbatim {
-  readonly head: number[];
-  readonly body: Uint8Array | undefined;
+/** What msgpackr packs unchanged: not -0, a lone surrogate, or a bigint beyond 64 bits. */
+export type Scalar = string | number | boolean | bigint | null | undefined;
 
-  constructor(head: number[], body?: Uint8Array) {
-    this.head = head;
+type Reserve = (size: number) => { target: Uint8Array; position: number };
+type Pack = (value: Scalar | Packer) => void;
+
+/** One message on its way through msgpackr. Packing the packer itself emits the head that it holds. */
+export class Packer {
+  /** Packs one scalar. */
+  pack: Pack = ignore;
+  private walk: (() => void) | undefined = undefined;
+  private format = 0;
+  private operand = 0;
+  private operandSize = 0;
+  private body: Uint8Array | undefined = undefined;
+
+  /** Runs `walk`, which feeds this packer. The result is a copy, out of msgpackr's arena. */
+  run(walk: () => void, limits: Limits): Uint8Array<ArrayBuffer> {
+    this.walk = walk;
+    const arena = packr.pack(this, REUSE_BUFFER_MODE | RESET_BUFFER_MODE) as Uint8Array as Arena;
+    // Later, because this call may itself be running inside somebody's msgpackr extension.
+    if (arena.length > KEPT_ARENA_BYTES) queueMicrotask(releaseArena);
+    if (arena.end - arena.start > limits.maxBytes) throw overLimit(limits, 'maxBytes');
+    return copyBytes(arena, arena.start, arena.end);
+  }
+
+  /** A format byte, a big-endian operand, and bytes to go as they are. */
+  head(format: number, operand: number, operandSize: number, body?: Uint8Array): void {
+    this.format = format;
+    this.operand = operand;
+    this.operandSize = operandSize;
     this.body = body;
+    this.pack(this);
+  }
+
+  array(length: number): void {
+    if (length < 16) this.head(0x90 + length, 0, 0);
+    else this.wide(0xdc, length);
+  }
+
+  map(size: number): void {
+    if (size < 16) this.head(0x80 + size, 0, 0);
+    else this.wide(0xde, size);
+  }
+
+  bin(bytes: Uint8Array): void {
+    if (bytes.length < 0x100) this.head(0xc4, bytes.length, 1, bytes);
+    else this.wide(0xc5, bytes.length, bytes);
+  }
+
+  ext(type: number, data: Uint8Array): void {
+    const fixed = [1, 2, 4, 8, 16].indexOf(data.length);
+    if (fixed < 0 && data.length < 0x100) this.head(0xc7, data.length, 1);
+    else if (fixed < 0) this.wide(0xc8, data.length);
+    else this.head(0xd4 + fixed, 0, 0);
+    this.head(type & 0xff, 0, 0, data);
+  }
+
+  /** `format` has a 16-bit size, and the one after it a 32-bit size. */
+  private wide(format: number, size: number, body?: Uint8Array): void {
+    if (size < 0x10000) this.head(format, size, 2, body);
+    else this.head(format + 1, size, 4, body);
+  }
+
+  /** For msgpackr to call. */
+  emit(reserve: Reserve, pack: Pack): void {
+    if (this.walk !== undefined) {
+      this.start(this.walk, reserve, pack);
+      return;
+    }
+    const body = this.body;
+    const size = this.operandSize;
+    const { target, position } = reserve(1 + size + (body === undefined ? 0 : body.length));
+    target[position] = this.format;
+    for (let i = 0; i < size; i++) target[position + size - i] = this.operand >>> (8 * i);
+    if (body !== undefined) target.set(body, position + 1 + size);
+  }
+
+  private start(walk: () => void, reserve: Reserve, pack: Pack): void {
+    this.walk = undefined;
+    this.pack = pack;
+    // msgpackr sets its arena aside until an extension has reserved.
+    reserve(0);
+    walk();
   }
 }
 
-type Reserve = (size: number) => { target: Uint8Array; position: number };
-
-function packVerbatim({ head, body }: Verbatim, reserve: Reserve): void {
-  const { target, position } = reserve(head.length + (body?.length ?? 0));
-  for (let i = 0; i < head.length; i++) target[position + i] = head[i];
-  if (body) target.set(body, position + head.length);
+function emit(packer: Packer, reserve: Reserve, pack: Pack): void {
+  packer.emit(reserve, pack);
 }
+
+function ignore(): void {}
+
+type Arena = Uint8Array & { start: number; end: number };
 
 // msgpackr's registry is global. A private class under a type that no byte can hold collides with nobody's entry.
-addExtension({ Class: Verbatim, type: 256, pack: packVerbatim as never });
+addExtension({ Class: Packer, type: 256, pack: emit as never });
 
-/** `format` is the 8-bit member of a family whose 16- and 32-bit members follow it. */
-function sizedHead(format: number, size: number): number[] {
-  if (size < 0x100) return [format, size];
-  if (size < 0x10000) return [format + 1, size >> 8, size & 0xff];
-  return [format + 2, size >>> 24, (size >> 16) & 0xff, (size >> 8) & 0xff, size & 0xff];
-}
-
-export function bin(bytes: Uint8Array): Verbatim {
-  return new Verbatim(sizedHead(0xc4, bytes.length), bytes);
-}
-
-export function ext(type: number, data: Uint8Array): Verbatim {
-  const fixed = [1, 2, 4, 8, 16].indexOf(data.length);
-  return new Verbatim([...(fixed < 0 ? sizedHead(0xc7, data.length) : [0xd4 + fixed]), type & 0xff], data);
-}
-
-const packr = new Packr({ useRecords: false, variableMapSize: true, moreTypes: false, structuredClone: false });
+const packr = new Packr({ useRecords: false });
 const KEPT_ARENA_BYTES = 2 ** 24;
 
 function releaseArena(): void {
   packr.useBuffer(globalThis.Buffer?.alloc(8192) ?? new Uint8Array(8192));
-}
-
-/** Gives exactly `length` bytes, which need not be cleared. */
-export type Allocate = (length: number) => Uint8Array;
-
-/** `safe` holds only what msgpackr leaves unchanged. The result is a copy, out of msgpackr's arena. */
-export function pack(safe: unknown, limits: Limits, allocate?: Allocate): Uint8Array {
-  const arena = packr.pack(safe, REUSE_BUFFER_MODE | RESET_BUFFER_MODE) as Uint8Array as Uint8Array & {
-    start: number;
-    end: number;
-  };
-  // Later, because this call may itself be running inside somebody's msgpackr extension.
-  if (arena.length > KEPT_ARENA_BYTES) queueMicrotask(releaseArena);
-  if (arena.end - arena.start > limits.maxBytes) throw overLimit(limits, 'maxBytes');
-  if (!allocate) return copyBytes(arena, arena.start, arena.end);
-  const copy = allocate(arena.end - arena.start);
-  copy.set(arena.subarray(arena.start, arena.end));
-  return copy;
 }

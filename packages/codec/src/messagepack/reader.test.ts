@@ -84,8 +84,33 @@ test.each([
   ['82 01 01 01 02', 'MALFORMED'],
   ['d5 ff 0000', 'MALFORMED'],
   ['91 d4537f', 'MALFORMED'],
+  ['92 a1c3 a1a9', 'MALFORMED'],
+  ['92 a1c3 a9 808080808080808080', 'MALFORMED'],
+  ['83 a161 01 a162 02 d90161 03', 'MALFORMED'],
+  ['94 d4530c a128 a0 00', 'MALFORMED'],
+  ['92 d4530d a178', 'MALFORMED'],
   ['93 d45305 0a c401 00', 'MALFORMED'],
 ])('%j is %s', (bytes, code) => expect(failureOf(() => decode(hex(bytes))).code).toBe(code));
+
+test('input is any buffer, or the bytes that any view covers', () => {
+  for (const value of [{ a: 'é' }, { long: 'é'.repeat(3001) }]) {
+    const bytes = encode(value);
+    const shared = new Uint8Array(new SharedArrayBuffer(bytes.length));
+    shared.set(bytes);
+    const { buffer } = Uint8Array.of(0xc1, 0xc1, ...bytes, 0xc1);
+    const views = [new DataView(buffer, 2, bytes.length), new Int8Array(buffer, 2, bytes.length)];
+    for (const input of [bytes.buffer, shared, shared.buffer, ...views]) deepStrictEqual(decode(input), value);
+  }
+  expect(decode(new Uint16Array(Uint8Array.of(0xcc, 200).buffer))).toBe(200);
+});
+
+test('nothing is read from an earlier, longer input', () => {
+  const whole = encode({ key: 1, other: ['text', ...new Array(20).fill(300), new Set()] });
+  for (let cut = 0; cut < whole.length; cut++) {
+    decode(whole);
+    expect(failureOf(() => decode(whole.subarray(0, cut))).code).toBe('TRUNCATED');
+  }
+});
 
 test('nested counts cannot claim more values than there are bytes', () => {
   expect(failureOf(() => decode(Buffer.concat([hex('dd000f0000'.repeat(900)), Buffer.alloc(2 ** 20)]))).code).toBe(

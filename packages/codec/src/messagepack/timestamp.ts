@@ -12,22 +12,17 @@ export function timestampFromDate(date: Date): Uint8Array {
   return data;
 }
 
-export function uint32At(bytes: Uint8Array, at: number): number {
-  return ((bytes[at] << 24) | (bytes[at + 1] << 16) | (bytes[at + 2] << 8) | bytes[at + 3]) >>> 0;
-}
-
 /** Rounds down to the millisecond. Undefined for a time that no Date can hold. */
-export function dateFromTimestamp(data: Uint8Array): Date | undefined {
-  let seconds = uint32At(data, data.length - 4);
+export function dateFromTimestamp(view: DataView, at: number, size: number): Date | undefined {
+  if (size !== 4 && size !== 8 && size !== 12) throw malformed(`a timestamp of ${size} bytes`);
+  let seconds = view.getUint32(at + size - 4);
   let nanos = 0;
-  if (data.length === 8) {
-    nanos = uint32At(data, 0) >>> 2;
-    seconds += (data[3] & 3) * 2 ** 32;
-  } else if (data.length === 12) {
-    nanos = uint32At(data, 0);
-    seconds += (uint32At(data, 4) | 0) * 2 ** 32;
-  } else if (data.length !== 4) {
-    throw malformed(`a timestamp of ${data.length} bytes`);
+  if (size === 8) {
+    nanos = view.getUint32(at) >>> 2;
+    seconds += (view.getUint8(at + 3) & 3) * 2 ** 32;
+  } else if (size === 12) {
+    nanos = view.getUint32(at);
+    seconds += view.getInt32(at + 4) * 2 ** 32;
   }
   if (nanos > 999_999_999) throw malformed(`a timestamp with ${nanos} nanoseconds`);
   const date = new Date(seconds * 1000 + Math.floor(nanos / 1e6));

@@ -30,6 +30,10 @@ const leaf: fc.Arbitrary<unknown> = fc.oneof(
   fc.integer({ min: 1020, max: 1030 }).map((length) => new Float32Array(length).fill(length)),
   fc.array(fc.oneof(fc.integer(), fc.double()), { minLength: 8 }),
   fc.array(fc.integer(), { minLength: 8 }),
+  fc.array(fc.oneof(fc.nat(300), fc.nat(), fc.nat(70_000)), { minLength: 16 }),
+  fc.array(fc.oneof({ arbitrary: fc.double(), weight: 12 }, fc.nat(9), fc.constant(null)), { minLength: 17 }),
+  fc.constantFrom(/a+\/b/giu, /(?:)/, new URL('https://example.com/a?b=c#d')),
+  bytes.map((data) => new DataView(data.buffer)),
   fc.tuple(fc.constantFrom(-128, -1, 0, 1, 0x53, 0x72), bytes).map(([type, data]) => new Extension(type, data)),
 );
 

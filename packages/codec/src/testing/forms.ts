@@ -6,13 +6,20 @@ export interface Form {
   send(value: unknown, options?: CodecOptions): (options?: CodecOptions) => unknown;
 }
 
-/** The three ways a value can travel, which must all treat it alike. */
+/** The four ways a value can travel, which must all treat it alike. */
 export const FORMS: Form[] = [
   {
     name: 'message',
     send(value, sender) {
       const bytes = createCodec(sender).encode(value);
       return (receiver) => createCodec(receiver).decode(bytes);
+    },
+  },
+  {
+    name: 'stream of messages',
+    send(value, sender) {
+      const bytes = createCodec(sender).encode(value);
+      return (receiver) => createCodec(receiver).createMessageDecoder().push(bytes)[0];
     },
   },
   {

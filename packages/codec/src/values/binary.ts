@@ -2,8 +2,12 @@ import { CodecError, malformed } from '../codec-error.ts';
 
 export type Binary = ArrayBuffer | ArrayBufferView;
 
+/** What can be decoded: a buffer, or the bytes that any view covers. */
+export type Bytes = ArrayBufferLike | ArrayBufferView;
+
 interface ViewClass {
-  readonly BYTES_PER_ELEMENT: number;
+  /** A DataView has none. */
+  readonly BYTES_PER_ELEMENT?: number;
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): ArrayBufferView;
 }
 
@@ -23,13 +27,14 @@ export const BINARY_TYPES: readonly string[] = [
   'BigInt64Array',
   'BigUint64Array',
   'Float16Array',
+  'DataView',
 ];
 export const UINT8_ARRAY = 0;
 const BUFFER = 1;
 const ARRAY_BUFFER = 2;
 
 /** V8 keeps typed arrays up to this size on its heap, where they are many times cheaper to make. */
-export const ON_HEAP_BYTES = 64;
+const ON_HEAP_BYTES = 64;
 
 const VIEW_CLASSES = BINARY_TYPES.map((name) => Reflect.get(globalThis, name) as ViewClass | undefined);
 
@@ -41,16 +46,36 @@ export function isBytes(value: unknown): value is Uint8Array {
   );
 }
 
+export function toBytes(input: Bytes): Uint8Array {
+  if (input instanceof Uint8Array) return input;
+  const kind = Object.prototype.toString.call(input).slice(8, -1);
+  if (!ArrayBuffer.isView(input) && kind !== 'ArrayBuffer' && kind !== 'SharedArrayBuffer') {
+    const hint = kind === 'Blob' ? "; set the WebSocket's binaryType to 'arraybuffer', or await its arrayBuffer()" : '';
+    throw new CodecError('BAD_ARGUMENT', `expected an ArrayBuffer or a view of one, got ${kind}${hint}`);
+  }
+  try {
+    return viewOf(input);
+  } catch (cause) {
+    throw new CodecError('BAD_ARGUMENT', `this ${kind} is detached, or larger than a Uint8Array can be`, { cause });
+  }
+}
+
+function viewOf(value: Bytes): Uint8Array {
+  return ArrayBuffer.isView(value)
+    ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
+    : new Uint8Array(value);
+}
+
 /** The value's own memory, not a copy. */
 export function bytesOf(value: Binary, type: number): Uint8Array {
   // Asking a small array for its buffer moves it off the heap, which costs more than encoding it.
   if (type === UINT8_ARRAY && value.byteLength > 0) return value as Uint8Array;
   try {
-    return ArrayBuffer.isView(value)
-      ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
-      : new Uint8Array(value);
+    return viewOf(value);
   } catch (cause) {
-    if (value.byteLength === 0) throw new CodecError('UNSUPPORTED', 'cannot encode a detached buffer', { cause });
+    // Making a view fails with a TypeError on detached memory, and with a RangeError on too much.
+    if (!(cause instanceof RangeError))
+      throw new CodecError('UNSUPPORTED', 'cannot encode a detached buffer', { cause });
     throw new CodecError('TOO_LARGE', `${value.byteLength} bytes are more than one Uint8Array can hold`, { cause });
   }
 }
@@ -66,15 +91,17 @@ export function adoptBytes(bytes: Uint8Array, type: unknown): Binary {
   if (typeof type !== 'number' || !BINARY_TYPES[type]) throw malformed('unknown binary type');
   const View = VIEW_CLASSES[type];
   if (!View) throw new CodecError('UNKNOWN_CLASS', `this runtime has no ${BINARY_TYPES[type]}`);
-  const width = View.BYTES_PER_ELEMENT;
+  const width = View.BYTES_PER_ELEMENT ?? 1;
   if (byteLength % width !== 0) throw malformed(`${byteLength} bytes do not make a ${BINARY_TYPES[type]}`);
   if (byteOffset % width === 0) return new View(buffer, byteOffset, byteLength / width);
   return new View(new Uint8Array(bytes).buffer, 0, byteLength / width);
 }
 
 /** Always a plain Uint8Array with memory of its own, which `Buffer.prototype.slice` would not give. */
-export function copyBytes(source: Uint8Array, start: number, end: number): Uint8Array {
-  if (end - start > ON_HEAP_BYTES) return new Uint8Array(source.subarray(start, end));
+export function copyBytes(source: Uint8Array, start: number, end: number): Uint8Array<ArrayBuffer> {
+  // A Buffer's own `subarray` is several times slower.
+  if (end - start > ON_HEAP_BYTES)
+    return new Uint8Array(new Uint8Array(source.buffer, source.byteOffset + start, end - start));
   const copy = new Uint8Array(end - start);
   for (let i = start; i < end; i++) copy[i - start] = source[i];
   return copy;
@@ -82,7 +109,9 @@ export function copyBytes(source: Uint8Array, start: number, end: number): Uint8
 
 const staging = new Uint8Array(ON_HEAP_BYTES);
 const stagingViews = BINARY_TYPES.map((_, type) =>
-  type > ARRAY_BUFFER && VIEW_CLASSES[type] ? (adoptBytes(staging, type) as Float64Array) : undefined,
+  type > ARRAY_BUFFER && VIEW_CLASSES[type]?.BYTES_PER_ELEMENT
+    ? (adoptBytes(staging, type) as Float64Array)
+    : undefined,
 );
 
 /** A value with memory of its own. A small one is sliced from a staging area, which keeps it on the heap. */

@@ -1,5 +1,6 @@
 // Paths cost nothing while encoding succeeds: a failure collects its own as the stack unwinds.
 import { CodecError } from '../codec-error.ts';
+import { stackFault } from '../limits.ts';
 import { Tag } from './tagged.ts';
 
 class Refusal {
@@ -26,7 +27,7 @@ export function cycleError(): CodecError {
 /** The error the caller sees. A cycle may show first as excess depth or size, so every trail is searched for one. */
 export function withPath(thrown: unknown): unknown {
   const refusal = thrown instanceof CodecError ? new Refusal(thrown) : thrown;
-  if (!(refusal instanceof Refusal)) return thrown;
+  if (!(refusal instanceof Refusal)) return stackFault(thrown);
   let { error } = refusal;
   let path = '';
   const seen = new Set<unknown>();

@@ -1,10 +1,11 @@
 import { DEFAULT_LIMITS, type Limits } from '../limits.ts';
-import { ClassRegistry } from './classes.ts';
+import { emptyRegistry, type Registry } from './registry.ts';
 
 /** What one codec instance was created with. */
 export interface Settings {
   readonly limits: Limits;
-  readonly classes: ClassRegistry;
+  readonly registry: Registry;
+  readonly portable: boolean;
 }
 
-export const DEFAULT_SETTINGS: Settings = { limits: { ...DEFAULT_LIMITS }, classes: new ClassRegistry() };
+export const DEFAULT_SETTINGS: Settings = { limits: { ...DEFAULT_LIMITS }, registry: emptyRegistry(), portable: false };

@@ -1,10 +1,10 @@
 // What MessagePack has no type for travels as a tag and a list of parts, in messages and frames alike.
 import { CodecError, malformed } from '../codec-error.ts';
 import { adoptBytes, isBytes } from './binary.ts';
-import { type ClassRegistry, runHook } from './classes.ts';
 import { errorFromParts } from './errors.ts';
 import { Extension } from './extension.ts';
 import { setOwn } from './properties.ts';
+import { fromExtension, type Registry, runHook } from './registry.ts';
 
 export const Tag = {
   map: 1,
@@ -18,6 +18,10 @@ export const Tag = {
   escapedString: 9,
   escapedKeys: 10,
   extension: 11,
+  regExp: 12,
+  url: 13,
+  registeredExtension: 14,
+  undefined: 15,
 } as const;
 
 export function pairsToParts(pairs: Iterable<[unknown, unknown]>): unknown[] {
@@ -53,11 +57,11 @@ function objectFromParts(object: Record<string, unknown>, parts: unknown[]): obj
   return object;
 }
 
-function unescapeString(json: string): string {
+function parsed(fault: string, parse: () => unknown): unknown {
   try {
-    return JSON.parse(json);
+    return parse();
   } catch (cause) {
-    throw malformed('an escaped string is not JSON', { cause });
+    throw malformed(fault, { cause });
   }
 }
 
@@ -69,14 +73,14 @@ function bigintFromHex(hex: string): bigint {
   }
 }
 
-function instanceFromParts(name: string, data: unknown, classes: ClassRegistry): unknown {
-  const entry = classes.byName.get(name);
+function instanceFromParts(name: string, data: unknown, registry: Registry): unknown {
+  const entry = registry.classByName.get(name);
   if (entry) return runHook(entry, 'decode', data);
   throw new CodecError('UNKNOWN_CLASS', `class ${JSON.stringify(name.slice(0, 100))} is not registered on this codec`);
 }
 
 /** The parts come from the wire, so nothing about them is taken on trust. */
-export function fromParts(tag: number, parts: unknown[], classes: ClassRegistry): unknown {
+export function fromParts(tag: number, parts: unknown[], registry: Registry): unknown {
   const first = parts[0];
   const second = parts[1];
   const count = parts.length;
@@ -93,7 +97,7 @@ export function fromParts(tag: number, parts: unknown[], classes: ClassRegistry)
       if (count === 3) return errorFromParts(parts);
       break;
     case Tag.instance:
-      if (count === 2 && typeof first === 'string') return instanceFromParts(first, second, classes);
+      if (count === 2 && typeof first === 'string') return instanceFromParts(first, second, registry);
       break;
     case Tag.binary:
       if (count === 2 && isBytes(second)) return adoptBytes(second, first);
@@ -105,10 +109,27 @@ export function fromParts(tag: number, parts: unknown[], classes: ClassRegistry)
       if (count === 1 && typeof first === 'number') return new Date(first);
       break;
     case Tag.escapedString:
-      if (count === 1 && typeof first === 'string' && first[0] === '"') return unescapeString(first);
+      if (count === 1 && typeof first === 'string' && first[0] === '"')
+        return parsed('an escaped string is not JSON', () => JSON.parse(first));
       break;
     case Tag.extension:
       if (count === 2 && isExtensionType(first) && isBytes(second)) return new Extension(first, second);
+      break;
+    case Tag.registeredExtension:
+      if (count === 2 && isExtensionType(first) && isBytes(second)) return fromExtension(first, second, registry);
+      break;
+    case Tag.regExp:
+      if (count === 3 && typeof first === 'string' && typeof second === 'string') {
+        return parsed('a RegExp is not valid in this runtime', () =>
+          Object.assign(new RegExp(first, second), { lastIndex: parts[2] }),
+        );
+      }
+      break;
+    case Tag.url:
+      if (count === 1 && typeof first === 'string') return parsed('a URL is not valid', () => new URL(first));
+      break;
+    case Tag.undefined:
+      if (count === 0) return undefined;
   }
   throw malformed(`tag ${tag} is unknown or has the wrong parts`);
 }

@@ -1,15 +1,15 @@
 import { CodecError } from '../codec-error.ts';
 import { type Limits, overLimit } from '../limits.ts';
-import { BINARY_TYPES, type Binary, bytesOf, isBytes } from './binary.ts';
-import { type ClassRegistry, runHook } from './classes.ts';
+import { BINARY_TYPES, type Binary, bytesOf, isBytes, UINT8_ARRAY } from './binary.ts';
 import { errorToParts, isError } from './errors.ts';
 import { Extension } from './extension.ts';
-import { refuseNamedProperties, refuseSymbolKeys } from './properties.ts';
 import { cycleError } from './refusal.ts';
+import { refuseNamedProperties, refuseSymbolKeys } from './refused-properties.ts';
+import { type ExtensionEntry, runHook } from './registry.ts';
 import type { Settings } from './settings.ts';
 import { isExtensionType, pairsToParts, Tag } from './tagged.ts';
 
-const BUILT_INS = ['Object', 'Array', 'Map', 'Set', 'Date', ...BINARY_TYPES];
+const BUILT_INS = ['Object', 'Array', 'Map', 'Set', 'Date', 'RegExp', 'URL', ...BINARY_TYPES];
 const LOCAL_NAMES = new Map<unknown, string>(BUILT_INS.map((name) => [Reflect.get(globalThis, name)?.prototype, name]));
 LOCAL_NAMES.delete(undefined);
 
@@ -28,24 +28,27 @@ function builtInName(prototype: object): string | undefined {
 const CYCLE_SEARCH_DEPTH = 6;
 
 /** One pass over one value: decides what may be encoded, and holds the limits. Subclasses decide the form. */
-export abstract class Walk<Output> {
-  protected readonly limits: Limits;
-  private readonly classes: ClassRegistry;
-  private valuesLeft: number;
-  private ancestors: unknown[] | undefined = undefined;
+export abstract class Walk {
+  // Declared, not defined, as in Reading.
+  declare protected readonly settings: Settings;
+  declare protected readonly limits: Limits;
+  declare private valuesLeft: number;
+  declare private ancestors: unknown[] | undefined;
 
-  constructor({ limits, classes }: Settings) {
-    this.limits = limits;
-    this.classes = classes;
-    this.valuesLeft = limits.maxValues;
+  constructor(settings: Settings) {
+    this.settings = settings;
+    this.limits = settings.limits;
+    this.valuesLeft = settings.limits.maxValues;
+    this.ancestors = undefined;
   }
 
-  protected abstract array(array: unknown[], depth: number): Output;
-  protected abstract object(object: Record<string, unknown>, depth: number): Output;
-  protected abstract binary(bytes: Uint8Array, type: number, depth: number): Output;
-  protected abstract date(date: Date, depth: number): Output;
-  protected abstract extension(extension: Extension, depth: number): Output;
-  protected abstract tagged(source: unknown, tag: number, parts: unknown[], depth: number): Output;
+  protected abstract array(array: unknown[], depth: number): void;
+  protected abstract object(object: Record<string, unknown>, depth: number): void;
+  protected abstract binary(bytes: Uint8Array, type: number, depth: number): void;
+  protected abstract date(date: Date, depth: number): void;
+  protected abstract extension(extension: Extension, depth: number): void;
+  protected abstract registered(source: object, type: number, data: Uint8Array, depth: number): void;
+  protected abstract tagged(source: unknown, tag: number, parts: unknown[], depth: number): void;
 
   protected enter(container: unknown, depth: number): void {
     if (depth >= this.limits.maxDepth) throw overLimit(this.limits, 'maxDepth');
@@ -62,53 +65,71 @@ export abstract class Walk<Output> {
   }
 
   /** Anything but a string, number, boolean, bigint, null or undefined. */
-  protected composite(value: unknown, depth: number): Output {
+  protected composite(value: unknown, depth: number): void {
     if (typeof value !== 'object') throw new CodecError('UNSUPPORTED', `cannot encode a ${typeof value}`);
     const prototype = Object.getPrototypeOf(value);
-    if (prototype === Object.prototype) return this.object(value as Record<string, unknown>, depth);
-    if (prototype === Array.prototype && Array.isArray(value)) return this.array(value, depth);
-    return this.instance(value as object, prototype, depth);
+    if (prototype === Object.prototype) this.object(value as Record<string, unknown>, depth);
+    else if (prototype === Array.prototype && Array.isArray(value)) this.array(value, depth);
+    else if (prototype === null) this.bareObject(value as object, depth);
+    else this.instance(value as object, prototype, depth);
   }
 
-  private instance(value: object, prototype: object | null, depth: number): Output {
-    if (prototype === null) {
-      refuseSymbolKeys(value);
-      return this.tagged(value, Tag.bareObject, pairsToParts(Object.entries(value)), depth);
-    }
-    const entry = this.classes.byPrototype.get(prototype);
-    if (entry) return this.tagged(value, Tag.instance, [entry.name, runHook(entry, 'encode', value)], depth);
+  private bareObject(value: object, depth: number): void {
+    refuseSymbolKeys(value);
+    this.tagged(value, Tag.bareObject, pairsToParts(Object.entries(value)), depth);
+  }
+
+  private instance(value: object, prototype: object, depth: number): void {
+    const { classByPrototype, extensionByPrototype } = this.settings.registry;
+    const named = classByPrototype.get(prototype);
+    const numbered = extensionByPrototype.get(prototype);
+    if (named) this.tagged(value, Tag.instance, [named.name, runHook(named, 'encode', value)], depth);
+    else if (numbered) this.registered(value, numbered.type, extensionData(numbered, value), depth);
+    else this.builtIn(value, prototype, depth);
+  }
+
+  private builtIn(value: object, prototype: object, depth: number): void {
     const name = builtInName(prototype);
-    switch (name) {
-      case undefined:
-        return this.stranger(value, prototype, depth);
-      case 'Object':
-        return this.object(value as Record<string, unknown>, depth);
-      case 'Array':
-        return Array.isArray(value) ? this.array(value, depth) : this.stranger(value, prototype, depth);
-      case 'Map':
-        refuseNamedProperties(value, 0);
-        return this.tagged(value, Tag.map, pairsToParts(value as Map<unknown, unknown>), depth);
-      case 'Set':
-        refuseNamedProperties(value, 0);
-        return this.tagged(value, Tag.set, [...(value as Set<unknown>)], depth);
-      case 'Date':
-        refuseNamedProperties(value, 0);
-        return this.date(value as Date, depth);
-      default: {
-        const type = BINARY_TYPES.indexOf(name);
-        return this.binary(bytesOf(value as Binary, type), type, depth);
-      }
-    }
+    const type = name === undefined ? -1 : BINARY_TYPES.indexOf(name);
+    if (type >= 0) this.binary(bytesOf(value as Binary, type), type, depth);
+    else if (name === 'Object') this.object(value as Record<string, unknown>, depth);
+    else if (name === 'Array' && Array.isArray(value)) this.array(value, depth);
+    else if (name === 'Array' || name === undefined) this.stranger(value, prototype, depth);
+    else this.opaque(value, name, depth);
   }
 
-  private stranger(value: object, prototype: object, depth: number): Output {
-    if (isError(value)) return this.tagged(value, Tag.error, errorToParts(value), depth);
-    if (value instanceof Extension) {
-      if (isExtensionType(value.type) && isBytes(value.data)) return this.extension(value, depth);
-      throw new CodecError('UNSUPPORTED', 'an Extension needs a type from -128 to 127 and a Uint8Array');
-    }
-    const name = Object.hasOwn(prototype, 'constructor') && prototype.constructor?.name;
-    const what = name ? `an instance of ${name}` : 'an object with a custom prototype';
-    throw new CodecError('UNSUPPORTED', `cannot encode ${what}; register its class with createCodec({ classes })`);
+  /** A built-in whose contents are not properties. */
+  private opaque(value: object, name: string, depth: number): void {
+    refuseNamedProperties(value, 0);
+    if (name === 'Date') this.date(value as Date, depth);
+    else if (name === 'Map') this.tagged(value, Tag.map, pairsToParts(value as Map<unknown, unknown>), depth);
+    else if (name === 'Set') this.tagged(value, Tag.set, [...(value as Set<unknown>)], depth);
+    else if (name === 'URL') this.tagged(value, Tag.url, [(value as URL).href], depth);
+    else this.tagged(value, Tag.regExp, regExpToParts(value as RegExp), depth);
   }
+
+  private stranger(value: object, prototype: object, depth: number): void {
+    if (isError(value)) this.tagged(value, Tag.error, errorToParts(value), depth);
+    else if (!(value instanceof Extension)) throw unregistered(prototype);
+    else if (isExtensionType(value.type) && isBytes(value.data)) this.extension(value, depth);
+    else throw new CodecError('UNSUPPORTED', 'an Extension needs a type from -128 to 127 and a Uint8Array');
+  }
+}
+
+function regExpToParts({ source, flags, lastIndex }: RegExp): unknown[] {
+  return [source, flags, lastIndex];
+}
+
+/** A copy, since a frame may borrow it, and the user's function may reuse its memory for the next instance. */
+function extensionData(entry: ExtensionEntry, instance: object): Uint8Array {
+  const data = runHook(entry, 'encode', instance);
+  if (isBytes(data)) return new Uint8Array(bytesOf(data, UINT8_ARRAY));
+  const reason = `the encode function of extension ${entry.type} must return a Uint8Array, got ${typeof data}`;
+  throw new CodecError('CLASS_FAILED', reason);
+}
+
+function unregistered(prototype: object): CodecError {
+  const name = Object.hasOwn(prototype, 'constructor') && prototype.constructor?.name;
+  const what = name ? `an instance of ${name}` : 'an object with a custom prototype';
+  return new CodecError('UNSUPPORTED', `cannot encode ${what}; register its class with createCodec({ classes })`);
 }

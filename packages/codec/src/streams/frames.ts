@@ -1,11 +1,12 @@
 // On a byte stream, a frame is: the magic number, the header's size (uint32), the number of segments (uint32), each
 // segment's size (uint64), the header, and the segments. All big-endian.
 import { CodecError, malformed } from '../codec-error.ts';
-import { overLimit, withinStack } from '../limits.ts';
-import { isBytes } from '../values/binary.ts';
-import type { Settings } from '../values/settings.ts';
-import { type Frame, MIN_SEGMENT_BYTES } from './format.ts';
-import { readFrame } from './tape-reader.ts';
+import { type Frame, MIN_SEGMENT_BYTES } from '../frames/format.ts';
+import { readFrame } from '../frames/tape-reader.ts';
+import { overLimit } from '../limits.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../values/settings.ts';
+import { type ByteSource, decodeSource } from './sources.ts';
+import { StreamDecoder } from './stream-decoder.ts';
 
 /** 0xc1 starts no MessagePack value and no UTF-8 text, so neither is mistaken for a frame. Then "SH" and a version. */
 const MAGIC = 0xc1534801;
@@ -39,7 +40,7 @@ function* parseFrame(settings: Settings): Generator<Uint8Array, unknown> {
   const header = yield* receive(headerSize);
   const segments: Uint8Array[] = [];
   for (const size of sizes) segments.push(yield* receive(size));
-  return withinStack((frame: Frame) => readFrame(frame, settings))({ header, segments });
+  return readFrame({ header, segments }, settings);
 }
 
 function* receive(size: number): Generator<Uint8Array, Uint8Array> {
@@ -54,43 +55,31 @@ function* receive(size: number): Generator<Uint8Array, Uint8Array> {
   return bytes;
 }
 
-/** Turns a byte stream of frames, cut anywhere, back into values. Each byte is copied once, into its final place. */
-export class StreamDecoder<T = unknown> {
+/** Each byte is copied once, into its final place. */
+export class FrameStreamDecoder<T> extends StreamDecoder<T> {
   private readonly settings: Settings;
   /** Undefined between frames. */
   private parser: Generator<Uint8Array, unknown> | undefined;
   private wanted: Uint8Array = new Uint8Array(0);
   private filled = 0;
-  private failure: CodecError | undefined;
 
   constructor(settings: Settings) {
+    super();
     this.settings = settings;
   }
 
-  /** Returns the values that this chunk completes. The caller may reuse the chunk at once. */
-  push(chunk: Uint8Array): T[] {
-    if (!isBytes(chunk)) throw new CodecError('BAD_ARGUMENT', `expected a Uint8Array, got ${typeof chunk}`);
-    this.refuseAfterFailure();
-    const values: T[] = [];
-    try {
-      for (let offset = 0; offset < chunk.length; ) {
-        const piece = chunk.subarray(offset, offset + this.wanted.length - this.filled);
-        this.wanted.set(piece, this.filled);
-        this.filled += piece.length;
-        offset += piece.length;
-        if (this.filled === this.wanted.length) this.advance(values);
-      }
-    } catch (error) {
-      if (error instanceof CodecError) this.failure = Object.assign(error, { decoded: values });
-      throw error;
+  protected consume(chunk: Uint8Array, values: T[]): void {
+    for (let offset = 0; offset < chunk.length; ) {
+      const piece = chunk.subarray(offset, offset + this.wanted.length - this.filled);
+      this.wanted.set(piece, this.filled);
+      this.filled += piece.length;
+      offset += piece.length;
+      if (this.filled === this.wanted.length) this.advance(values);
     }
-    return values;
   }
 
-  /** Call when the stream closes. Throws if it closed inside a frame. */
-  end(): void {
-    this.refuseAfterFailure();
-    if (this.parser) throw new CodecError('TRUNCATED', 'the stream ends in the middle of a frame');
+  protected unfinished(): string | undefined {
+    return this.parser && 'a frame';
   }
 
   private advance(values: T[]): void {
@@ -102,9 +91,14 @@ export class StreamDecoder<T = unknown> {
     this.parser = undefined;
     values.push(step.value as T);
   }
+}
 
-  /** After a fault nothing says where the next frame starts. */
-  private refuseAfterFailure(): void {
-    if (this.failure) throw new CodecError(this.failure.code, this.failure.message, { cause: this.failure });
-  }
+/** Reads what `frameToChunks` wrote, from chunks that you push. */
+export function createStreamDecoder(): StreamDecoder {
+  return new FrameStreamDecoder(DEFAULT_SETTINGS);
+}
+
+/** The values of the frames that `frameToChunks` wrote. */
+export function decodeFrames(source: ByteSource): AsyncGenerator<unknown, void> {
+  return decodeSource(source, createStreamDecoder());
 }

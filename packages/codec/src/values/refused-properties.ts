@@ -1,0 +1,39 @@
+// Properties that have no place on the wire, and so would be lost without a word.
+import { CodecError } from '../codec-error.ts';
+
+export function refuseSymbolKeys(object: object): void {
+  const symbols = Object.getOwnPropertySymbols(object);
+  if (symbols.length > 0) refuseEnumerable(object, symbols);
+}
+
+function refuseEnumerable(object: object, symbols: symbol[]): void {
+  for (const symbol of symbols) {
+    if (Object.prototype.propertyIsEnumerable.call(object, symbol)) {
+      throw new CodecError('UNSUPPORTED', `cannot encode the symbol key ${String(symbol)}`);
+    }
+  }
+}
+
+/** From this length, listing an array's elements costs more than asking Node to describe it. */
+const LONG_ARRAY = 512;
+const WITHOUT_ELEMENTS = { maxArrayLength: 0, depth: 0, customInspect: false, showProxy: true, getters: false };
+
+/** JavaScript cannot list an array's names without its indices. Node's `inspect` can, and shows any that there are. */
+function isKnownBare(array: object, length: number): boolean {
+  const util = globalThis.process?.getBuiltinModule?.('node:util');
+  return util?.inspect(array, WITHOUT_ELEMENTS) === `[ ... ${length} more items ]`;
+}
+
+/** For arrays and other built-ins, whose named properties do not travel. */
+export function refuseNamedProperties(object: object, elements: number): void {
+  refuseSymbolKeys(object);
+  if (elements >= LONG_ARRAY && isKnownBare(object, elements)) return;
+  // Keys are quicker to list while the engine has their strings at hand.
+  if ((elements < 8 ? Object.keys(object) : Object.values(object)).length <= elements) return;
+  const name = JSON.stringify(Object.keys(object).at(-1));
+  throw new CodecError('UNSUPPORTED', `cannot encode the extra property ${name} of this ${object.constructor.name}`);
+}
+
+export function refuseHole(array: unknown[], index: number): void {
+  if (!(index in array)) throw new CodecError('UNSUPPORTED', 'cannot encode a hole in a sparse array');
+}
