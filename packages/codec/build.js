@@ -19,7 +19,7 @@ const ENTRIES = [
 const UNPACKER = `
   export class Unpackr { constructor(options) { Object.assign(this, options); } }
   export class C1Type {}
-  export const mult10 = [], typedArrays = [];
+  export const FLOAT32_OPTIONS = {}, mult10 = [], typedArrays = [];
   export function addExtension() {}`;
 
 const withoutUnpacker = {
