@@ -14,8 +14,9 @@ const BEYOND_WINDOW = 3 * 2 ** 20;
 
 /** From now on this process's data links swallow what is written to them, and then close. */
 function loseNextWrite() {
-  const isDataLink = (handle) => handle instanceof Socket && handle.remotePort === undefined && !handle._isStdio;
-  for (const socket of process._getActiveHandles().filter(isDataLink)) {
+  const isLink = (handle) => handle instanceof Socket && !handle._isStdio;
+  const [_controlLink, ...dataLinks] = process._getActiveHandles().filter(isLink);
+  for (const socket of dataLinks) {
     socket.write = () => Boolean(setImmediate(() => socket.destroy()));
   }
 }

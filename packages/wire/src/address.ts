@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { networkInterfaces } from 'node:os';
+import { sign } from './handshake.ts';
 
 /** `secure` means TLS, which every link that may leave its host uses. */
 export interface TcpAddress {
@@ -13,9 +14,20 @@ export interface LocalAddress {
 }
 export type Address = TcpAddress | LocalAddress;
 
-/** Abstract sockets have no file to clean up, and only Linux has them. */
+/** Abstract sockets have no file to clean up. */
+const HAS_ABSTRACT_SOCKETS = process.platform === 'linux';
+
 export function newSocketPath(): string | undefined {
-  return process.platform === 'linux' ? `\0shoal-${randomUUID()}` : undefined;
+  return HAS_ABSTRACT_SOCKETS ? `\0shoal-${randomUUID()}` : undefined;
+}
+
+/**
+ * The Unix socket that stands in for a plain loopback port, since a write to it costs less. Both belong to one network
+ * namespace, so it reaches the same diallers. Its name comes from the token, so that no other user can take it first.
+ */
+export function socketBeside({ port, secure }: TcpAddress, token: string): LocalAddress | undefined {
+  if (secure || !HAS_ABSTRACT_SOCKETS) return undefined;
+  return { path: `\0shoal-${sign(token, 'socket', String(port))}` };
 }
 
 export function isLoopback(host: string): boolean {

@@ -11,7 +11,7 @@ export const TLS_OPTIONS = { minVersion: 'TLSv1.3', ciphers: 'TLS_AES_128_GCM_SH
  * The token never travels. The dialler signs its own nonce to be let in (`knock`), the listener signs that nonce
  * (`welcome`), and the dialler signs the listener's (`answer`), so that a recorded handshake is worth nothing.
  */
-type Purpose = 'knock' | 'welcome' | 'answer' | 'tls';
+type Purpose = 'knock' | 'welcome' | 'answer' | 'tls' | 'socket';
 
 export function createToken(): string {
   return randomBytes(24).toString('base64url');

@@ -1,4 +1,12 @@
-export { type Address, describeAddress, externalHosts, isLoopback, newSocketPath, type TcpAddress } from './address.ts';
+export {
+  type Address,
+  describeAddress,
+  externalHosts,
+  isLoopback,
+  newSocketPath,
+  socketBeside,
+  type TcpAddress,
+} from './address.ts';
 export { dial, dialAny } from './dial.ts';
 export { type ErrorRecord, recordError, reviveError, reviveThrown, withFramesOf } from './error-record.ts';
 export { createToken } from './handshake.ts';

@@ -9,6 +9,7 @@ import {
   type Listener,
   listen,
   type SessionState,
+  socketBeside,
   type TcpAddress,
 } from '@shoal/wire';
 import type { Events } from '../events.ts';
@@ -47,7 +48,7 @@ export class EvaluatorPool implements EvaluatorOwner {
   );
   private readonly evaluators = new Map<string, EvaluatorHandle>();
   private readonly closer = new AbortController();
-  private listener: Listener<TcpAddress> | undefined;
+  private readonly listeners: Listener[] = [];
   private provider: Provider | undefined;
 
   constructor(
@@ -68,10 +69,9 @@ export class EvaluatorPool implements EvaluatorOwner {
     const token = pass?.token ?? createToken();
     const host = address ?? (runtime.exposed ? '' : '127.0.0.1');
     const wanted = { host, port: 0, secure: runtime.exposed || !isLoopback(host) };
-    if (isolation !== 'inline') this.listener = await listen(wanted, token, (link) => this.accept(link));
     const boot: JobBoot = {
       token,
-      driver: this.listener?.address ?? wanted,
+      driver: isolation === 'inline' ? wanted : await this.listen(wanted, token),
       attempt: pass?.attempt,
       tuning,
       livenessTimeoutMs,
@@ -139,8 +139,17 @@ export class EvaluatorPool implements EvaluatorOwner {
     const living = this.all().filter(({ alive }) => alive);
     await Promise.all(this.all().map((evaluator) => evaluator.shutDown(reason, true)));
     await this.provider?.close();
-    this.listener?.close();
+    for (const listener of this.listeners) listener.close();
     for (const evaluator of [...this.unreported, ...living]) evaluator.requireServicesStopped();
+  }
+
+  private async listen(wanted: TcpAddress, token: string): Promise<TcpAddress> {
+    const accept = (link: Link): void => this.accept(link);
+    const listener = await listen(wanted, token, accept);
+    this.listeners.push(listener);
+    const socket = socketBeside(listener.address, token);
+    if (socket) this.listeners.push(await listen(socket, token, accept));
+    return listener.address;
   }
 
   private add(id: string, daemon: boolean): EvaluatorHandle {

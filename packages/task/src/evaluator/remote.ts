@@ -1,5 +1,5 @@
 import { messageOf } from '@shoal/base';
-import { dial, greet, type Link, ReconnectingLink } from '@shoal/wire';
+import { dial, greet, type Link, ReconnectingLink, socketBeside } from '@shoal/wire';
 import { Router } from '../groups/router.ts';
 import { PeerNetwork, type PeerNetworkOptions } from '../transport/peer-network.ts';
 import { Evaluator } from './evaluator.ts';
@@ -54,9 +54,11 @@ export async function serveDriver(
       process.exit(code);
     },
   });
+  const dialDriver = (connectTimeoutMs: number, signal?: AbortSignal): Promise<Link> =>
+    dial(socketBeside(driver, token) ?? driver, token, { connectTimeoutMs, signal });
   let greeting: EvaluatorGreeting;
   const uplink = new ReconnectingLink({
-    connect: (signal) => dial(driver, token, { connectTimeoutMs: livenessTimeoutMs / 4, signal }),
+    connect: (signal) => dialDriver(livenessTimeoutMs / 4, signal),
     giveUpAfterMs: boot.reconnectTimeoutMs,
     silenceMs: driver.secure ? livenessTimeoutMs / 4 : undefined,
     giveUp,
@@ -74,8 +76,8 @@ export async function serveDriver(
     process.exit(1);
   });
   try {
-    const link = await dial(driver, token, { connectTimeoutMs: livenessTimeoutMs });
-    const reach = await network.listen(link.localHost as string);
+    const link = await dialDriver(livenessTimeoutMs);
+    const reach = await network.listen(link.localHost ?? driver.host);
     greeting = { id, host, pid: process.pid, contact: { evaluatorId: id, machine, location, ...reach } };
     uplink.hold(link);
   } catch (error) {
