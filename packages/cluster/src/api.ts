@@ -1,27 +1,10 @@
 // A job that names `cluster()` is imported by each of its evaluators, so all that is heavy loads on first use.
 import { checkOptionNames } from '@shoal/base';
-import type { Bundle } from './bundles/archive.ts';
-import type { BundleOptions } from './bundles/bundle-job.ts';
+import type { BundledJob, BundleOptions } from './bundles/bundle-job.ts';
 import type { Master } from './master/master.ts';
 import type { MasterOptions } from './master/options.ts';
 import type { Worker, WorkerOptions } from './worker/worker.ts';
 
-const MASTER_OPTIONS: readonly (keyof MasterOptions)[] = [
-  'state',
-  'listen',
-  'token',
-  'credentials',
-  'etcd',
-  'http',
-  'scheduler',
-  'metrics',
-  'workerTimeoutMs',
-  'offerLifetimeMs',
-  'unplaceableMs',
-  'keepJobsMs',
-  'keepJobs',
-  'logger',
-];
 const WORKER_OPTIONS: readonly (keyof WorkerOptions)[] = [
   'master',
   'token',
@@ -37,7 +20,6 @@ const WORKER_OPTIONS: readonly (keyof WorkerOptions)[] = [
 
 /** A master in this process. Resolves once it listens. */
 export async function startMaster(options: MasterOptions): Promise<Master> {
-  checkOptionNames(options, MASTER_OPTIONS);
   return (await import('./master/master.ts')).startMaster(options);
 }
 
@@ -48,7 +30,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
 }
 
 /** A job's code as the REST API takes it. */
-export async function bundleJob(path: string, options: BundleOptions = {}): Promise<Bundle & { warnings: string[] }> {
+export async function bundleJob(path: string, options: BundleOptions = {}): Promise<BundledJob> {
   checkOptionNames(options, ['include', 'external', 'alongside']);
   return (await import('./bundles/bundle-job.ts')).bundleJob(path, options);
 }

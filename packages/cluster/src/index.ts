@@ -8,9 +8,9 @@ export { LIMITS } from './limits.ts';
 export type { Master } from './master/master.ts';
 export type { MasterOptions } from './master/options.ts';
 export type { Credentials } from './master/principals.ts';
-export { check, SETTINGS } from './master/schemas.ts';
 export type { Point, Series, Tier } from './metrics/history.ts';
-export { ADMIN, DEFAULT_PORT } from './protocol/endpoint.ts';
+export { ADMIN, DEFAULT_PORT, isSameSecret } from './protocol/endpoint.ts';
+export { check, SETTINGS } from './protocol/schemas.ts';
 export {
   DRIVER_SOURCE,
   type JobDetail,

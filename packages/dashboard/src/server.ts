@@ -1,6 +1,6 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { entryUrl, messageOf, ShoalError } from '@shoal/base';
+import { isSameSecret } from '@shoal/cluster';
 import { createApp, type HttpApp, type HttpServer, serveHttp } from '@shoal/cluster/http';
 import { createToken } from '@shoal/wire';
 import type { DashboardSource } from './views.ts';
@@ -45,7 +45,7 @@ function dashboardApp(source: DashboardSource, token: string): HttpApp {
     if (!URL.canParse(url, origin)) return refuse(400, 'the address is malformed');
     const asset = method === 'GET' && ASSETS.get(c.req.path);
     if (asset) return reply(200, asset.type, await readFile(new URL(`dashboard/${asset.file}`, entryUrl('cli'))));
-    if (!timingSafeEqual(digest(authorization), digest(`Bearer ${token}`))) {
+    if (!isSameSecret(authorization, `Bearer ${token}`)) {
       return refuse(401, 'open the whole link that shoal printed: it ends in a token');
     }
     // Hono would run the GET route.
@@ -61,10 +61,6 @@ function dashboardApp(source: DashboardSource, token: string): HttpApp {
   app.post('/api/kill', ({ req }) => json(source.act(req.query('job') ?? '', 'kill')));
   app.post('/api/restart', ({ req }) => json(source.act(req.query('job') ?? '', 'restart')));
   return app;
-}
-
-function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest();
 }
 
 async function json(value: Promise<unknown>): Promise<Response> {

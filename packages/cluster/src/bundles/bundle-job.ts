@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { ShoalError } from '@shoal/base';
 import { BUNDLE_LAYOUT, isScript } from '@shoal/task';
 import { type Bundle, type BundledFile, checkBundleLimit, pack } from './archive.ts';
@@ -17,8 +16,6 @@ export interface BundleOptions {
 }
 
 export interface BundledJob extends Bundle {
-  /** What `loadJob` takes, in a process that has the bundle's environment. */
-  readonly jobUrl: string;
   readonly warnings: string[];
 }
 
@@ -68,7 +65,7 @@ export async function bundleJob(path: string, options: BundleOptions = {}): Prom
   }
   if (problems.length > 0) throw bundleError(job, problems.sort());
   const bundle = await pack([...files, ...readAssets(assets)]);
-  return { ...bundle, jobUrl: pathToFileURL(job).href, warnings: [...warnings].sort() };
+  return { ...bundle, warnings: [...warnings].sort() };
 }
 
 /** Sizes are checked along the way, so that a huge folder is refused before it is read. */

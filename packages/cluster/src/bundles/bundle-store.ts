@@ -3,7 +3,7 @@ import { chmod, lstat, mkdir, readdir, readFile, realpath, rename, rm, utimes, w
 import { dirname, join } from 'node:path';
 import { invalid, ShoalError } from '@shoal/base';
 import { BUNDLE_LAYOUT } from '@shoal/task';
-import { syncDirectory } from '../store/state-directory.ts';
+import { exists, syncDirectory, unlessMissing } from '../store/file-system.ts';
 import { checkBundleLimit, idOf, isBundleId, readArchive } from './archive.ts';
 
 const UNPACKED_AT = new Date('2000-01-01T00:00:00Z');
@@ -29,12 +29,9 @@ export function bundleEnvironment(folder: string): Record<string, string> {
 
 /** Bundles by id, in a folder of their own. Everything appears by a rename, so processes may share the folder. */
 export class BundleStore {
-  readonly #directory: string;
-  readonly #unpacking = new Map<string, Promise<string>>();
+  private readonly unpacking = new Map<string, Promise<string>>();
 
-  private constructor(directory: string) {
-    this.#directory = directory;
-  }
+  private constructor(private readonly directory: string) {}
 
   /** The folder is made private, because what it holds gets run. */
   static async open(directory: string): Promise<BundleStore> {
@@ -52,22 +49,22 @@ export class BundleStore {
   /** Counts as a use, so that the bundle is still there for the job that asked. */
   async has(id: string): Promise<boolean> {
     const now = new Date();
-    return (await unlessMissing(utimes(this.#folder(id) + ARCHIVE, now, now).then(() => true))) ?? false;
+    return exists(utimes(this.folder(id) + ARCHIVE, now, now));
   }
 
   /** Resolves once the bundle is durable. Refuses bytes that are not the bundle `id`. */
   async put(id: string, bytes: Uint8Array): Promise<void> {
-    const path = this.#folder(id) + ARCHIVE;
+    const path = this.folder(id) + ARCHIVE;
     checkBundleLimit('bytes', bytes.length);
     if (idOf(bytes) !== id)
       throw new ShoalError('BAD_JOB', `the bytes that came for bundle ${id} have another SHA-256`);
-    await this.#publish(path, (temporary) => writeFile(temporary, bytes, { mode: 0o600, flush: true }));
-    await syncDirectory(this.#directory);
+    await this.publish(path, (temporary) => writeFile(temporary, bytes, { mode: 0o600, flush: true }));
+    await syncDirectory(this.directory);
   }
 
   /** Undefined if the bundle is not here. One that was damaged on disk is dropped, so that it can be sent again. */
   async read(id: string): Promise<Uint8Array | undefined> {
-    const path = this.#folder(id) + ARCHIVE;
+    const path = this.folder(id) + ARCHIVE;
     const bytes = (await this.has(id)) ? await unlessMissing(readFile(path)) : undefined;
     if (!bytes || idOf(bytes) === id) return bytes;
     await rm(path, { force: true });
@@ -76,8 +73,8 @@ export class BundleStore {
 
   /** The folder that holds the bundle's files. Calls made at once share one `download`, and a cached bundle needs none. */
   unpack(id: string, download: () => Promise<Uint8Array>): Promise<string> {
-    const folder = this.#unpacking.get(id) ?? this.#unpack(id, download).finally(() => this.#unpacking.delete(id));
-    this.#unpacking.set(id, folder);
+    const folder = this.unpacking.get(id) ?? this.unpackOnce(id, download).finally(() => this.unpacking.delete(id));
+    this.unpacking.set(id, folder);
     return folder;
   }
 
@@ -86,8 +83,8 @@ export class BundleStore {
     const { maxAgeMs = 7 * 86_400_000, maxBytes = 2 * 2 ** 30, graceMs = 600_000 } = retention;
     const kept = new Set(inUse);
     const bundles: { id: string; size: number; age: number }[] = [];
-    for (const name of await readdir(this.#directory)) {
-      const path = join(this.#directory, name);
+    for (const name of await readdir(this.directory)) {
+      const path = join(this.directory, name);
       const stats = await unlessMissing(lstat(path));
       if (!stats) continue;
       const [id, age] = [name.slice(0, -ARCHIVE.length), Math.max(0, Date.now() - stats.mtimeMs)];
@@ -97,21 +94,21 @@ export class BundleStore {
     let total = bundles.reduce((sum, { size }) => sum + size, 0);
     const removed: string[] = [];
     for (const { id, size, age } of bundles.sort((a, b) => b.age - a.age)) {
-      const isNeeded = kept.has(id) || this.#unpacking.has(id) || age < graceMs;
+      const isNeeded = kept.has(id) || this.unpacking.has(id) || age < graceMs;
       const isWithinLimits = age < maxAgeMs && total <= maxBytes;
       if (isNeeded || isWithinLimits) continue;
       // Renamed first, so that a half-removed folder is never taken for a whole one.
-      const temporary = this.#temporaryPath();
-      await unlessMissing(rename(this.#folder(id), temporary));
-      await Promise.all([remove(temporary), remove(this.#folder(id) + ARCHIVE)]);
+      const temporary = this.temporaryPath();
+      await unlessMissing(rename(this.folder(id), temporary));
+      await Promise.all([remove(temporary), remove(this.folder(id) + ARCHIVE)]);
       total -= size;
       removed.push(id);
     }
     return removed;
   }
 
-  async #unpack(id: string, download: () => Promise<Uint8Array>): Promise<string> {
-    const folder = this.#folder(id);
+  private async unpackOnce(id: string, download: () => Promise<Uint8Array>): Promise<string> {
+    const folder = this.folder(id);
     if ((await this.has(id)) && (await unlessMissing(lstat(folder)))) return folder;
     let bytes = await this.read(id);
     if (!bytes) {
@@ -119,7 +116,7 @@ export class BundleStore {
       await this.put(id, bytes);
     }
     const files = await readArchive(bytes);
-    await this.#publish(folder, async (temporary) => {
+    await this.publish(folder, async (temporary) => {
       await mkdir(temporary, { mode: 0o700 });
       for (const { path, content, executable } of files) {
         await mkdir(dirname(join(temporary, path)), { recursive: true, mode: 0o700 });
@@ -131,8 +128,8 @@ export class BundleStore {
     return folder;
   }
 
-  async #publish(path: string, write: (temporary: string) => Promise<void>): Promise<void> {
-    const temporary = this.#temporaryPath();
+  private async publish(path: string, write: (temporary: string) => Promise<void>): Promise<void> {
+    const temporary = this.temporaryPath();
     try {
       await write(temporary);
       await rename(temporary, path).catch((error: NodeJS.ErrnoException) => {
@@ -144,23 +141,16 @@ export class BundleStore {
     }
   }
 
-  #folder(id: string): string {
+  private folder(id: string): string {
     if (!isBundleId(id)) throw invalid('a bundle id', 'a SHA-256 in lower-case hex', id);
-    return join(this.#directory, id);
+    return join(this.directory, id);
   }
 
-  #temporaryPath(): string {
-    return join(this.#directory, TEMPORARY_PREFIX + randomUUID());
+  private temporaryPath(): string {
+    return join(this.directory, TEMPORARY_PREFIX + randomUUID());
   }
 }
 
 function remove(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true });
-}
-
-function unlessMissing<T>(action: Promise<T>): Promise<T | undefined> {
-  return action.catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ENOENT') throw error;
-    return undefined;
-  });
 }

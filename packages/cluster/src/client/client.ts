@@ -17,8 +17,9 @@ import type { BundleOptions } from '../bundles/bundle-job.ts';
 import type { Series, Tier } from '../metrics/history.ts';
 import { type Endpoint, type EndpointOptions, findEndpoint } from '../protocol/endpoint.ts';
 import { newJobId } from '../protocol/job-id.ts';
-import { DEFAULT_PATIENCE_MS, MasterLink } from '../protocol/master-link.ts';
-import type { Answer, Method, Params } from '../protocol/messages.ts';
+import { DEFAULT_MASTER_TIMEOUT_MS, MasterLink } from '../protocol/master-link.ts';
+import type { Answer } from '../protocol/messages.ts';
+import type { Method, Params } from '../protocol/schemas.ts';
 import type {
   JobDetail,
   JobEnd,
@@ -171,7 +172,7 @@ export class ClusterClient implements Disposable {
   /** A link that has given up is replaced, so a long-lived client recovers when the master does. */
   #connect(): MasterLink {
     if (this.#closed) throw new ShoalError('DRIVER_CLOSED', 'the client is closed');
-    const { connectTimeoutMs = 5000, reconnectTimeoutMs = DEFAULT_PATIENCE_MS, logger } = this.#options;
+    const { connectTimeoutMs = 5000, reconnectTimeoutMs = DEFAULT_MASTER_TIMEOUT_MS, logger } = this.#options;
     if (!this.#link || this.#link.closed) {
       const searching = (why: string): void => logger?.warn(why);
       this.#link = new MasterLink(this.#endpoint, { connectTimeoutMs, reconnectTimeoutMs, searching });

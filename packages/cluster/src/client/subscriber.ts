@@ -11,8 +11,9 @@ import type { Bundle } from '../bundles/archive.ts';
 import { bundleJob } from '../bundles/bundle-job.ts';
 import { type Endpoint, findEndpoint } from '../protocol/endpoint.ts';
 import { newJobId } from '../protocol/job-id.ts';
-import { DEFAULT_PATIENCE_MS, MasterLink } from '../protocol/master-link.ts';
-import type { Subscription, ToSubscriber } from '../protocol/messages.ts';
+import { DEFAULT_MASTER_TIMEOUT_MS, MasterLink } from '../protocol/master-link.ts';
+import type { ToSubscriber } from '../protocol/messages.ts';
+import type { Params } from '../protocol/schemas.ts';
 import { MASTER_SOURCE } from '../protocol/views.ts';
 import { logPages, uploadBundle } from './client.ts';
 import type { ClusterOptions } from './cluster-options.ts';
@@ -21,7 +22,7 @@ import type { ClusterOptions } from './cluster-options.ts';
 const LOG_END_TIMEOUT_MS = 5000;
 
 export async function openCluster(options: ClusterOptions, context: RuntimeContext): Promise<Provider> {
-  const { modules = taskModules(), failoverMs = 10_000, masterTimeoutMs = DEFAULT_PATIENCE_MS } = options;
+  const { modules = taskModules(), failoverMs = 10_000, masterTimeoutMs = DEFAULT_MASTER_TIMEOUT_MS } = options;
   const { priority, env, evaluator, include, external } = options;
   const { boot, isolation } = context;
   if (isolation === 'inline') throw invalid('isolation', "'process' or 'thread' on a cluster", isolation);
@@ -42,7 +43,7 @@ export async function openCluster(options: ClusterOptions, context: RuntimeConte
 }
 
 /** What stays the same from one link to the next. */
-type FixedSubscription = Omit<Subscription, 'subscribedBefore' | 'running'>;
+type FixedSubscription = Omit<Params<'subscribe'>, 'subscribedBefore' | 'running'>;
 type Listeners = Pick<RuntimeContext, 'exit' | 'output' | 'offer' | 'watch'>;
 
 /** A driver's subscription to a master. On each new link it subscribes again under its id, and the two reconcile. */

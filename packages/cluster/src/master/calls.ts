@@ -1,10 +1,11 @@
-import { ShoalError } from '@shoal/base';
-import type { Answer, Method, Params, PeerConnection, ToSubscriber, ToWorker } from '../protocol/messages.ts';
+import { groupBy, ShoalError } from '@shoal/base';
+import type { Answer, PeerConnection, ToSubscriber, ToWorker } from '../protocol/messages.ts';
+import type { Method, Params } from '../protocol/schemas.ts';
+import { checkParams } from '../protocol/schemas.ts';
 import type { Role } from '../protocol/views.ts';
 import { AttachedJob } from './jobs/attached-job.ts';
 import { refusalOf } from './jobs/live-job.ts';
 import type { Principal } from './principals.ts';
-import { checkParams } from './schemas.ts';
 import { describeJob, summarizeJob, summarizeMaster } from './summaries.ts';
 import type { Term } from './term.ts';
 
@@ -18,7 +19,7 @@ export interface Caller {
   workerId?: string;
   job?: AttachedJob;
   /** Set while `subscribe` is running. The calls that follow it wait. */
-  subscribing?: Promise<unknown>;
+  subscribing?: Promise<string[]>;
 }
 
 type Handlers<Methods extends Method> = {
@@ -80,11 +81,10 @@ const USER_CALLS: Handlers<Exclude<Method, WorkerMethod | DriverMethod>> = {
     }
   },
   subscribe(caller, subscription) {
-    const running = subscribe(caller, subscription).finally(() => {
+    caller.subscribing = subscribe(caller, subscription).finally(() => {
       caller.subscribing = undefined;
     });
-    caller.subscribing = running;
-    return running;
+    return caller.subscribing;
   },
 };
 
@@ -121,12 +121,10 @@ const WORKER_CALLS: Handlers<WorkerMethod> = {
   report(caller, { number, lines, exits }): undefined {
     const { jobs, processes } = caller.term;
     const workerId = workerOf(caller);
-    const byJob = new Map<string, [string, string][]>();
-    for (const [jobId, source, text] of lines) {
-      if (!byJob.has(jobId)) byJob.set(jobId, []);
-      byJob.get(jobId)?.push([source, text]);
+    for (const [jobId, ofJob] of groupBy(lines, ([jobId]) => jobId)) {
+      const batch = ofJob.map(([, ...line]) => line);
+      jobs.log(jobId, workerId, number, batch);
     }
-    for (const [jobId, batch] of byJob) jobs.log(jobId, workerId, number, batch);
     for (const [jobId, id, exit] of exits) processes.ended(workerId, [jobId, id], exit);
   },
   getBundle: ({ term }, { id }) => term.bundles.read(id),

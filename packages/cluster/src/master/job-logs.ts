@@ -14,6 +14,7 @@ import { join } from 'node:path';
 import { messageOf, ShoalError } from '@shoal/base';
 import type { Logger } from '@shoal/driver';
 import { type LogLine, type LogPage, MASTER_SOURCE } from '../protocol/views.ts';
+import { unlessMissing } from '../store/file-system.ts';
 
 /** A job keeps its newest `segments` files, and a new one is begun when the last has `segmentBytes`. */
 export const LOG_LIMITS = { segmentBytes: 16 * 2 ** 20, segments: 4 };
@@ -141,7 +142,7 @@ export class JobLogs {
 
 /** Undefined if the file has gone. */
 async function readPart(path: string, position: number, length: number): Promise<Buffer | undefined> {
-  const file = await open(path).catch((error) => (error.code === 'ENOENT' ? undefined : Promise.reject(error)));
+  const file = await unlessMissing(open(path));
   try {
     const part = await file?.read({ buffer: Buffer.allocUnsafe(length), position });
     return part?.buffer.subarray(0, part.bytesRead);

@@ -14,7 +14,6 @@ import { JobLogs } from './job-logs.ts';
 import { SubmittedJob } from './jobs/submitted-job.ts';
 import { type MasterOptions, type MasterSettings, resolveMasterOptions } from './options.ts';
 import { loadOrCreateToken, type Principal, Principals } from './principals.ts';
-import { serveRest } from './rest-server.ts';
 import { serveLink } from './serve-link.ts';
 import { requireSameKind } from './state-kind.ts';
 import { Term } from './term.ts';
@@ -50,10 +49,12 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     undo.push(() => store.close());
     await requireSameKind(store, folder, settings.etcd !== undefined);
     const token = settings.token ?? (await loadOrCreateToken(folder));
-    const acceptor = new Acceptor(new Principals(token, settings.credentials));
+    const principals = new Principals(token, settings.credentials);
+    const acceptor = new Acceptor(principals);
     const logs = new JobLogs(join(folder, 'logs'), settings.logger);
     const bundleFiles = await BundleStore.open(join(folder, 'bundles'));
-    const rest = settings.http && (await serveRest(settings.http, acceptor.principals, () => acceptor.term));
+    const { http } = settings;
+    const rest = http && (await (await import('./rest-api.ts')).serveRest(http, principals, () => acceptor.term));
     undo.push(() => rest?.close());
     const listener = await listen(
       listenAddress,
@@ -100,7 +101,7 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
 class Acceptor {
   term: Term | undefined;
 
-  constructor(readonly principals: Principals) {}
+  constructor(private readonly principals: Principals) {}
 
   /** A standby knows no job, and so turns drivers away before they can mistake it for their supervisor. */
   secretOf(identity: string): string | undefined {
@@ -112,7 +113,7 @@ class Acceptor {
     if (identity.startsWith(JOB_IDENTITY)) {
       awaitGreeting<SupervisorGreeting>(link, (greeting) => {
         const job = this.jobOf(identity);
-        if (job) job.accept(link, greeting);
+        if (job) job.supervisor.accept(link, greeting);
         else if (this.term) dismiss(link, 'the job is over');
         else link.destroy();
       });

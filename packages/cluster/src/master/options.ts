@@ -1,4 +1,4 @@
-import { checkDuration, checkInteger, invalid, ShoalError } from '@shoal/base';
+import { checkDuration, checkInteger, checkOptionNames, invalid, ShoalError } from '@shoal/base';
 import type { Logger } from '@shoal/driver';
 import { DEFAULT_PORT } from '../protocol/endpoint.ts';
 import { PriorityScheduler } from '../scheduling/priority-scheduler.ts';
@@ -40,22 +40,28 @@ export type MasterSettings = Required<Omit<MasterOptions, Optional>> & Pick<Mast
 
 export const HIDDEN = '***';
 
+/** Has every option, so it lists the valid names too. */
+const DEFAULTS = {
+  state: undefined,
+  listen: `127.0.0.1:${DEFAULT_PORT}`,
+  token: undefined,
+  credentials: {},
+  etcd: undefined,
+  http: undefined,
+  scheduler: () => new PriorityScheduler(),
+  metrics: true,
+  workerTimeoutMs: 10_000,
+  offerLifetimeMs: 30_000,
+  unplaceableMs: 600_000,
+  keepJobsMs: 7 * 86_400_000,
+  keepJobs: 1000,
+  logger: { info(): void {}, warn(): void {} },
+} satisfies Record<keyof MasterOptions, unknown>;
+
 export function resolveMasterOptions(options: MasterOptions): MasterSettings {
+  checkOptionNames(options, Object.keys(DEFAULTS));
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
-  const settings: MasterSettings = {
-    state: options.state,
-    listen: `127.0.0.1:${DEFAULT_PORT}`,
-    credentials: {},
-    scheduler: () => new PriorityScheduler(),
-    metrics: true,
-    workerTimeoutMs: 10_000,
-    offerLifetimeMs: 30_000,
-    unplaceableMs: 600_000,
-    keepJobsMs: 7 * 86_400_000,
-    keepJobs: 1000,
-    logger: { info(): void {}, warn(): void {} },
-    ...given,
-  };
+  const settings: MasterSettings = { ...DEFAULTS, ...given, state: options.state };
   const { state, etcd, token, workerTimeoutMs, offerLifetimeMs, unplaceableMs, keepJobs, keepJobsMs } = settings;
   if (typeof state !== 'string' || state === '') throw invalid('state', 'the path of a folder', state);
   for (const [name, ms] of Object.entries({ workerTimeoutMs, offerLifetimeMs, unplaceableMs })) checkDuration(name, ms);

@@ -1,18 +1,17 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { invalid, ShoalError } from '@shoal/base';
 import { createToken } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
-import { ADMIN, PRINCIPAL_NAME, parseToken } from '../protocol/endpoint.ts';
-import type { Role } from '../protocol/views.ts';
+import { ADMIN, isSameSecret, PRINCIPAL_NAME, parseToken } from '../protocol/endpoint.ts';
+import { ROLES, type Role } from '../protocol/views.ts';
+import { unlessMissing } from '../store/file-system.ts';
 
 /** For each principal, its secret. The role is 'user' unless given. */
 export type Credentials = Readonly<Record<string, string | { readonly secret: string; readonly role?: Role }>>;
 
 /** A recorded handshake allows an offline search for a short secret. */
 const MIN_SECRET_LENGTH = 16;
-const ROLES: readonly Role[] = ['admin', 'user', 'worker'];
 
 export class Principal {
   private allowance: number = LIMITS.callBurst;
@@ -64,22 +63,16 @@ export class Principals {
   authenticate(token: string): Principal | undefined {
     const { principal, secret } = parseToken(token);
     const known = this.byName.get(principal);
-    const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-    return timingSafeEqual(digest(secret), digest(known?.secret ?? '')) ? known : undefined;
+    return isSameSecret(secret, known?.secret ?? '') ? known : undefined;
   }
-}
-
-export function tokenPath(state: string): string {
-  return join(state, 'token');
 }
 
 /** The caller holds the state folder's lock. */
 export async function loadOrCreateToken(state: string): Promise<string> {
-  const kept = await readFile(tokenPath(state), 'utf8').catch((error: NodeJS.ErrnoException) =>
-    error.code === 'ENOENT' ? '' : Promise.reject(error),
-  );
-  if (kept.trim()) return kept.trim();
+  const path = join(state, 'token');
+  const kept = (await unlessMissing(readFile(path, 'utf8')))?.trim();
+  if (kept) return kept;
   const token = createToken();
-  await writeFile(tokenPath(state), `${token}\n`, { mode: 0o600, flush: true });
+  await writeFile(path, `${token}\n`, { mode: 0o600, flush: true });
   return token;
 }

@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { type Link, recordError, serveCalls } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
-import type { Method, ToSubscriber, ToWorker } from '../protocol/messages.ts';
+import type { ToSubscriber, ToWorker } from '../protocol/messages.ts';
+import type { Method } from '../protocol/schemas.ts';
+import { isMethod } from '../protocol/schemas.ts';
 import { answerCall, type Caller } from './calls.ts';
 import type { Principal } from './principals.ts';
-import { isMethod } from './schemas.ts';
 import type { Term } from './term.ts';
 
 const LARGE_ANSWERS: ReadonlySet<Method> = new Set(['getBundle', 'logs', 'wait']);

@@ -1,25 +1,17 @@
 import type { Labels, Sample } from '../metrics/sample.ts';
-import type { JobDetail, JobState, JobSummary, MasterSummary } from '../protocol/views.ts';
-import type { Allocator } from '../scheduling/allocator.ts';
+import { JOB_STATES, type JobDetail, type JobSummary, type MasterSummary } from '../protocol/views.ts';
 import { type Resources, total } from '../scheduling/resources.ts';
 import type { MasterContext } from './context.ts';
-import type { JobRecord } from './jobs/job-record.ts';
+import type { JobRecord, JobServices } from './jobs/job-record.ts';
 import type { JobTable } from './jobs/job-table.ts';
 import { describeSettings, HIDDEN } from './options.ts';
-import type { ProcessTable } from './process-table.ts';
-import type { WorkerRegistry } from './worker-registry.ts';
 
 /** The parts of a term that are summarized. */
-interface ClusterState {
+interface ClusterState extends Pick<JobServices, 'allocator' | 'processes' | 'workers'> {
   readonly context: MasterContext;
   readonly startedAt: number;
-  readonly allocator: Allocator;
-  readonly processes: ProcessTable;
-  readonly workers: WorkerRegistry;
   readonly jobs: JobTable;
 }
-
-const STATES: readonly JobState[] = ['queued', 'running', 'succeeded', 'failed', 'killed', 'closed'];
 
 export function summarizeJob({ jobs, processes }: ClusterState, record: JobRecord): JobSummary {
   const { id, principal, state, submittedAt, endedAt, runs, attachment } = record;
@@ -63,7 +55,7 @@ export function samplesOf(cluster: ClusterState): Sample[] {
     { name: 'shoal_master_cpu_seconds_total', value: (user + system) / 1e6, kind: 'counter', help: 'Cpu time' },
     ...measure('shoal_capacity', capacity, {}),
     ...measure('shoal_used', used, {}),
-    ...STATES.map((state) => ({
+    ...JOB_STATES.map((state) => ({
       name: 'shoal_jobs',
       labels: { state },
       value: records.filter((record) => record.state === state).length,

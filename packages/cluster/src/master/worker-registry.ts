@@ -1,7 +1,8 @@
 import { ShoalError, Watchdog } from '@shoal/base';
 import type { Logger } from '@shoal/driver';
 import { LIMITS } from '../limits.ts';
-import type { PeerConnection, Registration, ToWorker } from '../protocol/messages.ts';
+import type { PeerConnection, ToWorker } from '../protocol/messages.ts';
+import type { Params } from '../protocol/schemas.ts';
 import type { WorkerSummary } from '../protocol/views.ts';
 import type { Allocator } from '../scheduling/allocator.ts';
 import type { WorkerSpec } from '../scheduling/ledger.ts';
@@ -54,7 +55,7 @@ export class WorkerRegistry {
     this.workers.get(workerId)?.connection?.send(message);
   }
 
-  register(principal: string, connection: PeerConnection<ToWorker>, registration: Registration): void {
+  register(principal: string, connection: PeerConnection<ToWorker>, registration: Params<'register'>): void {
     const { records, allocator, processes, logger } = this.services;
     const { id, host, location, capacity, address, leaving } = registration;
     const earlier = this.workers.get(id);

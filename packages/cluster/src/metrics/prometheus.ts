@@ -1,16 +1,11 @@
+import { groupBy } from '@shoal/base';
 import type { Sample } from './sample.ts';
 
 /** The body and content type of a scrape. Its registry is its own, so a series that has ended is not left behind. */
-export async function prometheusText(samples: Iterable<Sample>): Promise<{ contentType: string; text: string }> {
+export async function prometheusText(samples: readonly Sample[]): Promise<{ contentType: string; text: string }> {
   const { Counter, Gauge, Registry } = await import('prom-client');
-  const families = new Map<string, Sample[]>();
-  for (const sample of samples) {
-    const family = families.get(sample.name) ?? [];
-    family.push(sample);
-    families.set(sample.name, family);
-  }
   const registry = new Registry();
-  for (const [name, family] of families) {
+  for (const [name, family] of groupBy(samples, ({ name }) => name)) {
     const labelNames = [...new Set(family.flatMap(({ labels = {} }) => Object.keys(labels)))];
     const settings = { name, help: family[0].help || name, labelNames, registers: [registry] };
     const metric = family[0].kind === 'counter' ? new Counter(settings) : new Gauge(settings);

@@ -2,9 +2,10 @@ import { ShoalError } from '@shoal/base';
 import { describeAddress, isLoopback, type Link, RpcClient, type TcpAddress } from '@shoal/wire';
 import type { Endpoint } from './endpoint.ts';
 import { findLeader, type Leader } from './find-leader.ts';
-import { type Calls, FAILOVER_SILENCE_MS, type Method, SILENCE_MS } from './messages.ts';
+import { type Calls, FAILOVER_SILENCE_MS, SILENCE_MS } from './messages.ts';
+import type { Method } from './schemas.ts';
 
-export const DEFAULT_PATIENCE_MS = 60_000;
+export const DEFAULT_MASTER_TIMEOUT_MS = 60_000;
 const NOTICE_MS = 1000;
 const LARGE_CALLS: ReadonlySet<Method> = new Set(['putBundle', 'report', 'submit', 'register', 'subscribe']);
 const BRIEF_LINK_MS = 1000;

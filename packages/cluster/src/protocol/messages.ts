@@ -2,13 +2,13 @@
  * Clients, workers and attached drivers make calls, and the master answers them and sends events. A master may be
  * replaced at any time, so every call is idempotent, and is repeated on the next link if it had no reply.
  */
-import type { DriverBoot, OfferCommand, OfferEvent, PlacedRequest } from '@shoal/driver';
+import type { DriverBoot, OfferEvent } from '@shoal/driver';
 import type { JobStatus } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
-import type { DriverMove, JobBoot } from '@shoal/task';
+import type { DriverMove } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
-import type { Series, Tier } from '../metrics/history.ts';
-import type { WorkerSpec } from '../scheduling/ledger.ts';
+import type { Series } from '../metrics/history.ts';
+import type { EvaluatorSetup, Method, Params } from './schemas.ts';
 import type { JobDetail, JobEnd, JobSettings, JobSummary, LogPage, MasterSummary, WorkerSummary } from './views.ts';
 
 /** The first message of a master on a link. A standby then closes it. */
@@ -21,80 +21,28 @@ export interface MasterGreeting {
 /** A driver or an evaluator. */
 export type ProcessKey = readonly [jobId: string, id: string];
 
-export interface Registration extends WorkerSpec {
-  /** The address at which other workers reach this one, or '' if it is on the master's host. */
-  readonly address: string;
-  readonly leaving: boolean;
-  /** All that it has been told to start, until their ends have been reported and answered. */
-  readonly processes: readonly ProcessKey[];
-  /** Those that it keeps a folder for. */
-  readonly jobs: readonly string[];
-}
-
-/** A worker sends one at a time, so that a process's last lines always come before its end. */
-export interface Report {
-  readonly number: number;
-  readonly lines: readonly (readonly [jobId: string, source: string, text: string])[];
-  readonly exits: readonly (readonly [...ProcessKey, exit: Exit])[];
-}
-
-/** In `boot`, a driver's host of '' stands for the master's host. */
-export interface EvaluatorSetup {
-  readonly boot: JobBoot;
-  readonly isolation: 'process' | 'thread';
-}
-
-export interface Subscription extends EvaluatorSetup {
-  readonly id: string;
-  readonly settings: JobSettings;
-  /** How long the job outlives its driver's link. */
-  readonly failoverMs: number;
-  /** Once true, a master that does not know the job must refuse it. */
-  readonly subscribedBefore: boolean;
-  /** The evaluators that the driver takes to be running. */
-  readonly running: readonly string[];
-}
-
-type OneJob = { readonly job: string };
-type Nothing = Record<string, never>;
-
-/** Each call's parameters and answer. */
-export interface Calls {
-  master: [Nothing, MasterSummary];
-  workers: [Nothing, WorkerSummary[]];
-  jobs: [Nothing, JobSummary[]];
-  metrics: [{ readonly tier: Tier; readonly prefix?: string }, Series[]];
-  hasBundle: [{ readonly id: string }, boolean];
-  putBundle: [{ readonly id: string; readonly bytes: Uint8Array }, undefined];
-  /** The caller picks the id, which is what makes this safe to repeat. */
-  submit: [{ readonly id: string; readonly settings: JobSettings }, JobSummary];
-  job: [OneJob, JobDetail];
+/** The calls that answer with a value. */
+interface Answers {
+  master: MasterSummary;
+  workers: WorkerSummary[];
+  jobs: JobSummary[];
+  metrics: Series[];
+  hasBundle: boolean;
+  submit: JobSummary;
+  job: JobDetail;
   /** Undefined for a job that is not live, and until its driver has answered. */
-  progress: [OneJob, JobStatus | undefined];
-  wait: [OneJob, JobEnd];
-  kill: [OneJob, JobSummary];
-  restart: [OneJob & { readonly id: string }, JobSummary];
-  /** With `follow`, the answer waits until there is something to say. */
-  logs: [OneJob & { readonly cursor?: string; readonly follow?: boolean }, LogPage];
-
-  register: [Registration, undefined];
-  report: [Report, undefined];
-  getBundle: [{ readonly id: string }, Uint8Array];
-  leave: [Nothing, undefined];
-
-  /** Answers with the evaluators that the master takes to be running. */
-  subscribe: [Subscription, string[]];
-  launch: [{ readonly ids: readonly string[]; readonly request: Omit<PlacedRequest, 'count'> }, undefined];
-  stop: [{ readonly evaluatorId: string }, undefined];
-  acknowledge: [{ readonly evaluatorId: string }, undefined];
-  offers: [OfferCommand, undefined];
-  publish: [{ readonly status: JobStatus }, undefined];
-  unsubscribe: [Nothing, undefined];
+  progress: JobStatus | undefined;
+  wait: JobEnd;
+  kill: JobSummary;
+  restart: JobSummary;
+  logs: LogPage;
+  getBundle: Uint8Array;
+  /** The evaluators that the master takes to be running. */
+  subscribe: string[];
 }
 
-export type Method = keyof Calls;
-export type Params<M extends Method> = Calls[M][0];
-export type Answer<M extends Method> = Calls[M][1];
+export type Answer<M extends Method> = M extends keyof Answers ? Answers[M] : undefined;
+export type Calls = { [M in Method]: [Params<M>, Answer<M>] };
 
 export type DriverOrder = Omit<DriverBoot, 'supervisor' | 'moduleUrl' | 'bundled'> & { readonly keeperToken: string };
 

@@ -1,11 +1,15 @@
 /** What a master tells its clients. Everything here is plain JSON, and times are milliseconds since 1970. */
+
 import type { ErrorRecord } from '@shoal/wire';
+import type { WorkerSpec } from '../scheduling/ledger.ts';
 import type { Resources } from '../scheduling/resources.ts';
 
-export type Role = 'admin' | 'user' | 'worker';
+export const ROLES = ['admin', 'user', 'worker'] as const;
+export type Role = (typeof ROLES)[number];
 
+export const JOB_STATES = ['queued', 'running', 'succeeded', 'failed', 'killed', 'closed'] as const;
 /** A job is live while it is queued or running. 'closed' is the end of one whose driver is the user's own process. */
-export type JobState = 'queued' | 'running' | 'succeeded' | 'failed' | 'killed' | 'closed';
+export type JobState = (typeof JOB_STATES)[number];
 
 export interface JobSummary {
   readonly id: string;
@@ -61,13 +65,9 @@ export interface JobEnd {
   readonly error?: ErrorRecord;
 }
 
-export interface WorkerSummary {
-  readonly id: string;
-  readonly host: string;
-  readonly location: string;
+export interface WorkerSummary extends WorkerSpec {
   /** One that is away has lost its link, and has a moment to come back. One that is leaving takes no new work. */
   readonly state: 'active' | 'away' | 'leaving';
-  readonly capacity: Resources;
   readonly used: Resources;
   readonly processes: number;
   readonly registeredAt: number;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Allocator } from './allocator.ts';
-import { FIRST_PATIENCE_MS, PriorityScheduler } from './priority-scheduler.ts';
+import { FIRST_PASS_DELAY_MS, PriorityScheduler } from './priority-scheduler.ts';
 
 const ONE = { cpus: 1, memoryMb: 100 };
 
@@ -186,8 +186,8 @@ describe('gangs', () => {
     for (const jobId of ['a', 'b']) ask(`more-${jobId}`, 1, { jobId });
     pass();
     expect(names()).toEqual(['a', 'b']);
-    pass(FIRST_PATIENCE_MS);
-    pass(FIRST_PATIENCE_MS);
+    pass(FIRST_PASS_DELAY_MS);
+    pass(FIRST_PASS_DELAY_MS);
     expect(names()).toEqual(['a', 'b', 'more-a', 'more-b']);
   });
 });

@@ -23,7 +23,7 @@ export class OfferBook {
   constructor(
     private readonly ledger: Ledger,
     private readonly lifetimeMs: number,
-    private readonly prefix = 'offer',
+    private readonly prefix: string,
   ) {}
 
   subscribe(jobId: string): void {
@@ -36,7 +36,7 @@ export class OfferBook {
   }
 
   /** Makes offers of whatever is free on the workers that `isAvailable` allows. */
-  makeOffers(now: number, isAvailable: (worker: WorkerAccount) => boolean = () => true): OpenOffer[] {
+  makeOffers(now: number, isAvailable: (worker: WorkerAccount) => boolean): OpenOffer[] {
     if (this.subscribers.size === 0) return [];
     const offers: OpenOffer[] = [];
     for (const worker of this.ledger.workers) {

@@ -9,14 +9,14 @@ import {
   type Scheduler,
 } from './scheduler.ts';
 
-export const FIRST_PATIENCE_MS = 10_000;
+export const FIRST_PASS_DELAY_MS = 10_000;
 
 interface Queued {
   readonly request: ResourceRequest;
   /** Its job and its size. */
   readonly shape: string;
   /** How long a running job waits behind this request before it may pass. */
-  patienceMs: number;
+  passDelayMs: number;
 }
 
 /** A request that has to wait, and the workers that are being emptied for it. */
@@ -36,7 +36,7 @@ export class PriorityScheduler implements Scheduler {
 
   enqueue(request: ResourceRequest): void {
     const shape = [request.jobId, request.count, request.each.cpus, request.each.memoryMb].join();
-    this.queue.set(request.id, { request, shape, patienceMs: FIRST_PATIENCE_MS });
+    this.queue.set(request.id, { request, shape, passDelayMs: FIRST_PASS_DELAY_MS });
   }
 
   cancel(requestId: string): void {
@@ -84,13 +84,13 @@ function passClaims(
 ): string[] | undefined {
   if (ledger.holdingsOf(request.jobId).size === 0 || !gangFits(request, eligible, ({ free }) => free)) return undefined;
   const binding = claims.filter((claim) => !waitsFor(claim, request.jobId, ledger));
-  const outwaited = binding.filter(({ queued }) => now - request.arrivedAt >= queued.patienceMs);
+  const outwaited = binding.filter(({ queued }) => now - request.arrivedAt >= queued.passDelayMs);
   const barred = new Set(binding.flatMap((claim) => (outwaited.includes(claim) ? [] : claim.workers)));
   const workerIds = spread(
     request,
     eligible.filter((worker) => !barred.has(worker)),
   );
-  if (workerIds) for (const { queued } of outwaited) queued.patienceMs *= 2;
+  if (workerIds) for (const { queued } of outwaited) queued.passDelayMs *= 2;
   return workerIds;
 }
 

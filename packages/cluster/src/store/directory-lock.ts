@@ -3,6 +3,7 @@
  * while the process is only paused, so no pid or clock is trusted. A contender listens under a name of its own and
  * only then tries the others: of two contenders, at least one finds the other.
  */
+
 import { createHash, randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { access, chmod, open, readdir, rm, statfs } from 'node:fs/promises';
@@ -10,6 +11,7 @@ import { connect, createServer } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { exists } from './file-system.ts';
 import { FILE_MODE, LOCK_PREFIX } from './state-directory.ts';
 
 export interface DirectoryLock {
@@ -89,14 +91,6 @@ async function contend(directory: string): Promise<DirectoryLock | undefined> {
   } finally {
     if (!isHeld) await release();
   }
-}
-
-/** Whether the file that `operation` works on was there. */
-function exists(operation: Promise<void>): Promise<boolean> {
-  return operation.then(
-    () => true,
-    (error) => (error.code === 'ENOENT' ? false : Promise.reject(error)),
-  );
 }
 
 async function answers(path: string): Promise<boolean> {

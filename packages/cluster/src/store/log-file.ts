@@ -1,31 +1,25 @@
 import { type FileHandle, open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Change } from '@shoal/base/store';
-import { changeBytes } from '@shoal/base/store';
+import { type Change, changeBytes } from '@shoal/base/store';
+import { syncDirectory, unlessMissing } from './file-system.ts';
 import { encodeHeader, encodeRecord, HEADER_BYTES } from './log-format.ts';
 import { replayLog } from './log-replay.ts';
-import { FILE_MODE, NEXT_FILE, STATE_FILE, syncDirectory } from './state-directory.ts';
+import { FILE_MODE, NEXT_FILE, STATE_FILE } from './state-directory.ts';
 
 /** Small pieces are gathered until they fill this, to save system calls. */
 const RUN_BYTES = 2 ** 20;
 
 /** The state file. The caller holds the directory's lock, makes one call at a time, and stops at the first failure. */
 export class LogFile {
-  readonly #directory: string;
-  #file: FileHandle;
-  #size: number;
-
-  private constructor(directory: string, file: FileHandle, size: number) {
-    this.#directory = directory;
-    this.#file = file;
-    this.#size = size;
-  }
+  private constructor(
+    private readonly directory: string,
+    private file: FileHandle,
+    public size: number,
+  ) {}
 
   /** Replays the file into `apply`, or creates it. A file that is refused is left as it was. */
   static async open(directory: string, apply: (changes: Change[]) => void): Promise<LogFile> {
-    const file = await open(join(directory, STATE_FILE), 'r+').catch((error) => {
-      if (error.code !== 'ENOENT') throw error;
-    });
+    const file = await unlessMissing(open(join(directory, STATE_FILE), 'r+'));
     if (!file) return new LogFile(directory, ...(await replaceFile(directory, [])));
     try {
       const size = await replayLog(file, apply);
@@ -42,26 +36,22 @@ export class LogFile {
     }
   }
 
-  get size(): number {
-    return this.#size;
-  }
-
   async append(records: readonly Buffer[]): Promise<void> {
     for (const run of runsOf(records, (record) => record.length)) {
-      this.#size += await writeAt(this.#file, this.#size, run.length === 1 ? run[0] : Buffer.concat(run));
+      this.size += await writeAt(this.file, this.size, run.length === 1 ? run[0] : Buffer.concat(run));
     }
-    await commit(this.#file, this.#size);
+    await commit(this.file, this.size);
   }
 
   /** Swaps the file for one that holds only `entries`. */
   async compact(entries: readonly Change[]): Promise<void> {
-    const old = this.#file;
-    [this.#file, this.#size] = await replaceFile(this.#directory, entries);
+    const old = this.file;
+    [this.file, this.size] = await replaceFile(this.directory, entries);
     await old.close();
   }
 
   close(): Promise<void> {
-    return this.#file.close();
+    return this.file.close();
   }
 }
 

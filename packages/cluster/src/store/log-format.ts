@@ -1,8 +1,7 @@
 /** The bytes of the state file, as docs/state-on-disk.md describes them. */
 
 import { crc32 } from 'node:zlib';
-import type { Change } from '@shoal/base/store';
-import { CHANGE_PREFIX_BYTES, changeBytes } from '@shoal/base/store';
+import { CHANGE_PREFIX_BYTES, type Change, changeBytes } from '@shoal/base/store';
 
 const MAGIC = Buffer.from('SHOALSTO');
 const FORMAT = 1;

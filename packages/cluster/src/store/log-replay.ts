@@ -8,29 +8,27 @@ const MAX_READ_BYTES = 2 ** 31 - 1;
 
 /** Reads a file from front to back in large pieces. */
 class Window {
-  readonly #file: FileHandle;
-  readonly #size: number;
-  #start = 0;
-  #bytes = Buffer.alloc(0);
+  private start = 0;
+  private bytes = Buffer.alloc(0);
 
-  constructor(file: FileHandle, size: number) {
-    this.#file = file;
-    this.#size = size;
-  }
+  constructor(
+    private readonly file: FileHandle,
+    private readonly size: number,
+  ) {}
 
   /** Returns `undefined` if the file does not hold that many bytes. */
   async read(position: number, length: number): Promise<Buffer | undefined> {
-    if (position + length > this.#size || length > MAX_READ_BYTES) return undefined;
-    if (position + length > this.#start + this.#bytes.length) {
-      this.#start = position;
-      this.#bytes = Buffer.allocUnsafe(Math.min(Math.max(length, READ_AHEAD_BYTES), this.#size - position));
-      for (let filled = 0; filled < this.#bytes.length; ) {
-        const { bytesRead } = await this.#file.read(this.#bytes, filled, undefined, position + filled);
+    if (position + length > this.size || length > MAX_READ_BYTES) return undefined;
+    if (position + length > this.start + this.bytes.length) {
+      this.start = position;
+      this.bytes = Buffer.allocUnsafe(Math.min(Math.max(length, READ_AHEAD_BYTES), this.size - position));
+      for (let filled = 0; filled < this.bytes.length; ) {
+        const { bytesRead } = await this.file.read(this.bytes, filled, undefined, position + filled);
         if (bytesRead === 0) throw new Error('its file shrank while it was being read');
         filled += bytesRead;
       }
     }
-    return this.#bytes.subarray(position - this.#start, position - this.#start + length);
+    return this.bytes.subarray(position - this.start, position - this.start + length);
   }
 }
 

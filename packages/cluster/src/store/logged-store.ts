@@ -21,73 +21,71 @@ export interface StoreLog {
 
 /** A table in memory over a write-ahead log, with group commit: concurrent writes share one append. */
 export class LoggedStore implements StateStore {
-  readonly #table: StateTable;
-  readonly #log: StoreLog;
   /** Records that will share the next commit. */
-  #batch: Buffer[] = [];
+  private batch: Buffer[] = [];
   /** Settles with the newest batch. Each batch is chained to the one before, so one failure fails them all. */
-  #durable: Promise<void> = Promise.resolve();
-  #backlogBytes = 0;
-  #closed: Promise<void> | undefined;
+  private durable: Promise<void> = Promise.resolve();
+  private backlogBytes = 0;
+  private closed: Promise<void> | undefined;
 
   /** `table` holds what has been replayed from `log`. */
-  constructor(table: StateTable, log: StoreLog) {
-    this.#table = table;
-    this.#log = log;
-  }
+  constructor(
+    private readonly table: StateTable,
+    private readonly log: StoreLog,
+  ) {}
 
   get(key: string): Uint8Array | undefined {
-    this.#log.failed.throwIfAborted();
-    return this.#table.get(key);
+    this.log.failed.throwIfAborted();
+    return this.table.get(key);
   }
 
   entries(prefix: string): [string, Uint8Array][] {
-    this.#log.failed.throwIfAborted();
-    return this.#table.entries(prefix).sort(([a], [b]) => (a < b ? -1 : 1));
+    this.log.failed.throwIfAborted();
+    return this.table.entries(prefix).sort(([a], [b]) => (a < b ? -1 : 1));
   }
 
   async write(changes: Iterable<Change>): Promise<void> {
-    this.#log.failed.throwIfAborted();
-    if (this.#closed) throw this.#log.closedError();
-    const checked = this.#table.check(changes, this.#backlogBytes);
-    if (checked.length === 0) return this.#durable;
+    this.log.failed.throwIfAborted();
+    if (this.closed) throw this.log.closedError();
+    const checked = this.table.check(changes, this.backlogBytes);
+    if (checked.length === 0) return this.durable;
 
     const record = encodeRecord(checked);
     try {
-      this.#table.apply(checked);
+      this.table.apply(checked);
     } catch (error) {
       // Memory ran out with only some of the changes applied.
-      this.#fail(error);
+      this.fail(error);
     }
-    this.#backlogBytes += record.length;
-    if (this.#batch.push(record) === 1) this.#durable = this.#durable.then(() => this.#commit());
-    return this.#durable;
+    this.backlogBytes += record.length;
+    if (this.batch.push(record) === 1) this.durable = this.durable.then(() => this.commit());
+    return this.durable;
   }
 
   close(): Promise<void> {
-    this.#closed ??= Promise.allSettled([this.#durable]).then(() => this.#log.close());
-    return this.#closed;
+    this.closed ??= Promise.allSettled([this.durable]).then(() => this.log.close());
+    return this.closed;
   }
 
-  async #commit(): Promise<void> {
+  private async commit(): Promise<void> {
     // Callers woken by the last commit get to join this one.
     await nextTurn();
-    this.#log.failed.throwIfAborted();
-    const records = this.#batch.splice(0);
-    const bytes = this.#backlogBytes;
+    this.log.failed.throwIfAborted();
+    const records = this.batch.splice(0);
+    const bytes = this.backlogBytes;
     try {
-      const needsCompaction = this.#log.size() + bytes > 2 * this.#table.bytes + this.#log.slackBytes;
+      const needsCompaction = this.log.size() + bytes > 2 * this.table.bytes + this.log.slackBytes;
       // Until the next await, the table holds exactly the log and this batch.
-      await (needsCompaction ? this.#log.compact(this.#table.entries('')) : this.#log.append(records));
-      this.#backlogBytes -= bytes;
+      await (needsCompaction ? this.log.compact(this.table.entries('')) : this.log.append(records));
+      this.backlogBytes -= bytes;
     } catch (error) {
-      this.#fail(error);
+      this.fail(error);
     }
   }
 
   /** A failed commit is never retried: after a failed sync the kernel may drop the pages, and then report success. */
-  #fail(cause: unknown): never {
-    this.#log.fail(cause);
-    throw this.#log.failed.reason;
+  private fail(cause: unknown): never {
+    this.log.fail(cause);
+    throw this.log.failed.reason;
   }
 }

@@ -1,5 +1,6 @@
-import { chmod, mkdir, open, readdir, stat } from 'node:fs/promises';
+import { chmod, mkdir, readdir, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { syncDirectory } from './file-system.ts';
 
 export const STATE_FILE = 'shoal.state';
 export const NEXT_FILE = 'shoal.state.next';
@@ -22,15 +23,5 @@ export async function prepareDirectory(directory: string): Promise<void> {
     await chmod(directory, DIRECTORY_MODE);
   } else if ((await stat(directory)).mode & OTHERS_MAY_WRITE) {
     throw new Error('other users may write there. Give the state a directory of its own, or run chmod 700 on this one');
-  }
-}
-
-/** A new name is durable only once its directory is. */
-export async function syncDirectory(directory: string): Promise<void> {
-  const handle = await open(directory, 'r');
-  try {
-    await handle.sync();
-  } finally {
-    await handle.close();
   }
 }

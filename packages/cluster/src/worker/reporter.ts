@@ -1,5 +1,7 @@
+import { Fifo } from '@shoal/base';
 import type { Exit } from '@shoal/host';
-import type { ProcessKey, Report } from '../protocol/messages.ts';
+import type { ProcessKey } from '../protocol/messages.ts';
+import type { Params } from '../protocol/schemas.ts';
 import { MASTER_SOURCE } from '../protocol/views.ts';
 
 /** In characters. A longer line goes in pieces. */
@@ -7,12 +9,12 @@ export const REPORT_LIMITS = { line: 2 ** 18, report: 2 ** 18, backlog: 2 ** 26 
 /** What a line costs beyond its text. */
 const LINE_WEIGHT = 16;
 
-type Line = Report['lines'][number];
-type Item = { readonly line: Line } | { readonly exit: Report['exits'][number] };
+type Report = Params<'report'>;
+type Item = { readonly line: Report['lines'][number] } | { readonly exit: Report['exits'][number] };
 
 /** Takes output and exits to the master in order, one report at a time, and holds them while there is no master. */
 export class Reporter {
-  private items: Item[] = [];
+  private readonly items = new Fifo<Item>();
   private backlog = 0;
   /** For each job, the lines that had no room. */
   private readonly dropped = new Map<string, number>();
@@ -64,21 +66,16 @@ export class Reporter {
   private async sendAll(): Promise<void> {
     await new Promise(setImmediate);
     while (this.items.length > 0) {
-      const { items } = this;
-      this.items = [];
-      for (let next = 0; next < items.length; ) {
-        const lines: Line[] = [];
-        const exits: Report['exits'][number][] = [];
-        let weight = 0;
-        while (next < items.length && weight < this.limits.report) {
-          const item = items[next++];
-          weight += weightOf(item);
-          if ('line' in item) lines.push(item.line);
-          else exits.push(item.exit);
-        }
-        await this.deliver({ number: ++this.lastNumber, lines, exits });
-        this.backlog -= weight;
+      const report: Report = { number: ++this.lastNumber, lines: [], exits: [] };
+      let weight = 0;
+      while (this.items.length > 0 && weight < this.limits.report) {
+        const item = this.items.shift() as Item;
+        weight += weightOf(item);
+        if ('line' in item) report.lines.push(item.line);
+        else report.exits.push(item.exit);
       }
+      await this.deliver(report);
+      this.backlog -= weight;
     }
     this.sending = undefined;
   }

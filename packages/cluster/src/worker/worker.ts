@@ -8,8 +8,9 @@ import type { Logger } from '@shoal/driver';
 import { describeAddress } from '@shoal/wire';
 import { BundleStore } from '../bundles/bundle-store.ts';
 import { type Endpoint, type EndpointOptions, findEndpoint } from '../protocol/endpoint.ts';
-import { DEFAULT_PATIENCE_MS, type MasterAddresses, MasterLink } from '../protocol/master-link.ts';
-import type { ProcessKey, Report, StartOrder, ToWorker } from '../protocol/messages.ts';
+import { DEFAULT_MASTER_TIMEOUT_MS, type MasterAddresses, MasterLink } from '../protocol/master-link.ts';
+import type { ProcessKey, StartOrder, ToWorker } from '../protocol/messages.ts';
+import type { Params } from '../protocol/schemas.ts';
 import type { WorkerSpec } from '../scheduling/ledger.ts';
 import { describeResources } from '../scheduling/resources.ts';
 import { measureCapacity } from './capacity.ts';
@@ -50,7 +51,7 @@ export interface Worker extends WorkerSpec {
 
 /** Resolves once it has registered. */
 export async function startWorker(options: WorkerOptions = {}): Promise<Worker> {
-  const { host = hostname(), masterTimeoutMs = DEFAULT_PATIENCE_MS, logger } = options;
+  const { host = hostname(), masterTimeoutMs = DEFAULT_MASTER_TIMEOUT_MS } = options;
   checkDuration('masterTimeoutMs', masterTimeoutMs);
   const endpoint = findEndpoint(options);
   const measured = measureCapacity();
@@ -62,24 +63,17 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
   };
   const root = resolve(await prepareRoot(options.directory));
   const bundles = await BundleStore.open(join(root, 'bundles'));
-  const worker = new RunningWorker(spec, {
-    endpoint,
-    masterTimeoutMs,
-    bundles,
-    logger,
-    workingFolder: options.workingFolder,
-    folder: join(root, 'work', spec.id),
-  });
+  const folder = join(root, 'work', spec.id);
+  const worker = new RunningWorker(spec, { ...options, endpoint, masterTimeoutMs, bundles, folder });
   await Promise.race([worker.registered.promise, worker.ended]);
   return { ...spec, ended: worker.ended, stop: ({ graceMs = 0 } = {}) => worker.stop(graceMs) };
 }
 
-interface WorkerConfig extends Pick<WorkerOptions, 'workingFolder'> {
+interface WorkerConfig extends Pick<WorkerOptions, 'workingFolder' | 'logger'> {
   readonly endpoint: Endpoint;
   readonly masterTimeoutMs: number;
   readonly bundles: BundleStore;
   readonly folder: string;
-  readonly logger?: Logger;
 }
 
 /** Starts and kills what the master says. Nothing that runs depends on the link, so it survives a change of master. */
@@ -107,7 +101,7 @@ class RunningWorker {
     this.link = new MasterLink(endpoint, {
       connectTimeoutMs: masterTimeoutMs,
       reconnectTimeoutMs: masterTimeoutMs,
-      connected: (route) => this.register(route),
+      connected: (addresses) => this.register(addresses),
       searching: (why) => logger?.warn(`${why}; trying for ${masterTimeoutMs / 1000} s`),
       event: (event) => this.handle(event),
       failed: (error) => void this.close(error),
@@ -181,7 +175,7 @@ class RunningWorker {
     void job.start(order);
   }
 
-  private async deliver(report: Report): Promise<void> {
+  private async deliver(report: Params<'report'>): Promise<void> {
     await this.link.call('report', report).catch((error) => this.close(error));
     for (const [jobId, id] of report.exits) this.processes.delete(`${jobId}/${id}`);
     if (this.leaving && this.processes.size === 0) this.drained.resolve();

@@ -2,7 +2,8 @@ import { ShoalError } from '@shoal/base';
 import type { StatusListener } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
 import { closingTimeMs, DEFAULT_GRACE_MS } from '@shoal/task';
-import type { Params, PeerConnection, Subscription, ToSubscriber } from '../../protocol/messages.ts';
+import type { PeerConnection, ToSubscriber } from '../../protocol/messages.ts';
+import type { Params } from '../../protocol/schemas.ts';
 import { JobEvaluators } from './job-evaluators.ts';
 import { type Attachment, type Ending, type JobRecord, type JobServices, livePrefix } from './job-record.ts';
 import { failure, LiveJob, refusalOf } from './live-job.ts';
@@ -49,7 +50,7 @@ export class AttachedJob extends LiveJob {
   }
 
   /** Reconciles the two sides: returns what runs, and sends a status for all else that the driver takes to be running. */
-  subscribe(connection: PeerConnection<ToSubscriber>, { running, boot }: Subscription): string[] {
+  subscribe(connection: PeerConnection<ToSubscriber>, { running, boot }: Params<'subscribe'>): string[] {
     if (this.ending) throw refusalOf(this.ending);
     if (!this.killed) clearTimeout(this.timer);
     if (this.connection !== connection) this.connection?.close();

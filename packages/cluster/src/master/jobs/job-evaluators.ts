@@ -3,11 +3,11 @@ import type { OfferCommand, OfferEvent, PlacedRequest, Provider } from '@shoal/d
 import type { Exit } from '@shoal/host';
 import type { DriverMove } from '@shoal/task';
 import { LIMITS } from '../../limits.ts';
-import type { EvaluatorSetup } from '../../protocol/messages.ts';
+import type { EvaluatorSetup } from '../../protocol/schemas.ts';
+import { checkParams } from '../../protocol/schemas.ts';
 import type { Holding } from '../../scheduling/ledger.ts';
 import { DEFAULT_EVALUATOR } from '../../scheduling/resources.ts';
 import { CANCELLED } from '../process-table.ts';
-import { checkParams } from '../schemas.ts';
 import type { JobRecord, JobServices } from './job-record.ts';
 
 export interface EvaluatorEvents {

@@ -1,5 +1,5 @@
 import type { ErrorRecord } from '@shoal/wire';
-import type { EvaluatorSetup } from '../../protocol/messages.ts';
+import type { EvaluatorSetup } from '../../protocol/schemas.ts';
 import type { JobSettings, JobState } from '../../protocol/views.ts';
 import type { Allocator } from '../../scheduling/allocator.ts';
 import type { ProcessTable } from '../process-table.ts';

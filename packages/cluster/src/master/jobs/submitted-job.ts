@@ -1,20 +1,14 @@
 import { ShoalError } from '@shoal/base';
-import {
-  DriverSupervisor,
-  type JobOutcome,
-  type Provider,
-  type RuntimeContext,
-  type SupervisorGreeting,
-} from '@shoal/driver';
+import { DriverSupervisor, type JobOutcome, type Provider, type RuntimeContext } from '@shoal/driver';
 import type { StatusListener } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
 import { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from '@shoal/task';
-import type { ErrorRecord, Link } from '@shoal/wire';
+import type { ErrorRecord } from '@shoal/wire';
 import { LIMITS } from '../../limits.ts';
-import { type EvaluatorSetup, FAILOVER_SILENCE_MS, SILENCE_MS, type StartOrder } from '../../protocol/messages.ts';
-import type { JobSettings } from '../../protocol/views.ts';
+import { FAILOVER_SILENCE_MS, SILENCE_MS, type StartOrder } from '../../protocol/messages.ts';
+import type { EvaluatorSetup } from '../../protocol/schemas.ts';
+import { check, SETTINGS, SETUP } from '../../protocol/schemas.ts';
 import type { Placement } from '../process-table.ts';
-import { check, SETTINGS, SETUP } from '../schemas.ts';
 import { JobEvaluators } from './job-evaluators.ts';
 import { type Ending, type JobRecord, type JobServices, livePrefix } from './job-record.ts';
 import { failure, LiveJob } from './live-job.ts';
@@ -56,10 +50,6 @@ export class SubmittedJob extends LiveJob {
     if (!this.hasDriver) this.startDriverOrEnd();
     else if (this.killed) this.stop();
     else this.countRun();
-  }
-
-  accept(link: Link, greeting: SupervisorGreeting): void {
-    this.supervisor.accept(link, greeting);
   }
 
   override describeWait(): string | undefined {
@@ -111,7 +101,7 @@ export class SubmittedJob extends LiveJob {
   }
 
   private provide(context: RuntimeContext): Provider {
-    const setup = check(SETUP, context) as EvaluatorSetup;
+    const setup = check(SETUP, context);
     this.adoptGrace(setup.boot.graceMs);
     const moved = (): void => this.redirectAll();
     this.evaluators = new JobEvaluators(this.record, setup, { ...context, moved }, this.services);
@@ -121,7 +111,7 @@ export class SubmittedJob extends LiveJob {
   /** The job's own option is known only once a driver has loaded it. */
   private adoptGrace(graceMs = DEFAULT_GRACE_MS): void {
     if (graceMs === this.graceMs) return;
-    this.record.settings = check(SETTINGS, { ...this.record.settings, graceMs }) as JobSettings;
+    this.record.settings = check(SETTINGS, { ...this.record.settings, graceMs });
     this.save();
   }
 

@@ -39,7 +39,7 @@ export async function findLeader(
   prefix: string,
   signal?: AbortSignal,
 ): Promise<string | undefined> {
-  const leader = await new Gateway(urls).get(`${folderOf(prefix)}leader`, { signal, patienceMs: TIMEOUT_MS });
+  const leader = await new Gateway(urls).get(`${folderOf(prefix)}leader`, { signal, giveUpAfterMs: TIMEOUT_MS });
   return leader && String(bytesOf(leader));
 }
 
@@ -49,7 +49,7 @@ export async function leadWithEtcd(urls: readonly string[], options: LeadOptions
   checkName('the address', address);
   const gateway = new Gateway(urls);
   const folder = folderOf(options.prefix);
-  const calls = { signal, patienceMs: TIMEOUT_MS };
+  const calls = { signal, giveUpAfterMs: TIMEOUT_MS };
   await gateway.requireOneCluster(signal);
   let hasAnswered = false;
   let lastReason: string | undefined;

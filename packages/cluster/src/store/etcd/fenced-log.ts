@@ -33,40 +33,32 @@ export interface Fence {
 
 /** One call at a time. After a failure it must not be used again. */
 export class FencedLog {
-  readonly #gateway: Gateway;
-  readonly #prefix: string;
-  readonly #fence: Fence;
-  readonly #signal: AbortSignal;
-  #head: Head = { format: FORMAT, start: 0, end: 0, step: 0 };
-  #headRevision = '0';
-  #weight = 0;
-
-  constructor(gateway: Gateway, prefix: string, fence: Fence, signal: AbortSignal) {
-    this.#gateway = gateway;
-    this.#prefix = prefix;
-    this.#fence = fence;
-    this.#signal = signal;
-  }
-
   /** The cost of loading the log, in bytes. */
-  get weight(): number {
-    return this.#weight;
-  }
+  weight = 0;
+  private head: Head = { format: FORMAT, start: 0, end: 0, step: 0 };
+  private headRevision = '0';
+
+  constructor(
+    private readonly gateway: Gateway,
+    private readonly prefix: string,
+    private readonly fence: Fence,
+    private readonly signal: AbortSignal,
+  ) {}
 
   async load(): Promise<Buffer> {
-    const options = { signal: this.#signal };
-    const stored = await this.#gateway.get(`${this.#prefix}head`, options);
+    const options = { signal: this.signal };
+    const stored = await this.gateway.get(`${this.prefix}head`, options);
     if (stored) {
-      this.#head = JSON.parse(String(bytesOf(stored)));
-      this.#headRevision = stored.mod_revision;
+      this.head = JSON.parse(String(bytesOf(stored)));
+      this.headRevision = stored.mod_revision;
     }
-    const { format, start, end } = this.#head;
+    const { format, start, end } = this.head;
     if (format !== FORMAT)
       throw new Error(`it is in format ${format}, and this version of Shoal reads format ${FORMAT}`);
     const chunks: Buffer[] = [];
     for (let from = start; from < end; from += CHUNKS_PER_READ) {
-      const range = this.#range(from, Math.min(end, from + CHUNKS_PER_READ));
-      const { kvs = [] } = await this.#gateway.call<RangeReply>('kv/range', range, {
+      const range = this.range(from, Math.min(end, from + CHUNKS_PER_READ));
+      const { kvs = [] } = await this.gateway.call<RangeReply>('kv/range', range, {
         ...options,
         firstTimeoutMs: READ_MS,
       });
@@ -74,66 +66,66 @@ export class FencedLog {
     }
     if (chunks.length !== end - start) throw new Error(`${end - start - chunks.length} of its chunks are missing`);
     // An earlier leader may have died in the middle of a write.
-    await this.#commit({}, [{ request_delete_range: this.#range(end, Number.MAX_SAFE_INTEGER) }]);
+    await this.commit({}, [{ request_delete_range: this.range(end, Number.MAX_SAFE_INTEGER) }]);
     const bytes = Buffer.concat(chunks);
-    this.#weight = bytes.length + chunks.length * CHUNK_WEIGHT;
+    this.weight = bytes.length + chunks.length * CHUNK_WEIGHT;
     return bytes;
   }
 
   append(bytes: Buffer): Promise<void> {
-    return this.#write(bytes, this.#head.start);
+    return this.write(bytes, this.head.start);
   }
 
   /** Puts `bytes` in place of the whole log. */
   replace(bytes: Buffer): Promise<void> {
-    this.#weight = 0;
-    return this.#write(bytes, this.#head.end);
+    this.weight = 0;
+    return this.write(bytes, this.head.end);
   }
 
-  async #write(bytes: Buffer, start: number): Promise<void> {
-    const { start: oldStart, end: first } = this.#head;
+  private async write(bytes: Buffer, start: number): Promise<void> {
+    const { start: oldStart, end: first } = this.head;
     const count = Math.ceil(bytes.length / CHUNK_BYTES);
     for (let i = 0; i < count; i++) {
       const value = toBase64(bytes.subarray(i * CHUNK_BYTES, (i + 1) * CHUNK_BYTES));
-      const operations: object[] = [{ request_put: { key: this.#chunkKey(first + i), value } }];
+      const operations: object[] = [{ request_put: { key: this.chunkKey(first + i), value } }];
       const isLast = i === count - 1;
-      if (isLast && start > oldStart) operations.push({ request_delete_range: this.#range(oldStart, start) });
-      await this.#commit(isLast ? { start, end: first + count } : {}, operations);
+      if (isLast && start > oldStart) operations.push({ request_delete_range: this.range(oldStart, start) });
+      await this.commit(isLast ? { start, end: first + count } : {}, operations);
     }
-    this.#weight += bytes.length + count * CHUNK_WEIGHT;
+    this.weight += bytes.length + count * CHUNK_WEIGHT;
   }
 
   /** Comparing the head as well as the fence makes a repeated or late copy of the transaction do nothing. */
-  async #commit(change: Partial<Head>, operations: object[]): Promise<void> {
-    const head = { ...this.#head, ...change, step: this.#head.step + 1 };
-    const [key, value] = [toBase64(`${this.#prefix}head`), toBase64(JSON.stringify(head))];
-    const leaderKey = toBase64(this.#fence.key);
+  private async commit(change: Partial<Head>, operations: object[]): Promise<void> {
+    const head = { ...this.head, ...change, step: this.head.step + 1 };
+    const [key, value] = [toBase64(`${this.prefix}head`), toBase64(JSON.stringify(head))];
+    const leaderKey = toBase64(this.fence.key);
     const transaction = {
       compare: [
-        { key: leaderKey, target: 'CREATE', result: 'EQUAL', create_revision: this.#fence.revision },
-        { key, target: 'MOD', result: 'EQUAL', mod_revision: this.#headRevision },
+        { key: leaderKey, target: 'CREATE', result: 'EQUAL', create_revision: this.fence.revision },
+        { key, target: 'MOD', result: 'EQUAL', mod_revision: this.headRevision },
       ],
       success: [...operations, { request_put: { key, value } }],
       failure: [{ request_range: { key: leaderKey } }, { request_range: { key } }],
     };
-    const reply = await this.#gateway.call<TxnReply>('kv/txn', transaction, { signal: this.#signal });
+    const reply = await this.gateway.call<TxnReply>('kv/txn', transaction, { signal: this.signal });
     if (reply.succeeded) {
-      this.#headRevision = reply.header.revision;
+      this.headRevision = reply.header.revision;
     } else {
       const [leader, stored] = reply.responses.map(({ response_range }) => response_range?.kvs?.[0]);
-      if (leader?.create_revision !== this.#fence.revision) throw noLongerLeading('the leader key is not its own');
+      if (leader?.create_revision !== this.fence.revision) throw noLongerLeading('the leader key is not its own');
       // The same value means that an earlier attempt arrived, and only its answer was lost.
-      if (stored?.value !== value) throw new ShoalError('STORE_FAILED', `something else changed ${this.#prefix}head`);
-      this.#headRevision = stored.mod_revision;
+      if (stored?.value !== value) throw new ShoalError('STORE_FAILED', `something else changed ${this.prefix}head`);
+      this.headRevision = stored.mod_revision;
     }
-    this.#head = head;
+    this.head = head;
   }
 
-  #chunkKey(index: number): string {
-    return toBase64(`${this.#prefix}log/${String(index).padStart(16, '0')}`);
+  private chunkKey(index: number): string {
+    return toBase64(`${this.prefix}log/${String(index).padStart(16, '0')}`);
   }
 
-  #range(from: number, to: number): object {
-    return { key: this.#chunkKey(from), range_end: this.#chunkKey(to) };
+  private range(from: number, to: number): object {
+    return { key: this.chunkKey(from), range_end: this.chunkKey(to) };
   }
 }

@@ -22,7 +22,7 @@ export interface TxnReply {
 export interface CallOptions {
   readonly signal?: AbortSignal;
   /** How long to go on trying members. */
-  readonly patienceMs?: number;
+  readonly giveUpAfterMs?: number;
   /** How long to wait for each member at first. */
   readonly firstTimeoutMs?: number;
 }
@@ -94,8 +94,8 @@ export class Gateway {
 
   /** Tries the members in turn. An attempt that timed out may still be applied, so `request` must be safe to repeat. */
   async call<Reply>(path: string, request: object, options: CallOptions = {}): Promise<Reply> {
-    const { signal, patienceMs = 30_000, firstTimeoutMs = FIRST_TIMEOUT_MS } = options;
-    const deadline = performance.now() + patienceMs;
+    const { signal, giveUpAfterMs = 30_000, firstTimeoutMs = FIRST_TIMEOUT_MS } = options;
+    const deadline = performance.now() + giveUpAfterMs;
     for (let attempt = 0; ; attempt++) {
       const index = this.#preferred;
       const member = this.members[index];

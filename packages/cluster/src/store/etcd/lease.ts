@@ -13,13 +13,12 @@ const MARGIN_MS = 100;
 
 /** A lease that renews itself until it is lost or given up. */
 export class Lease {
-  readonly id: string;
-  readonly #gateway: Gateway;
-  readonly #controller = new AbortController();
-  readonly #renewals: NodeJS.Timeout;
-  #expiry: NodeJS.Timeout | undefined;
-  #safeUntil = 0;
-  #turn = 0;
+  private readonly controller = new AbortController();
+  readonly lost: AbortSignal = this.controller.signal;
+  private readonly renewals: NodeJS.Timeout;
+  private expiry: NodeJS.Timeout | undefined;
+  private safeUntil = 0;
+  private turn = 0;
 
   static async grant(gateway: Gateway, options: CallOptions): Promise<Lease> {
     const askedAt = performance.now();
@@ -27,48 +26,47 @@ export class Lease {
     return new Lease(gateway, ID, askedAt, Number(TTL));
   }
 
-  private constructor(gateway: Gateway, id: string, askedAt: number, seconds: number) {
-    this.id = id;
-    this.#gateway = gateway;
+  private constructor(
+    private readonly gateway: Gateway,
+    readonly id: string,
+    askedAt: number,
+    seconds: number,
+  ) {
     setMaxListeners(0, this.lost);
-    this.#renewals = setInterval(() => this.#renew(), RENEW_MS);
-    this.#extend(askedAt, seconds);
-  }
-
-  get lost(): AbortSignal {
-    return this.#controller.signal;
+    this.renewals = setInterval(() => this.renew(), RENEW_MS);
+    this.extend(askedAt, seconds);
   }
 
   /** Never rejects: if etcd cannot be told, the lease runs out by itself. */
   async end(reason: unknown): Promise<void> {
     if (this.lost.aborted) return;
-    clearInterval(this.#renewals);
-    clearTimeout(this.#expiry);
-    this.#controller.abort(reason);
-    await this.#gateway.call('lease/revoke', { ID: this.id }, { patienceMs: 0 }).catch(() => {});
+    clearInterval(this.renewals);
+    clearTimeout(this.expiry);
+    this.controller.abort(reason);
+    await this.gateway.call('lease/revoke', { ID: this.id }, { giveUpAfterMs: 0 }).catch(() => {});
   }
 
   /** Each renewal goes to the next member and waits for no other, so a member that hangs delays nothing. */
-  async #renew(): Promise<void> {
-    const { members } = this.#gateway;
-    const member = members[this.#turn++ % members.length];
+  private async renew(): Promise<void> {
+    const { members } = this.gateway;
+    const member = members[this.turn++ % members.length];
     const askedAt = performance.now();
-    const reply = await this.#gateway
+    const reply = await this.gateway
       .ask<{ result?: { TTL?: string } }>(member, 'lease/keepalive', { ID: this.id }, TTL_SECONDS * 1000, this.lost)
       .catch(() => undefined);
     // A stream reports a failure in place of `result`, and an unknown lease as a result with no time left.
     if (!reply?.result || this.lost.aborted) return;
-    if (Number(reply.result.TTL) > 0) this.#extend(askedAt, Number(reply.result.TTL));
+    if (Number(reply.result.TTL) > 0) this.extend(askedAt, Number(reply.result.TTL));
     else await this.end(noLongerLeading('its lease in etcd has ended'));
   }
 
   /** Counted from the request, so that this side gives up before etcd does. */
-  #extend(askedAt: number, seconds: number): void {
-    this.#safeUntil = Math.max(this.#safeUntil, askedAt + seconds * 1000 - MARGIN_MS);
-    clearTimeout(this.#expiry);
+  private extend(askedAt: number, seconds: number): void {
+    this.safeUntil = Math.max(this.safeUntil, askedAt + seconds * 1000 - MARGIN_MS);
+    clearTimeout(this.expiry);
     const expire = (): Promise<void> =>
       this.end(noLongerLeading(`it could not renew its lease in etcd for ${seconds} s`));
-    this.#expiry = setTimeout(expire, Math.max(0, this.#safeUntil - performance.now()));
+    this.expiry = setTimeout(expire, Math.max(0, this.safeUntil - performance.now()));
   }
 }
 

@@ -1,19 +1,21 @@
 import type { IncomingMessage } from 'node:http';
 import { type ErrorCode, messageOf, ShoalError } from '@shoal/base';
+import { isLoopback } from '@shoal/wire';
 import type { Context } from 'hono';
 import { BUNDLE_LIMITS } from '../bundles/archive.ts';
-import { createApp, type HttpApp } from '../http-server.ts';
+import { createApp, type HttpApp, type HttpServer, serveHttp } from '../http-server.ts';
 import { LIMITS } from '../limits.ts';
 import { prometheusText } from '../metrics/prometheus.ts';
+import { parseAddress } from '../protocol/endpoint.ts';
 import { newJobId } from '../protocol/job-id.ts';
-import type { Method } from '../protocol/messages.ts';
-import type { JobEnd } from '../protocol/views.ts';
-import { admitCall, answerCall } from './calls.ts';
+import type { Method } from '../protocol/schemas.ts';
+import { admitCall, answerCall, type Caller } from './calls.ts';
+import type { MasterOptions } from './options.ts';
 import type { Principals } from './principals.ts';
 import { samplesOf } from './summaries.ts';
 import type { Term } from './term.ts';
 
-type Variables = { caller: Parameters<typeof answerCall>[0] };
+type Variables = { caller: Caller };
 
 const STATUSES: Partial<Record<ErrorCode, number>> = {
   INVALID_ARGUMENT: 400,
@@ -27,8 +29,27 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   STORE_FAILED: 503,
 };
 
+/** The master's calls over HTTP, and its metrics for Prometheus. Requests carry the token, so beyond loopback it takes TLS. */
+export async function serveRest(
+  { listen, cert, key }: NonNullable<MasterOptions['http']>,
+  principals: Principals,
+  currentTerm: () => Term | undefined,
+): Promise<HttpServer> {
+  const address = parseAddress(listen);
+  const needsTls = cert !== undefined || key !== undefined || !isLoopback(address.host);
+  if (needsTls && !(cert && key)) {
+    throw new ShoalError('INVALID_ARGUMENT', `the REST API at ${listen} needs a certificate and its key, or loopback`);
+  }
+  const tls = needsTls ? { cert, key } : undefined;
+  return serveHttp(restApp(principals, currentTerm), { ...address, tls, refuse }).catch((cause) => {
+    // A bad certificate fails before any system call.
+    if (!cause.syscall) throw cause;
+    throw new ShoalError('UNREACHABLE', `cannot listen on ${listen}: ${messageOf(cause)}`, { cause });
+  });
+}
+
 /** Each route but Prometheus's is one of the master's calls. */
-export function restApp(principals: Principals, currentTerm: () => Term | undefined): HttpApp<Variables> {
+function restApp(principals: Principals, currentTerm: () => Term | undefined): HttpApp<Variables> {
   const app = createApp<Variables>();
   app.use(async (c, next) => {
     const principal = principals.authenticate(/^Bearer (.+)$/i.exec(c.req.header('authorization') ?? '')?.[1] ?? '');
@@ -69,7 +90,7 @@ export function restApp(principals: Principals, currentTerm: () => Term | undefi
   app.delete('/v1/jobs/:job', (c) => call(c, 'kill', c.req.param()));
   app.post('/v1/jobs/:job/restart', (c) => call(c, 'restart', { ...c.req.param(), id: newJobId() }, 201));
   app.get('/v1/jobs/:job/result', async (c) => {
-    const { json, ...end } = (await answerCall(c.var.caller, 'wait', c.req.param())) as JobEnd;
+    const { json, ...end } = await answerCall(c.var.caller, 'wait', c.req.param());
     return c.json({ ...end, result: json === undefined ? undefined : JSON.parse(json) });
   });
   app.get('/v1/jobs/:job/logs', (c) =>
@@ -82,7 +103,7 @@ async function call(c: Context, method: Method, params: object, status = 200): P
   return Response.json((await answerCall(c.var.caller, method, params)) ?? {}, { status });
 }
 
-export function refuse(status: number, error: unknown): Response {
+function refuse(status: number, error: unknown): Response {
   // The body may be unread, so the connection cannot be used again.
   const headers = { connection: 'close', ...(status === 401 && { 'www-authenticate': 'Bearer' }) };
   const { code = status === 400 ? 'INVALID_ARGUMENT' : undefined } = error as Partial<ShoalError>;

@@ -1,11 +1,14 @@
-/** What comes from outside is checked here before anything else sees it. */
+/** The parameters of each call to a master. What comes from outside is checked here before anything else sees it. */
 import { messageOf, normalizeLocation, ShoalError } from '@shoal/base';
+import type { JobStatus } from '@shoal/driver/status';
+import type { Exit } from '@shoal/host';
+import type { JobBoot } from '@shoal/task';
 import * as z from 'zod';
 import { isBundleId } from '../bundles/archive.ts';
 import { LIMITS } from '../limits.ts';
 import { TIERS } from '../metrics/history.ts';
-import type { Method, Params } from '../protocol/messages.ts';
 import { LEAST_CPUS } from '../scheduling/resources.ts';
+import type { JobSettings } from './views.ts';
 
 const id = z.string().regex(/^\w[\w.-]{0,127}$/, 'must be up to 128 letters, digits and any of _.-');
 /** It names the job's folders, and some disks ignore case. */
@@ -39,7 +42,7 @@ const evaluatorIds = z.array(evaluatorId).max(LIMITS.evaluatorsPerJob);
 const nothing = z.object({});
 const oneJob = z.object({ job: name });
 
-const settings = z
+export const SETTINGS: z.ZodType<JobSettings> = z
   .strictObject({
     name,
     bundle,
@@ -59,8 +62,7 @@ const settings = z
     message: `its arguments and environment must stay within ${LIMITS.settingsBytes} bytes`,
   });
 
-export { settings as SETTINGS };
-
+/** In `boot`, a driver's host of '' stands for the master's host. */
 export const SETUP = z.object({
   isolation,
   boot: z.looseObject({
@@ -68,28 +70,30 @@ export const SETUP = z.object({
     driver: z.object({ host: z.string(), port: z.int(), secure: z.boolean() }),
     attempt: z.int().optional(),
     livenessTimeoutMs: duration.min(100),
-  }),
+  }) as z.ZodType as z.ZodType<JobBoot>,
 });
 
 const exit = z.object({
   reason: z.string(),
   clean: z.boolean(),
   status: z.object({ state: z.string(), reason: z.string(), source: z.string() }).optional(),
-});
+}) as z.ZodType<Exit>;
 
-const PARAMS: Record<Method, z.ZodType> = {
+const PARAMS = {
   master: nothing,
   workers: nothing,
   jobs: nothing,
   metrics: z.object({ tier: z.enum(TIERS), prefix: z.string().optional() }),
   hasBundle: z.object({ id: bundle }),
-  putBundle: z.object({ id: bundle, bytes: z.instanceof(Uint8Array) }),
-  submit: z.object({ id: jobId, settings }),
+  putBundle: z.object({ id: bundle, bytes: z.instanceof<new () => Uint8Array>(Uint8Array) }),
+  /** The caller picks the id, which is what makes this safe to repeat. */
+  submit: z.object({ id: jobId, settings: SETTINGS }),
   job: oneJob,
   progress: oneJob,
   wait: oneJob,
   kill: oneJob,
   restart: oneJob.extend({ id: jobId }),
+  /** With `follow`, the answer waits until there is something to say. */
   logs: oneJob.extend({ cursor: name.optional(), follow: z.boolean().optional() }),
 
   register: z.object({
@@ -97,13 +101,18 @@ const PARAMS: Record<Method, z.ZodType> = {
     host: name,
     location,
     capacity: z.object({ cpus, memoryMb }),
+    /** The address at which other workers reach this one, or '' if it is on the master's host. */
     address: z.string().max(256),
     leaving: z.boolean(),
-    processes: z.array(z.tuple([id, id])),
+    /** All that it has been told to start, until their ends have been reported and answered. */
+    processes: z.array(z.tuple([id, id]).readonly()),
+    /** Those that it keeps a folder for. */
     jobs: z.array(id),
   }),
+  /** A worker sends one at a time, so that a process's last lines always come before its end. */
   report: z.object({
     number: z.int(),
+    /** Each is a job's id, a source and a text. */
     lines: z.array(z.tuple([z.string(), z.string(), z.string()])),
     exits: z.array(z.tuple([z.string(), z.string(), exit])),
   }),
@@ -112,18 +121,24 @@ const PARAMS: Record<Method, z.ZodType> = {
 
   subscribe: SETUP.extend({
     id: jobId,
-    settings,
+    settings: SETTINGS,
+    /** How long the job outlives its driver's link. */
     failoverMs: duration,
+    /** Once true, a master that does not know the job must refuse it. */
     subscribedBefore: z.boolean(),
-    running: evaluatorIds,
+    /** The evaluators that the driver takes to be running. */
+    running: evaluatorIds.readonly(),
   }),
   launch: z.object({
-    ids: evaluatorIds.min(1).refine((ids) => new Set(ids).size === ids.length, 'must all differ'),
+    ids: evaluatorIds
+      .min(1)
+      .refine((ids) => new Set(ids).size === ids.length, 'must all differ')
+      .readonly(),
     request: z.object({
       cpus: cpus.optional(),
       memoryMb: memoryMb.optional(),
-      locations: z.array(location).max(1000).optional(),
-      hosts: z.array(name).max(LIMITS.workers).optional(),
+      locations: z.array(location).max(1000).readonly().optional(),
+      hosts: z.array(name).max(LIMITS.workers).readonly().optional(),
       offer: z.object({ id, refuseMs: duration.optional() }).optional(),
     }),
   }),
@@ -134,19 +149,23 @@ const PARAMS: Record<Method, z.ZodType> = {
     z.object({ type: z.literal('decline'), id, refuseMs: duration.optional() }),
   ]),
   // The master only passes it on.
-  publish: z.object({ status: z.looseObject({}) }),
+  publish: z.object({ status: z.looseObject({}) as z.ZodType as z.ZodType<JobStatus> }),
   unsubscribe: nothing,
 };
+
+export type Method = keyof typeof PARAMS;
+export type Params<M extends Method> = z.infer<(typeof PARAMS)[M]>;
+export type EvaluatorSetup = z.infer<typeof SETUP>;
 
 export function isMethod(method: unknown): method is Method {
   return typeof method === 'string' && Object.hasOwn(PARAMS, method);
 }
 
 export function checkParams<M extends Method>(method: M, params: unknown): Params<M> {
-  return check(PARAMS[method], params) as Params<M>;
+  return check<unknown>(PARAMS[method], params) as Params<M>;
 }
 
-export function check(schema: z.ZodType, value: unknown): unknown {
+export function check<T>(schema: z.ZodType<T>, value: unknown): T {
   const { data, error } = schema.safeParse(value);
   if (!error) return data;
   const [{ path, message }] = error.issues;
