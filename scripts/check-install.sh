@@ -21,6 +21,13 @@ check_example() {
   expect_output '["Hello","Hello","Hello","Hello"]' npx shoal run two-groups.ts
 }
 
+# check_bundle IMPORTS BYTES: a browser bundle of these imports from the codec gzips to fewer bytes.
+check_bundle() {
+  local size
+  size=$(echo "export { $1 } from '@shoal/codec'" | "$repository/node_modules/.bin/esbuild" --bundle --minify --format=esm | gzip | wc -c)
+  ((size < $2)) || { echo "expected a bundle of $1 under $2 bytes, found $size" >&2; exit 1; }
+}
+
 cd "$repository"
 npm pack --silent --pack-destination "$work" . ./packages/codec >/dev/null
 
@@ -40,5 +47,22 @@ check_example
 install_into 'codec alone' "$work"/shoal-codec-*.tgz
 expect_output 'Map(1) { 1n => -0 }' node --input-type=module \
   -e "import { decode, encode } from '@shoal/codec'; console.log(decode(encode(new Map([[1n, -0]]))))"
+expect_output '[ 1, /x/g ]' node --input-type=module -e "import { decodeMessages, encode } from '@shoal/codec';
+  const values = [];
+  for await (const value of decodeMessages(new Blob([encode(1), encode(/x/g)]).stream())) values.push(value);
+  console.log(values)"
+"$repository/node_modules/.bin/publint" run --strict "$work"/shoal-codec-*.tgz
+cat >page.mts <<'END'
+import { createCodec, decode, decodeMessages, encode } from '@shoal/codec';
+const socket = new WebSocket('/');
+socket.send(encode(1));
+socket.send(createCodec<number>({ portable: true }).encode(1));
+socket.onmessage = ({ data }: MessageEvent<ArrayBuffer>) => decode(data);
+const { body } = await fetch('/', { method: 'POST', body: encode(1) });
+if (body) for await (const value of decodeMessages(body)) console.log(value);
+END
+"$repository/node_modules/.bin/tsc" --noEmit --strict --target es2023 --module nodenext --lib es2023,dom page.mts
+check_bundle 'decode' 7000
+check_bundle 'decode, encode' 19000
 
 echo 'Installs from the tarball and from git work, and so does the codec alone.'

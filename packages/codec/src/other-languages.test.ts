@@ -86,6 +86,7 @@ describe('a portable codec', () => {
     ['Float32Array', new Float32Array(1)],
     ['Buffer', Buffer.alloc(1)],
     ['a RegExp', /x/],
+    ['an Extension', new Extension(-2, new Uint8Array(1))],
     ['a URL', new URL('a:b')],
     ['an Extension', new Extension(5, new Uint8Array(1))],
   ])('refuses %s with its path', (what, owner) => {

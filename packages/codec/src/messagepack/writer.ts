@@ -29,7 +29,7 @@ const TAGGED_KINDS: Record<number, string> = {
   [Tag.bareObject]: 'an object without a prototype',
   [Tag.escapedString]: 'a lone surrogate',
   [Tag.escapedKeys]: 'a key with a lone surrogate',
-  [Tag.extension]: 'an Extension whose type has another meaning',
+  [Tag.extension]: 'an Extension whose type is reserved or has another meaning',
   [Tag.regExp]: 'a RegExp',
   [Tag.url]: 'a URL',
   [Tag.undefined]: 'undefined',
@@ -176,7 +176,8 @@ class MessageWriter extends Walk {
       type === TIMESTAMP_TYPE ||
       this.settings.registry.extensionByType.has(type) ||
       (data.length === 1 && (type === TAG_TYPE || (type === UNDEFINED_TYPE && data[0] === 0)));
-    if (taken) this.tagged(extension, Tag.extension, [type, data], depth);
+    // MessagePack reserves the negative types, and other decoders may refuse them.
+    if (taken || (type < 0 && this.settings.portable)) this.tagged(extension, Tag.extension, [type, data], depth);
     else this.registered(extension, type, data);
   }
 
