@@ -164,16 +164,18 @@ class TapeReader extends Reading implements FieldSource {
   private float64List(length: number, depth: number): number[] {
     this.enter(length, depth);
     const at = this.take(8 * length);
+    const { view } = this;
     const list = new Array(length);
-    for (let i = 0; i < length; i++) list[i] = this.view.getFloat64(at + 8 * i, true);
+    for (let i = 0; i < length; i++) list[i] = view.getFloat64(at + 8 * i, true);
     return list;
   }
 
   private int32List(length: number, depth: number): number[] {
     this.enter(length, depth);
     const at = this.take(4 * length);
+    const { view } = this;
     const list = new Array(length);
-    for (let i = 0; i < length; i++) list[i] = this.view.getInt32(at + 4 * i, true);
+    for (let i = 0; i < length; i++) list[i] = view.getInt32(at + 4 * i, true);
     return list;
   }
 

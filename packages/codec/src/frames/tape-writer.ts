@@ -7,7 +7,7 @@ import { refuseHole, refuseNamedProperties, refuseSymbolKeys } from '../values/r
 import { DEFAULT_SETTINGS, type Settings } from '../values/settings.ts';
 import { MAX_SHAPE_KEYS } from '../values/shapes.ts';
 import { Tag } from '../values/tagged.ts';
-import { Walk } from '../values/walk.ts';
+import { peek, Walk } from '../values/walk.ts';
 import {
   type Allocate,
   type Frame,
@@ -98,8 +98,7 @@ class TapeWriter extends Walk implements FieldSink {
     const { length } = array;
     this.enter(array, depth);
     this.spend(length);
-    const listed = length >= 8 && (this.int32List(array, length) || this.float64List(array, length));
-    if (!listed) this.elements(array, length, depth);
+    if (length < 8 || !this.numberList(array, length)) this.elements(array, length, depth);
     refuseNamedProperties(array, length);
   }
 
@@ -127,11 +126,16 @@ class TapeWriter extends Walk implements FieldSink {
     }
   }
 
-  // Each kind of list has its own loop, so that the engine keeps its numbers unboxed. Each writes nothing, and says so,
-  // unless every element is of its kind.
+  /** Writes nothing, and says so, unless every element is a number. */
+  private numberList(array: unknown[], length: number): boolean {
+    const first = peek(array);
+    if (typeof first !== 'number') return false;
+    return (isInt32(first) && this.int32List(array, length)) || this.float64List(array, length);
+  }
+
+  // Each kind of list has its own loop, so that the engine keeps its numbers unboxed.
   private int32List(array: unknown[], length: number): boolean {
-    const first = array[0];
-    const start = typeof first === 'number' && isInt32(first) ? this.openList(Op.INT32_LIST, length, 4) : -1;
+    const start = this.openList(Op.INT32_LIST, length, 4);
     if (start < 0) return false;
     const { view } = this.tape;
     for (let i = 0; i < length; i++) {
@@ -143,7 +147,7 @@ class TapeWriter extends Walk implements FieldSink {
   }
 
   private float64List(array: unknown[], length: number): boolean {
-    const start = typeof array[0] === 'number' ? this.openList(Op.FLOAT64_LIST, length, 8) : -1;
+    const start = this.openList(Op.FLOAT64_LIST, length, 8);
     if (start < 0) return false;
     const { view } = this.tape;
     for (let i = 0; i < length; i++) {

@@ -13,7 +13,7 @@ export type Scalar = string | number | boolean | bigint | null | undefined;
 type Reserve = (size: number) => { target: Uint8Array; position: number };
 type Pack = (value: Scalar | Packer) => void;
 
-/** One message on its way through msgpackr. Packing the packer itself emits the head that it holds. */
+/** One message on its way through msgpackr. Packing the packer itself emits the head or the bytes that it holds. */
 export class Packer {
   /** Packs one scalar. */
   pack: Pack = ignore;
@@ -33,56 +33,65 @@ export class Packer {
     return copyBytes(arena, arena.start, arena.end);
   }
 
-  /** A format byte, a big-endian operand, and bytes to go as they are. */
-  head(format: number, operand: number, operandSize: number, body?: Uint8Array): void {
+  /** A format byte and a big-endian operand. */
+  head(format: number, operand = 0, operandSize = 0): void {
     this.format = format;
     this.operand = operand;
     this.operandSize = operandSize;
-    this.body = body;
     this.pack(this);
   }
 
+  /** Bytes to go as they are. */
+  bytes(body: Uint8Array): void {
+    this.body = body;
+    this.pack(this);
+    this.body = undefined;
+  }
+
   array(length: number): void {
-    if (length < 16) this.head(0x90 + length, 0, 0);
+    if (length < 16) this.head(0x90 + length);
     else this.wide(0xdc, length);
   }
 
   map(size: number): void {
-    if (size < 16) this.head(0x80 + size, 0, 0);
+    if (size < 16) this.head(0x80 + size);
     else this.wide(0xde, size);
   }
 
   bin(bytes: Uint8Array): void {
-    if (bytes.length < 0x100) this.head(0xc4, bytes.length, 1, bytes);
-    else this.wide(0xc5, bytes.length, bytes);
+    if (bytes.length < 0x100) this.head(0xc4, bytes.length, 1);
+    else this.wide(0xc5, bytes.length);
+    this.bytes(bytes);
   }
 
   ext(type: number, data: Uint8Array): void {
     const fixed = [1, 2, 4, 8, 16].indexOf(data.length);
     if (fixed < 0 && data.length < 0x100) this.head(0xc7, data.length, 1);
     else if (fixed < 0) this.wide(0xc8, data.length);
-    else this.head(0xd4 + fixed, 0, 0);
-    this.head(type & 0xff, 0, 0, data);
+    else this.head(0xd4 + fixed);
+    this.head(type & 0xff);
+    this.bytes(data);
   }
 
   /** `format` has a 16-bit size, and the one after it a 32-bit size. */
-  private wide(format: number, size: number, body?: Uint8Array): void {
-    if (size < 0x10000) this.head(format, size, 2, body);
-    else this.head(format + 1, size, 4, body);
+  private wide(format: number, size: number): void {
+    if (size < 0x10000) this.head(format, size, 2);
+    else this.head(format + 1, size, 4);
   }
 
   /** For msgpackr to call. */
   emit(reserve: Reserve, pack: Pack): void {
     if (this.walk !== undefined) {
       this.start(this.walk, reserve, pack);
-      return;
+    } else if (this.body !== undefined) {
+      const { target, position } = reserve(this.body.length);
+      target.set(this.body, position);
+    } else {
+      const size = this.operandSize;
+      const { target, position } = reserve(1 + size);
+      target[position] = this.format;
+      for (let i = 0; i < size; i++) target[position + size - i] = this.operand >>> (8 * i);
     }
-    const body = this.body;
-    const size = this.operandSize;
-    const { target, position } = reserve(1 + size + (body === undefined ? 0 : body.length));
-    target[position] = this.format;
-    for (let i = 0; i < size; i++) target[position + size - i] = this.operand >>> (8 * i);
-    if (body !== undefined) target.set(body, position + 1 + size);
   }
 
   private start(walk: () => void, reserve: Reserve, pack: Pack): void {

@@ -152,3 +152,17 @@ test("the application's own use of msgpackr neither disturbs nor is disturbed", 
   expect(decode(encode('é'.repeat(100)))).toBe('é'.repeat(100));
   expect(unpack(theirs)).toEqual({ at: 'theirs' });
 });
+
+test('a long array of numbers has the bytes that msgpackr gives it', () => {
+  const edges = [0, 5, 7, 8, 15, 16, 24, 31, 32, 53].flatMap((bits) =>
+    [-1, 0, 1].flatMap((d) => [2 ** bits + d, d - 2 ** bits]),
+  );
+  const number = fc.oneof(
+    fc.constantFrom(...edges),
+    fc.integer(),
+    fc.double().filter((x) => !Object.is(x, -0)),
+  );
+  const same = (numbers) => deepStrictEqual(Buffer.from(encode(numbers)), pack(numbers));
+  same(new Array(100).fill(edges).flat());
+  fc.assert(fc.property(fc.array(number, { minLength: 16 }), same), { seed: 13 });
+});

@@ -7,14 +7,14 @@ import { keyStep, partStep, within, withPath } from '../values/refusal.ts';
 import { refuseHole, refuseNamedProperties, refuseSymbolKeys } from '../values/refused-properties.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../values/settings.ts';
 import { pairsToParts, Tag } from '../values/tagged.ts';
-import { Walk } from '../values/walk.ts';
-import { isFloat, packFloatRun } from './float-run.ts';
+import { peek, Walk } from '../values/walk.ts';
+import { packNumbers } from './number-run.ts';
 import { Packer } from './packer.ts';
 import { timestampFromDate } from './timestamp.ts';
 
-const NEGATIVE_ZERO = Uint8Array.of(0x80, 0, 0, 0, 0, 0, 0, 0);
-/** With fewer elements left, floats cost less one by one. */
-const FLOAT_RUN_ROOM = 16;
+const NEGATIVE_ZERO = Uint8Array.of(0xcb, 0x80, 0, 0, 0, 0, 0, 0, 0);
+/** In a shorter array, numbers cost less one by one. */
+const NUMBER_RUN_LENGTH = 16;
 /** An object with more keys may be a hash table, over which for-in is slow. */
 const FEW_KEYS = 16;
 const MAX_SAFE = BigInt(Number.MAX_SAFE_INTEGER);
@@ -44,7 +44,7 @@ function notPortable(tag: number, parts: unknown[]): CodecError {
 class MessageWriter extends Walk {
   private readonly packer = new Packer();
   /** A lower bound on the output, to refuse an oversized value before the packer allocates for it. */
-  private bytes = 0;
+  private weight = 0;
 
   write(value: unknown): Uint8Array<ArrayBuffer> {
     return this.packer.run(() => this.value(value, 0), this.limits);
@@ -60,8 +60,8 @@ class MessageWriter extends Walk {
   }
 
   private weigh(bytes: number): void {
-    this.bytes += bytes;
-    if (this.bytes > this.limits.maxBytes) throw overLimit(this.limits, 'maxBytes');
+    this.weight += bytes;
+    if (this.weight > this.limits.maxBytes) throw overLimit(this.limits, 'maxBytes');
   }
 
   /** UTF-8 has no spelling for a lone surrogate, but JSON does. */
@@ -72,7 +72,7 @@ class MessageWriter extends Walk {
   }
 
   private number(value: number): void {
-    if (Object.is(value, -0)) this.packer.head(0xcb, 0, 0, NEGATIVE_ZERO);
+    if (Object.is(value, -0)) this.packer.bytes(NEGATIVE_ZERO);
     // msgpackr writes an integer beyond 32 bits as a float, which a typed language does not read as an integer.
     else if ((value | 0) !== value && this.settings.portable && isWideInteger(value)) this.packer.pack(BigInt(value));
     else this.packer.pack(value);
@@ -96,22 +96,13 @@ class MessageWriter extends Walk {
     this.enter(array, depth);
     this.spend(length);
     this.packer.array(length);
-    let i = 0;
+    const hasRun = length >= NUMBER_RUN_LENGTH && !this.settings.portable && typeof peek(array) === 'number';
+    let i = hasRun ? packNumbers(this.packer, array, length) : 0;
     try {
-      while (i < length) {
+      for (; i < length; i++) {
         const element = array[i];
-        if (typeof element === 'number' && element > 0 && (element | 0) === element) {
-          this.packer.pack(element | 0);
-          i++;
-          continue;
-        }
-        if (length - i >= FLOAT_RUN_ROOM && isFloat(element)) {
-          i += packFloatRun(this.packer, element, array, i, length);
-          continue;
-        }
         if (element === undefined) refuseHole(array, i);
         this.value(element, depth + 1);
-        i++;
       }
     } catch (thrown) {
       throw within(thrown, array, `[${i}]`);

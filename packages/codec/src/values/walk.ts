@@ -24,6 +24,11 @@ function builtInName(prototype: object): string | undefined {
     : undefined;
 }
 
+/** The first element. A subscript that meets all kinds of array makes V8 box the numbers of the caller's arrays. */
+export function peek(array: unknown[]): unknown {
+  return Array.prototype.at.call(array, 0);
+}
+
 /** Shallow values, which are most values, skip the search for cycles. */
 const CYCLE_SEARCH_DEPTH = 6;
 
