@@ -109,6 +109,19 @@ test('rows work where compiling is forbidden', () => {
   expect(construct).toHaveBeenCalledTimes(3);
 });
 
+test('shapes that each have a small share of the objects are not compiled', () => {
+  const construct = vi.fn(Reflect.construct);
+  vi.stubGlobal('Function', new Proxy(Function, { construct }));
+  const value = Array.from({ length: 100 * 250 }, (_, i) => ({ [`rare${i % 100}`]: i }));
+  deepStrictEqual(decodeFrame(encodeFrame(value)), value);
+  expect(construct).not.toHaveBeenCalled();
+});
+
+test('texts may be cut in any way', () => {
+  const header = encode([1, [['unmet']], ['é'.repeat(20), 'ü', 'x'], Uint8Array.of(0x83, 0x54, 0x41, 0x41)]);
+  expect(decodeFrame({ header, segments: [] })).toEqual(['é'.repeat(20), 'ü', 'x']);
+});
+
 test('segments must be the ones the header describes', () => {
   const { header, segments } = encodeFrame(new Uint8Array(5000));
   const codes = [[], [new Uint8Array(4999)], [new Uint8Array(5001)], [...segments, ...segments]].map(

@@ -2,7 +2,6 @@ import { type CodecError, malformed } from '../codec-error.ts';
 import { keepLayout } from '../keep-layout.ts';
 import { DEFAULT_LIMITS, type Limits } from '../limits.ts';
 import { MessageReader } from '../messagepack/reader.ts';
-import { readTextAt } from '../messagepack/text.ts';
 import { headSize, isArray, memberCount } from '../messagepack/tokens.ts';
 import { allocateMemory, type Memory } from '../values/memory.ts';
 import { DEFAULT_SETTINGS } from '../values/settings.ts';
@@ -34,7 +33,11 @@ class HeaderReader extends MessageReader {
     const layouts = new Array<Layout>(shapeCount);
     for (let i = 0; i < shapeCount; i++) layouts[i] = this.layout();
     const texts = new Array<string>(this.length(1));
-    for (let i = 0; i < texts.length; i++) texts[i] = this.wholeText();
+    for (let i = 0; i < texts.length; i++) {
+      const text = this.value(2);
+      if (typeof text !== 'string') throw wrongFields();
+      texts[i] = text;
+    }
     const format = this.bytes[this.take(1)];
     if (format < 0xc4 || format > 0xc6) throw wrongFields();
     const tapeStart = this.take(this.unsigned(format - 0xc4));
@@ -51,17 +54,6 @@ class HeaderReader extends MessageReader {
     const length = memberCount(this.view, at, format);
     this.enter(length, depth);
     return length;
-  }
-
-  private wholeText(): string {
-    const format = this.bytes[this.position];
-    if (format === 0xd9) {
-      this.take(1);
-      return readTextAt(this.bytes, this.take(this.unsigned(0)), this.position);
-    }
-    const text = this.value(2);
-    if (typeof text !== 'string') throw wrongFields();
-    return text;
   }
 
   private layout(): Layout {

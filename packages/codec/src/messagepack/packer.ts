@@ -26,9 +26,13 @@ export class Packer {
   /** Runs `walk`, which feeds this packer. The result is a copy, out of msgpackr's arena. */
   run(walk: () => void, limits: Limits): Uint8Array<ArrayBuffer> {
     this.walk = walk;
-    const arena = packr.pack(this, REUSE_BUFFER_MODE | RESET_BUFFER_MODE) as Uint8Array as Arena;
-    // Later, because this call may itself be running inside somebody's msgpackr extension.
-    if (arena.length > KEPT_ARENA_BYTES) queueMicrotask(releaseArena);
+    let arena: Arena | undefined;
+    try {
+      arena = packr.pack(this, REUSE_BUFFER_MODE | RESET_BUFFER_MODE) as Uint8Array as Arena;
+    } finally {
+      // Later, because this call may itself be running inside somebody's msgpackr extension.
+      if (arena === undefined || arena.length > KEPT_ARENA_BYTES) queueMicrotask(releaseArena);
+    }
     if (arena.end - arena.start > limits.maxBytes) throw overLimit(limits, 'maxBytes');
     return copyBytes(arena, arena.start, arena.end);
   }

@@ -13,7 +13,7 @@ import { DEFAULT_SETTINGS, type Settings } from '../values/settings.ts';
 import { emptyShape, MAX_SHAPE_KEYS, type Shape } from '../values/shapes.ts';
 import { fromParts, mapFromParts, pairsToParts } from '../values/tagged.ts';
 import { knownKey, learnKey } from './keys.ts';
-import { blankedStretch, readText, readTextAt, SHORT_TEXT_BYTES, surplusBytes } from './text.ts';
+import { blankedStretch, readLongText, readText, SHORT_TEXT_BYTES, surplusBytes } from './text.ts';
 import { dateFromTimestamp } from './timestamp.ts';
 import { isString, unsignedAt } from './tokens.ts';
 
@@ -134,7 +134,7 @@ export class MessageReader extends Reading {
     const start = this.take(size);
     const end = start + size;
     if (end > this.textEnd) {
-      if (size > SHORT_TEXT_BYTES) return readTextAt(this.bytes, start, end);
+      if (size > SHORT_TEXT_BYTES) return readLongText(this.bytes, start, end);
       this.openStretch(start, size);
     }
     const first = start - this.textShift;

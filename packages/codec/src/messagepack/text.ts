@@ -25,7 +25,7 @@ export function readText(bytes: Uint8Array): string {
   }
 }
 
-export function readTextAt(bytes: Uint8Array, start: number, end: number): string {
+export function readLongText(bytes: Uint8Array, start: number, end: number): string {
   // Browsers refuse to decode shared memory.
   return readText(bytes.buffer instanceof ArrayBuffer ? bytes.subarray(start, end) : bytes.slice(start, end));
 }

@@ -73,6 +73,7 @@ test.each(
   Object.entries({
     'an array': (chunks) => chunks,
     'one piece': (chunks) => Buffer.concat(chunks),
+    'an ArrayBuffer': (chunks) => new Uint8Array(Buffer.concat(chunks)).buffer,
     'a Node stream': (chunks) => Readable.from(chunks),
     'a web stream': (chunks) => new Blob(chunks).stream(),
     'a web stream that is not iterable': (chunks) => readerOnly(new Blob(chunks).stream()),

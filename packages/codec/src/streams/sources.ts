@@ -11,8 +11,8 @@ interface WebStream {
   };
 }
 
-/** Chunks of bytes, such as a Node stream, the body of a response, or an array. */
-export type ByteSource = AsyncIterable<Bytes> | Iterable<Bytes> | WebStream;
+/** Chunks of bytes, such as a Node stream, the body of a response, or an array. Or all the bytes at once. */
+export type ByteSource = AsyncIterable<Bytes> | Iterable<Bytes> | WebStream | ArrayBuffer | ArrayBufferView;
 
 async function* chunksOfWebStream(stream: WebStream): AsyncGenerator<Bytes> {
   const reader = stream.getReader();
@@ -25,7 +25,7 @@ async function* chunksOfWebStream(stream: WebStream): AsyncGenerator<Bytes> {
 }
 
 function chunksOf(source: ByteSource): AsyncIterable<Bytes> | Iterable<Bytes> {
-  if (ArrayBuffer.isView(source)) return [source];
+  if (ArrayBuffer.isView(source) || source instanceof ArrayBuffer) return [source];
   if (typeof source === 'object' && source !== null) {
     if (Symbol.asyncIterator in source || Symbol.iterator in source) return source;
     if ('getReader' in source) return chunksOfWebStream(source);

@@ -17,7 +17,7 @@ export interface ExtensionEntry<T = unknown> {
   type: number;
   class: { prototype: T };
   encode(instance: T): Uint8Array;
-  /** `data` is a copy, to keep. */
+  /** `data` is this function's to keep. */
   decode(data: Uint8Array<ArrayBuffer>): T;
 }
 
