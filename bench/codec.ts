@@ -2,6 +2,8 @@
 import { deepStrictEqual } from 'node:assert';
 import { deserialize, serialize } from 'node:v8';
 import { decodeFrame, encodeFrame } from 'shoal/codec';
+import { sample } from './codecs/side.ts';
+import { times } from './codecs/values.ts';
 
 export interface CodecTiming {
   name: string;
@@ -15,10 +17,6 @@ const WARM_UP_MS = 150;
 /** Long enough for each side to pay for collecting its own garbage, not the other's. */
 const SAMPLE_MS = 40;
 const SAMPLES = 7;
-
-function times<T>(length: number, make: (i: number) => T): T[] {
-  return Array.from({ length }, (_, i) => make(i));
-}
 
 function row(i: number): object {
   return { id: i, name: `row-${i}`, score: i * 0.37, ok: i % 2 === 0 };
@@ -78,21 +76,11 @@ function throughV8(value: unknown): unknown {
   return deserialize(transport(serialize(value)));
 }
 
-/** Microseconds a call, over at least `ms` milliseconds of calls. */
-function sample(roundTrip: (value: unknown) => unknown, value: unknown, ms: number): number {
-  const start = performance.now();
-  for (let calls = 1; ; calls++) {
-    roundTrip(value);
-    const elapsed = performance.now() - start;
-    if (elapsed >= ms) return (elapsed * 1000) / calls;
-  }
-}
-
 /** The two sides take turns, so that a change in the machine's load reaches both. */
 function measureValue(value: unknown): Pick<CodecTiming, 'shoal' | 'v8'> {
   const sides = [throughShoal, throughV8];
-  for (const side of sides) sample(side, value, WARM_UP_MS);
-  const rounds = times(SAMPLES, () => sides.map((side) => sample(side, value, SAMPLE_MS)));
+  for (const side of sides) sample(side, [value], WARM_UP_MS);
+  const rounds = times(SAMPLES, () => sides.map((side) => sample(side, [value], SAMPLE_MS)));
   for (const side of sides) deepStrictEqual(side(value), value);
   return { shoal: rounds.map(([shoal]) => shoal), v8: rounds.map(([, v8]) => v8) };
 }

@@ -34,6 +34,7 @@ export const TARGETS = {
   S1: 'One host, as written',
   S2: 'One host, in place',
   S3: 'Solvers',
+  C1: 'The codec alone',
   P1: 'Broadcast across hosts',
   P2: 'allReduce across hosts',
   P5: 'Broadcast of row objects',
