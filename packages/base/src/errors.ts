@@ -71,6 +71,15 @@ export class ShoalError extends Error {
 }
 ShoalError.prototype.name = 'ShoalError';
 
+/** What `action` returns, or undefined if it throws: for a failure that is expected, and needs no report. */
+export function tryCall<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,9 +1,8 @@
 export { checkDuration, checkInteger, checkName, checkOptionNames, invalid, listNames } from './arguments.ts';
 export { type Deferred, deferred } from './deferred.ts';
 export { entryUrl } from './entry-url.ts';
-export { type ErrorCode, messageOf, ShoalError } from './errors.ts';
+export { type ErrorCode, messageOf, ShoalError, tryCall } from './errors.ts';
 export { Fifo } from './fifo.ts';
-export { groupBy } from './group-by.ts';
 export {
   abortError,
   CALL_OPTIONS,
@@ -13,4 +12,5 @@ export {
   watchCall,
 } from './interruption.ts';
 export { matchesLocation, normalizeLocation, patternsMatching } from './location.ts';
+export { getOrInsert, groupBy } from './maps.ts';
 export { Watchdog } from './watchdog.ts';

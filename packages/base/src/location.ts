@@ -1,7 +1,7 @@
 import { ShoalError } from './errors.ts';
 
 /** The segments of a location or pattern. A trailing `*` adds nothing, since a pattern covers all that lies below it. */
-export function segmentsOf(text: string): string[] {
+function segmentsOf(text: string): string[] {
   if (typeof text !== 'string') {
     throw new ShoalError('INVALID_ARGUMENT', `Expected a location such as '/dc1/rack2', got ${typeof text}`);
   }

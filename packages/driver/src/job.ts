@@ -13,19 +13,18 @@ export function defineJob<R>(main: (driver: Driver) => Promise<R>, options: JobO
 
 /** Resolves with what `main` returned, once its tasks have ended and its evaluators are gone. */
 export async function runJob<R>(job: Job<R>, options: RunOptions = {}): Promise<R> {
-  refuseRestarts(options);
-  refuseNestedJob();
+  checkEmbeddable(options);
   return (await import('./run.ts')).runToEnd(job, options);
 }
 
 /** A driver that lives until closed: for servers and tests. */
 export async function startDriver(options: EmbeddedOptions = {}): Promise<StartedDriver> {
-  refuseRestarts(options);
-  refuseNestedJob();
+  checkEmbeddable(options);
   return (await import('./run.ts')).start(options);
 }
 
-function refuseRestarts({ restarts }: JobOptions): void {
+function checkEmbeddable({ restarts }: JobOptions): void {
   if (restarts)
     throw invalid('restarts', "left to `shoal run`, because this driver is in the caller's process", restarts);
+  refuseNestedJob();
 }

@@ -9,7 +9,6 @@ export type {
   EvaluatorBoot,
   EvaluatorGreeting,
   Eviction,
-  FromEvaluator,
   JobBoot,
   LivenessProxyGreeting,
   Probe,

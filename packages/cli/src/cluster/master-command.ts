@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { messageOf, ShoalError } from '@shoal/base';
+import { messageOf, ShoalError, tryCall } from '@shoal/base';
 import { type Credentials, type MasterOptions, startMaster } from '@shoal/cluster';
 import { importModule } from '@shoal/task';
 import { onInterrupt } from '../interrupts.ts';
@@ -48,12 +48,9 @@ export async function runMaster(flags: MasterFlags): Promise<void> {
 
 function readCredentials(path: string): Credentials {
   const text = readText(path);
-  try {
-    const credentials = JSON.parse(text);
-    if (credentials?.constructor === Object) return credentials;
-  } catch {
-    // The parser's message would quote the secrets.
-  }
+  // The parser's message would quote the secrets.
+  const credentials = tryCall(() => JSON.parse(text));
+  if (credentials?.constructor === Object) return credentials;
   throw new ShoalError('INVALID_ARGUMENT', `${path} must hold a JSON object, such as {"alice": "SECRET"}`);
 }
 

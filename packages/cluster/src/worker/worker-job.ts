@@ -11,7 +11,7 @@ import { DRIVER_SOURCE } from '../protocol/views.ts';
 /** What a job needs of its worker. */
 export interface WorkerContext {
   readonly site: { readonly host: string; readonly location: string; readonly machine: string };
-  readonly masters: Pick<DriverBoot['supervisor'], 'addresses' | 'patienceMs'>;
+  readonly masters: Pick<DriverBoot['supervisor'], 'addresses' | 'giveUpAfterMs'>;
   /** The master's host, as this worker reaches it. */
   masterHost(): string;
   workingFolder?(code: string): string | undefined;

@@ -163,7 +163,7 @@ class RunningWorker {
       this.jobs.get(jobId) ??
       new WorkerJob(bundle, join(folder, jobId), {
         site: { host, location, machine },
-        masters: { addresses: endpoint.addresses, patienceMs: masterTimeoutMs },
+        masters: { addresses: endpoint.addresses, giveUpAfterMs: masterTimeoutMs },
         masterHost: () => this.masterHost,
         workingFolder: this.config.workingFolder,
         unpack: (id) => bundles.unpack(id, () => this.link.call('getBundle', { id })),

@@ -1,5 +1,5 @@
-import { inspect } from 'node:util';
-import { checkOptionNames, normalizeLocation, ShoalError } from '@shoal/base';
+import { checkOptionNames, getOrInsert, normalizeLocation, ShoalError } from '@shoal/base';
+import { refuse } from '../files/file-split.ts';
 import { LoadTree, NO_SLOT } from './load-tree.ts';
 import { type Item, Placer } from './placer.ts';
 import { type Area, type EvaluatorSite, Topology } from './topology.ts';
@@ -32,7 +32,8 @@ export function assignPartitions(
 ): number[] {
   checkOptionNames(options, ['keep', 'capacity']);
   const { keep = [], capacity = Infinity } = options;
-  checkArguments(partitions, evaluators, capacity);
+  checkPartitions(partitions);
+  checkEvaluators(evaluators, capacity);
   const topology = new Topology(evaluators);
   const tree = new LoadTree(topology.evaluatorAt, capacity);
   const usualSize = meanSize(partitions);
@@ -50,8 +51,8 @@ export function assignPartitions(
       slots[index] = slot;
       tree.add(slot, size);
     } else if (area) {
-      if (!waiting.has(area)) waiting.set(area, []);
-      waiting.get(area)?.push({ index, size, area, localSlots: topology.slotsOn(hosts, area), slot: NO_SLOT });
+      const item = { index, size, area, localSlots: topology.slotsOn(hosts, area), slot: NO_SLOT };
+      getOrInsert(waiting, area, () => []).push(item);
     }
   }
 
@@ -69,12 +70,7 @@ export function meanSize(partitions: readonly Partition<unknown>[]): number {
   return sized.reduce((sum, { size = 0 }) => sum + size / sized.length, 0) || 1;
 }
 
-function checkArguments(
-  partitions: readonly Partition<unknown>[],
-  evaluators: readonly EvaluatorSite[],
-  capacity: number,
-): void {
-  checkPartitions(partitions);
+function checkEvaluators(evaluators: readonly EvaluatorSite[], capacity: number): void {
   if (!Array.isArray(evaluators)) refuse('an array of evaluators', evaluators);
   if (capacity !== Infinity && !(Number.isInteger(capacity) && capacity > 0)) {
     refuse('capacity to be a whole number above 0', capacity);
@@ -94,10 +90,6 @@ export function checkPartitions(partitions: readonly Partition<unknown>[]): void
       refuse(`the hosts of partition ${index} to be an array of names`, hosts);
     }
   }
-}
-
-function refuse(expected: string, got: unknown): never {
-  throw new ShoalError('INVALID_ARGUMENT', `Expected ${expected}, got ${inspect(got, { depth: 0 })}`);
 }
 
 function unplaceable(

@@ -30,7 +30,7 @@ export class Placer {
   readonly #topology: Topology;
   readonly #tree: LoadTree;
   readonly #itemsBySlot: Set<Item>[];
-  /** Slots and ranges that a search has been through. After a failure they stay, since they difference to no room. */
+  /** Slots and ranges that a search has been through. After a failure they stay, since they lead to no room. */
   readonly #searched = new Set<number | SlotRange>();
   #steps = SEARCH_STEPS;
   #fairLoad = 0;
@@ -42,7 +42,7 @@ export class Placer {
     this.#itemsBySlot = topology.evaluatorAt.map(() => new Set());
   }
 
-  /** Places the items of one area, after those of every area inside it. A item keeps `NO_SLOT` if all are full. */
+  /** Places the items of one area, after those of every area inside it. An item keeps `NO_SLOT` if all are full. */
   fill(items: Item[]): void {
     items.sort((a, b) => b.size - a.size || Math.sign(b.localSlots.length) - Math.sign(a.localSlots.length));
     if (items.some((item) => item.localSlots.length > 0)) this.#measureFairShare(items);

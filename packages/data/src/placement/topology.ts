@@ -1,4 +1,4 @@
-import { normalizeLocation, patternsMatching } from '@shoal/base';
+import { getOrInsert, normalizeLocation, patternsMatching } from '@shoal/base';
 
 /** Where an evaluator runs. */
 export interface EvaluatorSite {
@@ -72,10 +72,9 @@ export class Topology {
   }
 
   #extendHost(host: string, slot: number): void {
-    const ranges = this.#hosts.get(host) ?? [];
+    const ranges = getOrInsert(this.#hosts, host, () => []);
     const last = ranges.at(-1);
     if (last?.end === slot) last.end++;
     else ranges.push({ start: slot, end: slot + 1 });
-    this.#hosts.set(host, ranges);
   }
 }

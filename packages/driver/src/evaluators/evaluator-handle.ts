@@ -3,10 +3,10 @@ import type { Exit } from '@shoal/host';
 import type {
   Contact,
   EvaluatorGreeting,
-  FromEvaluator,
   ObservationReport,
   Probe,
   TaskDefinition,
+  ToDriver,
   ToEvaluator,
 } from '@shoal/task';
 import { type Link, reviveError, Session, type SessionState, withFramesOf } from '@shoal/wire';
@@ -68,7 +68,7 @@ export class EvaluatorHandle implements TaskEvaluator {
   failure: ShoalError | undefined;
   readonly connected = deferred();
   readonly gone = deferred();
-  readonly session: Session<FromEvaluator, ToEvaluator>;
+  readonly session: Session<ToDriver, ToEvaluator>;
   /** It has started a service whose `stop` has yet to succeed. */
   private needsStop = false;
   private killReason: string | undefined;
@@ -263,11 +263,11 @@ export class EvaluatorHandle implements TaskEvaluator {
   }
 
   /** A task's own message changes only the session. */
-  private exchanged({ type }: FromEvaluator | ToEvaluator): void {
+  private exchanged({ type }: ToDriver | ToEvaluator): void {
     if (!this.daemon || type !== 'message') this.changed();
   }
 
-  private hear(message: FromEvaluator): void {
+  private hear(message: ToDriver): void {
     this.exchanged(message);
     try {
       if (message.type === 'crashed') this.crash ??= { ...message, error: reviveError(message.error) };

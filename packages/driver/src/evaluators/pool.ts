@@ -16,6 +16,7 @@ import type { Events } from '../events.ts';
 import { waitReportMs } from '../groups/wait-graph.ts';
 import type { JobLifecycle } from '../lifecycle.ts';
 import { logOutput, type Settings } from '../options.ts';
+import type { DriverCredentials } from '../restart/supervisor-protocol.ts';
 import type { PlacedRequest, Provider } from '../runtimes/runtime.ts';
 import type { Watch } from '../status/job-status.ts';
 import type { TaskBoard } from '../tasks/task-board.ts';
@@ -29,10 +30,10 @@ const DRIVER_START_MS = 30_000;
 
 /** What the pool of a driver that can be restarted needs. */
 export interface PoolPersistence {
-  readonly pass: { readonly token: string; readonly attempt: number };
+  readonly credentials: DriverCredentials;
   readonly recovery: { dialled(evaluator: EvaluatorHandle): void } | undefined;
   /** Wraps a link so that it sends nothing before the driver's state is durable. */
-  hold(link: Link): Link;
+  journaled(link: Link): Link;
   changed(evaluator: EvaluatorHandle): void;
   ended(evaluator: EvaluatorHandle): void;
 }
@@ -62,20 +63,20 @@ export class EvaluatorPool implements EvaluatorOwner {
   async open(watch: Watch): Promise<void> {
     const { runtime, isolation, address, tuning, livenessTimeoutMs, recoveryTimeoutMs, stallMs, logger } =
       this.settings;
-    const pass = this.persistence?.pass;
-    if (pass && isolation === 'inline') {
+    const credentials = this.persistence?.credentials;
+    if (credentials && isolation === 'inline') {
       throw invalid('isolation', "'process' or 'thread' when the driver can be restarted", isolation);
     }
-    const token = pass?.token ?? createToken();
+    const token = credentials?.token ?? createToken();
     const host = address ?? (runtime.exposed ? '' : '127.0.0.1');
     const wanted = { host, port: 0, secure: runtime.exposed || !isLoopback(host) };
     const boot: JobBoot = {
       token,
       driver: isolation === 'inline' ? wanted : await this.listen(wanted, token),
-      attempt: pass?.attempt,
+      attempt: credentials?.attempt,
       tuning,
       livenessTimeoutMs,
-      reconnectTimeoutMs: pass ? livenessTimeoutMs + DRIVER_START_MS + recoveryTimeoutMs : livenessTimeoutMs / 2,
+      reconnectTimeoutMs: credentials ? livenessTimeoutMs + DRIVER_START_MS + recoveryTimeoutMs : livenessTimeoutMs / 2,
       waitReportMs: waitReportMs(stallMs),
       graceMs: this.settings.graceMs,
     };
@@ -188,7 +189,7 @@ export class EvaluatorPool implements EvaluatorOwner {
       this.persistence?.recovery?.dialled(evaluator);
       // A liveness proxy only shows that its busy evaluator is there.
       if (!('contact' in greeting && greeting.contact)) return link.destroy();
-      evaluator.attach(this.persistence && !evaluator.daemon ? this.persistence.hold(link) : link, greeting);
+      evaluator.attach(this.persistence && !evaluator.daemon ? this.persistence.journaled(link) : link, greeting);
     });
   }
 }

@@ -1,4 +1,4 @@
-import { ShoalError } from '@shoal/base';
+import { getOrInsert, ShoalError } from '@shoal/base';
 import type { Contact, GroupNotice, GroupRequest, GroupSpec, LinkLoss, Operators } from '@shoal/task';
 import type { DeclaredGroup, GroupOptions } from '../types.ts';
 import { toDeclaration } from './declaration.ts';
@@ -40,7 +40,7 @@ export class Registry {
       this.add(roster);
       this.inherited.set(roster.declaration.spec.name, roster);
       for (const seat of roster.seats.filter(isLive)) {
-        this.seatsByTask.set(seat.taskId, (this.seatsByTask.get(seat.taskId) ?? new Map()).set(roster, seat));
+        getOrInsert(this.seatsByTask, seat.taskId, () => new Map()).set(roster, seat);
       }
     }
   }

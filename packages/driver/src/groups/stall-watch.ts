@@ -1,4 +1,4 @@
-import { listNames, ShoalError } from '@shoal/base';
+import { getOrInsert, listNames, ShoalError } from '@shoal/base';
 import type { EvaluatorPool } from '../evaluators/pool.ts';
 import type { JobLifecycle } from '../lifecycle.ts';
 import type { Settings } from '../options.ts';
@@ -80,8 +80,7 @@ export class StallWatch {
     if (!graph.edges.some(isNews)) return;
     this.logged.clear();
     for (const { taskId, where } of graph.edges) {
-      const logged = this.logged.get(taskId) ?? new Set(graph.deadlocked.has(taskId) ? ['cycle'] : []);
-      this.logged.set(taskId, logged.add(where));
+      getOrInsert(this.logged, taskId, () => new Set(graph.deadlocked.has(taskId) ? ['cycle'] : [])).add(where);
     }
     logger.warn(`no progress for ${stallMs / 1000} s:\n${text}`);
   }

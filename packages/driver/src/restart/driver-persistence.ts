@@ -1,17 +1,18 @@
+import { getOrInsert } from '@shoal/base';
 import type { Change } from '@shoal/base/store';
 import { decode, encode } from '@shoal/codec';
 import type { Link } from '@shoal/wire';
 import type { EvaluatorHandle, SavedEvaluator } from '../evaluators/evaluator-handle.ts';
 import type { PoolPersistence } from '../evaluators/pool.ts';
 import type { DriverParts } from '../parts.ts';
-import { HeldLink } from './held-link.ts';
 import type { Journaled } from './journal.ts';
+import { JournaledLink } from './journaled-link.ts';
 import { Recovery } from './recovery.ts';
 import { SavedRegistry, valuesUnder } from './saved-registry.ts';
 import { SavedSession } from './saved-session.ts';
 import { SavedSpawns } from './saved-spawns.ts';
 import type { SupervisorClient } from './supervisor-client.ts';
-import type { DriverPass } from './supervisor-protocol.ts';
+import type { DriverCredentials } from './supervisor-protocol.ts';
 
 const EVALUATOR = 'evaluator/';
 const LAST_EVALUATOR = 'evaluators';
@@ -30,7 +31,7 @@ export class DriverPersistence implements Journaled, PoolPersistence {
   constructor(
     private readonly parts: Omit<DriverParts, 'status' | 'close'>,
     private readonly supervisor: SupervisorClient,
-    readonly pass: DriverPass,
+    readonly credentials: DriverCredentials,
   ) {
     const { state, journal } = supervisor;
     new SavedRegistry(parts.registry, journal, state);
@@ -42,7 +43,9 @@ export class DriverPersistence implements Journaled, PoolPersistence {
       .map((saved) => parts.pool.restore(saved, this.sessionOf(saved.id).load(state)));
     this.spawns = new SavedSpawns(parts, state, (key, value) => this.put(key, value));
     this.recovery =
-      pass.attempt > 0 ? new Recovery(parts, pass.attempt, evaluators, this.spawns.evaluators) : undefined;
+      credentials.attempt > 0
+        ? new Recovery(parts, credentials.attempt, evaluators, this.spawns.evaluators)
+        : undefined;
     parts.pool.persistence = this;
     state.clear();
   }
@@ -63,8 +66,8 @@ export class DriverPersistence implements Journaled, PoolPersistence {
     });
   }
 
-  hold(link: Link): Link {
-    return new HeldLink(link, this.supervisor.journal);
+  journaled(link: Link): Link {
+    return new JournaledLink(link, this.supervisor.journal);
   }
 
   changed(evaluator: EvaluatorHandle): void {
@@ -104,8 +107,6 @@ export class DriverPersistence implements Journaled, PoolPersistence {
   }
 
   private sessionOf(evaluatorId: string): SavedSession {
-    const session = this.sessions.get(evaluatorId) ?? new SavedSession(`session/${evaluatorId}`);
-    this.sessions.set(evaluatorId, session);
-    return session;
+    return getOrInsert(this.sessions, evaluatorId, () => new SavedSession(`session/${evaluatorId}`));
   }
 }

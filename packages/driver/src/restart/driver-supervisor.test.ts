@@ -29,7 +29,7 @@ async function keeping() {
   );
   const clientFor = (pass) => {
     const lost = deferred<string>();
-    const supervisor = { addresses: [listener.address], token, patienceMs: 30_000 };
+    const supervisor = { addresses: [listener.address], token, giveUpAfterMs: 30_000 };
     const boot = { ...pass, jobId: '7', livenessTimeoutMs: 10_000, supervisor };
     const client = new SupervisorClient(boot, { interrupt() {}, lost: lost.resolve });
     const save = (key: string, byte: number) => {

@@ -7,7 +7,7 @@ import { noOffers } from '../evaluators/offers.ts';
 import type { OfferEvent, Provider, Runtime } from '../runtimes/runtime.ts';
 import type { StatusListener, Watch } from '../status/job-status.ts';
 import type {
-  DriverPass,
+  DriverCredentials,
   JobOutcome,
   Opening,
   SupervisorCalls,
@@ -34,7 +34,7 @@ export interface DriverSupervisorOptions {
 
 /** What outlives the drivers of one job. Its owner listens for links, and starts, watches and counts the drivers. */
 export class DriverSupervisor {
-  private readonly ending = deferred<JobOutcome>();
+  private readonly ending = deferred();
   private driver: RpcServer<SupervisorEvent> | undefined;
   private provider: Promise<Provider> | undefined;
   private readonly launches = new Map<string, Promise<void>>();
@@ -60,12 +60,12 @@ export class DriverSupervisor {
 
   /** Of the latest driver, or -1 before the first. */
   get attempt(): number {
-    return this.read<DriverPass>('pass')?.attempt ?? -1;
+    return this.credentials?.attempt ?? -1;
   }
 
   /** Of the latest driver. */
-  get pass(): DriverPass {
-    return this.read('pass') as DriverPass;
+  get credentials(): DriverCredentials {
+    return this.read('pass') as DriverCredentials;
   }
 
   /** The job's own option as the latest driver reported it, for an owner that does not load the job. */
@@ -79,15 +79,15 @@ export class DriverSupervisor {
   }
 
   /** Fences off every earlier driver, at once. Start the next one with what this resolves to. */
-  async nextDriver(): Promise<DriverPass> {
-    const pass = { attempt: this.attempt + 1, token: this.read<DriverPass>('pass')?.token ?? createToken() };
+  async nextDriver(): Promise<DriverCredentials> {
+    const credentials = { attempt: this.attempt + 1, token: this.credentials?.token ?? createToken() };
     this.driver?.dismiss('a newer driver has taken over');
     this.driver = undefined;
     await this.write([
-      ['pass', encode(pass)],
+      ['pass', encode(credentials)],
       ['written', undefined],
     ]);
-    return pass;
+    return credentials;
   }
 
   /** Takes an authenticated link, from within `awaitGreeting`. */
@@ -223,7 +223,7 @@ export class DriverSupervisor {
 
   private end(outcome: JobOutcome): void {
     this.knownOutcome ??= outcome;
-    this.ending.resolve(this.knownOutcome);
+    this.ending.resolve();
   }
 
   private read<T>(key: string): T | undefined {

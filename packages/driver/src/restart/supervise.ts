@@ -2,8 +2,7 @@ import { abortError, ShoalError } from '@shoal/base';
 import { MemoryStore } from '@shoal/base/store';
 import { closingTimeMs, interruptTimeMs, loadedSnapshot } from '@shoal/task';
 import { awaitGreeting, createToken, listen, reviveError } from '@shoal/wire';
-import type { Job, RunOptions } from '../options.ts';
-import { type JobOptions, logOutput, resolveSettings, type Settings } from '../options.ts';
+import { type Job, type JobOptions, logOutput, type RunOptions, resolveSettings, type Settings } from '../options.ts';
 import type { Watchers } from '../run.ts';
 import { DriverSupervisor } from './driver-supervisor.ts';
 import { startDriverProcess } from './start-driver-process.ts';
@@ -23,40 +22,31 @@ export async function supervise(
   const settings = resolveSettings(job.options ?? {}, given);
   const { runtime: _runtime, logger: _logger, ...options } = given;
   const { runtime, logger, livenessTimeoutMs } = settings;
-  const undo: (() => unknown)[] = [];
+  const output = (label: string, line: string): void => logOutput(logger, label, line);
+  const supervisor = new DriverSupervisor({ store: new MemoryStore(), prefix: '', runtime, output, livenessTimeoutMs });
+  if (onStatus) supervisor.watch(onStatus);
+  void supervisor.outcome.then((outcome) => 'error' in outcome && onFailure(reviveError(outcome.error)));
+  const token = createToken();
+  const listener = await listen({ host: '127.0.0.1', port: 0, secure: false }, token, (link) =>
+    awaitGreeting<SupervisorGreeting>(link, (greeting) => supervisor.accept(link, greeting)),
+  );
   try {
-    const output = (label: string, line: string): void => logOutput(logger, label, line);
-    const supervisor = new DriverSupervisor({
-      store: new MemoryStore(),
-      prefix: '',
-      runtime,
-      output,
-      livenessTimeoutMs,
-    });
-    if (onStatus) supervisor.watch(onStatus);
-    const token = createToken();
-    const listener = await listen({ host: '127.0.0.1', port: 0, secure: false }, token, (link) =>
-      awaitGreeting<SupervisorGreeting>(link, (greeting) => supervisor.accept(link, greeting)),
-    );
-    undo.push(listener.close, () => supervisor.close());
-    void supervisor.outcome.then((outcome) => 'error' in outcome && onFailure(reviveError(outcome.error)));
-
-    const endpoint = { addresses: [listener.address], token, patienceMs: livenessTimeoutMs };
     const boot = {
       jobId: 'job',
       moduleUrl,
+      sources: loadedSnapshot()?.sourcesOf(moduleUrl),
       options,
       exposed: runtime.exposed,
       livenessTimeoutMs,
-      supervisor: endpoint,
+      supervisor: { addresses: [listener.address], token, giveUpAfterMs: livenessTimeoutMs },
     };
-    const sources = loadedSnapshot()?.sourcesOf(moduleUrl);
-    await runDrivers(supervisor, { ...boot, sources, trace, quiet }, settings, signal);
+    await runDrivers(supervisor, { ...boot, trace, quiet }, settings, signal);
     const outcome = await supervisor.outcome;
     if ('error' in outcome) throw reviveError(outcome.error);
     return outcome.json;
   } finally {
-    for (const step of undo.reverse()) await step();
+    await supervisor.close();
+    listener.close();
   }
 }
 
@@ -68,9 +58,9 @@ async function runDrivers(
   signal: AbortSignal | undefined,
 ): Promise<void> {
   for (;;) {
-    const pass = await supervisor.nextDriver();
+    const credentials = await supervisor.nextDriver();
     if (signal?.aborted) throw abortError(signal);
-    const driver = startDriverProcess({ ...boot, ...pass }, (line) => logOutput(logger, undefined, line));
+    const driver = startDriverProcess({ ...boot, ...credentials }, (line) => logOutput(logger, undefined, line));
     const killAfter = (timeoutMs: number, isOverdue: () => boolean): void => {
       const timer = setTimeout(() => {
         if (!isOverdue()) return;
@@ -89,9 +79,9 @@ async function runDrivers(
     signal?.removeEventListener('abort', interrupt);
     if (supervisor.ended) return;
     if (signal?.aborted) throw abortError(signal);
-    if (pass.attempt === restarts) {
+    if (credentials.attempt === restarts) {
       throw new ShoalError('DRIVER_FAILED', `the driver ${reason}, and has no restart left of the ${restarts} allowed`);
     }
-    logger.warn(`the driver ${reason}; restart ${pass.attempt + 1} of ${restarts}`);
+    logger.warn(`the driver ${reason}; restart ${credentials.attempt + 1} of ${restarts}`);
   }
 }

@@ -40,13 +40,13 @@ export class SupervisorClient implements Runtime, Provider {
     private readonly boot: DriverBoot,
     private readonly events: SupervisorEvents,
   ) {
-    const { addresses, token, identity, patienceMs } = boot.supervisor;
+    const { addresses, token, identity, giveUpAfterMs } = boot.supervisor;
     const leavesHost = addresses.some((address) => 'secure' in address && address.secure);
     const connectTimeoutMs = boot.livenessTimeoutMs / 4;
     this.exposed = boot.exposed;
     this.rpc = new RpcClient({
       connect: async (signal) => (await dialAny(addresses, token, { connectTimeoutMs, identity, signal })).link,
-      giveUpAfterMs: patienceMs,
+      giveUpAfterMs,
       silenceMs: leavesHost ? connectTimeoutMs : undefined,
       connected: (link) => this.onConnected(link),
       // Outside the link's handler, where a throw would pass for a bad message and be repeated on every new link.

@@ -16,7 +16,7 @@ import type { JobStatus } from '../status/job-status.ts';
 import type { TraceTarget } from '../status/trace-file.ts';
 
 /** What `DriverSupervisor.nextDriver` gives a driver. */
-export interface DriverPass {
+export interface DriverCredentials {
   /** 0 for the first driver. Only the latest attempt is let in. */
   readonly attempt: number;
   /** The job's token, which its evaluators hold too. The same for every attempt. */
@@ -24,7 +24,7 @@ export interface DriverPass {
 }
 
 /** What a driver process reads from its stdin. It holds tokens, so it never goes into argv. */
-export interface DriverBoot extends DriverPass {
+export interface DriverBoot extends DriverCredentials {
   /** Tells a listener that serves many jobs which supervisor is meant. */
   readonly jobId: string;
   /** The module whose default export is the job. */
@@ -49,7 +49,7 @@ export interface DriverBoot extends DriverPass {
     /** Whose token that is, for a listener that holds several. */
     readonly identity?: string;
     /** How long the supervisor may be out of reach before the driver ends itself. */
-    readonly patienceMs: number;
+    readonly giveUpAfterMs: number;
   };
 }
 

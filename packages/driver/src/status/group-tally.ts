@@ -1,3 +1,4 @@
+import { getOrInsert } from '@shoal/base';
 import type { ActivityReport, OperatorActivity, Tuning } from '@shoal/task';
 import { isLive, type Roster, type Seat } from '../groups/roster.ts';
 import type { GroupStatus, GroupWait, MemberStatus, OperatorStatus, Traffic } from './job-status.ts';
@@ -17,7 +18,7 @@ class OperatorTally {
   epoch = 0;
 
   /** Returns by how much `rounds` has grown. */
-  add(rank: number, { epoch, rounds, sentBytes, mainPeers }: OperatorActivity): number {
+  add({ rank, epoch, rounds, sentBytes, mainPeers }: OperatorActivity): number {
     this.bytes += sentBytes;
     if (epoch > this.epoch) {
       this.epoch = epoch;
@@ -58,15 +59,12 @@ export class GroupTally {
     let rounds = 0;
     for (const activity of operators) {
       if (activity.group !== this.roster.declaration.spec.id) continue;
-      const tally = this.operators.get(activity.operator) ?? new OperatorTally();
-      this.operators.set(activity.operator, tally);
-      rounds += tally.add(activity.rank, activity);
+      const tally = getOrInsert(this.operators, activity.operator, () => new OperatorTally());
+      rounds += tally.add(activity);
       own.rounds += activity.rounds;
       own.bytes += activity.sentBytes;
     }
-    const rates = this.rates.get(taskId) ?? new MemberRates();
-    this.rates.set(taskId, rates);
-    rates.add(now, ms, own);
+    getOrInsert(this.rates, taskId, () => new MemberRates()).add(now, ms, own);
     return { rounds, bytes: own.bytes };
   }
 

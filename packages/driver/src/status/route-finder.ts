@@ -1,3 +1,4 @@
+import { getOrInsert } from '@shoal/base';
 import { type Contact, layoutOf, type OperatorSignature, Routes, type Tuning } from '@shoal/task';
 import type { Route } from './job-status.ts';
 
@@ -21,13 +22,10 @@ export class RouteFinder {
   }
 
   find(operator: OperatorSignature, root: number, peers: MainPeers): Route {
-    const candidates =
-      this.candidates.get(operator) ??
-      routesOf(operator, new Routes(this.layout, root, operator.topology, this.tuning)).map((route) => ({
-        route,
-        links: new Set(route.links.map(keyOf)),
-      }));
-    this.candidates.set(operator, candidates);
+    const candidates = getOrInsert(this.candidates, operator, () => {
+      const routes = routesOf(operator, new Routes(this.layout, root, operator.topology, this.tuning));
+      return routes.map((route) => ({ route, links: new Set(route.links.map(keyOf)) }));
+    });
     const used = [...peers].flatMap(([from, ranks]) =>
       ranks.filter((to) => to !== from).map((to): RankPair => [from, to]),
     );

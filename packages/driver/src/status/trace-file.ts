@@ -28,11 +28,8 @@ export function createTrace(path: string): TraceTarget {
     writeFileSync(descriptor, HEAD + FIRST_EVENT + TAIL);
     return { path, origin: hostClock()() };
   } catch (cause) {
-    throw traceError(
-      path,
-      cause,
-      (cause as NodeJS.ErrnoException).syscall === 'write' ? 'WRITE_FAILED' : 'INVALID_ARGUMENT',
-    );
+    const { syscall } = cause as NodeJS.ErrnoException;
+    throw traceError(path, cause, syscall === 'write' ? 'WRITE_FAILED' : 'INVALID_ARGUMENT');
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }

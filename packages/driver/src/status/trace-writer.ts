@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { getOrInsert } from '@shoal/base';
 import { hostClock, SPAN, SPAN_LENGTH, type SpanBatch } from '@shoal/task';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { Logger } from '../options.ts';
@@ -35,8 +36,7 @@ export class TraceWriter {
   }
 
   addSpans({ contact, task }: EvaluatorHandle, { labels, spans, clock }: SpanBatch): void {
-    const offset = this.offsets.get(contact.machine) ?? new ClockOffset();
-    this.offsets.set(contact.machine, offset);
+    const offset = getOrInsert(this.offsets, contact.machine, () => new ClockOffset());
     const shift = offset.update(clock, this.now()) - this.target.origin;
     if (!task || !this.file) return;
     const kinds = labels.map(({ row, operator, kind, ...args }) => {

@@ -13,6 +13,7 @@ import { type SavedTask, type TaskEvaluator, TaskHandle } from './task-handle.ts
 /** A link closes before its peer's death is known. If the peer still lives after this long, the link itself broke. */
 const LINK_VERDICT_MS = 1000;
 
+type TaskReport = Exclude<ToDriver, { type: 'crashed' | 'services' | 'probe' | 'activity' | 'spans' }>;
 type TaskEvent = Extract<keyof DriverEvents, `task${string}`>;
 
 export interface TaskObserver {
@@ -89,7 +90,7 @@ export class TaskBoard {
     this.emit('taskRunning', task);
   }
 
-  hear(task: TaskHandle, message: Exclude<ToDriver, { type: 'crashed' | 'probe' | 'activity' | 'spans' }>): void {
+  hear(task: TaskHandle, message: TaskReport): void {
     const { registry } = this;
     switch (message.type) {
       case 'running':

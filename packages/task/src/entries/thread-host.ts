@@ -26,13 +26,13 @@ export interface ThreadExit {
 const THREAD_STOP_MS = 2000;
 
 const lifeline = holdLifeline(JSON.parse(readFileSync(0, 'utf8')) as LifelineBoot, (line) =>
-  obey(line as ThreadCommand),
+  handle(line as ThreadCommand),
 );
 const switchboard = new Switchboard();
 const kills = new Map<string, () => void>();
 const relays = new Map<string, (notice: AgentNotice) => void>();
 // A thread gets no signals.
-onEviction(() => obey({ evict: { drainMs: 0 } }));
+onEviction(() => handle({ evict: { drainMs: 0 } }));
 
 function report(exit: ThreadExit): void {
   lifeline.write(`${JSON.stringify(exit)}\n`);
@@ -51,19 +51,19 @@ function start(boot: EvaluatorBoot, memoryMb: number | undefined): void {
     resourceLimits: memoryMb === undefined ? undefined : { maxOldGenerationSizeMb: memoryMb },
   });
   let problem: string | undefined;
-  let patience: NodeJS.Timeout | undefined;
+  let stopTimer: NodeJS.Timeout | undefined;
   kills.set(id, () => {
     void worker.terminate();
     // This also ends a synchronous call that waits for one of them.
     children.kill();
-    patience ??= setTimeout(() => report({ id, code: 1, stuck: true, leftovers: true }), THREAD_STOP_MS);
+    stopTimer ??= setTimeout(() => report({ id, code: 1, stuck: true, leftovers: true }), THREAD_STOP_MS);
   });
   relays.set(id, relayNotices(boot, worker));
   worker.on('error', (error) => {
     problem = error.message;
   });
   worker.on('exit', (code) => {
-    clearTimeout(patience);
+    clearTimeout(stopTimer);
     kills.delete(id);
     relays.delete(id);
     switchboard.dismiss(thread);
@@ -71,7 +71,7 @@ function start(boot: EvaluatorBoot, memoryMb: number | undefined): void {
   });
 }
 
-function obey(command: ThreadCommand): void {
+function handle(command: ThreadCommand): void {
   if ('start' in command) start(command.start, command.memoryMb);
   else if ('kill' in command) kills.get(command.kill)?.();
   else for (const relay of relays.values()) relay(command);

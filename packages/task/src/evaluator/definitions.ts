@@ -1,5 +1,4 @@
-import type { CallOptions } from '@shoal/base';
-import { invalid, listNames, messageOf, ShoalError } from '@shoal/base';
+import { type CallOptions, invalid, listNames, messageOf, ShoalError } from '@shoal/base';
 import type { Definer } from '../modules/call-site.ts';
 import {
   addDefinitions,
@@ -28,8 +27,6 @@ export interface Task<In = unknown, Out = unknown> {
   on(event: 'message', listener: (message: In) => void): this;
   on(event: 'driverConnection', listener: (connected: boolean) => void): this;
 }
-
-export type { TaskAddress };
 
 declare const taskTypes: unique symbol;
 

@@ -7,7 +7,7 @@ import type { Router } from '../groups/router.ts';
 import { Observer } from '../observation/observer.ts';
 import type { Network } from '../transport/network.ts';
 import type { Tuning } from '../tuning.ts';
-import type { EvaluatorBoot, FromEvaluator, Probe, Submission, ToDriver, ToEvaluator } from './protocol.ts';
+import type { EvaluatorBoot, Probe, Submission, ToDriver, ToEvaluator } from './protocol.ts';
 import { Services } from './services.ts';
 import { type TaskHost, TaskRun } from './task-run.ts';
 
@@ -18,7 +18,7 @@ const EVICTED_EXIT_CODE = 143;
 const IDLE_UTILIZATION = 0.1;
 
 /** What differs between an evaluator in a process, in a thread and in the driver's own thread. */
-export interface Surroundings {
+export interface EvaluatorEnvironment {
   readonly router: Router;
   readonly network: Network;
   /** Told of each task that starts, and with no id when it has ended. */
@@ -42,7 +42,7 @@ export class Evaluator implements TaskHost {
     send: (report) => this.send(report),
   });
   diagnosis: string | undefined;
-  private readonly session: Session<ToEvaluator, FromEvaluator>;
+  private readonly session: Session<ToEvaluator, ToDriver>;
   private readonly waitTimer: NodeJS.Timeout;
   private current: TaskRun | undefined;
   private reportedWaits = false;
@@ -54,18 +54,18 @@ export class Evaluator implements TaskHost {
 
   constructor(
     private readonly boot: EvaluatorBoot,
-    private readonly surroundings: Surroundings,
+    private readonly environment: EvaluatorEnvironment,
   ) {
-    this.router = surroundings.router;
-    this.network = surroundings.network;
+    this.router = environment.router;
+    this.network = environment.network;
     this.tuning = boot.tuning;
     this.session = new Session({
-      message: (message) => this.obey(message),
+      message: (message) => this.handle(message),
       connection: (connected) => {
         this.current?.driverConnection(connected);
-        if (!connected) surroundings.linkDropped();
+        if (!connected) environment.linkDropped();
       },
-      dismissed: surroundings.dismissed,
+      dismissed: environment.dismissed,
     });
     this.waitTimer = setInterval(() => this.reportWaits(), boot.waitReportMs);
   }
@@ -74,7 +74,7 @@ export class Evaluator implements TaskHost {
     this.session.attach(link);
   }
 
-  send(message: FromEvaluator): void {
+  send(message: ToDriver): void {
     this.session.send(message, message.type === 'message');
   }
 
@@ -119,7 +119,7 @@ export class Evaluator implements TaskHost {
     this.send({ type: 'crashed', error: recordError(error), unattributed: this.tasksRun > 1 });
   }
 
-  private obey(message: ToEvaluator): void {
+  private handle(message: ToEvaluator): void {
     if (this.evicted && (message.type === 'submit' || message.type === 'close')) return;
     switch (message.type) {
       case 'submit':
@@ -162,7 +162,7 @@ export class Evaluator implements TaskHost {
     this.current = run;
     this.tasksRun++;
     this.diagnosis = undefined;
-    this.surroundings.taskChanged(run.id);
+    this.environment.taskChanged(run.id);
     let outcome: ToDriver;
     try {
       outcome = { type: 'completed', result: await run.run() };
@@ -174,7 +174,7 @@ export class Evaluator implements TaskHost {
     this.reportedWaits = false;
     // Node reports a rejection that the task has left unhandled only at the end of this turn.
     if (outcome.type === 'completed') await nextTurn();
-    this.surroundings.taskChanged(undefined);
+    this.environment.taskChanged(undefined);
     if (evicted) await this.stop();
     else this.send(outcome);
   }
@@ -209,7 +209,7 @@ export class Evaluator implements TaskHost {
       this.crash(error);
     });
     if (!failed) this.send({ type: 'services', needStop: false });
-    this.surroundings.exit(failed ? 1 : code);
+    this.environment.exit(failed ? 1 : code);
   }
 
   private reportWaits(): void {

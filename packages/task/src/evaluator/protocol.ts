@@ -93,15 +93,9 @@ export type ToDriver =
   | { readonly type: 'failed'; readonly error: ErrorRecord }
   /** The last words before an exit. With `unattributed`, a task before the current one may be at fault. */
   | { readonly type: 'crashed'; readonly error: ErrorRecord; readonly unattributed?: boolean }
+  /** Whether a service has started whose `stop` has yet to succeed. */
+  | { readonly type: 'services'; readonly needStop: boolean }
   | { readonly type: 'waits'; readonly waits: readonly Wait[]; readonly idle: boolean }
   | Probe
   | ObservationReport
   | GroupRequest;
-
-/** Whether a service has started whose `stop` has yet to succeed. */
-export interface ServiceReport {
-  readonly type: 'services';
-  readonly needStop: boolean;
-}
-
-export type FromEvaluator = ToDriver | ServiceReport;

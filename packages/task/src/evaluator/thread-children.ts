@@ -2,6 +2,7 @@ import { subscribe } from 'node:diagnostics_channel';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { tryCall } from '@shoal/base';
 
 const THREAD_ID = 0;
 const HAS_SPAWNED = 1;
@@ -11,6 +12,7 @@ const REAP_POLL_MS = 2;
 /**
  * The processes that one worker thread has started. They are in the process group that all the threads share, so they
  * are found in /proc, where Linux lists each thread's children. As under process isolation, detached ones are spared.
+ * Any step may fail: a process may end at any moment or belong to another user, and not every system has /proc.
  */
 export class ThreadChildren {
   private readonly cells: Int32Array;
@@ -27,7 +29,7 @@ export class ThreadChildren {
 
   /** To be called in the thread itself. */
   watch(): void {
-    Atomics.store(this.cells, THREAD_ID, Number(fromProc(() => basename(readlinkSync('/proc/thread-self')), '0')));
+    Atomics.store(this.cells, THREAD_ID, Number(tryCall(() => basename(readlinkSync('/proc/thread-self'))) ?? 0));
     subscribe('child_process', () => Atomics.store(this.cells, HAS_SPAWNED, 1));
   }
 
@@ -52,38 +54,21 @@ function killTrees(pids: readonly number[]): boolean {
   const members = pids.filter((pid) => groupOf(pid) === process.pid);
   for (const pid of members) {
     // Stopped first, so that it starts no child after the listing.
-    signal(pid, 'SIGSTOP');
-    const threads = fromProc(() => readdirSync(`/proc/${pid}/task`), []);
+    tryCall(() => process.kill(pid, 'SIGSTOP'));
+    const threads = tryCall(() => readdirSync(`/proc/${pid}/task`)) ?? [];
     killTrees(threads.flatMap((thread) => childrenOf(pid, Number(thread))));
-    signal(pid, 'SIGKILL');
+    tryCall(() => process.kill(pid, 'SIGKILL'));
   }
   return members.length > 0;
 }
 
 function childrenOf(pid: number, thread: number): number[] {
-  const list = fromProc(() => readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8'), '');
+  const list = tryCall(() => readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8')) ?? '';
   return list.match(/\d+/g)?.map(Number) ?? [];
 }
 
 function groupOf(pid: number): number {
-  const stat = fromProc(() => readFileSync(`/proc/${pid}/stat`, 'utf8'), '');
+  const stat = tryCall(() => readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? '';
   const [, , group] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   return Number(group);
-}
-
-/** A process may end at any moment, and not every system has /proc. */
-function fromProc<T>(read: () => T, missing: T): T {
-  try {
-    return read();
-  } catch {
-    return missing;
-  }
-}
-
-function signal(pid: number, name: NodeJS.Signals): void {
-  try {
-    process.kill(pid, name);
-  } catch {
-    // It has ended, or belongs to another user.
-  }
 }

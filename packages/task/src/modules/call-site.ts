@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { tryCall } from '@shoal/base';
 import { originalLine, readSourceMap } from './source-map.ts';
 
 /** A function of Shoal's that a user calls to define something. Its own frames are left out. */
@@ -93,9 +94,5 @@ function lineAt(frame: Frame | undefined): string {
 }
 
 function textOf(path: string): string {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch {
-    return '';
-  }
+  return tryCall(() => readFileSync(path, 'utf8')) ?? '';
 }

@@ -4,7 +4,7 @@
  */
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { ShoalError } from '@shoal/base';
+import { getOrInsert, ShoalError } from '@shoal/base';
 import { sourceUrl } from './bundled-modules.ts';
 import { callSiteOf, type Definer, pathOf } from './call-site.ts';
 import { digest } from './digest.ts';
@@ -82,8 +82,7 @@ export function addDefinitions(url: string, definitions: Definition<unknown>[], 
   // Node runs an ES module once. Only CommonJS, or another loader, can run one again.
   const load = commonJsModules[pathOf(moduleUrl)] ?? (loader === 'other' ? snapshot : moduleUrl);
   const sources = graph && snapshot.sourcesOf(moduleUrl);
-  const entries = modules.get(moduleUrl) ?? [];
-  modules.set(moduleUrl, entries);
+  const entries = getOrInsert(modules, moduleUrl, () => []);
 
   return definitions.map(({ name, run, parts }) => {
     const fingerprint = digest(positions, ...parts.map(String));

@@ -2,26 +2,28 @@ import { randomUUID } from 'node:crypto';
 import { lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { tryCall } from '@shoal/base';
 import { digest } from './digest.ts';
 
 /**
  * What `compute` gives, kept for the user's other processes on this host. `name` has one entry, which starts with a
- * digest of its key and its content, so one that is stale, cut off or damaged is computed again.
+ * digest of its key and its content, so one that is stale, cut off or damaged is computed again. It is only a
+ * shortcut, so a full or read-only disk is no reason to fail.
  */
 export function cached<T>(name: string, key: string, compute: () => T): T {
   const entry = entryPath(name);
-  const [stamp, stored] = (entry && attempt(() => readFileSync(entry, 'utf8').split('\n'))) || [];
+  const [stamp, stored] = (entry && tryCall(() => readFileSync(entry, 'utf8').split('\n'))) || [];
   if (stored && stamp === digest(key, stored)) return JSON.parse(stored);
 
   const value = compute();
   if (entry) {
     const temporary = `${entry}.${randomUUID()}`;
     const json = JSON.stringify(value);
-    attempt(() => {
+    tryCall(() => {
       writeFileSync(temporary, `${digest(key, json)}\n${json}`);
       renameSync(temporary, entry);
     });
-    attempt(() => rmSync(temporary, { force: true }));
+    tryCall(() => rmSync(temporary, { force: true }));
   }
   return value;
 }
@@ -30,17 +32,8 @@ export function cached<T>(name: string, key: string, compute: () => T): T {
 function entryPath(name: string): string | undefined {
   const user = process.getuid?.();
   const directory = join(tmpdir(), `shoal-cache-${user}`);
-  attempt(() => mkdirSync(directory, { mode: 0o700, recursive: true }));
-  const stats = attempt(() => lstatSync(directory));
+  tryCall(() => mkdirSync(directory, { mode: 0o700, recursive: true }));
+  const stats = tryCall(() => lstatSync(directory));
   const isPrivate = stats?.isDirectory() && stats.uid === user && (stats.mode & 0o077) === 0;
   return isPrivate ? join(directory, digest(name)) : undefined;
-}
-
-/** The cache is only a shortcut, so a full or read-only disk is no reason to fail. */
-function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }

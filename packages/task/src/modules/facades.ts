@@ -3,6 +3,7 @@
  * and a name that Node cannot detect in a CommonJS module. A facade is a module that adds such names to its target.
  */
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { getOrInsert } from '@shoal/base';
 import { NAMESPACE_OF } from './commonjs-namespace.ts';
 import { isScript, needsTranspiling } from './file-kinds.ts';
 import { compiled, exportsOf, mayExportType } from './module-exports.ts';
@@ -22,8 +23,7 @@ export function importedNames(code: string): Map<string, ImportedNames> {
   const exported = new Set([...code.matchAll(EXPORTS)].flatMap(([, list]) => clauses(list).map(([local]) => local)));
   const imports = new Map<string, ImportedNames>();
   for (const [, list, namespace, specifier] of code.matchAll(IMPORT)) {
-    const names = imports.get(specifier) ?? { all: [], reexported: [] };
-    imports.set(specifier, names);
+    const names = getOrInsert(imports, specifier, () => ({ all: [], reexported: [] }));
     if (namespace) {
       const member = new RegExp(String.raw`(?<![\w$])${namespace.replaceAll('$', '\\$')}\.([\w$]+)`, 'g');
       for (const [, name] of code.matchAll(member)) names.all.push(name);

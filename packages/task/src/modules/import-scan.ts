@@ -6,7 +6,7 @@ import { existsSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { entryUrl } from '@shoal/base';
+import { entryUrl, tryCall } from '@shoal/base';
 import { isData, isInstalled, isOwnSource, needsTranspiling, shoalEntry } from './file-kinds.ts';
 import { isPathSpecifier, type Package, type Resolver } from './resolver.ts';
 
@@ -75,9 +75,5 @@ function exportedFiles(specifier: string, importer: string, from: Package | unde
 }
 
 function required(specifier: string, importer: string): string | undefined {
-  try {
-    return createRequire(importer).resolve(specifier);
-  } catch {
-    return undefined;
-  }
+  return tryCall(() => createRequire(importer).resolve(specifier));
 }

@@ -1,6 +1,7 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
+import { getOrInsert, messageOf, tryCall } from '@shoal/base';
 import type { PathsMatcher } from 'get-tsconfig';
 import { isData, isInstalled, needsTranspiling, shoalEntry } from './file-kinds.ts';
 
@@ -119,46 +120,36 @@ export class Resolver {
   }
 
   private manifestOf(folder: string): Manifest {
-    let manifest = this.manifests.get(folder);
-    if (!manifest) {
-      const path = join(folder, 'package.json');
-      manifest = kindOf(path) === 'file' ? readManifest(path) : {};
-      this.manifests.set(folder, manifest);
-    }
-    return manifest;
+    const path = join(folder, 'package.json');
+    return getOrInsert(this.manifests, folder, () => (kindOf(path) === 'file' ? readAt(path, parseManifest) : {}));
   }
 
   private configOf(folder: string): Config | undefined {
     if (isInstalled(`${folder}/`)) return undefined;
-    if (!this.configs.has(folder)) {
+    return getOrInsert(this.configs, folder, () => {
       const path = ['tsconfig.json', 'jsconfig.json'].map((name) => join(folder, name)).find(kindOf);
-      const isRoot = folder === dirname(folder);
-      this.configs.set(folder, path ? readConfig(path) : isRoot ? undefined : this.configOf(dirname(folder)));
-    }
-    return this.configs.get(folder);
+      if (path) return readAt(path, parseConfig);
+      return folder === dirname(folder) ? undefined : this.configOf(dirname(folder));
+    });
   }
 }
 
-function readManifest(path: string): Manifest {
+function readAt<T>(path: string, parse: (path: string) => T): T {
   try {
-    return JSON.parse(new TextDecoder().decode(readFileSync(path))) ?? {};
+    return parse(path);
   } catch (cause) {
-    throw unreadable(path, cause);
+    throw new Error(`cannot read ${path}: ${messageOf(cause)}`, { cause });
   }
 }
 
-function readConfig(path: string): Config {
+function parseManifest(path: string): Manifest {
+  return JSON.parse(new TextDecoder().decode(readFileSync(path))) ?? {};
+}
+
+function parseConfig(path: string): Config {
   const library: typeof import('get-tsconfig') = createRequire(import.meta.url)('get-tsconfig');
-  try {
-    const config = library.parseTsconfig(path);
-    return { compilerOptions: config.compilerOptions ?? {}, matchPaths: library.createPathsMatcher({ path, config }) };
-  } catch (cause) {
-    throw unreadable(path, cause);
-  }
-}
-
-function unreadable(path: string, cause: unknown): Error {
-  return new Error(`cannot read ${path}: ${(cause as Error).message}`, { cause });
+  const config = library.parseTsconfig(path);
+  return { compilerOptions: config.compilerOptions ?? {}, matchPaths: library.createPathsMatcher({ path, config }) };
 }
 
 function findFile(path: string): string | undefined {
@@ -171,11 +162,7 @@ function findFile(path: string): string | undefined {
 }
 
 function kindOf(path: string): 'file' | 'folder' | undefined {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats && (stats.isDirectory() ? 'folder' : 'file');
-  } catch {
-    // A part of the path is a file, or may not be read.
-    return undefined;
-  }
+  // It throws if a part of the path is a file, or may not be read.
+  const stats = tryCall(() => statSync(path, { throwIfNoEntry: false }));
+  return stats && (stats.isDirectory() ? 'folder' : 'file');
 }

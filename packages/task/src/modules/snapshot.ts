@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
+import { getOrInsert } from '@shoal/base';
 import { isOwnSource, isScript } from './file-kinds.ts';
 import { type Imports, scanImports } from './import-scan.ts';
 import { Resolver } from './resolver.ts';
@@ -49,9 +50,7 @@ export class Snapshot {
   }
 
   graphOf(moduleUrl: string): ModuleGraph {
-    const graph = this.graphs.get(moduleUrl) ?? this.walk(moduleUrl);
-    this.graphs.set(moduleUrl, graph);
-    return graph;
+    return getOrInsert(this.graphs, moduleUrl, () => this.walk(moduleUrl));
   }
 
   digestOf(path: string): string | undefined {
@@ -90,13 +89,10 @@ export class Snapshot {
   }
 
   private read(path: string, query: string): SourceFile {
-    let file = this.files.get(path + query);
-    if (!file) {
+    return getOrInsert(this.files, path + query, () => {
       const source = readFileSync(path);
       const imports = scanImports(path, isScript(path) ? source.toString() : '', this.resolver);
-      file = { ...imports, digest: sourceDigest(path, source, this.resolver) };
-      this.files.set(path + query, file);
-    }
-    return file;
+      return { ...imports, digest: sourceDigest(path, source, this.resolver) };
+    });
   }
 }

@@ -78,7 +78,9 @@ export class SubmittedJob extends LiveJob {
     const { args, isolation, restarts, graceMs } = settings;
     const options = { args, isolation, restarts, graceMs };
     const { exposed } = this.services;
-    return { driver: { ...this.supervisor.pass, jobId, keeperToken, options, exposed, livenessTimeoutMs: SILENCE_MS } };
+    return {
+      driver: { ...this.supervisor.credentials, jobId, keeperToken, options, exposed, livenessTimeoutMs: SILENCE_MS },
+    };
   }
 
   /** A driver that listens on every interface is reached at its worker's address. */

@@ -3,7 +3,7 @@ import type { Link, LinkHandlers } from '@shoal/wire';
 import type { Journal } from './journal.ts';
 
 /** A link that sends nothing, acknowledgements included, before the driver's state is durable. */
-export class HeldLink implements Link {
+export class JournaledLink implements Link {
   readonly localHost = undefined;
   readonly backlog = 0;
 
