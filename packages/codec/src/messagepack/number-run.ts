@@ -29,12 +29,17 @@ export function packNumbers(packer: Packer, array: unknown[], length: number): n
   return count;
 }
 
+/** A NaN can carry bits that no program sees and that the engine may change. Equal values should give equal bytes. */
+export function canonical(value: number): number {
+  return Number.isNaN(value) ? Number.NaN : value;
+}
+
 /** Returns the size. */
 function writeNumber(view: DataView, at: number, value: number): number {
   const integer = value | 0;
   if (integer !== value ? value >>> 0 !== value : Object.is(value, -0)) {
     view.setUint8(at, 0xcb);
-    view.setFloat64(at + 1, value);
+    view.setFloat64(at + 1, canonical(value));
     return 9;
   }
   if (value >= -32 && value < 128) {

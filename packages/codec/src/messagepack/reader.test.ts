@@ -166,3 +166,9 @@ test('a long array of numbers has the bytes that msgpackr gives it', () => {
   same(new Array(100).fill(edges).flat());
   fc.assert(fc.property(fc.array(number, { minLength: 16 }), same), { seed: 13 });
 });
+
+test('every NaN is written alike', () => {
+  const nan = decode(hex('cb fff4000000000001'));
+  for (const length of [1, 20])
+    deepStrictEqual(encode(new Array(length).fill(nan)), encode(new Array(length).fill(Number.NaN)));
+});

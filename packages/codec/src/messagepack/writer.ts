@@ -8,7 +8,7 @@ import { refuseHole, refuseNamedProperties, refuseSymbolKeys } from '../values/r
 import { DEFAULT_SETTINGS, type Settings } from '../values/settings.ts';
 import { pairsToParts, Tag } from '../values/tagged.ts';
 import { peek, Walk } from '../values/walk.ts';
-import { packNumbers } from './number-run.ts';
+import { canonical, packNumbers } from './number-run.ts';
 import { Packer } from './packer.ts';
 import { timestampFromDate } from './timestamp.ts';
 
@@ -75,7 +75,7 @@ class MessageWriter extends Walk {
     if (Object.is(value, -0)) this.packer.bytes(NEGATIVE_ZERO);
     // msgpackr writes an integer beyond 32 bits as a float, which a typed language does not read as an integer.
     else if ((value | 0) !== value && this.settings.portable && isWideInteger(value)) this.packer.pack(BigInt(value));
-    else this.packer.pack(value);
+    else this.packer.pack(canonical(value));
   }
 
   private undefined(depth: number): void {
