@@ -1,5 +1,5 @@
-import type { ClusterClient, JobSummary, WorkerSummary } from '@shoal/cluster';
-import type { Chart, DashboardSource, JobAction, JobView, LogEntry, Unit, WorkerView } from './views.ts';
+import type { ClusterClient, JobSummary, LogLine, WorkerSummary } from '@shoal/cluster';
+import type { Chart, DashboardSource, JobAction, JobView, Unit, WorkerView } from './views.ts';
 
 const KEPT_LINES = 1000;
 /** A job that prints faster than its log can be read must not hold up an answer for ever. */
@@ -33,7 +33,7 @@ export function clusterSource(client: ClusterClient): DashboardSource {
       return { status, error: error?.message };
     },
     async logs(id, cursor) {
-      let lines: LogEntry[] = [];
+      let lines: LogLine[] = [];
       for (let pages = 1; ; pages++) {
         const page = await client.logPage(id, cursor);
         lines = [...lines, ...page.lines].slice(-KEPT_LINES);

@@ -1,17 +1,8 @@
 import { freemem, hostname, totalmem } from 'node:os';
 import { ShoalError } from '@shoal/base';
+import type { JobState, LogLine } from '@shoal/cluster';
 import type { HostStatus, JobStatus } from '@shoal/driver/status';
-import type {
-  Chart,
-  DashboardSource,
-  JobAction,
-  JobReport,
-  JobView,
-  LogChunk,
-  LogEntry,
-  Overview,
-  WorkerView,
-} from './views.ts';
+import type { Chart, DashboardSource, JobAction, JobReport, LogChunk, Overview, WorkerView } from './views.ts';
 
 const JOB_ID = 'job';
 const KEPT_LINES = 2000;
@@ -21,8 +12,8 @@ const MAX_LINE_LENGTH = 4000;
 export class LocalSource implements DashboardSource {
   status: JobStatus | undefined;
   private startedAt = Date.now();
-  private ending: { readonly state: JobView['state']; readonly at: number; readonly error?: string } | undefined;
-  private readonly lines: LogEntry[] = [];
+  private ending: { readonly state: JobState; readonly at: number; readonly error?: string } | undefined;
+  private readonly lines: LogLine[] = [];
   private droppedLines = 0;
 
   constructor(
@@ -41,7 +32,7 @@ export class LocalSource implements DashboardSource {
     this.status = undefined;
   }
 
-  end(state: JobView['state'], error?: string): void {
+  end(state: JobState, error?: string): void {
     this.ending ??= { state, at: Date.now(), error };
   }
 

@@ -1,4 +1,5 @@
 /** What the dashboard's server tells its page. Times are milliseconds since 1970. */
+import type { JobState, LogPage } from '@shoal/cluster';
 import type { JobStatus } from '@shoal/driver/status';
 
 export type Unit = 'count' | 'bytes' | 'count/s' | 'bytes/s';
@@ -15,7 +16,7 @@ export interface WorkerView {
 export interface JobView {
   readonly id: string;
   readonly name: string;
-  readonly state: 'queued' | 'running' | 'succeeded' | 'failed' | 'killed' | 'closed';
+  readonly state: JobState;
   readonly owner?: string;
   readonly startedAt: number;
   readonly endedAt?: number;
@@ -40,16 +41,7 @@ export interface JobReport {
   readonly error?: string;
 }
 
-export interface LogEntry {
-  readonly time: number;
-  readonly source: string;
-  readonly text: string;
-}
-
-export interface LogChunk {
-  readonly lines: readonly LogEntry[];
-  readonly cursor: string;
-}
+export type LogChunk = Pick<LogPage, 'lines' | 'cursor'>;
 
 export interface Chart {
   readonly title: string;

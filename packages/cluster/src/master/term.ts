@@ -46,28 +46,25 @@ export class Term {
     const onDisk = settings.etcd === undefined;
     const limits = onDisk ? STORE_LIMITS : { ...STORE_LIMITS, ...ETCD_LIMITS };
     // Deferred, because a read may fail before this constructor has finished.
-    const records = new Records(store, { limits, folder: context.folder, onDisk }, (error) =>
+    this.records = new Records(store, { limits, folder: context.folder, onDisk }, (error) =>
       queueMicrotask(() => this.close(error)),
     );
-    const allocator = new Allocator({
+    this.allocator = new Allocator({
       ...settings,
       scheduler: settings.scheduler(),
       now: Date.now,
       changed: () => this.stepSoon(),
     });
-    const processes = new ProcessTable({
+    const { records, allocator } = this;
+    this.processes = new ProcessTable({
       records,
       allocator,
       send: (workerId, message) => this.workers.send(workerId, message),
       ownerOf: (jobId) => this.jobs.live.get(jobId),
     });
-    const workers = new WorkerRegistry({ ...settings, records, allocator, processes });
-    const bundles = new BundleRepository(bundleFiles, records, !onDisk);
-    this.records = records;
-    this.allocator = allocator;
-    this.processes = processes;
-    this.workers = workers;
-    this.bundles = bundles;
+    this.workers = new WorkerRegistry({ ...settings, records, allocator, processes: this.processes });
+    this.bundles = new BundleRepository(bundleFiles, records, !onDisk);
+    const { processes, workers, bundles } = this;
     this.jobs = new JobTable({ ...settings, records, allocator, processes, workers, bundles, logs, exposed });
     this.history = new MetricsHistory({ enabled: settings.metrics });
     this.timers = [

@@ -3,9 +3,9 @@ import { pathToFileURL } from 'node:url';
 import { messageOf } from '@shoal/base';
 import { type DriverBoot, startDriverProcess } from '@shoal/driver';
 import { type Exit, HostAgent, NEVER_STARTED } from '@shoal/host';
-import { DEFAULT_GRACE_MS, type DriverMove, EVICTABLE } from '@shoal/task';
+import { DEFAULT_GRACE_MS, EVICTABLE } from '@shoal/task';
 import { bundleEnvironment } from '../bundles/bundle-store.ts';
-import { JOB_IDENTITY, type StartOrder } from '../protocol/messages.ts';
+import { JOB_IDENTITY, type StartOrder, type ToWorker } from '../protocol/messages.ts';
 import { DRIVER_SOURCE } from '../protocol/views.ts';
 
 /** What a job needs of its worker. */
@@ -78,12 +78,10 @@ export class WorkerJob {
     else this.ended(id, NEVER_STARTED);
   }
 
-  redirect(move: DriverMove): void {
-    this.agent.redirect(move);
-  }
-
-  setGrace(graceMs: number): void {
-    this.graceMs = graceMs;
+  handle(order: Exclude<ToWorker, { type: 'start' | 'kill' | 'jobEnded' }>): void {
+    if (order.type === 'redirect') this.agent.redirect(order.move);
+    else if (order.type === 'grace') this.graceMs = order.graceMs;
+    else this.evict('was stopped, because its job was killed');
   }
 
   /** Gives the evaluators notice, and kills all that still runs after `graceMs`. */

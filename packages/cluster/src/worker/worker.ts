@@ -147,10 +147,8 @@ class RunningWorker {
   private handle(order: ToWorker): void {
     if (order.type === 'start') this.start(order);
     else if (order.type === 'kill') this.jobs.get(order.key[0])?.kill(order.key[1]);
-    else if (order.type === 'redirect') this.jobs.get(order.jobId)?.redirect(order.move);
-    else if (order.type === 'evict') this.jobs.get(order.jobId)?.evict('was stopped, because its job was killed');
-    else if (order.type === 'grace') this.jobs.get(order.jobId)?.setGrace(order.graceMs);
-    else void this.closeJob(order.jobId, 'was killed, because its job has ended');
+    else if (order.type === 'jobEnded') void this.closeJob(order.jobId, 'was killed, because its job has ended');
+    else this.jobs.get(order.jobId)?.handle(order);
   }
 
   private start(order: StartOrder): void {

@@ -1,14 +1,15 @@
+import type { LogLine } from '@shoal/cluster';
 import { printable } from '@shoal/driver/status';
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { LogChunk, LogEntry } from '../views.ts';
+import type { LogChunk } from '../views.ts';
 import { call, usePolling } from './api.ts';
 import { formatTime } from './units.ts';
 
 const KEPT_LINES = 1000;
 
 interface Tail {
-  readonly lines: readonly (LogEntry & { readonly number: number })[];
+  readonly lines: readonly (LogLine & { readonly number: number })[];
   readonly cursor: string;
 }
 

@@ -47,15 +47,13 @@ export class Slurm implements Engine {
     const cwd = process.cwd();
     this.folder = await mkdtemp(join(tmpdir(), `${name}-`));
     tools.registerCleanup({ command: this.cancel, removeFolder: this.folder });
-    const listen = '0.0.0.0:0';
-    const workingFolder = (): string => cwd;
     this.head = await startHead({
       name,
       token,
-      listen,
+      listen: '0.0.0.0:0',
       state: this.folder,
       replacementMs: REPLACEMENT_MS,
-      workingFolder,
+      workingFolder: () => cwd,
     });
     this.head.ended.catch((error) => run.fail(error));
     signal.throwIfAborted();
