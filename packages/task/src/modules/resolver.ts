@@ -3,6 +3,8 @@ import { createRequire, isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { getOrInsert, messageOf, tryCall } from '@shoal/base';
 import type { PathsMatcher } from 'get-tsconfig';
+import { digest } from './digest.ts';
+import { cached } from './disk-cache.ts';
 import { isData, isInstalled, needsTranspiling, shoalEntry } from './file-kinds.ts';
 
 export interface Package {
@@ -26,6 +28,8 @@ export type PlainConfigs = [folder: string, config: Config | undefined][];
 
 const OWN_EXTENSIONS = ['.ts', '.tsx', '.jsx', '.js', '.json'];
 const INSTALLED_EXTENSIONS = ['.js', '.json', '.ts', '.tsx', '.jsx'];
+
+const require = createRequire(import.meta.url);
 
 export function isPathSpecifier(specifier: string): boolean {
   return /^(\.\.?(\/|$)|\/)/.test(specifier);
@@ -128,7 +132,7 @@ export class Resolver {
     if (isInstalled(`${folder}/`)) return undefined;
     return getOrInsert(this.configs, folder, () => {
       const path = ['tsconfig.json', 'jsconfig.json'].map((name) => join(folder, name)).find(kindOf);
-      if (path) return readAt(path, parseConfig);
+      if (path) return readAt(path, readConfig);
       return folder === dirname(folder) ? undefined : this.configOf(dirname(folder));
     });
   }
@@ -146,8 +150,21 @@ function parseManifest(path: string): Manifest {
   return JSON.parse(new TextDecoder().decode(readFileSync(path))) ?? {};
 }
 
+/** Loading the parser slows every evaluator's start, so a config that is plain data, from one file, is cached. */
+function readConfig(path: string): Config {
+  const text = readFileSync(path, 'utf8');
+  // A backslash could spell `extends` with an escape.
+  if (/extends|\\/.test(text)) return parseConfig(path);
+  const plain = cached(path, digest(readFileSync(require.resolve('get-tsconfig')), text), () => {
+    const config = parseConfig(path);
+    // The parser reads the file itself, so it may have seen a later edit.
+    return config.matchPaths || readFileSync(path, 'utf8') !== text ? null : config;
+  });
+  return plain ?? parseConfig(path);
+}
+
 function parseConfig(path: string): Config {
-  const library: typeof import('get-tsconfig') = createRequire(import.meta.url)('get-tsconfig');
+  const library: typeof import('get-tsconfig') = require('get-tsconfig');
   const config = library.parseTsconfig(path);
   return { compilerOptions: config.compilerOptions ?? {}, matchPaths: library.createPathsMatcher({ path, config }) };
 }
