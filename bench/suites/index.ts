@@ -1,6 +1,6 @@
 import type { Suite } from '../harness/suite.ts';
 import { cluster } from './cluster.ts';
-import { codec } from './codec.ts';
+import { codecSuites } from './codec.ts';
 import { dataSets } from './data-sets.ts';
 import { growth } from './growth.ts';
 import { hosts } from './hosts.ts';
@@ -19,7 +19,7 @@ export const SUITES: readonly Suite[] = [
   solvers,
   hosts,
   rowObjects,
-  codec,
+  ...codecSuites,
   startUp,
   tasks,
   dataSets,
