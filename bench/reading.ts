@@ -80,7 +80,7 @@ export async function measureReading(sizes: readonly number[]): Promise<ReadingR
       for (const megabytes of sizes) {
         const path = join(folder, 'records');
         const expected = await generate(path, format, megabytes);
-        const command = ['--import', import.meta.resolve('tsx'), SCRIPT, path, format];
+        const command = ['--conditions=shoal-source', '--import', import.meta.resolve('tsx'), SCRIPT, path, format];
         const { stdout } = await promisify(execFile)(process.execPath, command);
         const { tally, seconds, peakMemoryMb } = JSON.parse(stdout);
         deepStrictEqual(tally, expected);

@@ -13,7 +13,7 @@ export function shoalRun(job: string, isolation: Isolation, args: string[] = [],
 }
 
 export function typescript(file: string, ...args: string[]): string[] {
-  return [process.execPath, '--import', 'tsx', file, ...args];
+  return [process.execPath, '--conditions=shoal-source', '--import', 'tsx', file, ...args];
 }
 
 /** With `-m mpi4py`, an exception in one rank ends them all. */
