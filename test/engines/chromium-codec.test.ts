@@ -19,6 +19,18 @@ const HEADERS = {
   'cross-origin-embedder-policy': 'require-corp',
 };
 
+function awkwardValues() {
+  return [
+    -0,
+    2n ** 70n,
+    '\ufeffé\ud800',
+    /x/g,
+    new URL('a:b'),
+    new DataView(new ArrayBuffer(2)),
+    'é'.repeat(9000),
+  ];
+}
+
 // These run in the page's own script. What the test evaluates from outside would be exempt from the policy.
 const CHECKS = {
   async policy() {
@@ -31,18 +43,7 @@ const CHECKS = {
   async socket({ encode, decode }) {
     const socket = new WebSocket(`ws://${location.host}`);
     socket.binaryType = 'arraybuffer';
-    socket.onopen = () =>
-      socket.send(
-        encode([
-          -0,
-          2n ** 70n,
-          '\ufeffé\ud800',
-          /x/g,
-          new URL('a:b'),
-          new DataView(new ArrayBuffer(2)),
-          'é'.repeat(9000),
-        ]),
-      );
+    socket.onopen = () => socket.send(encode(awkwardValues()));
     const { data } = await new Promise((resolve) => socket.addEventListener('message', resolve));
     const { got, buffer } = decode(data);
     return [Array.from(encode(got)), buffer.constructor.name];
@@ -96,6 +97,7 @@ async function bundlePage() {
   });
   execFileSync('tar', ['-xf', join(project, String(packed).trim()), '-C', installed, '--strip-components=1']);
   const contents = `import * as codec from '@shoal/codec';
+    ${awkwardValues}
     globalThis.results = (async () => {
       const results = {};
       for (const [name, check] of Object.entries({ ${Object.values(CHECKS)} })) results[name] = await check(codec).catch(String);
@@ -142,15 +144,7 @@ afterAll(async () => {
 test('the page may not compile', () => expect(results.policy).toBe('EvalError'));
 
 test('values cross a WebSocket both ways, as the same bytes', () => {
-  const value = [
-    -0,
-    2n ** 70n,
-    '\ufeffé\ud800',
-    /x/g,
-    new URL('a:b'),
-    new DataView(new ArrayBuffer(2)),
-    'é'.repeat(9000),
-  ];
+  const value = awkwardValues();
   expect(fromPage).toStrictEqual(value);
   expect(results.socket).toEqual([[...encode(value)], 'Uint8Array']);
 });
