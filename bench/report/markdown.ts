@@ -33,7 +33,7 @@ export function renderResults({ tables, checks = [] }: Section, notes: Iterable<
 
 /** Reads the verdicts back from rendered sections, so that sections of earlier runs count too. */
 export function summarize(sections: string): Table {
-  const checks = [...sections.matchAll(/^\| ([PS]\d+) .*\| (met|missed|not measured) *\|$/gm)];
+  const checks = [...sections.matchAll(/^\| ([A-Z]\d+) .*\| (met|missed|not measured) *\|$/gm)];
   const rows = Object.entries(TARGETS).map(([target, title]) => {
     const verdicts = checks.filter((check) => check[1] === target).map((check) => check[2]);
     const met = verdicts.filter((verdict) => verdict === 'met').length;

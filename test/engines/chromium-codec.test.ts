@@ -20,15 +20,7 @@ const HEADERS = {
 };
 
 function awkwardValues() {
-  return [
-    -0,
-    2n ** 70n,
-    '\ufeffé\ud800',
-    /x/g,
-    new URL('a:b'),
-    new DataView(new ArrayBuffer(2)),
-    'é'.repeat(9000),
-  ];
+  return [-0, 2n ** 70n, '\ufeffé\ud800', /x/g, new URL('a:b'), new DataView(new ArrayBuffer(2)), 'é'.repeat(9000)];
 }
 
 // These run in the page's own script. What the test evaluates from outside would be exempt from the policy.
