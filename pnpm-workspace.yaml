@@ -4,4 +4,5 @@ packages:
 ignoredBuiltDependencies:
   - cbor-extract
   - esbuild
+  - koffi
   - msgpackr-extract

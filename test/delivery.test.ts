@@ -2,8 +2,12 @@ import { describe, expect, test } from 'vitest';
 import { operators, tasks } from './jobs/delivery.ts';
 import { failureOf, testDriver } from './support/driver.ts';
 
-async function startMembers(task, input, { size = 2, isolation = 'process', ...declaration } = {}) {
-  const driver = await testDriver({ isolation, livenessTimeoutMs: 2000 });
+async function startMembers(
+  task,
+  input,
+  { size = 2, isolation = 'process', sharedMemory = false, ...declaration } = {},
+) {
+  const driver = await testDriver({ isolation, livenessTimeoutMs: 2000, tuning: { sharedMemory } });
   const groups = [driver.groups.declare('group', { size, operators, ...declaration })];
   const evaluators = await driver.allocate({ count: size });
   return evaluators.map((evaluator, rank) => evaluator.submit(task, { id: 'abc'[rank], groups, input }));
@@ -18,6 +22,11 @@ describe('a link that loses the last value', () => {
     const members = await startMembers(tasks.lastValueLost, { operator, loser: 'a' });
     const failures = await Promise.all(members.map(({ result }) => failureOf(result)));
     expect(failures).toMatchObject(Array(2).fill({ code: 'GROUP_BROKEN', message: linkBetween('a', 'b') }));
+  });
+
+  test.each(['broadcast', 'channel'])('of a %s cannot lose it in shared memory', async (operator) => {
+    const members = await startMembers(tasks.lastValueLost, { operator, loser: 'a' }, { sharedMemory: true });
+    expect(await members[1].result).toBe('value');
   });
 
   test('that a member relays fails that member too', async () => {

@@ -51,8 +51,11 @@ const multipleCommGroups = defineJob(async (driver) => {
   return { events, results, pids };
 });
 
-test('two groups are staged onto four evaluators, and all four slaves hear their master', async () => {
-  const { events, results, pids } = await runJob(multipleCommGroups);
+test.each([
+  ['shared memory', {}],
+  ['WebSockets', { tuning: { sharedMemory: false } }],
+])('two groups are staged onto four evaluators, and all four slaves hear their master over %s', async (_, options) => {
+  const { events, results, pids } = await runJob(multipleCommGroups, options);
 
   expect(Object.fromEntries(results)).toStrictEqual({
     'MasterTask-1': undefined,

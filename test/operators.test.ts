@@ -30,7 +30,7 @@ function expectedOfEveryOperator(size: number, type: string, length: number) {
   });
 }
 
-describe.each(SETTINGS)('under $isolation, with a $window window', ({ isolation, window, tuning }) => {
+describe.each(SETTINGS)('under $isolation, with $tuning', ({ isolation, window, tuning }) => {
   const warm = warmEvaluators(10, { isolation, tuning });
   const { run } = warm;
 

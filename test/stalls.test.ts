@@ -5,7 +5,7 @@ import { operatorsWith } from './jobs/operator-set.ts';
 import { failureOf } from './support/driver.ts';
 import { SETTINGS, warmEvaluators } from './support/warm-evaluators.ts';
 
-describe.each(SETTINGS)('under $isolation, with a $window window', ({ isolation, window, tuning }) => {
+describe.each(SETTINGS)('under $isolation, with $tuning', ({ isolation, window, tuning }) => {
   const options = { isolation, tuning, stallMs: 100, deadlockMs: 250 };
   const warm = warmEvaluators(2, options);
   const logged = () => expect.poll(() => warm.log.join('\n'), { timeout: 30_000 });

@@ -1,6 +1,7 @@
 /** The data links of one evaluator, and the ways in which they fail. */
+
+import { CREDIT, type FrameHead, type FrameSink } from '../../packages/task/src/transport/frame.ts';
 import { MemoryPipe } from '../../packages/task/src/transport/memory-pipe.ts';
-import { CREDIT, type FrameHead, type FrameSink } from '../../packages/task/src/transport/pipe.ts';
 import type { Link } from './timeline.ts';
 
 /** The most ticks that each end takes to notice. A silent link is found only by probing. */
@@ -28,9 +29,9 @@ export class SimulatedPipe extends MemoryPipe {
   ) {
     const inFlight: number[] = [];
     const counting: FrameSink = {
-      frame(head, bytes, stable) {
-        if (head.kind !== CREDIT) inFlight.shift();
-        sink.frame(head, bytes, stable);
+      frame(frame, stable) {
+        if (frame.kind !== CREDIT) inFlight.shift();
+        sink.frame(frame, stable);
       },
     };
     const schedule = (deliver: () => void, bytes: number): void => {

@@ -29,6 +29,8 @@ function makeConditions(random: Random): Conditions {
     localPipelineBytes: random.pick([0, 1, 8, 2 ** 16]),
     networkPipelineBytes: random.pick([0, 1, 8, 2 ** 14]),
     sendGraceMs: 0,
+    spinMs: 0,
+    sharedMemory: false,
   };
   const slowest = { data: random.pick([1, 3, 10]), control: random.pick([1, 10, 60]) };
   const delays = (plane: 'data' | 'control') => {

@@ -50,9 +50,7 @@ test('a large allReduce sends 2(n - 1)/n of the array from each member of a host
 
 test('small values take few steps', async () => {
   expect((await measure('allReduce', regularPlaces(2), 8)).steps).toBe(1);
-  expect((await measure('allReduce', regularPlaces(4), 8)).steps).toBe(2);
-  // Up and down a tree of depth 2, since processes of one host have a fan-out of 2.
-  expect((await measure('allReduce', regularPlaces(7), 8)).steps).toBe(4);
+  expect((await measure('allReduce', regularPlaces(7), 8)).steps).toBe(1);
   // Two steps among 8 hosts, and three among the 8 members of one.
   expect((await measure('broadcast', regularPlaces(64), 8)).steps).toBe(5);
 });

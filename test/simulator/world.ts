@@ -1,10 +1,11 @@
 /** A job without sockets or clocks: the real registry and the real groups of each task, joined by simulated links. */
 import type { Registry } from '../../packages/driver/src/groups/registry.ts';
 import type { GroupHost } from '../../packages/task/src/groups/membership.ts';
-import type { Contact, GroupNotice, GroupSpec } from '../../packages/task/src/groups/messages.ts';
+import type { GroupNotice, GroupSpec } from '../../packages/task/src/groups/messages.ts';
 import { Router } from '../../packages/task/src/groups/router.ts';
 import { TaskGroups } from '../../packages/task/src/groups/task-groups.ts';
 import { MemoryNetwork } from '../../packages/task/src/transport/memory-network.ts';
+import type { Contact } from '../../packages/task/src/transport/network.ts';
 import type { Tuning } from '../../packages/task/src/tuning.ts';
 import { LINK_FAULTS, type LinkFault, SimulatedPipe } from './connections.ts';
 import { SimulatedDriver } from './driver.ts';
@@ -40,7 +41,7 @@ export interface SimulatedTask {
 
 export class SimulatedEvaluator implements GroupHost {
   readonly router = new Router();
-  readonly pacer = { begin: () => undefined, pause: undefined };
+  readonly pacer = { begin: () => undefined, pace: () => undefined, pause: undefined };
   readonly network: MemoryNetwork;
   readonly tuning: Tuning;
   readonly toDriver: Link;

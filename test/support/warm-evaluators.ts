@@ -4,11 +4,14 @@ import { operatorsWith } from '../jobs/operator-set.ts';
 
 export const ISOLATIONS = ['process', 'thread', 'inline'] as const;
 
-/** Every isolation, with the default credit window and with none. */
-export const SETTINGS = ISOLATIONS.flatMap((isolation) => [
-  { isolation, window: 'default', tuning: {} },
-  { isolation, window: 'zero', tuning: { windowBytes: 0 } },
-]);
+/** Every isolation, with the default credit window and with none, and processes without shared memory too. */
+export const SETTINGS = [
+  ...ISOLATIONS.flatMap((isolation) => [
+    { isolation, window: 'default', tuning: {} },
+    { isolation, window: 'zero', tuning: { windowBytes: 0 } },
+  ]),
+  { isolation: 'process', window: 'default', tuning: { sharedMemory: false } },
+] as const;
 
 /** Evaluators that the tests of one `describe` share. Their tasks are m0, m1 and so on. */
 export function warmEvaluators(count: number, options: JobOptions) {

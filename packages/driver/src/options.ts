@@ -1,5 +1,5 @@
 import { checkDuration, checkInteger, checkOptionNames, invalid } from '@shoal/base';
-import { DEFAULT_GRACE_MS, DEFAULT_TUNING, type Tuning } from '@shoal/task';
+import { checkTuning, DEFAULT_GRACE_MS, DEFAULT_TUNING, type Tuning } from '@shoal/task';
 import { local } from './runtimes/local.ts';
 import type { Isolation, Runtime } from './runtimes/runtime.ts';
 import { printable } from './status/printable.ts';
@@ -117,9 +117,5 @@ function check(settings: Settings): void {
     checkDuration(name, value);
     checkInteger(name, value, 100);
   }
-  for (const [name, value] of Object.entries(tuning)) checkInteger(`tuning.${name}`, value, 0);
-  const { segmentBytes } = tuning;
-  if (segmentBytes === 0 || segmentBytes % 8 !== 0 || segmentBytes > DEFAULT_TUNING.segmentBytes) {
-    throw invalid('tuning.segmentBytes', `a multiple of 8 up to ${DEFAULT_TUNING.segmentBytes}`, segmentBytes);
-  }
+  checkTuning(tuning);
 }

@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import { listNames } from '@shoal/base';
+import { listNames, withAllocatorSettings } from '@shoal/base';
 import type { AgentNotice, DriverMove, EvaluatorBoot, Eviction, ThreadCommand, ThreadExit } from '@shoal/task';
 import type { TcpAddress } from '@shoal/wire';
 import PQueue from 'p-queue';
@@ -108,7 +108,7 @@ export class HostAgent {
       boot,
       nodeFlags,
       cwd,
-      env,
+      env: withAllocatorSettings(env),
       output,
     });
     this.running.set(boot.id, child);
@@ -131,7 +131,15 @@ export class HostAgent {
     };
     const { output, answersHeartbeats: answered } = this.options;
     const boot = { livenessTimeoutMs, answered };
-    const host = new SupervisedProcess({ entry: 'thread-host', name: 'threads', boot, cwd, env, output, message });
+    const host = new SupervisedProcess({
+      entry: 'thread-host',
+      name: 'threads',
+      boot,
+      cwd,
+      env: withAllocatorSettings(env),
+      output,
+      message,
+    });
     return this.watch(host, 'evaluators');
   }
 

@@ -19,7 +19,6 @@ export { defineService, type Service } from './evaluator/services.ts';
 export { startLifeline } from './evaluator/start-lifeline.ts';
 export { findSkips } from './groups/find-skips.ts';
 export type {
-  Contact,
   Departure,
   Fault,
   GroupNotice,
@@ -86,10 +85,8 @@ export type {
 export { combineNamed } from './reducers/combine-values.ts';
 export { layoutOf, type Topology } from './topology/layout.ts';
 export { Routes } from './topology/routes.ts';
-export { PollingHabit } from './transport/polling.ts';
-export { createSharedFile, type FileOffer, MEMORY_DIRECTORY, openSharedFile } from './transport/shared-file.ts';
-export { yieldCore } from './transport/yield-core.ts';
-export { DEFAULT_TUNING, type Tuning } from './tuning.ts';
+export type { Contact } from './transport/network.ts';
+export { checkTuning, DEFAULT_TUNING, type Tuning } from './tuning.ts';
 export { copyBytes } from './values/copy-bytes.ts';
 export type { NamedReducer, NumericArray } from './values/element-types.ts';
 export { encodeValue } from './values/encode-value.ts';

@@ -3,7 +3,7 @@
  * that the others do not share. Small values ride along and are combined on the way, children in a fixed order.
  */
 import { decode, encode } from '@shoal/codec';
-import type { Accept, Lane, Sink, Steps } from '../lanes/lane.ts';
+import type { Accept, Sink, StepLane, Steps } from '../lanes/steps.ts';
 import type { Tree } from '../topology/tree.ts';
 import { allocate, allocateOwn } from '../values/allocate.ts';
 import type { NamedReducer } from '../values/element-types.ts';
@@ -37,14 +37,13 @@ export class Subtotal {
   byteLength = 0;
   /** Undefined when the value is too large to ride along. */
   bytes: Uint8Array | undefined;
-  private swapping = false;
   private readonly hasOwn: boolean;
   private readonly agreeing: number[] = [];
   private readonly others: [string, readonly number[]][] = [];
 
   /** `place` gives the memory to combine in, which may be the member's own input. */
   constructor(
-    private readonly lane: Lane,
+    private readonly lane: StepLane,
     private readonly tree: Tree,
     private readonly reducer: NamedReducer,
     own: Operand | undefined,
@@ -62,28 +61,11 @@ export class Subtotal {
   *climb(): Steps<void> {
     const { lane, tree } = this;
     for (const child of tree.children) {
-      lane.receive(child, this.acceptFrom(child, false));
+      lane.receive(child, this.acceptFrom(child));
       yield;
     }
     if (tree.parent >= 0) this.sendTo(tree.parent);
     else this.check();
-  }
-
-  /**
-   * For a power of two: partners at distances 1, 2, 4… both send, and both combine in rank order. Everyone ends with
-   * the result, in half the hops of going up the tree and down, and no member works harder than another.
-   */
-  *swap(): Steps<void> {
-    const { lane } = this;
-    this.swapping = true;
-    for (let distance = 1; distance < lane.size; distance *= 2) {
-      const peer = lane.rank ^ distance;
-      this.sendTo(peer);
-      if (!lane.flushed) this.place = undefined;
-      lane.receive(peer, this.acceptFrom(peer, peer < lane.rank));
-      yield;
-    }
-    this.check();
   }
 
   private sendTo(to: number): void {
@@ -96,7 +78,7 @@ export class Subtotal {
     if (this.others.length > 0) throw new ShapeMismatch(this.shapes());
   }
 
-  private acceptFrom(from: number, onLeft: boolean): Accept {
+  private acceptFrom(from: number): Accept {
     return (tag, total) => {
       if (tag === MIXED) return whole(total, (bytes) => this.others.push(...(decode(bytes) as RanksByShape)));
       if (tag & ANNOUNCED) return whole(total, (bytes) => this.agrees(from, tag & ~ANNOUNCED, decode(bytes) as number));
@@ -114,8 +96,7 @@ export class Subtotal {
       return {
         segment(bytes, start): void {
           const end = start + bytes.length;
-          if (onLeft) combine(part(out, start, end), bytes, part(left, start, end));
-          else combine(part(out, start, end), part(left, start, end), bytes);
+          combine(part(out, start, end), part(left, start, end), bytes);
         },
       };
     };
@@ -134,19 +115,13 @@ export class Subtotal {
     }
     const agrees = type === this.type && (type === BIGINT || byteLength === this.byteLength);
     if (agrees) this.agreeing.push(from);
-    else this.others.push([describeShape(type, byteLength), this.ranksBehind(from)]);
+    else this.others.push([describeShape(type, byteLength), this.tree.subtree(from)]);
     return agrees;
-  }
-
-  private ranksBehind(from: number): readonly number[] {
-    if (!this.swapping) return this.tree.subtree(from);
-    const distance = from ^ this.lane.rank;
-    return Array.from({ length: distance }, (_, offset) => from ^ offset);
   }
 
   private shapes(): RanksByShape {
     const shapes: RanksByShape = new Map();
-    const agreeing = this.agreeing.flatMap((from) => this.ranksBehind(from));
+    const agreeing = this.agreeing.flatMap((from) => this.tree.subtree(from));
     if (this.hasOwn) agreeing.push(this.lane.rank);
     if (agreeing.length > 0) shapes.set(describeShape(this.type, this.byteLength), agreeing);
     for (const [shape, ranks] of this.others) shapes.set(shape, [...(shapes.get(shape) ?? []), ...ranks]);

@@ -1,23 +1,16 @@
 /**
  * Sizes differ from member to member, so all begin alike: up the tree and down again, small values riding along and
  * large ones leaving a detour sign. Everyone then knows which values are large, and those go once round the ring.
- * A few members on one host skip all that and send to each other directly.
  */
-import type { Lane, Steps } from '../lanes/lane.ts';
+import type { StepLane, Steps } from '../lanes/steps.ts';
 import type { Routes } from '../topology/routes.ts';
 import type { Tree } from '../topology/tree.ts';
 import { type Payload, sizeOf } from '../values/payload.ts';
-import { exchangeWithAll } from './all-to-all.ts';
 import { receiveGather, sendGather } from './gather.ts';
 import { DETOUR, NOBODY, receivePayload, sendPayload } from './transfer.ts';
 
-const MAX_DIRECT_SIZE = 4;
-
-export function* gatherToAll(lane: Lane, routes: Routes, own: Payload): Steps<Payload[]> {
+export function* gatherToAll(lane: StepLane, routes: Routes, own: Payload): Steps<Payload[]> {
   const { rank, size } = lane;
-  if (size <= 2 || (size <= MAX_DIRECT_SIZE && routes.topology === 'auto' && !routes.spansHosts)) {
-    return yield* exchangeWithAll(lane, () => own);
-  }
   const { tree } = routes;
   const rider = sizeOf(own) * size >= routes.pipelineBytes ? DETOUR : own;
   const payloads = yield* tree.parent < 0 ? receiveGather(lane, tree) : sendGather(lane, tree, rider);

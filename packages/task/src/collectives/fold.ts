@@ -2,7 +2,7 @@
 
 import { messageOf, ShoalError } from '@shoal/base';
 import type { Codec } from '@shoal/codec';
-import type { Lane, Steps } from '../lanes/lane.ts';
+import type { StepLane, Steps } from '../lanes/steps.ts';
 import type { Routes } from '../topology/routes.ts';
 import { COPY_TO_KEEP, type Payload, toPayload, toValue } from '../values/payload.ts';
 import { receiveBroadcast, sendBroadcast } from './broadcast.ts';
@@ -14,7 +14,12 @@ export interface Folding {
 }
 
 /** Returns the value of this member's subtree. The reducer sees only decoded copies, so it may change them. */
-export function* foldSubtree(lane: Lane, routes: Routes, folding: Folding, own: Payload | undefined): Steps<unknown> {
+export function* foldSubtree(
+  lane: StepLane,
+  routes: Routes,
+  folding: Folding,
+  own: Payload | undefined,
+): Steps<unknown> {
   const { children } = routes.orderedTree;
   const sources = own ? [...children, lane.rank].sort((left, right) => left - right) : children;
   let folded: unknown;
@@ -27,12 +32,12 @@ export function* foldSubtree(lane: Lane, routes: Routes, folding: Folding, own: 
   return folded;
 }
 
-export function* sendFold(lane: Lane, routes: Routes, folding: Folding, own: Payload): Steps<void> {
+export function* sendFold(lane: StepLane, routes: Routes, folding: Folding, own: Payload): Steps<void> {
   sendPayload(lane, routes.orderedTree.parent, yield* foldToPayload(lane, routes, folding, own));
 }
 
 /** Only the root computes the result, so all get the same one even from a reducer that is not deterministic. */
-export function* foldToAll(lane: Lane, routes: Routes, folding: Folding, own: Payload): Steps<Payload> {
+export function* foldToAll(lane: StepLane, routes: Routes, folding: Folding, own: Payload): Steps<Payload> {
   if (lane.rank !== routes.root) {
     yield* sendFold(lane, routes, folding, own);
     return yield* receiveBroadcast(lane, routes);
@@ -42,7 +47,7 @@ export function* foldToAll(lane: Lane, routes: Routes, folding: Folding, own: Pa
   return result;
 }
 
-function* foldToPayload(lane: Lane, routes: Routes, folding: Folding, own: Payload): Steps<Payload> {
+function* foldToPayload(lane: StepLane, routes: Routes, folding: Folding, own: Payload): Steps<Payload> {
   if (routes.orderedTree.children.length === 0) return own;
   return toPayload(yield* foldSubtree(lane, routes, folding, own), folding.codec, COPY_TO_KEEP);
 }

@@ -1,7 +1,7 @@
 /** After the agreement, which already combines small values, a large array flows down a chain that ends at the root. */
-import type { Lane, Steps } from '../lanes/lane.ts';
+import type { StepLane, Steps } from '../lanes/steps.ts';
 import type { Routes } from '../topology/routes.ts';
-import { NO_BYTES } from '../transport/pipe.ts';
+import { NO_BYTES } from '../transport/frame.ts';
 import { allocate } from '../values/allocate.ts';
 import type { NamedReducer } from '../values/element-types.ts';
 import { combinerOf, type Operand } from '../values/operand.ts';
@@ -11,14 +11,14 @@ import { spread } from './transfer.ts';
 
 /** `spare` says that `own` is a private copy, and so may be combined in. */
 export function* sendReduce(
-  lane: Lane,
+  lane: StepLane,
   routes: Routes,
   reducer: NamedReducer,
   own: Operand,
   spare: boolean,
 ): Steps<void> {
   const { tree } = routes;
-  const subtotal = new Subtotal(lane, tree, reducer, own, announceFrom(lane, routes), spare ? own.bytes : undefined);
+  const subtotal = new Subtotal(lane, tree, reducer, own, routes.pipelineBytes, spare ? own.bytes : undefined);
   yield* subtotal.climb();
   if (subtotal.bytes) return;
   yield* spread(lane, tree.parent, tree.children, NO_BYTES);
@@ -27,14 +27,14 @@ export function* sendReduce(
 }
 
 export function* receiveReduce(
-  lane: Lane,
+  lane: StepLane,
   routes: Routes,
   reducer: NamedReducer,
   own: Operand | undefined,
   place: (type: number, byteLength: number) => Uint8Array,
 ): Steps<Operand> {
   const { tree, tour } = routes;
-  const subtotal = new Subtotal(lane, tree, reducer, own, announceFrom(lane, routes), place);
+  const subtotal = new Subtotal(lane, tree, reducer, own, routes.pipelineBytes, place);
   yield* subtotal.climb();
   const { type, bytes } = subtotal;
   if (bytes) return { type, bytes };
@@ -43,9 +43,4 @@ export function* receiveReduce(
   if (own) yield* reduceAlong(lane, tour, { input: own.bytes, output, combine: combinerOf(reducer, type) });
   else lane.receive(tour[1], () => ({ target: output }));
   return { type, bytes: output };
-}
-
-/** With two members the tree is the chain. */
-function announceFrom(lane: Lane, routes: Routes): number {
-  return lane.size <= 2 ? Number.POSITIVE_INFINITY : routes.pipelineBytes;
 }

@@ -5,9 +5,10 @@
  *
  * Working in place is safe: a finished segment reaches a member only after its own part in that segment has left.
  */
-import type { Lane, Sink, Steps } from '../lanes/lane.ts';
+import type { Sink, StepLane, Steps } from '../lanes/steps.ts';
 import type { Combine } from '../reducers/combine.ts';
 import { elementBytes } from '../values/arrays.ts';
+import type { NumericArray } from '../values/element-types.ts';
 import { part } from '../values/operand.ts';
 import { NOBODY, relay } from './transfer.ts';
 
@@ -23,8 +24,15 @@ export type Shares = (position: number) => readonly [start: number, end: number]
 
 /** Even shares, the first ones one element larger. */
 export function evenShare(length: number, count: number, index: number, unit = 1): [start: number, end: number] {
-  const boundary = (at: number): number => (at * Math.floor(length / count) + Math.min(at, length % count)) * unit;
-  return [boundary(index), boundary(index + 1)];
+  const larger = length % count;
+  const least = (length - larger) / count;
+  const start = index * least + Math.min(index, larger);
+  return [start * unit, (start + least + (index < larger ? 1 : 0)) * unit];
+}
+
+export function shareOf(array: NumericArray, count: number, index: number): NumericArray {
+  const share = evenShare(array.length, count, index);
+  return array.subarray(share[0], share[1]);
 }
 
 export function evenShares(array: Uint8Array, type: number, count: number): Shares {
@@ -33,7 +41,11 @@ export function evenShares(array: Uint8Array, type: number, count: number): Shar
 }
 
 /** A sink that combines what arrives with `input`, keeps that in `output`, and forwards it. */
-export function combineAndRelay(lane: Lane, relayTo: readonly number[], { input, output, combine }: Reduction): Sink {
+export function combineAndRelay(
+  lane: StepLane,
+  relayTo: readonly number[],
+  { input, output, combine }: Reduction,
+): Sink {
   for (const to of relayTo) lane.open(to, 0, output.length);
   return {
     segment(bytes, start): void {
@@ -46,7 +58,7 @@ export function combineAndRelay(lane: Lane, relayTo: readonly number[], { input,
 }
 
 export function* reduceRound(
-  lane: Lane,
+  lane: StepLane,
   ring: readonly number[],
   { input, output, combine }: Reduction,
   shares: Shares,
@@ -74,7 +86,7 @@ export function* reduceRound(
 }
 
 /** Reduces along `chain` into the `output` of its first member. Each link carries the array once. */
-export function* reduceAlong(lane: Lane, chain: readonly number[], reduction: Reduction): Steps<void> {
+export function* reduceAlong(lane: StepLane, chain: readonly number[], reduction: Reduction): Steps<void> {
   const position = chain.indexOf(lane.rank);
   const onward = position > 0 ? [chain[position - 1]] : NOBODY;
   if (position === chain.length - 1) {

@@ -2,8 +2,8 @@
  * One member of each host receives the array, along a chain, into shared memory. Its neighbours get that memory
  * itself through a mailbox: they signal once they listen, and it signals once it has posted.
  */
-import { acceptSignal, type Lane, type Steps } from '../lanes/lane.ts';
-import { NO_BYTES } from '../transport/pipe.ts';
+import { acceptSignal, type StepLane, type Steps } from '../lanes/steps.ts';
+import { NO_BYTES } from '../transport/frame.ts';
 import { neighboursIn, relay } from './transfer.ts';
 
 export interface SharedArray {
@@ -19,7 +19,7 @@ export interface Mailbox {
 
 /** `hosts` lists the ranks that share memory, the root first. Only the root has `own`. */
 export function* shareWithAll(
-  lane: Lane,
+  lane: StepLane,
   hosts: readonly (readonly number[])[],
   openMailbox: (leader: number) => Mailbox,
   own?: SharedArray,
@@ -48,7 +48,7 @@ export function* shareWithAll(
   return array;
 }
 
-function* takeFrom(lane: Lane, leader: number, mailbox: Mailbox): Steps<SharedArray> {
+function* takeFrom(lane: StepLane, leader: number, mailbox: Mailbox): Steps<SharedArray> {
   try {
     lane.send(leader, 0, NO_BYTES);
     lane.receive(leader, acceptSignal);

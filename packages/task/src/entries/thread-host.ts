@@ -1,13 +1,13 @@
 /** The process whose worker threads are a host's evaluators. Its own thread only holds the lifeline. */
 import { readFileSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
-import { entryUrl } from '@shoal/base';
+import { entryUrl, hideAllocatorSettings } from '@shoal/base';
 import { onEviction } from '../evaluator/eviction.ts';
 import { holdLifeline, type LifelineBoot } from '../evaluator/lifeline.ts';
 import { relayNotices } from '../evaluator/notice-relay.ts';
 import type { AgentNotice, EvaluatorBoot } from '../evaluator/protocol.ts';
 import { killOrphans, ThreadChildren } from '../evaluator/thread-children.ts';
-import { MAX_THREADS, Switchboard } from '../transport/switchboard.ts';
+import { MAX_THREADS, ThreadTable } from '../transport/thread-table.ts';
 import type { ThreadData } from './evaluator-thread.ts';
 
 export type ThreadCommand =
@@ -25,10 +25,11 @@ export interface ThreadExit {
 /** A thread in a native call cannot be stopped. After this long it is given up, so that the others can go on. */
 const THREAD_STOP_MS = 2000;
 
+hideAllocatorSettings();
 const lifeline = holdLifeline(JSON.parse(readFileSync(0, 'utf8')) as LifelineBoot, (line) =>
   handle(line as ThreadCommand),
 );
-const switchboard = new Switchboard();
+const table = new ThreadTable();
 const kills = new Map<string, () => void>();
 const relays = new Map<string, (notice: AgentNotice) => void>();
 // A thread gets no signals.
@@ -40,14 +41,14 @@ function report(exit: ThreadExit): void {
 
 function start(boot: EvaluatorBoot, memoryMb: number | undefined): void {
   const { id } = boot;
-  const thread = switchboard.admit();
+  const thread = table.add();
   if (thread === undefined) {
     report({ id, code: 1, problem: `a host runs at most ${MAX_THREADS} threads` });
     return;
   }
   const children = new ThreadChildren();
   const worker = new Worker(entryUrl('evaluator-thread'), {
-    workerData: { boot, thread, switchboard: switchboard.memory, children: children.memory } satisfies ThreadData,
+    workerData: { boot, thread, table: table.memory, children: children.memory } satisfies ThreadData,
     resourceLimits: memoryMb === undefined ? undefined : { maxOldGenerationSizeMb: memoryMb },
   });
   let problem: string | undefined;
@@ -66,7 +67,7 @@ function start(boot: EvaluatorBoot, memoryMb: number | undefined): void {
     clearTimeout(stopTimer);
     kills.delete(id);
     relays.delete(id);
-    switchboard.dismiss(thread);
+    table.remove(thread);
     report({ id, code, problem, leftovers: killOrphans() || children.any });
   });
 }

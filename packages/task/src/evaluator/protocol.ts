@@ -1,7 +1,8 @@
 import type { ErrorRecord, TcpAddress } from '@shoal/wire';
-import type { Contact, GroupNotice, GroupRequest, GroupSpec, Wait } from '../groups/messages.ts';
+import type { GroupNotice, GroupRequest, GroupSpec, Wait } from '../groups/messages.ts';
 import type { TaskAddress } from '../modules/catalogue.ts';
 import type { ObservationOrder, ObservationReport, SpanReceipt } from '../observation/reports.ts';
+import type { Contact } from '../transport/network.ts';
 import type { Tuning } from '../tuning.ts';
 
 /** What all the evaluators of a job are started with. It holds the token, so it never goes into argv. */

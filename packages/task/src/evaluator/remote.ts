@@ -37,7 +37,7 @@ export async function serveDriver(
     thread,
     livenessTimeoutMs,
     sink: router,
-    segmentBytes: boot.tuning.segmentBytes,
+    tuning: boot.tuning,
     onLinkLost: (evaluatorId, { message }) => evaluator.linkLost(evaluatorId, message),
     onLinkSilent: (evaluatorId) => evaluator.send({ type: 'probe', evaluatorId, step: 'ask' }),
   });

@@ -1,48 +1,56 @@
-import type { CallOptions } from '@shoal/base';
-import { abortError, CALL_OPTIONS, checkCallOptions, listNames, messageOf, ShoalError, watchCall } from '@shoal/base';
+import { abortError, type CallOptions, listNames, messageOf, ShoalError, watchCall } from '@shoal/base';
 import { withFramesOf } from '@shoal/wire';
 import { MESSAGE_COST } from '../lanes/credit.ts';
-import type { Lane } from '../lanes/lane.ts';
+import type { Lane, Work } from '../lanes/lane.ts';
 import { type LaneListener, StreamLane } from '../lanes/stream-lane.ts';
 import type { Streams } from '../lanes/streams.ts';
 import type { CallMeter } from '../observation/call-meter.ts';
+import type { Poller } from '../transport/poller.ts';
 import { Misfit } from '../values/arrays.ts';
-import type { NumericArray } from '../values/element-types.ts';
-import { recycle } from '../values/payload.ts';
-import { Call, CallList, type Work } from './call.ts';
-import type { Membership } from './membership.ts';
+import { Call, CallList } from './call.ts';
+import { areValid, checkOperatorOptions } from './call-options.ts';
+import { arraysBeingFilled, requireUnused } from './filled-arrays.ts';
 import type { Fault, QueuePlace } from './messages.ts';
-
-/** One object may serve a root's call and the other members', so any operator takes the names of all. */
-const OPERATOR_CALL_OPTIONS = ['borrow', 'into', ...CALL_OPTIONS, 'own', 'counts', 'order'];
+import type { CallSite, Pacer } from './pacer.ts';
+import type { QueueOwner } from './queue-owner.ts';
 
 /** How long a task that is leaving waits for a background send whose signal has aborted. */
 const ABORTED_SEND_MS = 1000;
 
-/** The `into` arrays of pending calls, in all groups. Two calls that filled one would spoil each other's result. */
-const arraysInUse = new WeakSet<NumericArray>();
+/**
+ * How long a call polls, with nothing moving, before it captures its input and returns. A collective also waits for as
+ * long as that copy would take. A channel's send does not, since its peer may be sending too.
+ */
+const LINGER_MS = 0.02;
+const COPIED_BYTES_PER_MS = 10e6;
 
 /** Runs one member's calls in order, which is how they pair up with the other members'. */
 export class CallQueue implements LaneListener {
   readonly lane: StreamLane;
   /** Only while the driver watches or traces. */
   meter: CallMeter | undefined;
+  private readonly pacer: Pacer;
+  private readonly poller: Poller;
   private readonly calls = new CallList();
   private parkedCost = 0;
   /** Sends that had resolved when a fault cut them off. */
   private dropped = 0;
   private starting = false;
   private progressAtStart = 0;
+  /** Of a call that failed before it was listed. */
+  private earlyError: unknown;
   private fault: Fault | undefined;
   private faultRound = Number.POSITIVE_INFINITY;
   private stall = { progress: -1, round: -1, background: false, ms: 0 };
 
   constructor(
-    readonly membership: Membership,
+    readonly membership: QueueOwner,
     streams: Streams,
     readonly place: QueuePlace,
   ) {
     this.lane = new StreamLane(streams, this);
+    this.pacer = membership.host.pacer;
+    this.poller = membership.host.network.poller;
   }
 
   /** Calls made so far, finished or not. */
@@ -74,29 +82,46 @@ export class CallQueue implements LaneListener {
     return index < 0 ? undefined : this.lane.round + index;
   }
 
-  /** `prepare` runs at once. If it throws, nothing is sent. */
-  async call<Raw, Result = Raw>(
-    options: CallOptions | undefined,
-    prepare: (lane: Lane) => Work<Raw, Result>,
-  ): Promise<Result> {
-    const { pacer, network } = this.membership.host;
-    const origin = pacer.begin(this.call);
-    let call: Call | undefined;
+  /** `prepare` runs at once. If it throws, nothing is sent. A call that can finish now is never listed. */
+  call<Result>(options: CallOptions | undefined, prepare: (lane: Lane) => Work<Result>): Promise<Result> {
+    const { lane, pacer } = this;
+    const site = pacer.begin(this.call);
+    const { round } = lane;
+    let work: Work<Result> | undefined;
     try {
-      if (options) checkCallOptions(options, OPERATOR_CALL_OPTIONS);
-      const work = prepare(this.lane);
-      call = this.enqueue(new Call(work as Work<unknown, unknown>, options, this.issued));
-      if (!call.settled) network.poll(call);
-      if (!call.settled) await this.wait(call);
-      if (pacer.pause) await pacer.pause;
-      if (call.error) throw call.error;
-      return work.finish ? work.finish(call.raw as Raw) : (call.raw as Result);
+      if (options) checkOperatorOptions(options);
+      const prepared = prepare(lane);
+      this.admit(prepared, options);
+      work = prepared;
+      const isFirst = this.calls.length === 0 && round < this.faultRound;
+      if (isFirst) this.attempt(work);
+      if (!isFirst || lane.round === round)
+        return this.await(this.list(work, options, isFirst), site) as Promise<Result>;
+      this.meter?.ended(round, false);
+      const result = this.resultOf(work);
+      return pacer.pause ? pacer.pause.then(() => result) : Promise.resolve(result);
     } catch (error) {
-      // Made after the await, so that even without `origin` its stack leads through the caller's async frames.
-      const explained = this.explain(error, call?.round ?? this.issued);
-      this.rejected(explained, error, !call || error instanceof Misfit);
-      throw origin ? withFramesOf(explained, origin) : explained;
+      return Promise.reject(this.report(error, work ? round : this.issued, site, !work));
     }
+  }
+
+  /** Whether the short path may make the next call. Whatever is wrong with one, `call` is left to say. */
+  beginShortCall(options: CallOptions | undefined): boolean {
+    const { membership, lane } = this;
+    if (this.calls.length > 0 || lane.round >= this.faultRound) return false;
+    if (membership.refusal !== undefined || membership.losses.isCarried) return false;
+    if (options !== undefined && !areValid(options)) return false;
+    this.meter?.started(lane.round);
+    return true;
+  }
+
+  endShortCall(result: unknown): Promise<unknown> {
+    const { lane } = this;
+    this.meter?.ended(lane.round, false);
+    lane.round++;
+    lane.sentAhead = 0;
+    const pause = this.pacer.pace();
+    return pause === undefined ? Promise.resolve(result) : pause.then(() => result);
   }
 
   /** Fails the calls from `round` on, now and later. */
@@ -109,10 +134,10 @@ export class CallQueue implements LaneListener {
 
   /** Forgets the calls without settling them: their task is gone. */
   abandon(): void {
-    this.membership.host.network.pendingCalls -= this.calls.length;
-    for (const call of this.calls.take()) {
-      call.unwatch?.();
-      release(call);
+    this.poller.remove(this.lane);
+    for (const { unwatch, work } of this.calls.take()) {
+      unwatch?.();
+      if (work.into) arraysBeingFilled.delete(work.into);
     }
   }
 
@@ -134,53 +159,107 @@ export class CallQueue implements LaneListener {
     return unchanged ? { round, waitingFor: this.waitingFor(), ms: this.stall.ms } : undefined;
   }
 
-  finished(raw: unknown): void {
+  finished(): void {
     const call = this.calls.first;
     if (!call) return;
-    const { claim, spent } = call.work;
     const round = this.lane.round - 1;
     try {
-      call.raw = claim ? claim(raw) : raw;
+      // A value that does not fit must be put back before the next receive starts. Other results are made later, so
+      // that decoding holds up no frame that is being relayed.
+      if (call.parked || this.place.channel) call.result = { value: this.resultOf(call.work) };
     } catch (error) {
       call.error = error;
     }
     if (call.error instanceof Misfit) {
-      this.lane.round = round;
       this.withdraw(call, call.error);
       return;
     }
-    if (spent) recycle(spent);
     this.calls.remove(call);
     this.settle(call, round);
     this.startNext();
   }
 
   failed(error: unknown): void {
-    this.breakEpoch(this.calls.first as Call, this.membership.translate(error));
+    const call = this.calls.first;
+    if (call) this.breakEpoch(call, this.membership.translate(error));
+    else this.earlyError = error;
   }
 
-  private enqueue(call: Call): Call {
-    const { membership, place } = this;
-    const { refusal } = membership;
+  private admit(work: Work, options: CallOptions | undefined): void {
+    const { membership } = this;
+    const { refusal, losses } = membership;
     if (refusal) throw new ShoalError(refusal.code, refusal.message);
-    if (call.options?.signal?.aborted) throw abortError(call.options.signal);
-    const obstacle = membership.losses.obstacleTo(place, call.work.isSend);
-    if (obstacle) {
-      membership.breakForAll(obstacle);
-      throw new ShoalError(obstacle.code, obstacle.message);
-    }
-    if (call.options) reserve(call);
+    if (options?.signal?.aborted) throw abortError(options.signal);
+    if (work.into) requireUnused(work.into);
+    const obstacle = losses.isCarried ? losses.obstacleTo(this.place, work.isSend) : undefined;
+    if (!obstacle) return;
+    membership.breakForAll(obstacle);
+    throw new ShoalError(obstacle.code, obstacle.message);
+  }
+
+  private attempt(work: Work): void {
+    const { lane } = this;
+    const { channel } = this.place;
+    this.start(work);
+    if (!lane.isRunning) return;
+    this.meter?.suspended();
+    const bytes = work.uncapturedBytes;
+    if (bytes > 0) this.poller.linger(lane, LINGER_MS + (channel ? 0 : bytes / COPIED_BYTES_PER_MS));
+  }
+
+  private start(work: Work): void {
+    const { lane } = this;
+    this.progressAtStart = lane.progress;
+    this.meter?.started(lane.round);
+    lane.run(work);
+  }
+
+  private list(work: Work, options: CallOptions | undefined, hasStarted: boolean): Call {
+    const call = new Call(work, options, this.issued);
+    const { earlyError, lane } = this;
+    const hasFailed = lane.round >= this.faultRound;
+    if (work.uncapturedBytes > 0 && !hasFailed && (lane.isRunning || !hasStarted)) work.capture(lane);
+    if (work.into) arraysBeingFilled.add(work.into);
+    if (this.idle) this.poller.add(lane);
     this.calls.push(call);
-    membership.host.network.pendingCalls++;
-    if (this.calls.length === 1) this.startNext();
+    this.earlyError = undefined;
+    if (earlyError) this.failed(earlyError);
+    if (hasFailed && !call.settled) this.rejectAll();
     return call;
   }
 
+  private async await(call: Call, site: CallSite | undefined): Promise<unknown> {
+    const { pacer } = this;
+    try {
+      if (!call.settled) await this.wait(call);
+      if (pacer.pause) await pacer.pause;
+      if (call.error) throw call.error;
+      if (call.result) return call.result.value;
+      return call.settled ? call.work.result() : call.work.earlyResult?.();
+    } catch (error) {
+      // Made after the await, so that even without `site` its stack leads through the caller's async frames.
+      throw this.report(error, call.round, site, false);
+    }
+  }
+
+  /** A channel's receive whose value does not fit gives its round back. */
+  private resultOf<Result>(work: Work<Result>): Result {
+    try {
+      return work.result();
+    } catch (error) {
+      if (error instanceof Misfit && this.place.channel) this.lane.round--;
+      throw error;
+    }
+  }
+
   /** If a member could pass over a refused collective call, its later calls would pair with the others' earlier ones. */
-  private rejected({ code, round }: ShoalError, error: unknown, wasRefused: boolean): void {
+  private report(error: unknown, round: number, site: CallSite | undefined, wasRefused: boolean): ShoalError {
     const { membership, place } = this;
-    if (wasRefused && !place.channel && !membership.refusal) membership.callFailed(this, round as number, error);
-    if (this.lane.round >= this.faultRound) membership.losses.reported(place, code, membership.broken);
+    const explained = this.explain(error, round);
+    const breaksEpoch = (wasRefused || error instanceof Misfit) && !place.channel && !membership.refusal;
+    if (breaksEpoch) membership.callFailed(place, round, error);
+    if (this.lane.round >= this.faultRound) membership.losses.reported(place, explained.code, membership.broken);
+    return site ? withFramesOf(explained, site) : explained;
   }
 
   private startNext(): void {
@@ -191,9 +270,7 @@ export class CallQueue implements LaneListener {
         this.rejectAll();
         break;
       }
-      this.progressAtStart = this.lane.progress;
-      this.meter?.started(this.lane.round);
-      this.lane.run(call.work.steps);
+      this.start(call.work);
       if (call.settled) continue;
       this.meter?.suspended();
       break;
@@ -202,13 +279,13 @@ export class CallQueue implements LaneListener {
   }
 
   private wait(call: Call): Promise<void> | undefined {
-    const { tuning, network } = this.membership.host;
+    const { tuning } = this.membership.host;
     const graceMs = this.graceFor(call, tuning.windowBytes, tuning.sendGraceMs);
     if (graceMs === 0) {
       this.park(call);
       return undefined;
     }
-    if (this.membership.onOneMachine) network.awaitingNeighbours(this.membership.size);
+    this.poller.resumeSoon();
     const signal = call.options?.signal;
     const timeoutMs = this.timeoutOf(call);
     return new Promise((resolve) => {
@@ -260,6 +337,7 @@ export class CallQueue implements LaneListener {
     call.parked = true;
     this.parkedCost += (call.work.parkedBytes as number) + MESSAGE_COST;
     call.resume();
+    this.poller.resumeLater();
     if (this.membership.refusal) this.watchInBackground(call);
   }
 
@@ -268,9 +346,13 @@ export class CallQueue implements LaneListener {
     call.settled = true;
     call.round = round;
     call.resume();
-    release(call);
+    if (call.work.into) arraysBeingFilled.delete(call.work.into);
     if (call.parked) this.parkedCost -= (call.work.parkedBytes as number) + MESSAGE_COST;
-    this.membership.callSettled();
+    this.poller.settledCalls++;
+    if (this.idle) {
+      this.poller.remove(this.lane);
+      this.membership.queueEmptied();
+    }
     // A channel's send waits only for the one before it.
     const next = this.calls.first;
     if (this.place.channel?.sending && next?.wake && !next.parked && next.work.parkedBytes !== undefined)
@@ -304,7 +386,7 @@ export class CallQueue implements LaneListener {
     const round = this.lane.round + [...this.calls].indexOf(call);
     call.error = error;
     if (call.parked) this.membership.losses.sendLost(this.explain(error, round));
-    this.membership.callFailed(this, round, error);
+    this.membership.callFailed(this.place, round, error);
   }
 
   private rejectAll(): void {
@@ -337,21 +419,4 @@ export class CallQueue implements LaneListener {
       cause: known ? error.cause : error,
     });
   }
-}
-
-function intoOf({ work, options }: Call): NumericArray | undefined {
-  return work.isSend ? undefined : (options as { into?: NumericArray } | undefined)?.into;
-}
-
-function reserve(call: Call): void {
-  const into = intoOf(call);
-  if (!ArrayBuffer.isView(into)) return;
-  if (arraysInUse.has(into))
-    throw new ShoalError('INVALID_ARGUMENT', 'into is being filled by another call: await that');
-  arraysInUse.add(into);
-}
-
-function release(call: Call): void {
-  const into = intoOf(call);
-  if (into) arraysInUse.delete(into);
 }

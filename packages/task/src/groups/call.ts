@@ -1,30 +1,13 @@
 import type { CallOptions } from '@shoal/base';
-import type { Steps } from '../lanes/lane.ts';
-import type { Payload } from '../values/payload.ts';
+import type { Work } from '../lanes/lane.ts';
 
-/** A call whose arguments are checked and captured. */
-export interface Work<Raw, Result> {
-  readonly steps: Steps<Raw>;
-  /**
-   * Turns the algorithm's outcome into the caller's, before the next call starts. If it throws a `Misfit`, the call
-   * gives its round back.
-   */
-  readonly claim?: (raw: Raw) => Result;
-  /** The same, once the caller resumes. */
-  readonly finish?: (raw: Raw) => Result;
-  /** The call takes no value from another member. */
-  readonly isSend?: boolean;
-  /** Set for a send that owns its bytes and needs no answer, and so may resolve early. */
-  readonly parkedBytes?: number;
-  /** Its memory can be reused once the algorithm has finished. */
-  readonly spent?: Payload;
-}
-
+/** A call that could not finish at once. */
 export class Call {
   settled = false;
   /** It has resolved, and goes on in the background. */
   parked = false;
-  raw: unknown;
+  /** Only a channel's receive has it before its caller resumes. */
+  result: { readonly value: unknown } | undefined;
   error: unknown;
   wake: (() => void) | undefined;
   /** Stops its timers, and its listening to a signal. */
@@ -33,7 +16,7 @@ export class Call {
   next: Call | undefined;
 
   constructor(
-    readonly work: Work<unknown, unknown>,
+    readonly work: Work,
     readonly options: CallOptions | undefined,
     public round: number,
   ) {}

@@ -7,6 +7,8 @@ import type { Fault, QueuePlace, Skip } from './messages.ts';
  * carried from one membership to the next, where the first call that would pass over them fails.
  */
 export class Losses {
+  /** Whether any loss was carried over from an earlier membership. */
+  readonly isCarried: boolean;
   private lostSend: ShoalError | undefined;
   private readonly abandonment: Deferred<undefined> = deferred();
   /** What rejections have told the task: that the epoch is broken or over, or that some queues have failed. */
@@ -20,7 +22,9 @@ export class Losses {
     private readonly members: readonly string[],
     private readonly skips: readonly Skip[] = [],
     private readonly earlierSend?: ShoalError,
-  ) {}
+  ) {
+    this.isCarried = skips.length > 0 || earlierSend !== undefined;
+  }
 
   /** Resolves once acknowledgements are no longer worth waiting for. */
   get givenUp(): Promise<undefined> {

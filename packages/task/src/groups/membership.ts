@@ -1,10 +1,12 @@
 import { type Deferred, deferred, listNames, messageOf, ShoalError } from '@shoal/base';
 import { ShapeMismatch } from '../collectives/agreement.ts';
-import { type Seat, Streams } from '../lanes/streams.ts';
+import { type StreamMember, Streams } from '../lanes/streams.ts';
 import type { Observer } from '../observation/observer.ts';
 import { type Layout, layoutOf } from '../topology/layout.ts';
+import type { Frame, FrameSink, FrameSource } from '../transport/frame.ts';
 import type { Network } from '../transport/network.ts';
-import type { DeferredBytes, FrameHead, FrameSink, Pipe } from '../transport/pipe.ts';
+import type { Pipe } from '../transport/pipe.ts';
+import { type WaitMode, waitModeFor } from '../transport/spin-policy.ts';
 import type { Tuning } from '../tuning.ts';
 import { CallQueue } from './call-queue.ts';
 import { Deliveries } from './deliveries.ts';
@@ -21,6 +23,7 @@ import type {
   Wait,
 } from './messages.ts';
 import type { Pacer } from './pacer.ts';
+import type { QueueOwner } from './queue-owner.ts';
 import type { Router } from './router.ts';
 
 /** What the groups of a task need from their evaluator. */
@@ -36,14 +39,14 @@ export interface GroupHost {
 }
 
 /** One task's part in one epoch of a group: its streams, its calls, and what has become of the other members. */
-export class Membership implements Seat, FrameSink {
+export class Membership implements StreamMember, QueueOwner, FrameSink {
   readonly epoch: number;
   readonly members: readonly string[];
   readonly rank: number;
   readonly size: number;
   readonly windowBytes: number;
   readonly layout: Layout;
-  readonly onOneMachine: boolean;
+  readonly waitMode: WaitMode;
   readonly losses: Losses;
   broken = false;
   refusal: Fault | undefined;
@@ -71,7 +74,8 @@ export class Membership implements Seat, FrameSink {
     this.losses = previous?.losses.carryOver(this.members, roster.skips ?? []) ?? new Losses(this.members);
     this.windowBytes = host.tuning.windowBytes;
     this.layout = layoutOf(contacts, this.rank);
-    this.onOneMachine = contacts.every(({ machine }) => machine === contacts[0].machine);
+    const onOneMachine = contacts.every(({ machine }) => machine === contacts[0].machine);
+    this.waitMode = onOneMachine ? waitModeFor(this.size) : 'sleep';
     this.streams = spec.operators.map((_, operator) => new Streams(this, operator));
     for (const departure of roster.departures) this.departed(departure);
     host.router.open(this.epoch, this);
@@ -85,10 +89,10 @@ export class Membership implements Seat, FrameSink {
     return this.deliveries.pipeTo(rank);
   }
 
-  frame(head: FrameHead, bytes: Uint8Array | DeferredBytes, stable: boolean): void {
-    const streams = this.streams[head.operator];
-    if (!streams || head.from >= this.size) throw new ShoalError('BAD_FRAME', 'a frame names no operator or member');
-    streams.frame(head, bytes, stable);
+  frame(frame: Frame, stable: boolean, source?: FrameSource): void {
+    const streams = this.streams[frame.operator];
+    if (!streams || frame.from >= this.size) throw new ShoalError('BAD_FRAME', 'a frame names no operator or member');
+    streams.frame(frame, stable, source);
   }
 
   queueAt(place: QueuePlace): CallQueue {
@@ -158,20 +162,18 @@ export class Membership implements Seat, FrameSink {
   }
 
   /** A call that stops half way leaves the streams out of step, so the epoch ends for everyone. */
-  callFailed(queue: CallQueue, round: number, error: unknown): void {
+  callFailed({ operator }: QueuePlace, round: number, error: unknown): void {
     if (error instanceof ShoalError && error.code === 'SHAPE_MISMATCH') {
       const { code, message, taskId } = error;
-      this.breakForAll({ code, message, taskId, only: { operator: queue.place.operator, round } });
+      this.breakForAll({ code, message, taskId, only: { operator, round } });
       return;
     }
     const self = this.members[this.rank];
-    const message = `${self} gave up ${queue.operatorName}, round ${round}: ${messageOf(error)}`;
+    const message = `${self} gave up ${this.spec.operators[operator].name}, round ${round}: ${messageOf(error)}`;
     this.breakForAll({ code: 'GROUP_BROKEN', message, taskId: self });
   }
 
-  callSettled(): void {
-    this.host.network.settledCalls++;
-    this.host.network.pendingCalls--;
+  queueEmptied(): void {
     if (this.draining && [...this.queues.values()].every((queue) => queue.idle)) this.draining.resolve();
   }
 

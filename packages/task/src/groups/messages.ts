@@ -1,20 +1,6 @@
 import type { ErrorCode } from '@shoal/base';
-import type { TcpAddress } from '@shoal/wire';
 import type { OperatorSignature } from '../operators/signature.ts';
-
-/** How to reach an evaluator. */
-export interface Contact {
-  readonly evaluatorId: string;
-  /** The same for evaluators that share a host. */
-  readonly machine: string;
-  readonly location: string;
-  /** A host of '' stands for the driver's host, which has no single address. */
-  readonly address?: TcpAddress;
-  /** A Unix socket, for peers on the same machine. */
-  readonly socketPath?: string;
-  /** Set for a thread: its number among the threads of its machine. */
-  readonly thread?: number;
-}
+import type { Contact } from '../transport/network.ts';
 
 export interface GroupSpec {
   /** Never used twice, unlike the name. */

@@ -6,9 +6,15 @@ const SLICE_MS = 4;
 const MS_PER_STACK = 2;
 const MAX_SAVED_STACKS = 64;
 
+export interface CallSite {
+  stack?: string;
+}
+
 export interface Pacer {
   /** Marks the start of a call. Returns its stack, unless calls come too fast to afford one. */
-  begin(caller: (...args: never[]) => unknown): { stack?: string } | undefined;
+  begin(caller: (...args: never[]) => unknown): CallSite | undefined;
+  /** The same without a stack, for a call that cannot fail. Returns `pause`. */
+  pace(): Promise<void> | undefined;
   /** When a tight loop has used up its slice: a promise for the next turn of the event loop. */
   readonly pause: Promise<void> | undefined;
 }
@@ -20,15 +26,22 @@ export class EventLoopPacer implements Pacer {
   private gate: Deferred<void> | undefined;
   private stacksPaidUntil = Number.NEGATIVE_INFINITY;
 
-  begin(caller: (...args: never[]) => unknown): { stack?: string } | undefined {
+  begin(caller: (...args: never[]) => unknown): CallSite | undefined {
     const now = performance.now();
-    if (!this.nextTurn) this.startTurn(now);
-    else if (now - this.turnStart > SLICE_MS) this.pause = this.nextTurn;
+    this.pace();
     if (this.stacksPaidUntil > now) return undefined;
     this.stacksPaidUntil = Math.max(this.stacksPaidUntil, now - MAX_SAVED_STACKS * MS_PER_STACK) + MS_PER_STACK;
     const origin = {};
     Error.captureStackTrace(origin, caller);
     return origin;
+  }
+
+  pace(): Promise<void> | undefined {
+    // Unoptimised code reads this clock several times faster. If it is set, one slice is longer or shorter.
+    const now = Date.now();
+    if (this.nextTurn === undefined) this.startTurn(now);
+    else if (now - this.turnStart > SLICE_MS || now < this.turnStart) this.pause = this.nextTurn;
+    return this.pause;
   }
 
   /** No new slice begins until `release`. */

@@ -1,30 +1,30 @@
-import { retain } from '../lanes/inbound.ts';
-import { type DeferredBytes, FrameHead, type FrameSink } from '../transport/pipe.ts';
+import { Frame, type FrameSink, type FrameSource } from '../transport/frame.ts';
+import { COPY } from '../values/payload.ts';
 
 /** Hands each frame to its epoch. Frames can outrun the driver's word that an epoch has begun, and outlast its end. */
 export class Router implements FrameSink {
   private readonly live = new Map<number, FrameSink>();
-  private readonly early = new Map<number, [FrameHead, Uint8Array][]>();
+  private readonly early = new Map<number, { frame: Frame; source: FrameSource | undefined }[]>();
   /** The driver announces epochs in order, so one at or below this that is not live is over. */
   private announced = 0;
 
-  frame(head: FrameHead, bytes: Uint8Array | DeferredBytes, stable: boolean): void {
-    const sink = this.live.get(head.epoch);
+  frame(frame: Frame, stable: boolean, source?: FrameSource): void {
+    const sink = this.live.get(frame.epoch);
     if (sink) {
-      sink.frame(head, bytes, stable);
+      sink.frame(frame, stable, source);
       return;
     }
-    if (head.epoch <= this.announced) return;
-    const held = this.early.get(head.epoch) ?? [];
-    held.push([Object.assign(new FrameHead(), head), retain(bytes, stable)]);
-    this.early.set(head.epoch, held);
+    if (frame.epoch <= this.announced) return;
+    const held = this.early.get(frame.epoch) ?? [];
+    held.push({ frame: Frame.of(frame, stable ? frame.bytes : COPY(frame.bytes)), source });
+    this.early.set(frame.epoch, held);
   }
 
   /** Without a sink, the epoch is over for this evaluator before it began. */
   open(epoch: number, sink?: FrameSink): void {
     this.announced = Math.max(this.announced, epoch);
     if (sink) this.live.set(epoch, sink);
-    for (const [head, bytes] of this.early.get(epoch) ?? []) sink?.frame(head, bytes, true);
+    for (const { frame, source } of this.early.get(epoch) ?? []) sink?.frame(frame, true, source);
     for (const held of this.early.keys()) if (held <= epoch) this.early.delete(held);
   }
 

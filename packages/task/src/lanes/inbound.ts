@@ -1,157 +1,172 @@
 import { Fifo, ShoalError } from '@shoal/base';
-import { type DeferredBytes, type FrameHead, OPEN } from '../transport/pipe.ts';
-import { scratch } from '../values/allocate.ts';
-import { copyBytes } from '../values/copy-bytes.ts';
-import { borrowMemory, returnMemory } from '../values/spare-memory.ts';
-import { costOf } from './credit.ts';
-import type { Accept, Sink } from './lane.ts';
-
-/** A frame that came before anyone asked for it. */
-interface HeldFrame {
-  readonly kind: number;
-  readonly round: number;
-  readonly tag: number;
-  readonly total: number;
-  readonly bytes: Uint8Array;
-}
+import { Frame, type FrameSource, OPEN } from '../transport/frame.ts';
+import { arrayTypeOf } from '../values/arrays.ts';
+import type { NumericArray } from '../values/element-types.ts';
+import { copyInto } from '../values/memory.ts';
+import { COPY } from '../values/payload.ts';
+import { returnMemory } from '../values/spare-memory.ts';
+import { MESSAGE_COST, ROUND_MASK } from './credit.ts';
 
 export interface InboundOwner {
   readonly round: number;
-  /** A posted receive is complete. */
-  received(): void;
-  progressed(): void;
-  /** A sink threw, or the stream is not what the algorithm expects. */
-  failed(error: unknown): void;
+  progress: number;
+  /** A frame has come from that rank. */
+  wake(from: number): void;
 }
 
-/** The bytes of a frame, in memory that outlasts its delivery. */
-export function retain(bytes: Uint8Array | DeferredBytes, stable: boolean): Uint8Array {
-  if (stable) return bytes as Uint8Array;
-  const copy = borrowMemory(bytes.length);
-  if (bytes instanceof Uint8Array) copyBytes(copy, 0, bytes);
-  else bytes.readInto(copy);
-  return copy;
-}
-
-/** The messages of one operator from one rank: matched with posted receives, and paid for with credit. */
+/** The messages of one operator from one rank, which a call reads at its own pace, and pays for with credit. */
 export class Inbound {
-  /** Of all the messages that have started to be accepted. */
+  owner: InboundOwner | undefined = undefined;
+  /** Of all the messages that have been opened. */
   bytes = 0;
-  private owner: InboundOwner | undefined;
-  private readonly held = new Fifo<HeldFrame>();
-  private readonly posted = new Fifo<Accept>();
-  private sink: Sink | undefined;
-  private offset = 0;
-  private total = 0;
-  /** The cost of every message that has started to be accepted. */
-  private accepted = 0;
-  private granted: number;
-  private consuming = false;
+  /** The last attempt to read found nothing. */
+  awaited = false;
+  /** Known from the first frame that has come through a ring. */
+  source: FrameSource | undefined = undefined;
+  /** Of the open message. `offset` is how much of it has been read. */
+  tag = 0;
+  total = 0;
+  whole = 0;
+  offset = 0;
+  private isOpen = false;
+  /** Frames that came by a socket, or were in the way of another stream's. */
+  private readonly held = new Fifo<Frame>();
+  /** How much of the next frame has been read. */
+  private frameOffset = 0;
+  /** What the sender may spend beyond the messages that have been opened. */
+  private credit: number;
   private closed = false;
 
   constructor(
+    private readonly epoch: number,
+    private readonly operator: number,
     private readonly window: number,
-    private readonly grant: (limit: number) => void,
+    private readonly grant: (credit: number) => void,
   ) {
-    this.granted = window;
+    this.credit = window;
   }
 
-  get awaited(): boolean {
-    return this.sink !== undefined || this.posted.length > 0;
-  }
-
-  post(owner: InboundOwner, accept: Accept): void {
-    this.owner = owner;
-    this.posted.push(accept);
-    if (this.held.length > 0) this.consumeHeld();
-  }
-
-  /** Takes back the receives that no message has matched. */
-  withdraw(): void {
-    this.posted.take();
-  }
-
-  frame(head: FrameHead, bytes: Uint8Array | DeferredBytes, stable: boolean): void {
+  /** A frame that its call does not read at once is copied, unless it is `stable`. */
+  push(frame: Frame, stable: boolean, source: FrameSource | undefined): void {
     if (this.closed) return;
-    if (this.awaited && this.held.length === 0) {
-      this.consume(head, bytes);
-    } else {
-      const { kind, round, tag, total } = head;
-      this.held.push({ kind, round, tag, total, bytes: retain(bytes, stable) });
+    this.source = source;
+    const own = Frame.of(frame, frame.bytes);
+    this.held.push(own);
+    if (this.awaited) this.owner?.wake(frame.from);
+    if (stable || this.held.length === 0 || own.length === 0) return;
+    own.pointAt(COPY(own.bytes));
+  }
+
+  /** Opens the next message, unless one is open. Returns false if its head has not come. */
+  open(): boolean {
+    if (this.isOpen) return true;
+    const frame = this.peek();
+    if (!frame) return false;
+    const { total } = frame;
+    const owner = this.owner as InboundOwner;
+    if (frame.kind !== OPEN || frame.round !== (owner.round & ROUND_MASK)) {
+      throw new ShoalError('BAD_FRAME', `a message of round ${frame.round} is out of place`);
     }
+    this.isOpen = true;
+    this.tag = frame.tag;
+    this.total = total;
+    this.whole = frame.whole;
+    this.offset = 0;
+    owner.progress++;
+    if (frame.length === 0) this.release();
+    this.accept(total);
+    return true;
+  }
+
+  /** The next frame, if it has come. */
+  peek(): Frame | undefined {
+    const { held, source } = this;
+    const frame = held.length > 0 ? held.first : source?.nextFor(this.epoch, this.operator);
+    this.awaited = frame === undefined;
+    return frame;
+  }
+
+  /** Ends a message that was all in the frame that `peek` gave, and was read from there. */
+  takeWhole({ total }: Frame): void {
+    if (this.held.length > 0) this.release();
+    else (this.source as FrameSource).release();
+    this.accept(total);
+  }
+
+  /** How many bytes of the open message can be read in one piece now. */
+  available(): number {
+    const frame = this.peek();
+    return frame ? frame.length - this.frameOffset : 0;
+  }
+
+  /** Takes `length` available bytes, to the byte offset `at` in `target`. */
+  read(target: NumericArray, at: number, length: number): void {
+    const frame = this.peek() as Frame;
+    copyInto(target, arrayTypeOf(target) as number, at, frame.buffer, frame.start + this.frameOffset, length);
+    this.skip(frame, length);
+  }
+
+  /** Passes `use` the available bytes, which last only for the call. */
+  lend(length: number, use: (bytes: Uint8Array) => void): void {
+    const frame = this.peek() as Frame;
+    use(new Uint8Array(frame.buffer, frame.start + this.frameOffset, length));
+    this.skip(frame, length);
+  }
+
+  /** Reads as much of the open message as has come. Once that is all, ends it and returns true. */
+  fill(target: NumericArray): boolean {
+    while (this.offset < this.total) {
+      const frame = this.peek();
+      if (!frame) return false;
+      const length = frame.length - this.frameOffset;
+      copyInto(
+        target,
+        arrayTypeOf(target) as number,
+        this.offset,
+        frame.buffer,
+        frame.start + this.frameOffset,
+        length,
+      );
+      this.skip(frame, length);
+    }
+    this.isOpen = false;
+    return true;
+  }
+
+  /** The open message has been read. */
+  end(): void {
+    this.isOpen = false;
   }
 
   close(): void {
     this.closed = true;
-    this.sink = undefined;
+    this.awaited = false;
+    this.source = undefined;
     this.held.take();
-    this.posted.take();
   }
 
-  private consumeHeld(): void {
-    while (!this.consuming && this.awaited && this.held.length > 0) {
-      const frame = this.held.shift() as HeldFrame;
-      this.consume(frame, frame.bytes);
-      returnMemory(frame.bytes);
-    }
-  }
-
-  private consume(head: Omit<HeldFrame, 'bytes'>, bytes: Uint8Array | DeferredBytes): void {
-    const owner = this.owner as InboundOwner;
-    this.consuming = true;
-    try {
-      if (head.kind === OPEN) this.open(head, owner.round);
-      const { sink } = this;
-      if (!sink || this.offset + bytes.length > this.total)
-        throw new ShoalError('BAD_FRAME', 'a segment is out of place');
-      if (bytes.length > 0) this.fill(sink, bytes);
-      if (this.offset < this.total) {
-        owner.progressed();
-        return;
-      }
-      this.sink = undefined;
-      sink.end?.();
-    } catch (error) {
-      owner.failed(error);
-      return;
-    } finally {
-      this.consuming = false;
-    }
-    owner.received();
-  }
-
-  private open({ round, tag, total }: Omit<HeldFrame, 'bytes'>, expectedRound: number): void {
-    if (this.sink || round !== expectedRound >>> 0) {
-      throw new ShoalError('BAD_FRAME', `a message of round ${round} is out of place`);
-    }
-    this.accepted += costOf(total);
-    // Granting only when half the window is used keeps credit frames rare.
-    if (this.granted - this.accepted < this.window / 2) {
-      this.granted = this.accepted + this.window;
-      this.grant(this.granted);
-    }
-    this.offset = 0;
-    this.total = total;
+  /** Granting only when half the window is used keeps credit frames rare. */
+  private accept(total: number): void {
     this.bytes += total;
-    this.sink = (this.posted.shift() as Accept)(tag, total);
+    this.credit -= MESSAGE_COST + total;
+    if (2 * this.credit >= this.window) return;
+    const more = this.window - this.credit;
+    this.credit = this.window;
+    this.grant(more);
   }
 
-  private fill(sink: Sink, bytes: Uint8Array | DeferredBytes): void {
-    const { offset } = this;
-    const { target } = sink;
-    const end = offset + bytes.length;
-    this.offset = end;
-    if (bytes instanceof Uint8Array) {
-      if (!target) {
-        sink.segment?.(bytes, offset);
-        return;
-      }
-      copyBytes(target, offset, bytes);
-      sink.segment?.(bytes.length === target.length ? target : target.subarray(offset, end), offset);
-    } else {
-      const place = target ? target.subarray(offset, end) : scratch(bytes.length);
-      bytes.readInto(place);
-      sink.segment?.(place, offset);
-    }
+  private skip(frame: Frame, length: number): void {
+    this.offset += length;
+    if (this.offset > this.total) throw new ShoalError('BAD_FRAME', 'a segment is out of place');
+    (this.owner as InboundOwner).progress++;
+    this.frameOffset += length;
+    if (this.frameOffset === frame.length) this.release();
+  }
+
+  private release(): void {
+    this.frameOffset = 0;
+    const frame = this.held.length > 0 ? this.held.shift() : undefined;
+    if (!frame) this.source?.release();
+    else returnMemory(frame.bytes);
   }
 }

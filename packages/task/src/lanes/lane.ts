@@ -1,17 +1,7 @@
-/** Where a message goes. With a `target`, `segment` sees parts of it; without, bytes that last only for the call. */
-export interface Sink {
-  readonly target?: Uint8Array;
-  segment?(bytes: Uint8Array, offset: number): void;
-  end?(): void;
-}
+import type { NumericArray } from '../values/element-types.ts';
+import type { Inbound } from './inbound.ts';
 
-/** Called when a message starts to arrive. It may post further receives. */
-export type Accept = (tag: number, total: number) => Sink;
-
-/**
- * All that an algorithm knows of the world: ordered messages to and from the ranks of one operator. Nothing blocks.
- * Messages are cut into segments at multiples of 8 bytes, so that they can be reduced and forwarded as they arrive.
- */
+/** Ordered messages to and from the ranks of one operator, as a call uses them. Nothing blocks. */
 export interface Lane {
   readonly rank: number;
   readonly size: number;
@@ -21,16 +11,34 @@ export interface Lane {
   open(to: number, tag: number, total: number): void;
   /** `bytes` must stay as they are until they have left. */
   write(to: number, bytes: Uint8Array): void;
-  /** `open` and `write` in one. */
-  send(to: number, tag: number, bytes: Uint8Array): void;
-  /** Waits until `flushed`. */
-  flush(): Steps<void>;
-  /** Posts a receive for the next message from a rank. */
-  receive(from: number, accept: Accept): void;
+  /** `open` and `write` in one. `whole` is the byte length of the array that this is a share of. */
+  send(to: number, tag: number, array: NumericArray, whole?: number): void;
+  from(rank: number): Inbound;
+  /** Copies what has not left yet, so that the caller may change it. */
+  captureUnsent(): void;
 }
 
-/** An algorithm. `yield` waits for all the receives it has posted, and its call ends once all its sends have left. */
-export type Steps<Result> = Generator<void, Result, void>;
+/** Stands for every rank, in `Work.advance`. */
+export const ANY_RANK = -1;
 
-export const DISCARD: Sink = {};
-export const acceptSignal: Accept = () => DISCARD;
+/** One call's part in an algorithm, with its arguments checked. It ends once it is done and its sends have left. */
+export interface Work<Result = unknown> {
+  /** The call takes no value from another member. */
+  readonly isSend: boolean;
+  /** Set for a send that needs no answer and is not borrowed, and so may resolve early. */
+  readonly parkedBytes: number | undefined;
+  /** The caller's array that it fills. */
+  readonly into: NumericArray | undefined;
+  /** How much of the caller's memory it still reads, although the caller may change that once the call has returned. */
+  readonly uncapturedBytes: number;
+  /** Copies that. It may come before the first `advance`. */
+  capture(lane: Lane): void;
+  /** Does what can be done, and returns whether it is done. `from` is the only rank with news, or ANY_RANK. */
+  advance(lane: Lane, from: number): boolean;
+  /** If it throws, only this call fails. */
+  result(): Result;
+  /** What a send resolves with while it goes on in the background. Its `result` is the same. */
+  earlyResult?(): Result;
+  /** It will not be advanced again. */
+  cancel?(): void;
+}

@@ -1,22 +1,27 @@
 import { Fifo } from '@shoal/base';
-import { type FrameHead, MORE, NO_BYTES, OPEN, type Pipe, type PipeWriter } from '../transport/pipe.ts';
-import { MESSAGE_COST } from './credit.ts';
+import { type FrameHead, MORE, NO_BYTES, OPEN } from '../transport/frame.ts';
+import type { Pipe, PipeWriter } from '../transport/pipe.ts';
+import type { NumericArray } from '../values/element-types.ts';
+import { MESSAGE_COST, ROUND_MASK } from './credit.ts';
 
 interface MessageStart {
   readonly round: number;
   readonly tag: number;
   readonly total: number;
+  readonly whole: number;
 }
 
 export interface OutboundOwner {
+  progress: number;
+  /** What is queued is the caller's memory, which no pipe may keep reading. */
+  readonly holdsCallerMemory: boolean;
   /** A stream that held bytes back has sent them all. */
-  drained(): void;
-  progressed(): void;
+  drained(outbound: Outbound): void;
 }
 
 /** The messages of one operator to one rank: cut into segments, and held back while credit or the pipe is short. */
 export class Outbound implements PipeWriter {
-  owner: OutboundOwner | undefined;
+  owner: OutboundOwner | undefined = undefined;
   /** Of all the messages that have started. */
   bytes = 0;
   private readonly queue = new Fifo<MessageStart | Uint8Array>();
@@ -24,67 +29,109 @@ export class Outbound implements PipeWriter {
   private chunkOffset = 0;
   /** Bytes of the current message that have not gone. */
   private remaining = 0;
-  private spent = 0;
+  /** Negative while in debt. */
+  private credit: number;
   private waitingForPipe = false;
   private closed = false;
 
   constructor(
-    private readonly pipe: Pipe,
+    private pipe: Pipe,
     private readonly head: FrameHead,
-    private limit: number,
-  ) {}
+    private readonly window: number,
+  ) {
+    this.credit = window;
+    this.pipe = pipe.successor ?? pipe;
+  }
 
   get idle(): boolean {
     return this.queue.length === 0;
   }
 
+  get needsCredit(): boolean {
+    return this.queue.length > 0 && !this.waitingForPipe;
+  }
+
+  get needsEvent(): boolean {
+    return this.queue.length > 0 && !this.pipe.isPolled;
+  }
+
   /** Sends a whole message as one frame, if nothing stands in its way. */
-  trySend(round: number, tag: number, bytes: Uint8Array): boolean {
-    const { length } = bytes;
-    const spent = this.spent + MESSAGE_COST + length;
-    if (!this.idle || spent > this.limit || length > this.pipe.segmentBytes || !this.pipe.accepts(length)) return false;
-    this.spent = spent;
-    this.start(round, tag, length);
-    this.pipe.write(this.head, bytes, false);
+  trySend(round: number, tag: number, array: NumericArray, whole: number): boolean {
+    const { head } = this;
+    const length = array.byteLength;
+    const credit = this.credit - MESSAGE_COST - length;
+    if (credit < 0 || this.queue.length > 0) return false;
+    head.kind = OPEN;
+    head.round = round & ROUND_MASK;
+    head.tag = tag;
+    head.total = length;
+    head.whole = whole;
+    if (!this.pipe.tryWrite(head, array)) return false;
+    this.credit = credit;
+    this.bytes += length;
     return true;
+  }
+
+  /** Whether `trySend` lacks only credit or room that a receiver in its calls is about to give. */
+  maySendSoon(length: number): boolean {
+    return this.pipe.isPolled && length <= this.pipe.segmentBytes && 2 * (MESSAGE_COST + length) <= this.window;
+  }
+
+  /** The pipe, if it is room that a message of this length waits for, and not credit. */
+  fullPipe(length: number): Pipe | undefined {
+    return this.credit >= MESSAGE_COST + length ? this.pipe : undefined;
   }
 
   push(item: MessageStart | Uint8Array): void {
     if (!this.closed) this.queue.push(item);
   }
 
-  grant(limit: number): void {
-    this.limit = limit;
+  /** Each queued chunk, and how much of it has gone. */
+  unsent(): [chunk: Uint8Array, start: number][] {
+    return [...this.queue].flatMap((item, index) =>
+      item instanceof Uint8Array ? [[item, index === 0 ? this.chunkOffset : 0]] : [],
+    );
+  }
+
+  replaceChunks(copies: ReadonlyMap<unknown, Uint8Array>): void {
+    for (const item of this.queue.take()) this.queue.push(copies.get(item) ?? item);
+  }
+
+  grant(credit: number): void {
+    if (this.closed) return;
+    this.credit += credit;
     this.continue();
   }
 
   resume(): void {
     this.waitingForPipe = false;
+    this.pipe = this.pipe.successor ?? this.pipe;
     this.continue();
   }
 
   close(): void {
     this.closed = true;
-    this.limit = -1;
+    this.credit = -1;
     this.queue.take();
   }
 
   pump(): void {
-    const { queue, pipe, head } = this;
+    const { queue, head } = this;
+    this.pipe = this.pipe.successor ?? this.pipe;
     while (!this.waitingForPipe && queue.length > 0) {
       const chunk = queue.first as MessageStart | Uint8Array;
       if (chunk instanceof Uint8Array) {
         if (!this.pumpChunk(chunk)) return;
         continue;
       }
-      if (this.spent > this.limit || !this.hasRoom(0)) return;
+      if (this.credit < 0 || !this.hasRoom(0)) return;
       queue.shift();
-      this.spent += MESSAGE_COST;
+      this.credit -= MESSAGE_COST;
       this.remaining = chunk.total;
-      this.start(chunk.round, chunk.tag, chunk.total);
+      this.start(chunk);
       // With credit in hand the head rides on the first segment. Without, it goes alone and asks for some.
       if (this.remaining === 0 || this.allowance() === 0) {
-        pipe.write(head, NO_BYTES, false);
+        this.pipe.write(head, NO_BYTES, false);
         head.kind = MORE;
       }
     }
@@ -93,20 +140,21 @@ export class Outbound implements PipeWriter {
   private pumpChunk(chunk: Uint8Array): boolean {
     const length = Math.min(chunk.length - this.chunkOffset, this.allowance(), this.pipe.segmentBytes);
     if (length === 0 || !this.hasRoom(length)) return false;
+    const owner = this.owner as OutboundOwner;
     const end = this.chunkOffset + length;
-    const segment = length === chunk.length ? chunk : chunk.subarray(this.chunkOffset, end);
+    const segment = new Uint8Array(chunk.buffer, chunk.byteOffset + this.chunkOffset, length);
     this.chunkOffset = end === chunk.length ? 0 : end;
     if (end === chunk.length) this.queue.shift();
-    this.spent += length;
+    this.credit -= length;
     this.remaining -= length;
-    this.pipe.write(this.head, segment, this.remaining > 0);
+    this.pipe.write(this.head, segment, this.remaining > 0 && !owner.holdsCallerMemory);
     this.head.kind = MORE;
-    this.owner?.progressed();
+    owner.progress++;
     return true;
   }
 
   private allowance(): number {
-    const credit = this.limit - this.spent;
+    const { credit } = this;
     return credit >= this.remaining ? this.remaining : Math.max(0, credit - (credit % 8));
   }
 
@@ -117,18 +165,19 @@ export class Outbound implements PipeWriter {
     return false;
   }
 
-  private start(round: number, tag: number, total: number): void {
+  private start({ round, tag, total, whole }: MessageStart): void {
     const { head } = this;
     head.kind = OPEN;
-    head.round = round;
+    head.round = round & ROUND_MASK;
     head.tag = tag;
     head.total = total;
+    head.whole = whole;
     this.bytes += total;
   }
 
   private continue(): void {
-    if (this.idle) return;
+    if (this.queue.length === 0) return;
     this.pump();
-    if (this.idle) this.owner?.drained();
+    if (this.queue.length === 0) this.owner?.drained(this);
   }
 }

@@ -1,165 +1,233 @@
+import { Fifo } from '@shoal/base';
+import type { PolledLane } from '../transport/poller.ts';
+import type { WaitMode } from '../transport/spin-policy.ts';
+import { bytesOf } from '../values/arrays.ts';
+import { copyBytes } from '../values/copy-bytes.ts';
+import type { NumericArray } from '../values/element-types.ts';
+import { borrowMemory, returnMemory } from '../values/spare-memory.ts';
 import type { Inbound, InboundOwner } from './inbound.ts';
-import type { Accept, Lane, Steps } from './lane.ts';
+import { ANY_RANK, type Lane, type Work } from './lane.ts';
 import type { Outbound, OutboundOwner } from './outbound.ts';
 import type { Streams } from './streams.ts';
 
 export interface LaneListener {
-  finished(result: unknown): void;
+  finished(): void;
   failed(error: unknown): void;
 }
 
-/** Runs one algorithm at a time over an operator's streams, resuming it straight from the frame that it waits for. */
-export class StreamLane implements Lane, InboundOwner, OutboundOwner {
+/**
+ * A call that reads a ring passes on the frames that are in its way. The lanes that those wake wait here until it has
+ * stopped, or they could move frames that it is still looking at.
+ */
+const woken = new Fifo<StreamLane>();
+let isAdvancing = false;
+
+/** Runs one call at a time over an operator's streams, resuming it straight from the frame that it waits for. */
+export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane {
   readonly rank: number;
   readonly size: number;
-  /** How many algorithms have finished. */
+  readonly waitMode: WaitMode;
+  /** How many calls have finished. */
   round = 0;
   /** Changes whenever bytes move, so that a slow transfer is not taken for a stall. */
   progress = 0;
-  private steps: Steps<unknown> | undefined;
-  private returned: IteratorReturnResult<unknown> | undefined;
-  private advancing = false;
-  private flushing = false;
-  private pendingReceives = 0;
-  private readonly inbounds = new Map<number, Inbound>();
-  private readonly outbounds = new Map<number, Outbound>();
-  private readonly backedUp = new Set<Outbound>();
+  holdsCallerMemory = false;
+  /** How many of the next call's first messages the short path has sent already. */
+  sentAhead = 0;
+  private work: Work | undefined = undefined;
+  /** The work is done, and only its sends have yet to leave. */
+  private isFlushing = false;
+  private readonly inbounds: (Inbound | undefined)[] = [];
+  private readonly outbounds: (Outbound | undefined)[] = [];
+  /** The same inbound streams, without the gaps. */
+  private readonly usedInbounds: Inbound[] = [];
+  private readonly backedUp: Outbound[] = [];
+  private readonly captured: Uint8Array[] = [];
+  private lastSent: { array: NumericArray; bytes: Uint8Array } | undefined = undefined;
 
   constructor(
     private readonly streams: Streams,
     private readonly listener: LaneListener,
   ) {
-    this.rank = streams.seat.rank;
-    this.size = streams.seat.size;
+    this.rank = streams.member.rank;
+    this.size = streams.member.size;
+    this.waitMode = streams.member.waitMode;
   }
 
   get flushed(): boolean {
-    return this.backedUp.size === 0;
+    return this.backedUp.length === 0;
   }
 
-  run(steps: Steps<unknown>): void {
-    this.steps = steps;
-    this.advance();
+  get isRunning(): boolean {
+    return this.work !== undefined;
+  }
+
+  get needsAnyRing(): boolean {
+    const { backedUp } = this;
+    for (let index = 0; index < backedUp.length; index++) if (backedUp[index].needsCredit) return true;
+    return this.awaitsUnknownSource();
+  }
+
+  get needsEvent(): boolean {
+    const { backedUp } = this;
+    for (let index = 0; index < backedUp.length; index++) if (backedUp[index].needsEvent) return true;
+    return this.awaitsUnknownSource();
+  }
+
+  run(work: Work): void {
+    this.work = work;
+    this.isFlushing = false;
+    this.holdsCallerMemory = work.uncapturedBytes > 0;
+    this.wake(ANY_RANK);
+  }
+
+  wake(from: number): void {
+    const { work } = this;
+    if (!work) return;
+    if (isAdvancing) {
+      woken.push(this);
+      return;
+    }
+    isAdvancing = true;
+    try {
+      if (!this.isFlushing) this.isFlushing = work.advance(this, from);
+      isAdvancing = false;
+    } catch (error) {
+      isAdvancing = false;
+      this.work = undefined;
+      this.listener.failed(error);
+    }
+    if (this.work === work && this.isFlushing && this.backedUp.length === 0) this.finish();
+    while (woken.length > 0) woken.shift()?.wake(ANY_RANK);
+  }
+
+  poll(): boolean {
+    const { progress, round } = this;
+    this.wake(ANY_RANK);
+    return this.progress !== progress || this.round !== round;
   }
 
   open(to: number, tag: number, total: number): void {
-    const outbound = this.outboundTo(to);
-    outbound.push({ round: this.round, tag, total });
+    const outbound = this.to(to);
+    outbound.push({ round: this.round, tag, total, whole: total });
     this.pump(outbound);
   }
 
   write(to: number, bytes: Uint8Array): void {
     if (bytes.length === 0) return;
-    const outbound = this.outboundTo(to);
+    const outbound = this.to(to);
     outbound.push(bytes);
     this.pump(outbound);
   }
 
-  send(to: number, tag: number, bytes: Uint8Array): void {
-    if (this.outboundTo(to).trySend(this.round, tag, bytes)) return;
-    this.open(to, tag, bytes.length);
-    this.write(to, bytes);
-  }
-
-  *flush(): Steps<void> {
-    this.flushing = true;
-    yield;
-    this.flushing = false;
-  }
-
-  receive(from: number, accept: Accept): void {
-    let inbound = this.inbounds.get(from);
-    if (!inbound) {
-      inbound = this.streams.from(from);
-      this.inbounds.set(from, inbound);
+  send(to: number, tag: number, array: NumericArray, whole = array.byteLength): void {
+    if (this.sentAhead > 0) {
+      this.sentAhead--;
+      return;
     }
-    this.pendingReceives++;
-    inbound.post(this, accept);
+    const outbound = this.outbounds[to] ?? this.to(to);
+    if (outbound.trySend(this.round, tag, array, whole)) return;
+    // One view for all its receivers, so that `captureUnsent` copies it once.
+    if (this.lastSent?.array !== array) this.lastSent = { array, bytes: bytesOf(array) };
+    const { bytes } = this.lastSent;
+    outbound.push({ round: this.round, tag, total: bytes.length, whole });
+    if (bytes.length > 0) outbound.push(bytes);
+    this.pump(outbound);
   }
 
-  /** The ranks that the running algorithm needs something from: a message, or room for one. */
+  from(rank: number): Inbound {
+    return this.inbounds[rank] ?? this.adoptInbound(rank);
+  }
+
+  captureUnsent(): void {
+    this.holdsCallerMemory = false;
+    if (this.backedUp.length === 0) return;
+    const starts = new Map<Uint8Array, number>();
+    for (const [chunk, start] of this.backedUp.flatMap((outbound) => outbound.unsent())) {
+      starts.set(chunk, Math.min(start, starts.get(chunk) ?? start));
+    }
+    const copies = new Map<Uint8Array, Uint8Array>();
+    for (const [chunk, start] of starts) {
+      const copy = borrowMemory(chunk.length);
+      copyBytes(copy, start, chunk.subarray(start));
+      copies.set(chunk, copy);
+      this.captured.push(copy);
+    }
+    for (const outbound of this.backedUp) outbound.replaceChunks(copies);
+    this.lastSent = undefined;
+  }
+
+  drained(outbound: Outbound): void {
+    this.backedUp.splice(this.backedUp.indexOf(outbound), 1);
+    if (this.backedUp.length === 0) this.wake(ANY_RANK);
+  }
+
+  /** The ranks that the running call needs something from: a message, or room for one. */
   waitingFor(): number[] {
-    const senders = [...this.inbounds].filter(([, inbound]) => inbound.awaited);
-    const receivers = [...this.outbounds].filter(([, outbound]) => !outbound.idle);
-    return [...new Set([...senders, ...receivers].map(([rank]) => rank))].sort((left, right) => left - right);
+    const senders = this.inbounds.flatMap((inbound, rank) => (inbound?.awaited ? [rank] : []));
+    const receivers = this.outbounds.flatMap((outbound, rank) => (outbound?.idle === false ? [rank] : []));
+    return [...new Set([...senders, ...receivers])].sort((left, right) => left - right);
   }
 
   sentBytes(): [rank: number, bytes: number][] {
-    return Array.from(this.outbounds, ([rank, { bytes }]) => [rank, bytes]);
+    return this.outbounds.flatMap((outbound, rank) => (outbound ? [[rank, outbound.bytes]] : []));
   }
 
   /** Bytes so far. */
   traffic(): { sent: number; received: number } {
-    const totals = { sent: 0, received: 0 };
-    for (const { bytes } of this.outbounds.values()) totals.sent += bytes;
-    for (const { bytes } of this.inbounds.values()) totals.received += bytes;
-    return totals;
+    return {
+      sent: this.sentBytes().reduce((total, [, bytes]) => total + bytes, 0),
+      received: this.usedInbounds.reduce((total, { bytes }) => total + bytes, 0),
+    };
   }
 
-  /** Forgets an algorithm that has neither sent nor received anything, and leaves the lane usable. */
+  /** Forgets a call that has neither sent nor received anything, and leaves the lane usable. */
   withdraw(): void {
-    for (const inbound of this.inbounds.values()) inbound.withdraw();
-    this.pendingReceives = 0;
-    this.steps = this.returned = undefined;
+    for (const inbound of this.usedInbounds) inbound.awaited = false;
+    this.work = undefined;
   }
 
-  /** After this, no memory that an algorithm gave is written again. */
+  /** After this, no memory that a call gave is read or written again. */
   close(): void {
-    if (!this.advancing) this.steps?.return(undefined);
-    this.steps = undefined;
-    for (const stream of [...this.inbounds.values(), ...this.outbounds.values()]) stream.close();
+    if (!isAdvancing) this.work?.cancel?.();
+    this.work = this.lastSent = undefined;
+    for (const stream of [...this.usedInbounds, ...Object.values(this.outbounds)]) stream?.close();
+    this.backedUp.length = 0;
   }
 
-  received(): void {
-    this.progress++;
-    if (--this.pendingReceives === 0) this.advance();
-  }
-
-  drained(): void {
-    for (const outbound of this.backedUp) if (outbound.idle) this.backedUp.delete(outbound);
-    this.advance();
-  }
-
-  progressed(): void {
-    this.progress++;
-  }
-
-  failed(error: unknown): void {
-    this.steps = undefined;
-    this.listener.failed(error);
-  }
-
-  private advance(): void {
-    if (this.advancing) return;
-    this.advancing = true;
-    try {
-      while (this.steps && !this.returned && this.pendingReceives === 0 && (!this.flushing || this.flushed)) {
-        const step = this.steps.next();
-        if (step.done) this.returned = step;
-      }
-    } catch (error) {
-      this.failed(error);
-    }
-    this.advancing = false;
-    if (!this.steps || !this.returned || this.pendingReceives > 0 || !this.flushed) return;
-    const { value } = this.returned;
-    this.steps = this.returned = undefined;
+  private finish(): void {
+    this.work = this.lastSent = undefined;
     this.round++;
-    this.listener.finished(value);
+    while (this.captured.length > 0) returnMemory(this.captured.pop() as Uint8Array);
+    this.listener.finished();
   }
 
-  private outboundTo(rank: number): Outbound {
-    let outbound = this.outbounds.get(rank);
-    if (!outbound) {
-      outbound = this.streams.to(rank);
-      outbound.owner = this;
-      this.outbounds.set(rank, outbound);
+  private awaitsUnknownSource(): boolean {
+    const { usedInbounds } = this;
+    for (let index = 0; index < usedInbounds.length; index++) {
+      if (usedInbounds[index].awaited && !usedInbounds[index].source) return true;
     }
+    return false;
+  }
+
+  private adoptInbound(rank: number): Inbound {
+    const inbound = this.streams.from(rank);
+    inbound.owner = this;
+    this.inbounds[rank] = inbound;
+    this.usedInbounds.push(inbound);
+    return inbound;
+  }
+
+  to(rank: number): Outbound {
+    const outbound = this.outbounds[rank] ?? this.streams.to(rank);
+    outbound.owner = this;
+    this.outbounds[rank] = outbound;
     return outbound;
   }
 
   private pump(outbound: Outbound): void {
+    const wasBackedUp = this.backedUp.includes(outbound);
     outbound.pump();
-    if (!outbound.idle) this.backedUp.add(outbound);
+    if (!outbound.idle && !wasBackedUp) this.backedUp.push(outbound);
   }
 }

@@ -1,13 +1,16 @@
-import { CREDIT, type DeferredBytes, FrameHead, NO_BYTES, type Pipe } from '../transport/pipe.ts';
+import { CREDIT, type Frame, FrameHead, type FrameSource, NO_BYTES } from '../transport/frame.ts';
+import type { Pipe } from '../transport/pipe.ts';
+import type { WaitMode } from '../transport/spin-policy.ts';
 import { Inbound } from './inbound.ts';
 import { Outbound } from './outbound.ts';
 
-/** One member's place in one epoch. */
-export interface Seat {
+/** One member of one epoch, as its streams need it. */
+export interface StreamMember {
   readonly epoch: number;
   readonly rank: number;
   readonly size: number;
   readonly windowBytes: number;
+  readonly waitMode: WaitMode;
   pipeTo(rank: number): Pipe;
 }
 
@@ -17,12 +20,12 @@ export class Streams {
   private readonly inbounds: (Inbound | undefined)[] = [];
 
   constructor(
-    readonly seat: Seat,
+    readonly member: StreamMember,
     private readonly operator: number,
   ) {}
 
   to(rank: number): Outbound {
-    this.outbounds[rank] ??= new Outbound(this.seat.pipeTo(rank), this.newHead(), this.seat.windowBytes);
+    this.outbounds[rank] ??= new Outbound(this.member.pipeTo(rank), this.newHead(), this.member.windowBytes);
     return this.outbounds[rank];
   }
 
@@ -31,25 +34,25 @@ export class Streams {
     return this.inbounds[rank];
   }
 
-  frame(head: FrameHead, bytes: Uint8Array | DeferredBytes, stable: boolean): void {
-    if (head.kind === CREDIT) this.outbounds[head.from]?.grant(head.total);
-    else this.from(head.from).frame(head, bytes, stable);
+  frame(frame: Frame, stable: boolean, source: FrameSource | undefined): void {
+    if (frame.kind === CREDIT) this.outbounds[frame.from]?.grant(frame.total);
+    else this.from(frame.from).push(frame, stable, source);
   }
 
   private newInbound(rank: number): Inbound {
     const head = this.newHead();
     head.kind = CREDIT;
-    return new Inbound(this.seat.windowBytes, (limit) => {
-      head.total = limit;
-      this.seat.pipeTo(rank).write(head, NO_BYTES, false);
+    return new Inbound(head.epoch, head.operator, this.member.windowBytes, (credit) => {
+      head.total = credit;
+      this.member.pipeTo(rank).write(head, NO_BYTES, false);
     });
   }
 
   private newHead(): FrameHead {
     const head = new FrameHead();
-    head.epoch = this.seat.epoch;
+    head.epoch = this.member.epoch;
     head.operator = this.operator;
-    head.from = this.seat.rank;
+    head.from = this.member.rank;
     return head;
   }
 }

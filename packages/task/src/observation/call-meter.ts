@@ -1,4 +1,6 @@
-import type { CallQueue } from '../groups/call-queue.ts';
+import type { QueuePlace } from '../groups/messages.ts';
+import type { QueueOwner } from '../groups/queue-owner.ts';
+import type { StreamLane } from '../lanes/stream-lane.ts';
 import type { OperatorActivity, SpanLabel } from './reports.ts';
 import type { SpanRecorder } from './span-recorder.ts';
 
@@ -6,6 +8,14 @@ import type { SpanRecorder } from './span-recorder.ts';
 const SAMPLE_MS = 0.25;
 const MAX_STRIDE = 1023;
 const MAX_MAIN_PEERS = 8;
+
+interface MeteredQueue {
+  readonly membership: QueueOwner;
+  readonly place: QueuePlace;
+  readonly lane: StreamLane;
+  readonly operatorName: string;
+  readonly idle: boolean;
+}
 
 /** Measures the calls of one queue, which run one at a time. */
 export class CallMeter {
@@ -25,7 +35,7 @@ export class CallMeter {
   private readonly label: SpanLabel;
 
   constructor(
-    private readonly queue: CallQueue,
+    private readonly queue: MeteredQueue,
     private readonly now: () => number,
     private readonly recorder: SpanRecorder | undefined,
   ) {
@@ -38,12 +48,13 @@ export class CallMeter {
 
   /** A call's turn has come. */
   started(round: number): void {
-    if (--this.untilTimed === 0) this.time(round);
+    // A call that the short path gives up starts a second time.
+    if (round !== this.timedRound && --this.untilTimed === 0) this.time(round);
   }
 
   /** The call has done all that it can without the other members. */
   suspended(): void {
-    if (this.timedRound >= 0) this.suspendedAt = this.now();
+    if (this.timedRound >= 0) this.suspendedAt ??= this.now();
   }
 
   ended(round: number, failed: boolean): void {

@@ -1,6 +1,6 @@
 import type { CallQueue } from '../groups/call-queue.ts';
-import type { Membership } from '../groups/membership.ts';
 import type { EventLoopPacer } from '../groups/pacer.ts';
+import type { QueueOwner } from '../groups/queue-owner.ts';
 import { CallMeter } from './call-meter.ts';
 import { hostClock } from './clock.ts';
 import type { ObservationOrder, ObservationReport, SpanReceipt } from './reports.ts';
@@ -46,7 +46,7 @@ export class Observer {
   }
 
   /** The task has moved on to a new epoch of the group, and the queues of the last are done with. */
-  retire(membership: Membership): void {
+  retire(membership: QueueOwner): void {
     if (this.now) this.report();
     this.queues = this.queues.filter((queue) => queue.membership !== membership);
   }

@@ -1,19 +1,32 @@
 import { invalid, ShoalError } from '@shoal/base';
 import type { Codec } from '@shoal/codec';
-import type { Work } from '../groups/call.ts';
+import type { Packed } from '../collectives/direct/sending.ts';
 import type { CallQueue } from '../groups/call-queue.ts';
 import type { Membership } from '../groups/membership.ts';
-import type { Steps } from '../lanes/lane.ts';
+import type { StepPlan } from '../lanes/stepped-work.ts';
+import type { Steps } from '../lanes/steps.ts';
 import { Routes } from '../topology/routes.ts';
 import { arrayTypeOf } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
-import { BORROW, type Capture, COPY, collect, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
+import {
+  BORROW,
+  type Capture,
+  COPY,
+  COPY_TO_KEEP,
+  type Payload,
+  recycle,
+  sizeOf,
+  toPayload,
+  toValue,
+} from '../values/payload.ts';
+import { ShortPath } from './short-path.ts';
 import type { Operator, SendOptions } from './types.ts';
 
 /** An operator as one member of one epoch uses it. */
 export class Binding {
   readonly routes: Routes;
   readonly codec: Codec<unknown> | undefined;
+  readonly isRoot: boolean;
 
   constructor(
     readonly membership: Membership,
@@ -23,6 +36,7 @@ export class Binding {
     const root = membership.rankOf(membership.roster.roots[index]) as number;
     this.routes = new Routes(membership.layout, root, operator.topology, membership.host.tuning);
     this.codec = operator.codec;
+    this.isRoot = root === membership.rank;
   }
 
   /** The one queue of a collective. */
@@ -30,13 +44,26 @@ export class Binding {
     return this.membership.queueAt({ operator: this.index });
   }
 
+  /** The other ranks, starting with the next, so that no member is sent to first by all. */
+  others(): number[] {
+    const { rank, size } = this.membership;
+    return Array.from({ length: size - 1 }, (_, index) => (rank + 1 + index) % size);
+  }
+
+  /** Undefined unless the operator's values go directly, as they are. */
+  shortPath(targets: readonly number[], sources: readonly number[], cut?: number): ShortPath | undefined {
+    return this.routes.isDirect && !this.codec ? new ShortPath(this.queue, targets, sources, cut) : undefined;
+  }
+
   /** Throws unless this member is the root, or unless it is not. */
   requireRoot(required: boolean, method: 'send' | 'receive'): void {
-    const { rank, members } = this.membership;
-    if ((rank === this.routes.root) === required) return;
+    if (this.isRoot === required) return;
     const other = method === 'send' ? 'receive' : 'send';
     throw required
-      ? new ShoalError('NOT_ROOT', `only the root, ${members[this.routes.root]}, may call ${method}: call ${other}`)
+      ? new ShoalError(
+          'NOT_ROOT',
+          `only the root, ${this.membership.members[this.routes.root]}, may call ${method}: call ${other}`,
+        )
       : new ShoalError('INVALID_ARGUMENT', `this task is the root, which calls ${other} and not ${method}`);
   }
 
@@ -45,21 +72,23 @@ export class Binding {
     return toPayload(value, this.codec, this.codec ? COPY : captureFor(options));
   }
 
-  /** A call that ends with a payload for the caller. */
-  receiving(steps: Steps<Payload>, into: NumericArray | undefined): Work<Payload, unknown> {
-    return { steps, finish: (payload) => toValue(payload, this.codec, into) };
+  /** For a direct call, which captures a typed array only if it has to wait. */
+  pack(value: unknown, options: SendOptions | undefined): Packed {
+    return this.isPlainArray(value) ? value : this.capture(value, options);
   }
 
-  /** A call that ends with a payload from each member. */
-  collecting(steps: Steps<Payload[]>, into: NumericArray | undefined): Work<Payload[], unknown[]> {
-    return { steps, finish: (payloads) => this.collect(payloads, into) };
+  /** The same, for a value that goes into the caller's own result. */
+  packOwn(value: unknown): Packed {
+    return this.isPlainArray(value) ? value : toPayload(value, this.codec, COPY_TO_KEEP);
   }
 
-  collect(payloads: readonly Payload[], into: NumericArray | undefined): unknown[] {
-    return collect(
-      payloads.map((payload) => toValue(payload, this.codec)),
-      into,
-    );
+  /** An algorithm that ends with a payload for the caller. */
+  receiving(steps: Steps<Payload>, into: NumericArray | undefined): StepPlan<Payload, unknown> {
+    return { steps, into, finish: (payload) => toValue(payload, this.codec, into) };
+  }
+
+  private isPlainArray(value: unknown): value is NumericArray {
+    return this.codec === undefined && arrayTypeOf(value) !== undefined;
   }
 }
 
@@ -67,14 +96,13 @@ export function captureFor(options: SendOptions | undefined): Capture {
   return options?.borrow ? BORROW : COPY;
 }
 
-/** A call that only sends. With its own copy of the value it can go on after the caller has. */
+/** An algorithm that only sends. With its own copy of the value it can go on after the caller has. */
 export function sending(
   steps: Steps<unknown>,
   bytes: number,
   options: SendOptions | undefined,
-  spent?: Payload,
-): Omit<Work<unknown, void>, 'claim'> {
-  return { steps, finish: nothing, isSend: true, parkedBytes: options?.borrow ? undefined : bytes, spent };
+): StepPlan<unknown, void> {
+  return { steps, finish: nothing, isSend: true, parkedBytes: options?.borrow ? undefined : bytes };
 }
 
 /** The same, for a payload that only this call uses. */
@@ -82,8 +110,8 @@ export function sendingPayload(
   steps: Steps<unknown>,
   payload: Payload,
   options: SendOptions | undefined,
-): Work<unknown, void> {
-  return sending(steps, sizeOf(payload), options, payload);
+): StepPlan<unknown, void> {
+  return { ...sending(steps, sizeOf(payload), options), flushed: () => recycle(payload) };
 }
 
 export function intoOf(options: { into?: unknown } | undefined): NumericArray | undefined {
@@ -92,7 +120,7 @@ export function intoOf(options: { into?: unknown } | undefined): NumericArray | 
   return into as NumericArray | undefined;
 }
 
-/** An algorithm that posts all its sends and receives at once, when its turn comes. */
+/** An algorithm that posts all its sends at once, when its turn comes. */
 // biome-ignore lint/correctness/useYield: the generator only defers `post`
 export function* inTurn<Result>(post: () => Result): Steps<Result> {
   return post();

@@ -1,58 +1,57 @@
 import { invalid, listNames } from '@shoal/base';
-import { NOBODY, receivePayload, sendPayload } from '../collectives/transfer.ts';
+import { Receiving } from '../collectives/direct/receiving.ts';
+import { Sending } from '../collectives/direct/sending.ts';
 import type { CallQueue } from '../groups/call-queue.ts';
-import { deliver, type Payload, toValue } from '../values/payload.ts';
-import { type Binding, inTurn, intoOf, sendingPayload } from './binding.ts';
+import { type Binding, intoOf } from './binding.ts';
+import { ShortPath } from './short-path.ts';
 import type { Channel } from './types.ts';
+
+/** One direction of a channel, with one peer. */
+interface Direction {
+  readonly queue: CallQueue;
+  /** Empty for a task id that is no member's. */
+  readonly peers: readonly number[];
+  /** A value that did not fit its receive's `into`, and waits for the next receive. */
+  readonly kept: unknown[];
+  readonly short: ShortPath | undefined;
+}
 
 export function bindChannel(binding: Binding): Channel<unknown> {
   const { membership, index, codec } = binding;
-  const queuesFor = (isSending: boolean): ((taskId: string) => CallQueue) => {
-    const queues = new Map<string, CallQueue>();
-    return (taskId) => {
-      const known = queues.get(taskId);
-      if (known) return known;
-      const peer = membership.rankOf(taskId) ?? -1;
-      const queue = membership.queueAt({ operator: index, channel: { peer, sending: isSending } });
-      if (peer >= 0) queues.set(taskId, queue);
-      return queue;
-    };
+  const open = (known: Map<string, Direction>, taskId: string, sending: boolean): Direction => {
+    const peer = membership.rankOf(taskId) ?? -1;
+    const queue = membership.queueAt({ operator: index, channel: { peer, sending } });
+    const peers = peer < 0 ? [] : [peer];
+    const isPlain = peer >= 0 && codec === undefined;
+    const short = isPlain ? new ShortPath(queue, sending ? peers : [], sending ? [] : peers) : undefined;
+    const direction = { queue, peers, kept: [], short };
+    if (peer >= 0) known.set(taskId, direction);
+    return direction;
   };
-  const peerOf = (name: string, taskId: string): number => {
-    const peer = membership.rankOf(taskId);
-    if (peer === undefined) throw invalid(name, `the task id of a member (${listNames(membership.members)})`, taskId);
-    return peer;
-  };
-  const sendQueue = queuesFor(true);
-  const receiveQueue = queuesFor(false);
-  /** By sender: a value that did not fit its receive's `into`, and waits for the next receive. */
-  const unclaimed = new Map<number, unknown>();
+  const refuse = (name: string, taskId: string): Error =>
+    invalid(name, `the task id of a member (${listNames(membership.members)})`, taskId);
+  const outgoing = new Map<string, Direction>();
+  const incoming = new Map<string, Direction>();
   return {
-    send: (to, value, options) =>
-      sendQueue(to).call(options, (lane) => {
-        const peer = peerOf('to', to);
-        const payload = binding.capture(value, options);
-        return sendingPayload(
-          inTurn(() => sendPayload(lane, peer, payload)),
-          payload,
-          options,
-        );
-      }),
-    receive: (from, options) =>
-      receiveQueue(from).call(options, (lane) => {
-        const peer = peerOf('from', from);
-        const into = intoOf(options);
-        const claim = (payload: Payload | undefined): unknown => {
-          if (payload && (!into || payload.filled)) return toValue(payload, codec);
-          if (payload) unclaimed.set(peer, toValue(payload, codec));
-          const value = deliver(unclaimed.get(peer), into);
-          unclaimed.delete(peer);
-          return value;
-        };
-        return {
-          steps: inTurn(() => (unclaimed.has(peer) ? undefined : receivePayload(lane, peer, NOBODY, into))),
-          claim,
-        };
-      }),
+    send(to, value, options): Promise<void> {
+      const { queue, peers, short } = outgoing.get(to) ?? open(outgoing, to, true);
+      return (
+        short?.send(value, options) ??
+        queue.call(options, () => {
+          if (peers.length === 0) throw refuse('to', to);
+          return new Sending(peers, [binding.pack(value, options)], options?.borrow);
+        })
+      );
+    },
+    receive(from, options): Promise<unknown> {
+      const { queue, peers, kept, short } = incoming.get(from) ?? open(incoming, from, false);
+      return (
+        (kept.length === 0 ? short?.receive(options) : undefined) ??
+        queue.call(options, () => {
+          if (peers.length === 0) throw refuse('from', from);
+          return new Receiving(peers[0], intoOf(options), codec, kept);
+        })
+      );
+    },
   };
 }

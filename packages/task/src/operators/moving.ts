@@ -1,119 +1,211 @@
-/** The operators that move values without looking into them. */
+/** The operators that move values without looking into them. Each goes directly where it can, and by steps otherwise. */
 import { invalid } from '@shoal/base';
 import { gatherToAll } from '../collectives/all-gather.ts';
-import { exchangeWithAll } from '../collectives/all-to-all.ts';
 import { meet } from '../collectives/barrier.ts';
 import { receiveBroadcast, sendBroadcast } from '../collectives/broadcast.ts';
+import { Collecting, type Collection } from '../collectives/direct/collecting.ts';
+import { Receiving } from '../collectives/direct/receiving.ts';
+import { type Packed, Sending } from '../collectives/direct/sending.ts';
 import { receiveGather, sendGather } from '../collectives/gather.ts';
 import { receiveScatter, sendScatter } from '../collectives/scatter.ts';
+import { NOBODY } from '../collectives/transfer.ts';
+import { SteppedWork } from '../lanes/stepped-work.ts';
+import { NO_BYTES } from '../transport/frame.ts';
+import { copyArray } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
-import { COPY_TO_KEEP, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
+import { COPY_TO_KEEP, collect, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
 import { type Binding, inTurn, intoOf, sending, sendingPayload } from './binding.ts';
 import { cutShares } from './shares.ts';
+import { ENTRY, SHARE_WITHOUT_OWN, type ShortPath, WHOLE } from './short-path.ts';
 import type { AllGather, AllToAll, Barrier, Broadcast, Gather, Scatter } from './types.ts';
 
+type Items = readonly unknown[] | NumericArray;
+
 export function bindBroadcast(binding: Binding): Broadcast<unknown> {
-  const { queue, routes } = binding;
+  const { queue, routes, codec } = binding;
+  const others = routes.isDirect ? binding.others() : undefined;
+  const { sends, receives } = shortPathsFromRoot(binding, others, WHOLE);
   return {
     send: (value, options) =>
+      sends?.send(value, options) ??
       queue.call(options, (lane) => {
         binding.requireRoot(true, 'send');
+        if (others) return new Sending(others, [binding.pack(value, options)], options?.borrow);
         const payload = binding.capture(value, options);
-        return sendingPayload(
-          inTurn(() => sendBroadcast(lane, routes, payload)),
-          payload,
-          options,
+        return new SteppedWork(lane, (lane) =>
+          sendingPayload(
+            inTurn(() => sendBroadcast(lane, routes, payload)),
+            payload,
+            options,
+          ),
         );
       }),
     receive: (options) =>
+      receives?.receive(options) ??
       queue.call(options, (lane) => {
         binding.requireRoot(false, 'receive');
         const into = intoOf(options);
-        return binding.receiving(receiveBroadcast(lane, routes, into), into);
+        if (others) return new Receiving(routes.root, into, codec);
+        return new SteppedWork(lane, (lane) => binding.receiving(receiveBroadcast(lane, routes, into), into));
       }),
   };
 }
 
-export function bindScatter(binding: Binding): Scatter<readonly unknown[] | NumericArray> {
+export function bindScatter(binding: Binding): Scatter<Items> {
   const { queue, routes, membership, codec } = binding;
-  type Items = readonly unknown[] | NumericArray;
+  const others = routes.isDirect ? binding.others() : undefined;
+  const { sends, receives } = shortPathsFromRoot(binding, others, SHARE_WITHOUT_OWN);
   return {
     send: (items, options) =>
+      (options?.counts === undefined && options?.order === undefined ? sends?.send(items, options) : undefined) ??
       queue.call(options, (lane) => {
         binding.requireRoot(true, 'send');
-        const payloads = cutShares(items, membership, options).map((share, rank) =>
-          rank === lane.rank ? toPayload(share, codec, COPY_TO_KEEP) : binding.capture(share, options),
+        const shares = cutShares(items, membership, options);
+        const own = binding.packOwn(shares[lane.rank]);
+        const ownShare = ArrayBuffer.isView(own) ? copyArray(own) : (toValue(own, codec) as Items);
+        if (others) {
+          const values = shares.map((share, rank) => (rank === lane.rank ? NO_BYTES : binding.pack(share, options)));
+          return new Sending(others, values, options?.borrow, ownShare);
+        }
+        const payloads = shares.map((share, rank) =>
+          rank === lane.rank ? { type: 0, parts: [] } : binding.capture(share, options),
         );
         const bytes = Math.max(...payloads.map(sizeOf));
-        return {
+        return new SteppedWork(lane, (lane) => ({
           ...sending(
             inTurn(() => sendScatter(lane, routes.wideTree, payloads)),
             bytes,
             options,
           ),
-          finish: () => toValue(payloads[lane.rank], codec) as Items,
-        };
+          finish: () => ownShare,
+        }));
       }),
     receive: (options) =>
-      queue.call(options, (lane) => {
+      receives?.receive(options) ??
+      (queue.call(options, (lane) => {
         binding.requireRoot(false, 'receive');
         const into = intoOf(options);
-        return binding.receiving(receiveScatter(lane, routes.wideTree, into), into);
-      }) as Promise<Items>,
+        if (others) return new Receiving(routes.root, into, codec);
+        return new SteppedWork(lane, (lane) => binding.receiving(receiveScatter(lane, routes.wideTree, into), into));
+      }) as Promise<Items>),
   };
 }
 
 export function bindGather(binding: Binding): Gather<unknown> {
   const { queue, routes, membership, codec } = binding;
+  const { members, rank: ownRank } = membership;
+  const toRoot = [routes.root];
+  const present = (values: unknown[], hasOwn: boolean): Map<string, unknown> => {
+    const byTaskId = new Map<string, unknown>();
+    for (let rank = 0; rank < members.length; rank++) {
+      if (hasOwn || rank !== ownRank) byTaskId.set(members[rank], values[byTaskId.size]);
+    }
+    return byTaskId;
+  };
+  const direct: Collection | false = routes.isDirect && { targets: NOBODY, sources: binding.others(), codec, present };
+  const sends = binding.isRoot ? undefined : binding.shortPath(toRoot, NOBODY);
+  const receives = binding.isRoot && direct ? binding.shortPath(NOBODY, direct.sources) : undefined;
+  const presentAny = (values: unknown[]): unknown => present(values, values.length === members.length);
+  const collects = (options: Parameters<Gather<unknown>['receive']>[0]): Promise<never> | undefined => {
+    const own = options?.own;
+    // An own value of undefined is a value like any other, and so no typed array.
+    const passesUndefined = own === undefined && typeof options === 'object' && 'own' in options;
+    return passesUndefined ? undefined : receives?.collect(undefined, own, options, presentAny);
+  };
   return {
     send: (value, options) =>
+      sends?.send(value, options) ??
       queue.call(options, (lane) => {
         binding.requireRoot(false, 'send');
+        if (direct) return new Sending(toRoot, [binding.pack(value, options)], options?.borrow);
         const payload = binding.capture(value, options);
-        return sendingPayload(sendGather(lane, routes.wideTree, payload), payload, options);
+        return new SteppedWork(lane, (lane) =>
+          sendingPayload(sendGather(lane, routes.wideTree, payload), payload, options),
+        );
       }),
     receive: (options) =>
-      queue.call(options, (lane) => {
+      collects(options) ??
+      (queue.call(options, (lane) => {
         binding.requireRoot(true, 'receive');
-        const own = options && 'own' in options ? toPayload(options.own, codec, COPY_TO_KEEP) : undefined;
+        const hasOwn = options !== undefined && 'own' in options;
         const into = intoOf(options);
-        const finish = (payloads: Payload[]): Map<string, unknown> => {
-          if (own) payloads[lane.rank] = own;
-          const senders = membership.members.filter((_, rank) => payloads[rank]);
-          const values = binding.collect(payloads.filter(Boolean), into);
-          return new Map(senders.map((sender, index) => [sender, values[index]]));
+        if (direct) return new Collecting(direct, [], hasOwn ? binding.packOwn(options.own) : undefined, into, false);
+        const own = hasOwn ? toPayload(options.own, codec, COPY_TO_KEEP) : undefined;
+        const finish = (payloads: Payload[]): unknown => {
+          if (own) payloads[ownRank] = own;
+          return present(collect(unpackAll(payloads.filter(Boolean), binding), into), hasOwn);
         };
-        return { steps: receiveGather(lane, routes.wideTree), finish };
-      }),
+        return new SteppedWork(lane, (lane) => ({ steps: receiveGather(lane, routes.wideTree), into, finish }));
+      }) as Promise<Map<string, unknown>>),
   };
 }
 
 export function bindAllGather(binding: Binding): AllGather<unknown> {
   const { queue, routes, codec } = binding;
-  // The result holds a copy of the caller's value, so there is no copy for `borrow` to save.
+  const direct = routes.isDirect && amongAll(binding);
+  const short = direct ? binding.shortPath(direct.targets, direct.sources) : undefined;
   return (value, options) =>
-    queue.call(options, (lane) =>
-      binding.collecting(gatherToAll(lane, routes, toPayload(value, codec, COPY_TO_KEEP)), intoOf(options)),
-    );
+    (value === undefined ? undefined : short?.collect(value, value, options)) ??
+    (queue.call(options, (lane) => {
+      const into = intoOf(options);
+      if (direct) {
+        const own = binding.packOwn(value);
+        return new Collecting(direct, [own], own, into, options?.borrow);
+      }
+      // The result holds a copy of the caller's value, so there is no copy for `borrow` to save.
+      const own = toPayload(value, codec, COPY_TO_KEEP);
+      const finish = (payloads: Payload[]): unknown[] => collect(unpackAll(payloads, binding), into);
+      return new SteppedWork(lane, (lane) => ({ steps: gatherToAll(lane, routes, own), into, finish }));
+    }) as Promise<unknown[]>);
 }
 
 export function bindAllToAll(binding: Binding): AllToAll<unknown> {
-  const { queue, codec } = binding;
+  const { queue } = binding;
+  const { rank, size } = binding.membership;
+  let collection = binding.routes.isDirect ? amongAll(binding) : undefined;
+  const short = collection && binding.shortPath(collection.targets, collection.sources, ENTRY);
+  const isOnePerRank = (values: unknown): boolean => Array.isArray(values) && values.length === size;
   return (values, options) =>
-    queue.call(options, (lane) => {
-      if (!Array.isArray(values) || values.length !== lane.size) {
-        throw invalid('the values', `an array of ${lane.size}, one per rank`, values);
+    (isOnePerRank(values) && values[rank] !== undefined ? short?.collect(values, values[rank], options) : undefined) ??
+    (queue.call(options, () => {
+      if (!isOnePerRank(values)) {
+        throw invalid('the values', `an array of ${size}, one per rank`, values);
       }
-      const payloads = Array.from(values, (value, rank) =>
-        rank === lane.rank ? toPayload(value, codec, COPY_TO_KEEP) : binding.capture(value, options),
-      );
-      return binding.collecting(
-        exchangeWithAll(lane, (rank) => payloads[rank]),
-        intoOf(options),
-      );
-    });
+      const packed: Packed[] = [];
+      for (let to = 0; to < size; to++) packed.push(to === rank ? NO_BYTES : binding.pack(values[to], options));
+      collection ??= amongAll(binding);
+      return new Collecting(collection, packed, binding.packOwn(values[rank]), intoOf(options), options?.borrow);
+    }) as Promise<unknown[]>);
 }
 
-export function bindBarrier({ queue, routes }: Binding): Barrier {
-  return (options) => queue.call(options, (lane) => ({ steps: meet(lane, routes.tree) }));
+export function bindBarrier(binding: Binding): Barrier {
+  const { queue, routes } = binding;
+  const direct = routes.isDirect && { ...amongAll(binding), present: (): void => {} };
+  const short = direct ? binding.shortPath(direct.targets, direct.sources) : undefined;
+  return (options) =>
+    (direct ? short?.collect(NO_BYTES, undefined, options, direct.present) : undefined) ??
+    (queue.call(options, (lane) => {
+      if (direct) return new Collecting(direct, [NO_BYTES], undefined, undefined, true);
+      return new SteppedWork(lane, (lane) => ({ steps: meet(lane, routes.tree), finish: (): void => {} }));
+    }) as Promise<void>);
+}
+
+function shortPathsFromRoot(
+  binding: Binding,
+  others: readonly number[] | undefined,
+  cut: number,
+): { sends?: ShortPath; receives?: ShortPath } {
+  if (!others?.length) return {};
+  return binding.isRoot
+    ? { sends: binding.shortPath(others, NOBODY, cut) }
+    : { receives: binding.shortPath(NOBODY, [binding.routes.root]) };
+}
+
+function amongAll(binding: Binding): Collection {
+  const others = binding.others();
+  return { targets: others, sources: others, codec: binding.codec, present: (values) => values };
+}
+
+function unpackAll(payloads: readonly Payload[], { codec }: Binding): unknown[] {
+  return payloads.map((payload) => toValue(payload, codec));
 }

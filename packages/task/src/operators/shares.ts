@@ -8,9 +8,25 @@ import type { ScatterOptions } from './types.ts';
 type Items = readonly unknown[] | NumericArray;
 
 /** A scatter's items, cut up by rank. Members that `order` leaves out get an empty share. */
-export function cutShares(items: Items, membership: Membership, { counts, order }: ScatterOptions = {}): Items[] {
+export function cutShares(items: Items, membership: Membership, options: ScatterOptions | undefined): Items[] {
   if (!Array.isArray(items) && arrayTypeOf(items) === undefined)
     throw invalid('the items', 'an array or a typed array', items);
+  const { size, rank: root } = membership;
+  if (options?.counts !== undefined || options?.order !== undefined || size === 1)
+    return cutAsAsked(items, membership, options);
+  const shares: Items[] = [];
+  for (let rank = 0; rank < size; rank++) {
+    const share = evenShare(items.length, size - 1, rank < root ? rank : rank - 1);
+    shares.push(rank === root ? cut(items, 0, 0) : cut(items, share[0], share[1]));
+  }
+  return shares;
+}
+
+function cut(items: Items, start: number, end: number): Items {
+  return ArrayBuffer.isView(items) ? items.subarray(start, end) : items.slice(start, end);
+}
+
+function cutAsAsked(items: Items, membership: Membership, { counts, order }: ScatterOptions = {}): Items[] {
   const { members, rank: root } = membership;
   const ranks = order ? ranksOf(order, membership) : [...members.keys()].filter((rank) => rank !== root);
   const lengths = counts ?? ranks.map((_, index) => lengthOf(evenShare(items.length, ranks.length, index)));
@@ -24,12 +40,10 @@ export function cutShares(items: Items, membership: Membership, { counts, order 
     throw new ShoalError('INVALID_ARGUMENT', `there are ${items.length} items, but ${problem}`);
   }
 
-  const cut = (start: number, end: number): Items =>
-    ArrayBuffer.isView(items) ? items.subarray(start, end) : items.slice(start, end);
-  const shares = members.map(() => cut(0, 0));
+  const shares = members.map(() => cut(items, 0, 0));
   let start = 0;
   for (const [index, rank] of ranks.entries()) {
-    shares[rank] = cut(start, start + lengths[index]);
+    shares[rank] = cut(items, start, start + lengths[index]);
     start += lengths[index];
   }
   return shares;

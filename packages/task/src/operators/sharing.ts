@@ -1,8 +1,8 @@
 import { BroadcastChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import { invalid } from '@shoal/base';
 import { type Mailbox, type SharedArray, shareWithAll } from '../collectives/shared-broadcast.ts';
-import type { Work } from '../groups/call.ts';
-import type { Lane } from '../lanes/lane.ts';
+import type { Lane, Work } from '../lanes/lane.ts';
+import { SteppedWork } from '../lanes/stepped-work.ts';
 import { arrayOver, arrayTypeOf, bytesOf } from '../values/arrays.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import type { NumericArray } from '../values/element-types.ts';
@@ -12,14 +12,14 @@ import type { SharedBroadcast } from './types.ts';
 
 export function bindSharedBroadcast(binding: Binding): SharedBroadcast<NumericArray> {
   const { queue, routes, membership, index } = binding;
-  const share = (lane: Lane, own?: SharedArray): Work<SharedArray, NumericArray> => {
+  const share = (lane: Lane, own?: SharedArray): Work<NumericArray> => {
     const name = `shoal shared ${membership.epoch} ${index} ${queue.issued}`;
     const hosts = membership.layout.hasThreads ? routes.hosts : routes.tour.map((rank) => [rank]);
-    return {
+    return new SteppedWork(lane, (lane) => ({
       steps: shareWithAll(lane, hosts, (leader) => openMailbox(`${name} ${leader}`), own),
       finish: ({ type, memory }) => arrayOver(new Uint8Array(accountFor(memory)), type),
       isSend: own !== undefined,
-    };
+    }));
   };
   return {
     send: (array, options) =>

@@ -1,6 +1,7 @@
 import { ShoalError } from '@shoal/base';
-import { copyBytes } from '../values/copy-bytes.ts';
-import { ARRAY_CLASSES, NAMED_REDUCERS, type NamedReducer } from '../values/element-types.ts';
+import { arrayTypeOf, UINT8 } from '../values/arrays.ts';
+import { ARRAY_CLASSES, type NamedReducer, type NumericArray } from '../values/element-types.ts';
+import { copyInto, Memory, sliceOf } from '../values/memory.ts';
 import { createScalarWorkspace } from './scalar-workspace.ts';
 import { createSimdWorkspace } from './simd-workspace.ts';
 import { BLOCK_BYTES, type Kernel, type Workspace } from './workspace.ts';
@@ -11,22 +12,60 @@ import { BLOCK_BYTES, type Kernel, type Workspace } from './workspace.ts';
  */
 export type Combine = (out: Uint8Array, left: Uint8Array, right: Uint8Array) => void;
 
-const combiners = new Map<NamedReducer, Combine[]>(NAMED_REDUCERS.map((reducer) => [reducer, []]));
-let workspace: Workspace | undefined;
+/** One reducer on one element type. The first operand goes to the start of `memory`, and each next one to BLOCK_BYTES. */
+export class Accumulator {
+  constructor(
+    readonly memory: Memory,
+    readonly kernel: Kernel,
+    private readonly elementBytes: number,
+  ) {}
+
+  /** Copies the result to the byte offset `at` in `target`. */
+  copyTo(target: NumericArray, at: number, length: number): void {
+    copyInto(target, arrayTypeOf(target) as number, at, this.memory.buffer, 0, length);
+  }
+
+  readonly combine: Combine = (out, left, right) => {
+    const { length } = out;
+    if (left.length !== length || right.length !== length || length % this.elementBytes !== 0) {
+      throw new ShoalError(
+        'SHAPE_MISMATCH',
+        `Cannot combine ${left.length} and ${right.length} bytes into ${length}, as elements of ${this.elementBytes} bytes`,
+      );
+    }
+    for (let start = 0; start < length; start += BLOCK_BYTES) {
+      const end = Math.min(length, start + BLOCK_BYTES);
+      this.memory.store(0, sliceOf(left, start, end), UINT8);
+      this.memory.store(BLOCK_BYTES, sliceOf(right, start, end), UINT8);
+      this.kernel(end - start);
+      this.copyTo(out, start, end - start);
+    }
+  };
+}
+
+const accumulators: Record<NamedReducer, Accumulator[]> = { sum: [], product: [], min: [], max: [] };
+let shared: { workspace: Workspace; memory: Memory } | undefined;
+
+export function accumulatorFor(reducer: NamedReducer, elementType: number): Accumulator {
+  return accumulators[reducer]?.[elementType] ?? createAccumulator(reducer, elementType);
+}
 
 export function combinerFor(reducer: NamedReducer, elementType: number): Combine {
-  const byType = combiners.get(reducer);
+  return accumulatorFor(reducer, elementType).combine;
+}
+
+function createAccumulator(reducer: NamedReducer, elementType: number): Accumulator {
   const arrayClass = ARRAY_CLASSES[elementType];
-  if (!byType || !arrayClass) {
+  if (!Object.hasOwn(accumulators, reducer) || !arrayClass) {
     throw new ShoalError('INVALID_ARGUMENT', `There is no reducer '${reducer}' for element type ${elementType}`);
   }
-  workspace ??= createWorkspace();
-  byType[elementType] ??= blockwise(
-    workspace.memory,
-    workspace.kernel(reducer, arrayClass),
-    arrayClass.BYTES_PER_ELEMENT,
-  );
-  return byType[elementType];
+  if (!shared) {
+    const workspace = createWorkspace();
+    shared = { workspace, memory: new Memory(workspace.memory.buffer) };
+  }
+  const kernel = shared.workspace.kernel(reducer, arrayClass);
+  accumulators[reducer][elementType] = new Accumulator(shared.memory, kernel, arrayClass.BYTES_PER_ELEMENT);
+  return accumulators[reducer][elementType];
 }
 
 function createWorkspace(): Workspace {
@@ -36,36 +75,4 @@ function createWorkspace(): Workspace {
     // A WebAssembly memory reserves gigabytes of address space, which batch systems often deny with `ulimit -v`.
     return createScalarWorkspace();
   }
-}
-
-function blockwise(memory: Uint8Array, kernel: Kernel, elementBytes: number): Combine {
-  // Making a view costs as much as the rest of a small call, and lengths tend to repeat.
-  let result = memory.subarray(0, 0);
-
-  function combineBlock(out: Uint8Array, offset: number, left: Uint8Array, right: Uint8Array): void {
-    const length = left.length;
-    copyBytes(memory, 0, left);
-    copyBytes(memory, BLOCK_BYTES, right);
-    kernel(length);
-    if (result.length !== length) result = memory.subarray(0, length);
-    copyBytes(out, offset, result);
-  }
-
-  return (out, left, right) => {
-    const length = out.length;
-    if (left.length !== length || right.length !== length || length % elementBytes !== 0) {
-      throw new ShoalError(
-        'SHAPE_MISMATCH',
-        `Cannot combine ${left.length} and ${right.length} bytes into ${length}, as elements of ${elementBytes} bytes`,
-      );
-    }
-    if (length <= BLOCK_BYTES) {
-      combineBlock(out, 0, left, right);
-      return;
-    }
-    for (let start = 0; start < length; start += BLOCK_BYTES) {
-      const end = start + BLOCK_BYTES;
-      combineBlock(out, start, left.subarray(start, end), right.subarray(start, end));
-    }
-  };
 }

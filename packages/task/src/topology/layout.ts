@@ -1,4 +1,4 @@
-import type { Contact } from '../groups/messages.ts';
+import type { Contact } from '../transport/network.ts';
 import { buildTree, type Places, type Tree } from './tree.ts';
 
 export type Topology = 'auto' | 'flat' | 'chain' | { fanOut: number };

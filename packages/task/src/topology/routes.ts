@@ -2,10 +2,15 @@ import type { Tuning } from '../tuning.ts';
 import type { Layout, Topology } from './layout.ts';
 import type { Tree } from './tree.ts';
 
+/** Every pair needs a ring of its own, and each member works in proportion to their number. */
+const MAX_DIRECT_SIZE = 8;
+
 /** The paths of one operator in one epoch, worked out when first used. */
 export class Routes {
   /** From this size a value is worth a pipeline. Topologies that the user chose as trees never are. */
   readonly pipelineBytes: number;
+  /** Whether members send straight to each other, and not through relays. */
+  readonly isDirect: boolean;
   private plainTree: Tree | undefined;
 
   constructor(
@@ -14,6 +19,8 @@ export class Routes {
     readonly topology: Topology,
     tuning: Tuning,
   ) {
+    const { size, spansHosts } = layout;
+    this.isDirect = size <= 2 || (size <= MAX_DIRECT_SIZE && !spansHosts && topology === 'auto');
     const perMember = layout.spansHosts ? tuning.networkPipelineBytes : tuning.localPipelineBytes;
     const pipelines = topology === 'auto' || topology === 'chain';
     this.pipelineBytes = pipelines ? perMember * layout.size : Number.POSITIVE_INFINITY;
@@ -24,7 +31,7 @@ export class Routes {
   }
 
   get tree(): Tree {
-    this.plainTree ??= this.layout.tree(this.root, this.topology);
+    this.plainTree ??= this.layout.tree(this.root, this.isDirect ? 'flat' : this.topology);
     return this.plainTree;
   }
 

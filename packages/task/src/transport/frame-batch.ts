@@ -1,7 +1,7 @@
 import type { Link } from '@shoal/wire';
 import { copyBytes } from '../values/copy-bytes.ts';
+import type { FrameHead } from './frame.ts';
 import { HEAD_BYTES, INLINE, writeHead } from './frame-format.ts';
-import type { FrameHead } from './pipe.ts';
 
 const SLAB_BYTES = 32 * 1024;
 const NEXT_MICROTASK = Promise.resolve();

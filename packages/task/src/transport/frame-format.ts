@@ -1,27 +1,25 @@
 /**
- * On a socket, a frame is a MessagePack array of nine items, each in a fixed width so that it is read without parsing:
- * [kind, epoch, operator, from, round, tag, total, carrier, body]. One WebSocket message holds any number of frames.
+ * On a socket, a frame is a MessagePack array of ten items, each in a fixed width so that it is read without parsing:
+ * [kind, epoch, operator, from, round, tag, total, whole, carrier, body]. One WebSocket message holds any number of frames.
  */
 import { ShoalError } from '@shoal/base';
-import type { FrameHead } from './pipe.ts';
+import type { Frame, FrameHead } from './frame.ts';
 
-export const HEAD_BYTES = 38;
+export const HEAD_BYTES = 47;
 
-/** `body` is the bytes themselves. With any other carrier it is their length. */
+/** `body` is the bytes themselves. */
 export const INLINE = 0;
-/** The bytes are the whole of the next WebSocket message. */
+/** The bytes are the whole of the next WebSocket message, and `body` is their length. */
 export const FOLLOWS = 1;
-/** The bytes are in the staging file, in slot `carrier - STAGED`. */
-export const STAGED = 2;
 
-const ARRAY_OF_9 = 0x99;
+const ARRAY_OF_10 = 0x9a;
 const BIN32 = 0xc6;
 const FLOAT64 = 0xcb;
 const UINT16 = 0xcd;
 const UINT32 = 0xce;
 
 export function writeHead(view: DataView, at: number, head: FrameHead, carrier: number, length: number): void {
-  view.setUint8(at, ARRAY_OF_9);
+  view.setUint8(at, ARRAY_OF_10);
   view.setUint8(at + 1, head.kind);
   view.setUint8(at + 2, UINT32);
   view.setUint32(at + 3, head.epoch);
@@ -35,30 +33,30 @@ export function writeHead(view: DataView, at: number, head: FrameHead, carrier: 
   view.setUint16(at + 21, head.tag);
   view.setUint8(at + 23, FLOAT64);
   view.setFloat64(at + 24, head.total);
-  view.setUint8(at + 32, carrier);
-  view.setUint8(at + 33, carrier === INLINE ? BIN32 : UINT32);
-  view.setUint32(at + 34, length);
+  view.setUint8(at + 32, FLOAT64);
+  view.setFloat64(at + 33, head.whole);
+  view.setUint8(at + 41, carrier);
+  view.setUint8(at + 42, carrier === INLINE ? BIN32 : UINT32);
+  view.setUint32(at + 43, length);
 }
 
-export interface Body {
-  carrier: number;
-  length: number;
-}
-
-/** Fills `head` and `body` from the frame at `at`, whose inline bytes are checked to be there. */
-export function readHead(view: DataView, at: number, head: FrameHead, body: Body): void {
-  if (view.byteLength - at < HEAD_BYTES || view.getUint8(at) !== ARRAY_OF_9) throw badFrame('it has no head');
-  head.kind = view.getUint8(at + 1);
-  head.epoch = view.getUint32(at + 3);
-  head.operator = view.getUint16(at + 8);
-  head.from = view.getUint32(at + 11);
-  head.round = view.getUint32(at + 16);
-  head.tag = view.getUint16(at + 21);
-  head.total = view.getFloat64(at + 24);
-  body.carrier = view.getUint8(at + 32);
-  body.length = view.getUint32(at + 34);
-  if (!Number.isSafeInteger(head.total) || head.total < 0) throw badFrame('its total is not a size');
-  if (body.carrier === INLINE && body.length > view.byteLength - at - HEAD_BYTES) throw badFrame('it is cut short');
+/** Fills the head and the length of `frame` from `at`, and returns its carrier. Inline bytes are checked to be there. */
+export function readHead(view: DataView, at: number, frame: Frame): number {
+  if (view.byteLength - at < HEAD_BYTES || view.getUint8(at) !== ARRAY_OF_10) throw badFrame('it has no head');
+  frame.kind = view.getUint8(at + 1);
+  frame.epoch = view.getUint32(at + 3);
+  frame.operator = view.getUint16(at + 8);
+  frame.from = view.getUint32(at + 11);
+  frame.round = view.getUint32(at + 16);
+  frame.tag = view.getUint16(at + 21);
+  frame.total = view.getFloat64(at + 24);
+  frame.whole = view.getFloat64(at + 33);
+  frame.length = view.getUint32(at + 43);
+  const carrier = view.getUint8(at + 41);
+  if (!Number.isSafeInteger(frame.total) || frame.total < 0) throw badFrame('its total is not a size');
+  if (carrier > FOLLOWS) throw badFrame(`its carrier is ${carrier}`);
+  if (carrier === INLINE && frame.length > view.byteLength - at - HEAD_BYTES) throw badFrame('it is cut short');
+  return carrier;
 }
 
 export function badFrame(problem: string): ShoalError {

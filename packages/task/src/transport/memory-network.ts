@@ -1,11 +1,10 @@
-import type { Contact } from '../groups/messages.ts';
-import type { Network } from './network.ts';
+import type { Contact, Network } from './network.ts';
 import type { Pipe } from './pipe.ts';
+import { Poller } from './poller.ts';
 
 /** The network of an evaluator whose peers are all in its own thread. */
 export class MemoryNetwork implements Network {
-  settledCalls = 0;
-  pendingCalls = 0;
+  readonly poller = new Poller(0);
   private readonly pipes = new Map<string, Pipe>();
 
   constructor(private readonly open: (evaluatorId: string) => Pipe) {}
@@ -15,10 +14,6 @@ export class MemoryNetwork implements Network {
     this.pipes.set(evaluatorId, pipe);
     return pipe;
   }
-
-  poll(): void {}
-
-  awaitingNeighbours(): void {}
 
   forget(evaluatorId: string): void {
     this.pipes.get(evaluatorId)?.close();

@@ -1,9 +1,12 @@
 import { Fifo } from '@shoal/base';
-import { FrameHead, type FrameSink, Pipe } from './pipe.ts';
+import { bytesOf } from '../values/arrays.ts';
+import type { NumericArray } from '../values/element-types.ts';
+import { Frame, type FrameHead, type FrameSink } from './frame.ts';
+import { Pipe } from './pipe.ts';
 
 /** Frames within one thread. Whoever makes it decides when each frame arrives, so a simulator can delay them. */
 export class MemoryPipe extends Pipe {
-  private readonly frames = new Fifo<[FrameHead, Uint8Array]>();
+  private readonly frames = new Fifo<Frame>();
   private closed = false;
 
   /** `schedule` is called once per frame, and must run the functions that it gets in order. */
@@ -20,11 +23,11 @@ export class MemoryPipe extends Pipe {
     return !this.closed && this.frames.length < this.capacity;
   }
 
-  write(head: FrameHead, bytes: Uint8Array): void {
+  write(head: FrameHead, segment: NumericArray): void {
     if (this.closed) return;
-    this.frames.push([Object.assign(new FrameHead(), head), new Uint8Array(bytes)]);
+    this.frames.push(Frame.of(head, new Uint8Array(bytesOf(segment))));
     this.framesSent++;
-    this.schedule(this.deliverNext, bytes.length);
+    this.schedule(this.deliverNext, segment.byteLength);
   }
 
   close(): void {
@@ -34,9 +37,9 @@ export class MemoryPipe extends Pipe {
 
   private readonly deliverNext = (): void => {
     if (this.closed) return;
-    const [head, bytes] = this.frames.shift() as [FrameHead, Uint8Array];
+    const frame = this.frames.shift() as Frame;
     this.acknowledged(this.framesSent - this.frames.length);
-    this.sink.frame(head, bytes, true);
+    this.sink.frame(frame, true);
     this.resumeWriters();
   };
 }

@@ -1,19 +1,27 @@
-import type { Contact } from '../groups/messages.ts';
+import type { TcpAddress } from '@shoal/wire';
 import type { LinkProbes } from './link-probes.ts';
 import type { Pipe } from './pipe.ts';
+import type { Poller } from './poller.ts';
+
+/** How to reach an evaluator. */
+export interface Contact {
+  readonly evaluatorId: string;
+  /** The same for evaluators that share a host. */
+  readonly machine: string;
+  readonly location: string;
+  /** A host of '' stands for the driver's host, which has no single address. */
+  readonly address?: TcpAddress;
+  /** A Unix socket, for peers on the same machine. */
+  readonly socketPath?: string;
+  /** Set for a thread: its number among the threads of its machine. */
+  readonly thread?: number;
+}
 
 /** An evaluator's pipes to all the others. */
 export interface Network {
+  readonly poller: Poller;
   /** Opens the pipe if need be. A pipe that has failed is replaced, so ask once per epoch. */
   pipeTo(contact: Contact): Pipe;
-  /** Reads frames that are ready and need no event, until the call has settled. */
-  poll(call: { readonly settled: boolean }): void;
-  /** A call has started to wait, in a group of `size` whose members are all on this host. */
-  awaitingNeighbours(size: number): void;
-  /** Calls that have settled so far. */
-  settledCalls: number;
-  /** Calls that have been made and have not settled. */
-  pendingCalls: number;
   /** Drops the pipes to an evaluator that has died. */
   forget(evaluatorId: string): void;
   /** Only where links can leave the host. */

@@ -2,7 +2,6 @@ import type { ShoalError } from '@shoal/base';
 import {
   awaitGreeting,
   dial,
-  greet,
   isLoopback,
   type Link,
   type Listener,
@@ -10,17 +9,16 @@ import {
   newSocketPath,
   type TcpAddress,
 } from '@shoal/wire';
-import type { Contact } from '../groups/messages.ts';
+import type { Tuning } from '../tuning.ts';
+import type { FrameSink } from './frame.ts';
 import { LinkProbes } from './link-probes.ts';
 import { MemoryPipe } from './memory-pipe.ts';
-import type { Network } from './network.ts';
-import type { FrameSink, Pipe } from './pipe.ts';
-import { CORES } from './polling.ts';
-import { MEMORY_DIRECTORY } from './shared-file.ts';
-import { SocketPipe } from './socket-pipe.ts';
-import { SocketPoller } from './socket-poller.ts';
-import type { Switchboard } from './switchboard.ts';
-import { ThreadExchange } from './thread-exchange.ts';
+import type { Contact, Network } from './network.ts';
+import { type PeerGreeting, PeerLink } from './peer-link.ts';
+import type { Pipe } from './pipe.ts';
+import { Poller } from './poller.ts';
+import { nextRingBytes } from './ring-sizes.ts';
+import { type ThreadPlace, ThreadRings } from './thread-rings.ts';
 
 /** Across a network, small segments keep a chain's links busy sooner. */
 const NETWORK_SEGMENT_BYTES = 64 * 1024;
@@ -31,126 +29,112 @@ export interface PeerNetworkOptions {
   readonly needsPort?: boolean;
   readonly token: string;
   readonly sink: FrameSink;
-  readonly segmentBytes: number;
+  readonly tuning: Tuning;
   readonly livenessTimeoutMs: number;
   /** The driver as this evaluator reached it. If that took TLS, peers may be on other hosts. */
   readonly driver: TcpAddress;
-  readonly thread?: { readonly number: number; readonly switchboard: Switchboard };
+  readonly thread?: ThreadPlace;
   readonly onLinkLost: (evaluatorId: string, reason: ShoalError) => void;
   readonly onLinkSilent: (evaluatorId: string) => void;
 }
 
-/** Real pipes: rings to the threads of this process, Unix sockets within the host, and TCP beyond. */
+/** Real pipes: rings in shared memory within the host, or Unix sockets without it, and TCP beyond. */
 export class PeerNetwork implements Network {
-  settledCalls = 0;
-  pendingCalls = 0;
+  readonly poller: Poller;
   readonly probes: LinkProbes;
   /** Two peers that dial each other at once have two links. Each sends on the one that it had first. */
-  private readonly pipes = new Map<string, Pipe[]>();
+  private readonly links = new Map<string, PeerLink[]>();
   private readonly listeners: Listener[] = [];
   private readonly dialling = new Map<string, AbortController>();
-  private readonly poller = new SocketPoller(this);
-  private readonly threads: ThreadExchange | undefined;
+  private readonly ownPipe: Pipe;
+  private readonly threads: ThreadRings | undefined;
 
   constructor(private readonly options: PeerNetworkOptions) {
-    const { thread, sink, segmentBytes } = options;
+    const { thread, sink, tuning } = options;
+    this.poller = new Poller(tuning.spinMs);
     this.probes = new LinkProbes(options.livenessTimeoutMs, options.onLinkSilent);
-    this.threads = thread && new ThreadExchange(thread.number, thread.switchboard, sink, segmentBytes, this);
+    this.ownPipe = new MemoryPipe(sink, tuning.segmentBytes, setImmediate);
+    if (thread && tuning.sharedMemory) this.threads = new ThreadRings(thread, this.poller, sink, tuning.segmentBytes);
   }
 
   /** Listens at `localHost`, the address that reached the driver, which is one that peers can reach too. */
   async listen(localHost: string): Promise<Pick<Contact, 'address' | 'socketPath' | 'thread'>> {
     const { driver, thread, needsPort } = this.options;
-    const socketPath = thread ? undefined : newSocketPath();
+    const socketPath = this.threads ? undefined : newSocketPath();
     if (socketPath) await this.accept({ path: socketPath }, true);
-    if (!driver.secure && !needsPort && (socketPath || thread)) return { socketPath, thread: thread?.number };
+    if (!driver.secure && !needsPort && (socketPath || this.threads)) return { socketPath, thread: thread?.number };
     const host = driver.secure && isLoopback(localHost) ? '' : localHost;
     const address = await this.accept({ host, port: 0, secure: driver.secure }, false);
     return { address, socketPath, thread: thread?.number };
   }
 
   pipeTo(contact: Contact): Pipe {
-    const { evaluatorId, sink, segmentBytes } = this.options;
-    const known = this.pipes.get(contact.evaluatorId)?.[0];
-    if (known) return known;
-    if (contact.evaluatorId === evaluatorId)
-      return this.add(evaluatorId, new MemoryPipe(sink, segmentBytes, setImmediate));
+    if (contact.evaluatorId === this.options.evaluatorId) return this.ownPipe;
     if (this.threads && contact.machine === this.options.machine) return this.threads.pipeTo(contact.thread as number);
-    return this.dial(contact);
-  }
-
-  poll(call: { readonly settled: boolean }): void {
-    this.threads?.poll(call);
-  }
-
-  awaitingNeighbours(size: number): void {
-    if (this.threads) this.threads.hold();
-    else if (size <= CORES) this.poller.start();
+    return (this.links.get(contact.evaluatorId)?.[0] ?? this.dial(contact)).pipe;
   }
 
   forget(evaluatorId: string): void {
-    const pipes = this.pipes.get(evaluatorId) ?? [];
-    this.pipes.delete(evaluatorId);
-    for (const pipe of pipes) pipe.close();
+    const links = this.links.get(evaluatorId) ?? [];
+    this.links.delete(evaluatorId);
+    for (const link of links) link.close();
     this.probes.forget(evaluatorId);
     this.dialling.get(evaluatorId)?.abort();
   }
 
   close(): void {
-    for (const evaluatorId of this.pipes.keys()) this.forget(evaluatorId);
+    for (const evaluatorId of [...this.links.keys()]) this.forget(evaluatorId);
     for (const listener of this.listeners) listener.close();
+    this.ownPipe.close();
     this.threads?.close();
   }
 
   private async accept<A extends TcpAddress | { path: string }>(address: A, sameHost: boolean): Promise<A> {
     const onLink = (link: Link): void =>
-      awaitGreeting(link, ({ id }) => this.attach(id, this.newSocketPipe(id, sameHost), link));
+      awaitGreeting<PeerGreeting>(link, (greeting) => this.addLink(greeting.id, sameHost).accepted(link, greeting));
     const listener = await listen(address, this.options.token, onLink);
     this.listeners.push(listener);
     return listener.address;
   }
 
-  private dial({ evaluatorId, machine, socketPath, address }: Contact): Pipe {
-    const { token, driver, livenessTimeoutMs } = this.options;
+  private dial({ evaluatorId, machine, socketPath, address }: Contact): PeerLink {
+    const { token, driver, livenessTimeoutMs, tuning } = this.options;
     // The rest of the timeout is for the driver, to learn whether the peer has died.
     const connectTimeoutMs = 0.7 * livenessTimeoutMs;
     const sameHost = machine === this.options.machine && socketPath !== undefined;
     const target = sameHost ? { path: socketPath } : { ...(address as TcpAddress), host: address?.host || driver.host };
-    const pipe = this.newSocketPipe(evaluatorId, sameHost);
+    const peer = this.addLink(evaluatorId, sameHost);
     const cancel = new AbortController();
     this.dialling.set(evaluatorId, cancel);
     dial(target, token, { connectTimeoutMs, signal: cancel.signal })
       .then((link) => {
-        greet(link, { id: this.options.evaluatorId });
-        this.attach(evaluatorId, pipe, link);
+        const ringBytes = sameHost && tuning.sharedMemory ? nextRingBytes(this.sharingPeers()) : undefined;
+        peer.dialled(link, this.options.evaluatorId, ringBytes);
       })
-      .catch((error: ShoalError) => pipe.lose(error))
+      .catch((error: ShoalError) => peer.lose(error))
       .finally(() => this.dialling.get(evaluatorId) === cancel && this.dialling.delete(evaluatorId));
-    return pipe;
+    return peer;
   }
 
-  private attach(evaluatorId: string, pipe: SocketPipe, link: Link): void {
-    const mayBeCut = link.localHost !== undefined && this.options.driver.secure;
-    if (mayBeCut && this.pipes.get(evaluatorId)?.includes(pipe)) this.probes.watch(evaluatorId, pipe, link);
-    pipe.attach(link);
+  private sharingPeers(): number {
+    return [...this.links.values()].filter((links) => links.some(({ isShared }) => isShared)).length;
   }
 
-  private newSocketPipe(evaluatorId: string, sameHost: boolean): SocketPipe {
-    const { sink, segmentBytes, onLinkLost } = this.options;
-    const pipe = new SocketPipe({
+  private addLink(evaluatorId: string, sameHost: boolean): PeerLink {
+    const { sink, tuning, driver, onLinkLost } = this.options;
+    const peer = new PeerLink({
       sink,
-      segmentBytes: sameHost ? segmentBytes : Math.min(segmentBytes, NETWORK_SEGMENT_BYTES),
-      stagingDirectory: sameHost ? MEMORY_DIRECTORY : undefined,
+      poller: this.poller,
+      segmentBytes: sameHost ? tuning.segmentBytes : Math.min(tuning.segmentBytes, NETWORK_SEGMENT_BYTES),
+      onSocket: (pipe, link) => {
+        if (link.localHost !== undefined && driver.secure) this.probes.watch(evaluatorId, pipe, link);
+      },
       onLost: (reason) => {
         this.forget(evaluatorId);
         onLinkLost(evaluatorId, reason);
       },
     });
-    return this.add(evaluatorId, pipe);
-  }
-
-  private add<P extends Pipe>(evaluatorId: string, pipe: P): P {
-    this.pipes.set(evaluatorId, [...(this.pipes.get(evaluatorId) ?? []), pipe]);
-    return pipe;
+    this.links.set(evaluatorId, [...(this.links.get(evaluatorId) ?? []), peer]);
+    return peer;
   }
 }

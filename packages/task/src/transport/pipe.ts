@@ -1,46 +1,18 @@
 import { type Deferred, deferred } from '@shoal/base';
-
-export const OPEN = 0;
-export const MORE = 1;
-export const CREDIT = 2;
-
-/** What every frame says about itself. Pipes and streams reuse these objects, so copy what must be kept. */
-export class FrameHead {
-  /** OPEN starts a message, MORE continues it, and CREDIT travels the other way. */
-  kind = OPEN;
-  /** Names one membership of one group: the driver never uses a number twice. */
-  epoch = 0;
-  operator = 0;
-  /** The sender's rank. */
-  from = 0;
-  round = 0;
-  /** What the message holds, as its algorithm defines it. */
-  tag = 0;
-  /** The bytes in the whole message or, in a CREDIT, the new limit. */
-  total = 0;
-}
-
-/** Fills `target` with a frame's bytes, which saves a copy when they are not in memory yet. */
-export interface DeferredBytes {
-  readonly length: number;
-  readInto(target: Uint8Array): void;
-}
-
-/** Takes the frames that arrive on all of an evaluator's pipes. */
-export interface FrameSink {
-  /** `bytes` are valid only during the call, unless `stable`. */
-  frame(head: FrameHead, bytes: Uint8Array | DeferredBytes, stable: boolean): void;
-}
+import type { NumericArray } from '../values/element-types.ts';
+import type { FrameHead } from './frame.ts';
 
 export interface PipeWriter {
   resume(): void;
 }
 
-export const NO_BYTES = new Uint8Array(0);
-
 /** Carries frames in order to one other evaluator, for all groups. It never drops one, short of failing for good. */
 export abstract class Pipe {
-  /** The frames written that the peer is to acknowledge. A pipe that cannot lose any counts none. */
+  /** Set once another pipe has taken over from this one. */
+  successor: Pipe | undefined = undefined;
+  /** Whether room shows in shared memory, with no event. */
+  readonly isPolled: boolean = false;
+  /** The frames written that the peer is to acknowledge. */
   protected framesSent = 0;
   private framesDelivered = 0;
   private readonly deliveries: { frames: number; done: Deferred<undefined> }[] = [];
@@ -53,14 +25,26 @@ export abstract class Pipe {
   abstract accepts(length: number): boolean;
 
   /**
-   * The pipe may keep reading `bytes` after the call only if `borrowed`, and then accepts nothing more until it has
+   * The pipe may keep reading `segment` after the call only if `borrowed`, and then accepts nothing more until it has
    * finished. The last frame of a message is never borrowed, so a message that arrives whole was read in time.
    */
-  abstract write(head: FrameHead, bytes: Uint8Array, borrowed: boolean): void;
+  abstract write(head: FrameHead, segment: NumericArray, borrowed: boolean): void;
 
   abstract close(): void;
 
-  /** Resolves once the peer has acknowledged everything written so far. If the pipe closes first, it never does. */
+  /** For a pipe that is polled: whether the last frame that it refused would fit now. */
+  get hasRoom(): boolean {
+    return false;
+  }
+
+  /** Writes a frame if it fits and can go now. */
+  tryWrite(head: FrameHead, segment: NumericArray): boolean {
+    if (segment.byteLength > this.segmentBytes || !this.accepts(segment.byteLength)) return false;
+    this.write(head, segment, false);
+    return true;
+  }
+
+  /** Resolves once the peer has everything written so far. If the pipe closes first, it never does. */
   delivered(): Promise<undefined> {
     if (this.framesDelivered === this.framesSent) return Promise.resolve(undefined);
     const done = deferred<undefined>();
@@ -88,7 +72,7 @@ export abstract class Pipe {
     const { waiting } = this;
     if (waiting.length === 0) return;
     this.waiting = [];
-    for (const writer of waiting) writer.resume();
+    for (let index = 0; index < waiting.length; index++) waiting[index].resume();
     if (this.waiting.length > 1 && this.waiting[0] === waiting[0])
       this.waiting.push(this.waiting.shift() as PipeWriter);
   }

@@ -1,66 +1,48 @@
-import { randomUUID } from 'node:crypto';
-import { writeSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { decodeMulti } from '@msgpack/msgpack';
 import type { ShoalError } from '@shoal/base';
 import { createToken, dial, type Link, linkedPair, listen } from '@shoal/wire';
 import fc from 'fast-check';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { retain } from '../lanes/inbound.ts';
-import { FrameHead, type FrameSink, MORE, type Pipe } from './pipe.ts';
+import { expect, onTestFinished, test } from 'vitest';
+import { FrameHead, type FrameSink, MORE } from './frame.ts';
+import type { Pipe } from './pipe.ts';
 import { Ring } from './ring.ts';
+import { RingReader } from './ring-reader.ts';
 import { SocketPipe } from './socket-pipe.ts';
-
-vi.mock('node:fs', { spy: true });
 
 function recorder() {
   const frames: { head: FrameHead; bytes: Buffer }[] = [];
   const sink: FrameSink = {
-    frame: (head, bytes) => frames.push({ head: { ...head }, bytes: Buffer.from(retain(bytes, false)) }),
+    frame(frame) {
+      const { buffer, start, length, ...head } = frame;
+      frames.push({ head, bytes: Buffer.from(frame.bytes) });
+    },
   };
   return { frames, sink };
 }
 
 function frameOf(length: number, round: number) {
-  const head = { ...new FrameHead(), kind: MORE, epoch: 7, operator: 65_535, from: 3, round, tag: 200, total: 2 ** 40 };
+  const sizes = { total: 2 ** 40 + 1, whole: 2 ** 41 + 3 };
+  const head = { ...new FrameHead(), kind: MORE, epoch: 7, operator: 65_535, from: 3, round, tag: 200, ...sizes };
   return { head, bytes: Buffer.alloc(length, `frame ${round} `) };
 }
 
-function socketPipe(link: Link, sink: FrameSink, stagingDirectory?: string, onLost = (_: ShoalError) => {}) {
-  const pipe = new SocketPipe({ sink, segmentBytes: 256 * 1024, stagingDirectory, onLost });
-  pipe.attach(link);
+function socketPipe(link: Link, sink: FrameSink) {
+  const pipe = new SocketPipe(link, { sink, segmentBytes: 256 * 1024, onLost() {} });
+  pipe.listen();
   onTestFinished(() => pipe.close());
   return pipe;
-}
-
-/** From now on, of every three writes to a file one is whole, one is cut short and one fails. */
-async function runShortOfRoom() {
-  const real = await vi.importActual<typeof import('node:fs')>('node:fs');
-  let writes = 0;
-  onTestFinished(() => void vi.mocked(writeSync).mockReset());
-  vi.mocked(writeSync).mockImplementation((fd, bytes, offset, length, position) => {
-    const turn = writes++ % 3;
-    if (turn === 2) throw Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
-    return real.writeSync(fd, bytes, offset, length >> turn, position);
-  });
 }
 
 async function roomIn(pipe: Pipe, length: number) {
   while (!pipe.accepts(length)) await new Promise<void>((resume) => pipe.wait({ resume }));
 }
 
-test.each([
-  ['no staging', undefined, false],
-  ['staging', tmpdir(), false],
-  ['a staging folder that is missing', `/${randomUUID()}`, false],
-  ['a staging folder that keeps filling up', tmpdir(), true],
-])('frames of every size arrive whole and in order with %s', async (_, directory, fillsUp) => {
-  if (fillsUp) await runShortOfRoom();
+test('frames of every size arrive whole and in order over a socket', async () => {
   const token = createToken();
   const { frames, sink } = recorder();
   const listener = await listen({ host: '127.0.0.1', port: 0, secure: false }, token, (link) => socketPipe(link, sink));
   onTestFinished(listener.close);
-  const pipe = socketPipe(await dial(listener.address, token), recorder().sink, directory);
+  const pipe = socketPipe(await dial(listener.address, token), recorder().sink);
   const lengths = fc.sample(fc.oneof(fc.nat(100), fc.nat(256 * 1024)), { seed: 1, numRuns: 300 });
   for (const [round, length] of lengths.entries()) {
     const { head, bytes } = frameOf(length, round);
@@ -84,8 +66,8 @@ async function capturedMessage(): Promise<Uint8Array> {
 
 test('the frames of one run share a message, which any MessagePack decoder reads', async () => {
   expect([...decodeMulti(await capturedMessage())]).toEqual([
-    [MORE, 7, 65_535, 3, 1, 200, 2 ** 40, 0, new TextEncoder().encode('fra')],
-    [MORE, 7, 65_535, 3, 2, 200, 2 ** 40, 0, new Uint8Array()],
+    [MORE, 7, 65_535, 3, 1, 200, 2 ** 40 + 1, 2 ** 41 + 3, 0, new TextEncoder().encode('fra')],
+    [MORE, 7, 65_535, 3, 2, 200, 2 ** 40 + 1, 2 ** 41 + 3, 0, new Uint8Array()],
   ]);
 });
 
@@ -98,7 +80,7 @@ test('a damaged message is read or refused as BAD_FRAME, and never throws', asyn
   for (const message of fc.sample(fc.oneof(damaged, fc.uint8Array()), { seed: 2, numRuns: 3000 })) {
     const link = { backlog: 0, send() {}, end() {}, receive: (handlers) => handlers.message(message) };
     const onLost = ({ code }: ShoalError) => codes.add(code);
-    new SocketPipe({ sink: recorder().sink, segmentBytes: 8, stagingDirectory: undefined, onLost }).attach(link);
+    new SocketPipe(link, { sink: recorder().sink, segmentBytes: 8, onLost }).listen();
   }
   expect([...codes]).toEqual(['BAD_FRAME']);
 });
@@ -106,22 +88,22 @@ test('a damaged message is read or refused as BAD_FRAME, and never throws', asyn
 test('a ring keeps frames whole and in order however writes and reads interleave', () => {
   const steps = fc.array(fc.oneof(fc.nat(256), fc.constant('read')), { minLength: 50, maxLength: 300 });
   const property = fc.property(steps, (script) => {
-    const memory = Ring.allocate(1024);
-    const [writer, reader] = [new Ring(memory), new Ring(memory)];
+    const memory = new SharedArrayBuffer(Ring.bytesFor(1024));
     const { frames, sink } = recorder();
+    const [writer, reader] = [new Ring(memory), new RingReader(new Ring(memory), sink, () => {})];
     const written = [];
     for (const step of script) {
       if (step === 'read') {
-        if (reader.readable) reader.read(new FrameHead(), sink);
+        reader.forwardNext();
       } else if (writer.hasRoom(step)) {
         const frame = frameOf(step, written.length);
         writer.write(frame.head, frame.bytes);
         written.push(frame);
       } else {
-        expect(reader.readable).toBe(true);
+        expect(reader.ring.peek()).toBe(true);
       }
     }
-    while (reader.readable) reader.read(new FrameHead(), sink);
+    reader.drain();
     expect(frames).toEqual(written);
   });
   fc.assert(property, { seed: 3, numRuns: 50 });

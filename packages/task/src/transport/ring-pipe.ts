@@ -1,59 +1,90 @@
 import { Fifo } from '@shoal/base';
-import { FrameHead, NO_BYTES, Pipe } from './pipe.ts';
+import type { NumericArray } from '../values/element-types.ts';
+import { FrameHead, NO_BYTES } from './frame.ts';
+import { Pipe, type PipeWriter } from './pipe.ts';
+import type { BlockedPipe, Poller } from './poller.ts';
 import type { Ring } from './ring.ts';
-import type { Switchboard } from './switchboard.ts';
 
-/** Frames to another thread of this process. The ring outlives its writer, so they need no acknowledgement. */
-export class RingPipe extends Pipe {
+/** Frames to a thread or a process of this host, through shared memory. */
+export class RingPipe extends Pipe implements BlockedPipe {
+  override readonly isPolled = true;
+  readonly segmentBytes: number;
   /** Credits for which the ring had no room. */
   private readonly overflow = new Fifo<FrameHead>();
+  /** The length of the last frame that did not fit. */
+  private wanted = 0;
   private closed = false;
+  private stranded = false;
 
-  /** `blocked` holds the pipes that wait for room: their owner calls `retry` once `mayRetry`. */
   constructor(
     private readonly ring: Ring,
-    readonly segmentBytes: number,
-    readonly thread: number,
-    private readonly switchboard: Switchboard,
-    private readonly blocked: Set<RingPipe>,
+    segmentBytes: number,
+    private readonly poller: Poller,
+    private readonly wakeReader: () => void,
   ) {
     super();
+    this.segmentBytes = Math.min(segmentBytes, ring.segmentBytes);
   }
 
   accepts(length: number): boolean {
-    return !this.closed && this.overflow.length === 0 && this.hasRoom(length);
+    this.wanted = length;
+    return !this.closed && this.overflow.length === 0 && this.ring.hasRoom(length);
   }
 
-  write(head: FrameHead, bytes: Uint8Array): void {
-    if (bytes.length > 0 || this.accepts(0)) this.publish(head, bytes);
-    else if (!this.closed) this.overflow.push(Object.assign(new FrameHead(), head));
+  override tryWrite(head: FrameHead, segment: NumericArray): boolean {
+    const { ring } = this;
+    const length = segment.byteLength;
+    this.wanted = length;
+    if (length > this.segmentBytes || this.closed || this.overflow.length > 0 || !ring.hasRoom(length)) return false;
+    if (ring.write(head, segment)) this.wakeReader();
+    return true;
   }
 
-  get mayRetry(): boolean {
-    return !this.ring.roomRequested;
+  write(head: FrameHead, segment: NumericArray): void {
+    if (segment.length > 0 || this.accepts(0)) {
+      if (this.ring.write(head, segment)) this.wakeReader();
+    } else if (!this.closed) {
+      this.overflow.push(Object.assign(new FrameHead(), head));
+      this.poller.block(this);
+    }
   }
 
-  retry(): void {
-    this.blocked.delete(this);
-    while (this.overflow.length > 0 && this.hasRoom(0)) this.publish(this.overflow.shift() as FrameHead, NO_BYTES);
+  override wait(writer: PipeWriter): void {
+    super.wait(writer);
+    if (!this.closed) this.poller.block(this);
+  }
+
+  override get hasRoom(): boolean {
+    return !this.closed && this.ring.hasRoom(this.overflow.length > 0 ? 0 : this.wanted);
+  }
+
+  retry(): boolean {
+    const { ring, overflow } = this;
+    if (!this.hasRoom) return false;
+    this.poller.unblock(this);
+    while (overflow.length > 0 && ring.hasRoom(0)) {
+      if (ring.write(overflow.shift() as FrameHead, NO_BYTES)) this.wakeReader();
+    }
+    if (overflow.length > 0) this.poller.block(this);
     this.resumeWriters();
+    return true;
+  }
+
+  /** A reader that makes no calls leaves frames in the ring, so it is woken to take them out. */
+  askForRoom(): void {
+    if (this.ring.setWriterAsleep()) this.wakeReader();
+  }
+
+  /** The ring outlives its writer, so what is in it is delivered, unless the reader had left. */
+  override delivered(): Promise<undefined> {
+    const isLost = this.closed ? this.stranded : this.ring.isStranded;
+    return isLost ? new Promise(() => {}) : Promise.resolve(undefined);
   }
 
   close(): void {
+    if (this.closed) return;
     this.closed = true;
-    this.blocked.delete(this);
-  }
-
-  private hasRoom(length: number): boolean {
-    if (this.ring.hasRoom(length)) return true;
-    this.ring.requestRoom();
-    if (this.ring.hasRoom(length)) return true;
-    this.blocked.add(this);
-    return false;
-  }
-
-  private publish(head: FrameHead, bytes: Uint8Array): void {
-    this.ring.write(head, bytes);
-    this.switchboard.wake(this.thread);
+    this.stranded = this.ring.isStranded;
+    this.poller.unblock(this);
   }
 }

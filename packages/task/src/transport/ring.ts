@@ -1,115 +1,174 @@
-import { copyBytes } from '../values/copy-bytes.ts';
-import { type FrameHead, type FrameSink, NO_BYTES } from './pipe.ts';
+import { arrayTypeOf } from '../values/arrays.ts';
+import type { NumericArray } from '../values/element-types.ts';
+import { Memory } from '../values/memory.ts';
+import { Frame, type FrameHead } from './frame.ts';
 
-// Cells that different threads write are a cache line apart.
+// Cells that are written often by different sides are two cache lines apart, since lines are prefetched in pairs.
 const WRITTEN = 0;
-const READ = 16;
-const WRITER_WAITS = 32;
-const CONTROL_BYTES = 192;
+const READ = 32;
+const READER_SLEEPS = 64;
+const WRITER_SLEEPS = 65;
+const READER_LEFT = 66;
+const CONTROL_BYTES = 384;
 
 const HEAD_BYTES = 40;
 /** In place of a length: the next frame is at the start of the ring. */
 const WRAP = -1;
+/** Positions wrap around here, and sizes take two cells, so that both stay small integers, which V8 does not allocate. */
+const HIGH_UNIT = 2 ** 30;
+const LOW_BITS = HIGH_UNIT - 1;
 
 /**
- * Frames from one thread to one other, in shared memory. There is no lock, because a terminated thread would never
- * release it: each side only advances its own position, and a frame counts once the written position has passed it.
+ * Frames from one evaluator to one other, in shared memory, as one of the two sides sees it. There is no lock, because a
+ * killed side would never release it: each only advances its own position, and a frame counts once the written
+ * position has passed it.
+ *
+ * A side that is about to sleep sets its flag and then looks once more. The other side looks at that flag after it has
+ * moved its position. All four steps are atomic, so no wake-up is lost.
  */
 export class Ring {
-  readonly capacity: number;
+  /** The frame that `peek` has found. */
+  readonly frame = new Frame();
+  private readonly capacity: number;
   private readonly cells: Int32Array;
-  private readonly totals: Float64Array;
-  private readonly bytes: Uint8Array;
-  /** This side's position, and the other's as last seen. Both wrap around at 2^32. */
+  private readonly memory: Memory;
+  /** This side's position, and the other's as last seen. */
   private own = 0;
   private other = 0;
+  private hasFrame = false;
+  private lastPolled = 0;
 
   /** `capacity` is a power of two. */
-  static allocate(capacity: number): SharedArrayBuffer {
-    return new SharedArrayBuffer(CONTROL_BYTES + capacity);
+  static bytesFor(capacity: number): number {
+    return CONTROL_BYTES + capacity;
   }
 
-  constructor(private readonly memory: SharedArrayBuffer) {
-    this.capacity = memory.byteLength - CONTROL_BYTES;
-    this.cells = new Int32Array(memory);
-    this.totals = new Float64Array(memory);
-    this.bytes = new Uint8Array(memory);
+  constructor(
+    buffer: ArrayBufferLike,
+    private readonly start = 0,
+    bytes = buffer.byteLength,
+  ) {
+    this.capacity = bytes - CONTROL_BYTES;
+    this.cells = new Int32Array(buffer, start, bytes / 4);
+    this.memory = new Memory(buffer);
+    this.frame.buffer = buffer;
+  }
+
+  /** The longest segment that leaves room for a few more. */
+  get segmentBytes(): number {
+    return this.capacity / 8;
   }
 
   hasRoom(length: number): boolean {
-    const size = sizeOf(length);
-    const untilEnd = this.capacity - (this.own & (this.capacity - 1));
-    const needed = size > untilEnd ? size + untilEnd : size;
-    if (((this.own - this.other) | 0) + needed <= this.capacity) return true;
+    const { capacity, own } = this;
+    const size = (HEAD_BYTES + length + 63) & ~63;
+    const untilEnd = capacity - (own & (capacity - 1));
+    const limit = capacity - (size > untilEnd ? size + untilEnd : size);
+    if (((own - this.other) & LOW_BITS) <= limit) return true;
     this.other = Atomics.load(this.cells, READ);
-    return ((this.own - this.other) | 0) + needed <= this.capacity;
+    return ((own - this.other) & LOW_BITS) <= limit;
   }
 
-  /** Asks the reader to say when it has made room. Check `hasRoom` again afterwards. */
-  requestRoom(): void {
-    Atomics.store(this.cells, WRITER_WAITS, 1);
-  }
-
-  /** True until the reader has made room since `requestRoom`. */
-  get roomRequested(): boolean {
-    return Atomics.load(this.cells, WRITER_WAITS) === 1;
-  }
-
-  write(head: FrameHead, bytes: Uint8Array): void {
+  /** Returns whether the reader must be woken. */
+  write(head: FrameHead, segment: NumericArray): boolean {
     const { cells, capacity } = this;
-    const size = sizeOf(bytes.length);
+    const length = segment.byteLength;
+    // Whole cache lines, so that the reader of one frame and the writer of the next never share one.
+    const size = (HEAD_BYTES + length + 63) & ~63;
     let offset = this.own & (capacity - 1);
+    let skipped = 0;
     if (offset + size > capacity) {
       cells[(CONTROL_BYTES + offset) >> 2] = WRAP;
-      this.own = (this.own + capacity - offset) | 0;
+      skipped = capacity - offset;
       offset = 0;
     }
     const at = CONTROL_BYTES + offset;
     const cell = at >> 2;
-    cells[cell] = bytes.length;
-    cells[cell + 1] = head.kind;
+    cells[cell] = length;
+    cells[cell + 1] = head.kind | (head.tag << 8);
     cells[cell + 2] = head.epoch;
     cells[cell + 3] = head.operator;
     cells[cell + 4] = head.from;
     cells[cell + 5] = head.round;
-    cells[cell + 6] = head.tag;
-    this.totals[(at >> 3) + 4] = head.total;
-    if (bytes.length > 0) copyBytes(this.bytes, at + HEAD_BYTES, bytes);
-    this.own = (this.own + size) | 0;
+    const { total, whole } = head;
+    cells[cell + 6] = total & LOW_BITS;
+    cells[cell + 7] = total > LOW_BITS ? total / HIGH_UNIT : 0;
+    cells[cell + 8] = whole & LOW_BITS;
+    cells[cell + 9] = whole > LOW_BITS ? whole / HIGH_UNIT : 0;
+    this.memory.store(this.start + at + HEAD_BYTES, segment, arrayTypeOf(segment) as number);
+    this.own = (this.own + skipped + size) & LOW_BITS;
     Atomics.store(cells, WRITTEN, this.own);
+    return Atomics.load(cells, READER_SLEEPS) === 1 && Atomics.exchange(cells, READER_SLEEPS, 0) === 1;
   }
 
-  get readable(): boolean {
-    if (this.own === this.other) this.other = Atomics.load(this.cells, WRITTEN);
-    return this.own !== this.other;
-  }
-
-  /** Hands the next frame to `sink` where it lies. Returns whether the writer was waiting for that room. */
-  read(head: FrameHead, sink: FrameSink): boolean {
-    const { cells, capacity } = this;
+  /** Fills `frame` with the next one, if there is one. It stays the next until `release`. */
+  peek(): boolean {
+    if (this.hasFrame) return true;
+    const { cells } = this;
+    if (this.own === this.other) {
+      this.other = Atomics.load(cells, WRITTEN);
+      if (this.own === this.other) return false;
+    }
+    const { capacity, frame } = this;
     let offset = this.own & (capacity - 1);
     if (cells[(CONTROL_BYTES + offset) >> 2] === WRAP) {
-      this.own = (this.own + capacity - offset) | 0;
+      this.own = (this.own + capacity - offset) & LOW_BITS;
       offset = 0;
     }
     const at = CONTROL_BYTES + offset;
     const cell = at >> 2;
-    const length = cells[cell];
-    head.kind = cells[cell + 1];
-    head.epoch = cells[cell + 2];
-    head.operator = cells[cell + 3];
-    head.from = cells[cell + 4];
-    head.round = cells[cell + 5] >>> 0;
-    head.tag = cells[cell + 6];
-    head.total = this.totals[(at >> 3) + 4];
-    sink.frame(head, length === 0 ? NO_BYTES : new Uint8Array(this.memory, at + HEAD_BYTES, length), false);
-    this.own = (this.own + sizeOf(length)) | 0;
-    Atomics.store(cells, READ, this.own);
-    return Atomics.load(cells, WRITER_WAITS) === 1 && Atomics.exchange(cells, WRITER_WAITS, 0) === 1;
+    frame.length = cells[cell];
+    frame.kind = cells[cell + 1] & 0xff;
+    frame.tag = cells[cell + 1] >> 8;
+    frame.epoch = cells[cell + 2];
+    frame.operator = cells[cell + 3];
+    frame.from = cells[cell + 4];
+    frame.round = cells[cell + 5];
+    frame.total = cells[cell + 6] + cells[cell + 7] * HIGH_UNIT;
+    frame.whole = cells[cell + 8] + cells[cell + 9] * HIGH_UNIT;
+    frame.start = this.start + at + HEAD_BYTES;
+    this.hasFrame = true;
+    return true;
   }
-}
 
-/** Whole cache lines, so that the reader of one frame and the writer of the next never share one. */
-function sizeOf(length: number): number {
-  return (HEAD_BYTES + length + 63) & ~63;
+  /** For the reader: whether a frame has been written since it last asked. */
+  hasNews(): boolean {
+    const written = Atomics.load(this.cells, WRITTEN);
+    if (written === this.lastPolled) return false;
+    this.lastPolled = written;
+    return true;
+  }
+
+  /** Returns whether the writer must be woken. */
+  release(): boolean {
+    const { cells } = this;
+    this.own = (this.own + ((HEAD_BYTES + this.frame.length + 63) & ~63)) & LOW_BITS;
+    this.hasFrame = false;
+    Atomics.store(cells, READ, this.own);
+    return this.takeRoomRequest();
+  }
+
+  setReaderAsleep(asleep: boolean): void {
+    Atomics.store(this.cells, READER_SLEEPS, Number(asleep));
+  }
+
+  /** Returns whether that is news to the reader. */
+  setWriterAsleep(): boolean {
+    return Atomics.exchange(this.cells, WRITER_SLEEPS, 1) === 0;
+  }
+
+  /** For the reader: whether the writer had asked for room. It then has to be woken. */
+  takeRoomRequest(): boolean {
+    return Atomics.load(this.cells, WRITER_SLEEPS) === 1 && Atomics.exchange(this.cells, WRITER_SLEEPS, 0) === 1;
+  }
+
+  /** The reader will take what is in the ring now, and nothing after it. */
+  leave(): void {
+    Atomics.store(this.cells, READER_LEFT, 1);
+  }
+
+  /** For the writer: whether frames may never be read. */
+  get isStranded(): boolean {
+    return Atomics.load(this.cells, READER_LEFT) === 1 && Atomics.load(this.cells, READ) !== this.own;
+  }
 }

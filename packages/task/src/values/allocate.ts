@@ -15,11 +15,3 @@ export function copyOf(bytes: Uint8Array, allocator: (length: number) => Uint8Ar
   copyBytes(copy, 0, bytes);
   return copy;
 }
-
-let scratchMemory = new Uint8Array(0);
-
-/** Memory that is valid until the next call. */
-export function scratch(length: number): Uint8Array {
-  if (scratchMemory.length < length) scratchMemory = new Uint8Array(length);
-  return scratchMemory.subarray(0, length);
-}

@@ -1,18 +1,45 @@
 import { ShoalError } from '@shoal/base';
+import { allocateOwn } from './allocate.ts';
 import { ARRAY_CLASSES, type NumericArray } from './element-types.ts';
 
 /** The array types: the element types, then Buffer. */
 export const BUFFER = ARRAY_CLASSES.length;
-const UINT8 = ARRAY_CLASSES.indexOf(Uint8Array);
+export const UINT8 = ARRAY_CLASSES.indexOf(Uint8Array);
 
 const TYPES_BY_PROTOTYPE = new Map<object, number>([
   ...ARRAY_CLASSES.map(({ prototype }, type): [object, number] => [prototype, type]),
   [Buffer.prototype, BUFFER],
 ]);
 
+let lastPrototype: object = Buffer.prototype;
+let lastType = BUFFER;
+
 /** Undefined for anything but a numeric array of this realm. Subclasses are left to the codec, which refuses them. */
 export function arrayTypeOf(value: unknown): number | undefined {
-  return ArrayBuffer.isView(value) ? TYPES_BY_PROTOTYPE.get(Object.getPrototypeOf(value)) : undefined;
+  if (!ArrayBuffer.isView(value)) return undefined;
+  const prototype = Object.getPrototypeOf(value);
+  if (prototype === lastPrototype) return lastType;
+  const type = TYPES_BY_PROTOTYPE.get(prototype);
+  if (type === undefined) return undefined;
+  lastPrototype = prototype;
+  lastType = type;
+  return type;
+}
+
+/** Up to this size, clearing a new array costs less than asking Node for one that is not cleared. */
+const CLEARED_BYTES = 8192;
+
+/** For a result, which has its buffer to itself. The caller fills all of it. */
+export function newArray(arrayType: number, byteLength: number): NumericArray {
+  if (arrayType === BUFFER || byteLength > CLEARED_BYTES) return arrayOver(allocateOwn(byteLength), arrayType);
+  const arrayClass = ARRAY_CLASSES[arrayType];
+  return new arrayClass(byteLength / arrayClass.BYTES_PER_ELEMENT);
+}
+
+export function copyArray(array: NumericArray): NumericArray {
+  const copy = newArray(arrayTypeOf(array) as number, array.byteLength);
+  copy.set(array as never);
+  return copy;
 }
 
 export function elementTypeOf(arrayType: number): number {

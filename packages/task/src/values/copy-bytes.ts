@@ -1,7 +1,7 @@
 import { Buffer } from 'node:buffer';
 
 /** Below this, the fixed cost of a call into Node outweighs a slow copy. */
-const NATIVE_COPY_BYTES = 256;
+export const NATIVE_COPY_BYTES = 1024;
 
 const fill = Buffer.prototype.fill;
 

@@ -14,6 +14,7 @@ export interface ArrayClass {
   readonly name: string;
   readonly BYTES_PER_ELEMENT: number;
   readonly prototype: NumericArray;
+  new (length: number): NumericArray;
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): NumericArray;
 }
 

@@ -15,7 +15,7 @@ export interface Operand {
 export const NUMBER = BUFFER + 1;
 /** Bigints have no fixed width, so they are added as bigints and never wrap. */
 export const BIGINT = BUFFER + 2;
-const FLOAT64 = ARRAY_CLASSES.indexOf(Float64Array);
+export const FLOAT64 = ARRAY_CLASSES.indexOf(Float64Array);
 
 const BIGINT_REDUCERS: Record<NamedReducer, (left: bigint, right: bigint) => bigint> = {
   sum: (left, right) => left + right,

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { cgroupLimits } from './capacity.ts';
+import { cgroupLimits } from './cgroups.ts';
 
 const GIB = String(2 ** 30);
 
