@@ -97,6 +97,21 @@ importers:
 
   packages/base: {}
 
+  packages/bundle:
+    dependencies:
+      '@shoal/base':
+        specifier: workspace:*
+        version: link:../base
+      '@shoal/task':
+        specifier: workspace:*
+        version: link:../task
+      esbuild:
+        specifier: 0.28.2
+        version: 0.28.2
+      ws:
+        specifier: 8.23.4
+        version: 8.23.4
+
   packages/cli:
     dependencies:
       '@shoal/base':
@@ -132,6 +147,9 @@ importers:
       '@shoal/base':
         specifier: workspace:*
         version: link:../base
+      '@shoal/bundle':
+        specifier: workspace:*
+        version: link:../bundle
       '@shoal/codec':
         specifier: workspace:*
         version: link:../codec
@@ -147,9 +165,6 @@ importers:
       '@shoal/wire':
         specifier: workspace:*
         version: link:../wire
-      esbuild:
-        specifier: 0.28.2
-        version: 0.28.2
       hono:
         specifier: 4.13.28
         version: 4.13.28
@@ -213,6 +228,9 @@ importers:
       '@shoal/base':
         specifier: workspace:*
         version: link:../base
+      '@shoal/bundle':
+        specifier: workspace:*
+        version: link:../bundle
       '@shoal/codec':
         specifier: workspace:*
         version: link:../codec
@@ -234,6 +252,9 @@ importers:
       '@shoal/base':
         specifier: workspace:*
         version: link:../base
+      '@shoal/bundle':
+        specifier: workspace:*
+        version: link:../bundle
       '@shoal/cluster':
         specifier: workspace:*
         version: link:../cluster
@@ -249,18 +270,15 @@ importers:
       '@shoal/wire':
         specifier: workspace:*
         version: link:../wire
-      esbuild:
-        specifier: 0.28.2
-        version: 0.28.2
-      ws:
-        specifier: 8.23.4
-        version: 8.23.4
 
   packages/host:
     dependencies:
       '@shoal/base':
         specifier: workspace:*
         version: link:../base
+      '@shoal/bundle':
+        specifier: workspace:*
+        version: link:../bundle
       '@shoal/task':
         specifier: workspace:*
         version: link:../task

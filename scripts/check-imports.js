@@ -2,7 +2,20 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 
-const ORDER = ['codec', 'base', 'wire', 'task', 'host', 'driver', 'data', 'cluster', 'engines', 'dashboard', 'cli'];
+const ORDER = [
+  'codec',
+  'base',
+  'wire',
+  'task',
+  'bundle',
+  'host',
+  'driver',
+  'data',
+  'cluster',
+  'engines',
+  'dashboard',
+  'cli',
+];
 const readJson = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));
 const rootDependencies = readJson('package.json').dependencies;
 const problems = [];

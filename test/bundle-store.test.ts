@@ -10,8 +10,8 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { BUNDLE_LIMITS, idOf, pack } from '../packages/cluster/src/bundles/archive.ts';
-import { BundleStore } from '../packages/cluster/src/bundles/bundle-store.ts';
+import { BUNDLE_LIMITS, idOf, pack } from '../packages/bundle/src/archive.ts';
+import { BundleStore } from '../packages/bundle/src/bundle-store.ts';
 import { testFolder } from './support/folder.ts';
 
 const bundleOf = (text, path = 'a/b.txt') => pack([{ path, content: Buffer.from(text) }]);

@@ -1,8 +1,8 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bundleJob } from '../packages/cluster/src/bundles/bundle-job.ts';
-import { BundleStore, bundleEnvironment } from '../packages/cluster/src/bundles/bundle-store.ts';
+import { bundleJob } from '../packages/bundle/src/bundle-job.ts';
+import { BundleStore, bundleEnvironment } from '../packages/bundle/src/bundle-store.ts';
 import { ROOT, start, startShoal } from './support/command.ts';
 import { testFolder } from './support/folder.ts';
 

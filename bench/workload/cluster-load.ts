@@ -5,7 +5,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
-import { bundleJob } from '../../packages/cluster/src/bundles/bundle-job.ts';
+import { bundleJob } from '../../packages/bundle/src/bundle-job.ts';
 import { ClusterClient } from '../../packages/cluster/src/client/client.ts';
 import { Subscriber } from '../../packages/cluster/src/client/subscriber.ts';
 import { findEndpoint } from '../../packages/cluster/src/protocol/endpoint.ts';

@@ -1,6 +1,6 @@
 // A job that names `cluster()` is imported by each of its evaluators, so all that is heavy loads on first use.
 import { checkOptionNames } from '@shoal/base';
-import type { BundledJob, BundleOptions } from './bundles/bundle-job.ts';
+import type { BundledJob, BundleOptions } from '@shoal/bundle/job';
 import type { Master } from './master/master.ts';
 import type { MasterOptions } from './master/options.ts';
 import type { Worker, WorkerOptions } from './worker/worker.ts';
@@ -32,5 +32,5 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
 /** A job's code as the REST API takes it. */
 export async function bundleJob(path: string, options: BundleOptions = {}): Promise<BundledJob> {
   checkOptionNames(options, ['include', 'external', 'alongside']);
-  return (await import('./bundles/bundle-job.ts')).bundleJob(path, options);
+  return (await import('@shoal/bundle/job')).bundleJob(path, options);
 }

@@ -1,6 +1,6 @@
+export type { Bundle } from '@shoal/bundle';
+export type { BundleOptions } from '@shoal/bundle/job';
 export { bundleJob, startMaster, startWorker } from './api.ts';
-export type { Bundle } from './bundles/archive.ts';
-export type { BundleOptions } from './bundles/bundle-job.ts';
 export { type ClientOptions, ClusterClient, type SubmitOptions } from './client/client.ts';
 export type { ClusterOptions } from './client/cluster-options.ts';
 export { cluster } from './client/cluster-runtime.ts';

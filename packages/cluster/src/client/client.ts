@@ -9,11 +9,11 @@ import {
   interruptible,
   ShoalError,
 } from '@shoal/base';
+import type { Bundle } from '@shoal/bundle';
+import type { BundleOptions } from '@shoal/bundle/job';
 import type { Logger } from '@shoal/driver';
 import type { JobStatus } from '@shoal/driver/status';
 import { reviveError } from '@shoal/wire';
-import type { Bundle } from '../bundles/archive.ts';
-import type { BundleOptions } from '../bundles/bundle-job.ts';
 import type { Series, Tier } from '../metrics/history.ts';
 import { type Endpoint, type EndpointOptions, findEndpoint } from '../protocol/endpoint.ts';
 import { newJobId } from '../protocol/job-id.ts';
@@ -68,7 +68,7 @@ export class ClusterClient implements Disposable {
   /** Bundles the job file and queues the job, by default under the file's name. Resolves once that is durable. */
   async submit(file: string | URL, { include, external, ...settings }: SubmitOptions = {}): Promise<JobSummary> {
     const path = file instanceof URL || file.startsWith('file:') ? fileURLToPath(file) : file;
-    const bundling = import('../bundles/bundle-job.ts').then(({ bundleJob }) => bundleJob(path, { include, external }));
+    const bundling = import('@shoal/bundle/job').then(({ bundleJob }) => bundleJob(path, { include, external }));
     this.#connect();
     const bundle = await bundling;
     for (const warning of bundle.warnings) this.#options.logger?.warn(warning);

@@ -1,4 +1,4 @@
-import type { BundleOptions } from '../bundles/bundle-job.ts';
+import type { BundleOptions } from '@shoal/bundle/job';
 import type { EndpointOptions } from '../protocol/endpoint.ts';
 import type { JobSettings } from '../protocol/views.ts';
 

@@ -1,5 +1,5 @@
 import { ShoalError } from '@shoal/base';
-import type { BundleStore } from '../bundles/bundle-store.ts';
+import type { BundleStore } from '@shoal/bundle';
 import { LIMITS } from '../limits.ts';
 import type { Records } from './records.ts';
 

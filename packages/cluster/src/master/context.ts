@@ -1,4 +1,4 @@
-import type { BundleStore } from '../bundles/bundle-store.ts';
+import type { BundleStore } from '@shoal/bundle';
 import type { JobLogs } from './job-logs.ts';
 import type { MasterSettings } from './options.ts';
 

@@ -12,9 +12,9 @@ import {
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, ShoalError } from '@shoal/base';
+import { unlessMissing } from '@shoal/base/store';
 import type { Logger } from '@shoal/driver';
 import { type LogLine, type LogPage, MASTER_SOURCE } from '../protocol/views.ts';
-import { unlessMissing } from '../store/file-system.ts';
 
 /** A job keeps its newest `segments` files, and a new one is begun when the last has `segmentBytes`. */
 export const LOG_LIMITS = { segmentBytes: 16 * 2 ** 20, segments: 4 };

@@ -1,9 +1,9 @@
 import { join, resolve } from 'node:path';
 import { deferred, messageOf } from '@shoal/base';
 import type { StateStore } from '@shoal/base/store';
+import { BundleStore } from '@shoal/bundle';
 import type { SupervisorGreeting } from '@shoal/driver';
 import { awaitGreeting, describeAddress, dismiss, greet, isLoopback, type Link, listen } from '@shoal/wire';
-import { BundleStore } from '../bundles/bundle-store.ts';
 import { LIMITS } from '../limits.ts';
 import { parseAddress } from '../protocol/endpoint.ts';
 import { JOB_IDENTITY, type MasterGreeting } from '../protocol/messages.ts';

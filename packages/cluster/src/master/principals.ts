@@ -1,11 +1,11 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { invalid, ShoalError } from '@shoal/base';
+import { unlessMissing } from '@shoal/base/store';
 import { createToken } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
 import { ADMIN, isSameSecret, PRINCIPAL_NAME, parseToken } from '../protocol/endpoint.ts';
 import { ROLES, type Role } from '../protocol/views.ts';
-import { unlessMissing } from '../store/file-system.ts';
 
 /** For each principal, its secret. The role is 'user' unless given. */
 export type Credentials = Readonly<Record<string, string | { readonly secret: string; readonly role?: Role }>>;

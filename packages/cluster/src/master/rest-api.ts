@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { type ErrorCode, messageOf, ShoalError } from '@shoal/base';
+import { BUNDLE_LIMITS } from '@shoal/bundle';
 import { isLoopback } from '@shoal/wire';
 import type { Context } from 'hono';
-import { BUNDLE_LIMITS } from '../bundles/archive.ts';
 import { createApp, type HttpApp, type HttpServer, serveHttp } from '../http-server.ts';
 import { LIMITS } from '../limits.ts';
 import { prometheusText } from '../metrics/prometheus.ts';

@@ -1,10 +1,10 @@
 /** The parameters of each call to a master. What comes from outside is checked here before anything else sees it. */
 import { messageOf, normalizeLocation, ShoalError } from '@shoal/base';
+import { isBundleId } from '@shoal/bundle';
 import type { JobStatus } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
 import type { JobBoot } from '@shoal/task';
 import * as z from 'zod';
-import { isBundleId } from '../bundles/archive.ts';
 import { LIMITS } from '../limits.ts';
 import { TIERS } from '../metrics/history.ts';
 import { LEAST_CPUS } from '../scheduling/resources.ts';

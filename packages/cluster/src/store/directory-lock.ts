@@ -11,7 +11,7 @@ import { connect, createServer } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { exists } from './file-system.ts';
+import { exists } from '@shoal/base/store';
 import { FILE_MODE, LOCK_PREFIX } from './state-directory.ts';
 
 export interface DirectoryLock {

@@ -1,7 +1,6 @@
 import { type FileHandle, open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Change, changeBytes } from '@shoal/base/store';
-import { syncDirectory, unlessMissing } from './file-system.ts';
+import { type Change, changeBytes, syncDirectory, unlessMissing } from '@shoal/base/store';
 import { encodeHeader, encodeRecord, HEADER_BYTES } from './log-format.ts';
 import { replayLog } from './log-replay.ts';
 import { FILE_MODE, NEXT_FILE, STATE_FILE } from './state-directory.ts';

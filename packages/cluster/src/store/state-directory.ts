@@ -1,6 +1,6 @@
 import { chmod, mkdir, readdir, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { syncDirectory } from './file-system.ts';
+import { syncDirectory } from '@shoal/base/store';
 
 export const STATE_FILE = 'shoal.state';
 export const NEXT_FILE = 'shoal.state.next';

@@ -1,10 +1,10 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { messageOf } from '@shoal/base';
+import { bundleEnvironment } from '@shoal/bundle';
 import { type DriverBoot, startDriverProcess } from '@shoal/driver';
 import { type Exit, HostAgent, NEVER_STARTED } from '@shoal/host';
 import { DEFAULT_GRACE_MS, EVICTABLE } from '@shoal/task';
-import { bundleEnvironment } from '../bundles/bundle-store.ts';
 import { JOB_IDENTITY, type StartOrder, type ToWorker } from '../protocol/messages.ts';
 import { DRIVER_SOURCE } from '../protocol/views.ts';
 

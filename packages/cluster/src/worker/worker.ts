@@ -4,9 +4,9 @@ import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkDuration, deferred, messageOf, normalizeLocation, type ShoalError } from '@shoal/base';
+import { BundleStore, prepareRoot, sweepWorkFolders } from '@shoal/bundle';
 import type { Logger } from '@shoal/driver';
 import { describeAddress } from '@shoal/wire';
-import { BundleStore } from '../bundles/bundle-store.ts';
 import { type Endpoint, type EndpointOptions, findEndpoint } from '../protocol/endpoint.ts';
 import { DEFAULT_MASTER_TIMEOUT_MS, type MasterAddresses, MasterLink } from '../protocol/master-link.ts';
 import type { ProcessKey, StartOrder, ToWorker } from '../protocol/messages.ts';
@@ -15,7 +15,6 @@ import type { WorkerSpec } from '../scheduling/ledger.ts';
 import { describeResources } from '../scheduling/resources.ts';
 import { measureCapacity } from './capacity.ts';
 import { Reporter } from './reporter.ts';
-import { prepareRoot, sweepWorkFolders } from './work-folders.ts';
 import { WorkerJob } from './worker-job.ts';
 
 /** Well within the time for which a sweep spares a bundle that has been used. */

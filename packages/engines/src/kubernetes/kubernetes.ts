@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deferred, interruptible, messageOf } from '@shoal/base';
+import { packRuntime } from '@shoal/bundle/runtime';
 import { ENGINE_WAIT_MS, type Engine, engineError, type RunContext } from '../engine.ts';
 import { Kubectl } from './kubectl.ts';
 import {
@@ -15,7 +16,6 @@ import {
 import { NodeLocations } from './node-locations.ts';
 import type { PodBoot } from './pod.ts';
 import { isHead, type Pod, type Problem, problemOfEvent, problemOfPod, type WarningEvent } from './problems.ts';
-import { packRuntime } from './runtime-archive.ts';
 import { Tunnel } from './tunnel.ts';
 
 const DEFAULT_ORPHAN_MS = 60_000;

@@ -1,7 +1,8 @@
 /** The three objects of a run. They go to kubectl as JSON, so no text of the user's can become structure. */
+
+import { SECRET_FOLDER, UNPACK_SCRIPT } from '@shoal/bundle/runtime';
 import { closingTimeMs } from '@shoal/task';
 import type { EngineOptions } from '../engine.ts';
-import { SECRET_FOLDER, UNPACK_SCRIPT } from './runtime-archive.ts';
 
 export interface KubernetesOptions extends EngineOptions {
   readonly image?: string;

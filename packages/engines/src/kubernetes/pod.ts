@@ -1,8 +1,8 @@
 /** What the head's Pod and the workers' have in common. */
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { SECRET_FOLDER } from '@shoal/bundle/runtime';
 import { BUNDLE_LAYOUT } from '@shoal/task';
-import { SECRET_FOLDER } from './runtime-archive.ts';
 
 /** The head's second port, where the command shows that it lives and workers learn their locations. */
 export const CONTROL_PORT = 7471;

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { chmod, lstat, mkdir, readdir, readFile, realpath, rename, rm, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { invalid, ShoalError } from '@shoal/base';
+import { exists, syncDirectory, unlessMissing } from '@shoal/base/store';
 import { BUNDLE_LAYOUT } from '@shoal/task';
-import { exists, syncDirectory, unlessMissing } from '../store/file-system.ts';
 import { checkBundleLimit, idOf, isBundleId, readArchive } from './archive.ts';
 
 const UNPACKED_AT = new Date('2000-01-01T00:00:00Z');
