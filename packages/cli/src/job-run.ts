@@ -3,22 +3,24 @@ import { pathToFileURL } from 'node:url';
 import { deferred, messageOf, ShoalError } from '@shoal/base';
 import type { JobAction, LocalSource } from '@shoal/dashboard';
 import {
+  type CommandOptions,
   formatResult,
   hosts,
   type Isolation,
   type Job,
+  type JobOptions,
   loadJob,
-  type Runtime,
   requireJobFile,
   runToEnd,
   type Watchers,
 } from '@shoal/driver';
 import type { JobStatus } from '@shoal/driver/status';
+import { type EnvironmentFlags, readEnvironmentFlags } from './environment-flags.ts';
 import { EXIT } from './exit-codes.ts';
 import { onInterrupt } from './interrupts.ts';
 import { Reporter, type ReportFlags } from './terminal/reporter.ts';
 
-export interface RunFlags extends ReportFlags {
+export interface RunFlags extends ReportFlags, EnvironmentFlags {
   readonly isolation?: Isolation;
   readonly hosts?: string;
   readonly launcher?: string;
@@ -75,6 +77,9 @@ export class JobRun {
     requireJobFile(path);
     const launcher = flags.launcher?.trim().split(/\s+/);
     const runtime = flags.hosts === undefined ? undefined : hosts(flags.hosts.split(','), { launcher });
+    const environment = readEnvironmentFlags(flags);
+    // As under `submit`, the driver has the variables too.
+    Object.assign(process.env, environment.env);
     const trace =
       flags.trace === undefined ? undefined : (await import('@shoal/driver/trace')).createTrace(resolve(flags.trace));
     this.exitCode = EXIT.failure;
@@ -87,7 +92,7 @@ export class JobRun {
     const onStatus = flags.quiet && !flags.ui ? undefined : (status: JobStatus): void => this.show(status);
     for (;;) {
       try {
-        return await this.attempt(job, runtime, { onStatus, trace });
+        return await this.attempt(job, { runtime, ...environment }, { onStatus, trace });
       } catch (error) {
         if (this.stopping !== 'restart') throw error;
       }
@@ -108,10 +113,10 @@ export class JobRun {
     this.reporter.announce(`Dashboard: ${url}`);
   }
 
-  private async attempt(job: Job<unknown>, runtime: Runtime | undefined, watchers: Watchers): Promise<string> {
+  private async attempt(job: Job<unknown>, given: JobOptions & CommandOptions, watchers: Watchers): Promise<string> {
     const { isolation, address, grace: graceMs, restarts = job.options?.restarts } = this.flags;
     const logger = job.options?.logger ?? this.reporter.logger;
-    const options = { runtime, isolation, address, graceMs, logger, args: this.args, signal: this.interrupter.signal };
+    const options = { ...given, isolation, address, graceMs, logger, args: this.args, signal: this.interrupter.signal };
     const onFailure = (error: unknown): unknown => this.stopping === 'restart' || this.report(error);
     if (!restarts) return formatResult(await runToEnd(job, options, { ...watchers, onFailure }));
     const { supervise } = await import('@shoal/driver/supervisor');

@@ -1,6 +1,7 @@
 import { ISOLATIONS } from '@shoal/driver';
 import { type Command, Option } from 'commander';
 import { addEngineFlags, checkEngineFlags } from './engines/engine-flags.ts';
+import { addEnvironmentFlags } from './environment-flags.ts';
 import { GRACE_FLAG, toCount } from './flag-values.ts';
 import { JobRun, type RunFlags } from './job-run.ts';
 
@@ -24,9 +25,12 @@ export function addRunCommand(program: Command): void {
     .addHelpText('after', '\nExample:\n  shoal run train.ts --hosts n1,n2 -- data.csv')
     .action(async (path: string, args: string[], flags: RunFlags & { on?: string }, command: Command) => {
       if (flags.launcher !== undefined && flags.hosts === undefined) command.error('error: --launcher needs --hosts');
+      if (flags.nodeFlag && flags.isolation === 'inline')
+        command.error('error: --node-flag cannot be used with --isolation inline');
       checkEngineFlags(command);
       if (flags.on) await (await import('./engines/engine-command.ts')).runOnEngine(path, args, flags);
       else process.exitCode = await new JobRun(path, args, flags).run();
     });
+  addEnvironmentFlags(runCommand);
   addEngineFlags(runCommand);
 }

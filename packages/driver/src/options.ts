@@ -1,5 +1,7 @@
 import { checkDuration, checkInteger, checkOptionNames, invalid } from '@shoal/base';
+import { checkNodeFlags, sharedNodeFlags } from '@shoal/host';
 import { checkTuning, DEFAULT_GRACE_MS, DEFAULT_TUNING, type Tuning } from '@shoal/task';
+import { checkEnvironment } from './environment.ts';
 import { local } from './runtimes/local.ts';
 import type { Isolation, Runtime } from './runtimes/runtime.ts';
 import { printable } from './status/printable.ts';
@@ -31,6 +33,13 @@ export interface JobOptions {
    * fate. 'inline': all in the caller's thread, for tests and debugging; values are still encoded.
    */
   isolation?: Isolation;
+  /** Added to the environment of every evaluator, under every runtime. The values are never logged or put in argv. */
+  env?: Record<string, string>;
+  /**
+   * Node's flags for every evaluator. Default: the driver's own, less those that cannot be shared, such as an
+   * inspector's port. It has no effect under 'inline' isolation.
+   */
+  execArgv?: readonly string[];
   /** The IP address that the driver listens on. Default: 127.0.0.1, or every interface for other hosts. */
   address?: string;
   /** How often a dead driver is restarted while its evaluators keep running. Default 0. */
@@ -62,6 +71,8 @@ export type RunOptions = EmbeddedOptions & { signal?: AbortSignal };
 export type Settings = Required<Omit<EmbeddedOptions & JobOptions, 'address' | 'tuning'>> & {
   address?: string;
   tuning: Tuning;
+  /** Those of `execArgv` that come from this process's own. */
+  inheritedFlags: readonly string[];
 };
 
 export const ISOLATIONS: readonly Isolation[] = ['process', 'thread', 'inline'];
@@ -78,15 +89,27 @@ export const QUIET_LOGGER: Logger = {
   output: (line, source) => logOutput(STDERR_LOGGER, source, line),
 };
 
-/** Later options win, except where they are undefined. */
-export function resolveSettings(...layers: readonly (EmbeddedOptions & JobOptions)[]): Settings {
+/** What a command adds to a job's own options. */
+export interface CommandOptions {
+  /** These follow the job's `execArgv`, and so win over it. */
+  readonly nodeFlags?: readonly string[];
+}
+
+/** Later options win, except where they are undefined. Each `env` adds to the earlier ones. */
+export function resolveSettings(
+  own: JobOptions,
+  { nodeFlags = [], ...overrides }: EmbeddedOptions & JobOptions & CommandOptions = {},
+): Settings {
+  const layers = [own, overrides];
   const given: EmbeddedOptions & JobOptions = Object.fromEntries(
     layers.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined),
   );
-  const defaults: Settings = {
+  const defaults: Omit<Settings, 'inheritedFlags'> = {
     address: undefined,
     runtime: local(),
     isolation: 'process',
+    env: {},
+    execArgv: sharedNodeFlags(),
     restarts: 0,
     recoveryTimeoutMs: 30_000,
     livenessTimeoutMs: 10_000,
@@ -99,7 +122,15 @@ export function resolveSettings(...layers: readonly (EmbeddedOptions & JobOption
   };
   checkOptionNames(given, Object.keys(defaults));
   checkOptionNames(given.tuning ?? {}, Object.keys(DEFAULT_TUNING), 'the options of tuning');
-  const settings = { ...defaults, ...given, tuning: { ...DEFAULT_TUNING, ...given.tuning } };
+  const inheritedFlags = given.execArgv === undefined ? defaults.execArgv : [];
+  const settings = {
+    ...defaults,
+    ...given,
+    env: checkEnvironment(Object.assign({}, ...layers.map(({ env = {} }) => checkEnvironment(env)))),
+    execArgv: [...inheritedFlags, ...checkNodeFlags(given.execArgv ?? []), ...checkNodeFlags(nodeFlags)],
+    inheritedFlags,
+    tuning: { ...DEFAULT_TUNING, ...given.tuning },
+  };
   check(settings);
   return settings;
 }

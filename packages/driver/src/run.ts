@@ -1,6 +1,6 @@
 import { abortError, checkCallOptions, deferred, interruptible, invalid, messageOf } from '@shoal/base';
 import { createJobDriver } from './job-driver.ts';
-import { type EmbeddedOptions, type Job, type RunOptions, resolveSettings } from './options.ts';
+import { type CommandOptions, type EmbeddedOptions, type Job, type RunOptions, resolveSettings } from './options.ts';
 import { createParts, type DriverParts } from './parts.ts';
 import type { DriverPersistence } from './restart/driver-persistence.ts';
 import type { StatusListener } from './status/job-status.ts';
@@ -24,7 +24,7 @@ export interface RunHooks<R> extends Watchers {
 
 export async function runToEnd<R>(
   job: Job<R>,
-  { signal, ...options }: RunOptions,
+  { signal, ...options }: RunOptions & CommandOptions,
   { onFailure, onResult, persist, onStatus, trace }: RunHooks<R> = {},
 ): Promise<R> {
   if (typeof job?.main !== 'function') throw invalid('the job', 'one that defineJob returned', job);

@@ -15,7 +15,7 @@ import { Tools } from './tools.ts';
 
 export interface EngineRunOptions extends SlurmOptions, KubernetesOptions {
   readonly on: 'slurm' | 'kubernetes';
-  readonly job: Pick<SubmitOptions, 'args' | 'env' | 'restarts' | 'isolation' | 'include' | 'external'>;
+  readonly job: Pick<SubmitOptions, 'args' | 'env' | 'nodeFlags' | 'restarts' | 'isolation' | 'include' | 'external'>;
   readonly startTimeoutMs?: number;
   note(text: string): void;
 }

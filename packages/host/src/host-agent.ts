@@ -1,11 +1,13 @@
 import { availableParallelism } from 'node:os';
 import { listNames, withAllocatorSettings } from '@shoal/base';
 import type { AgentNotice, DriverMove, EvaluatorBoot, Eviction, ThreadCommand, ThreadExit } from '@shoal/task';
+import { BUNDLE_LAYOUT } from '@shoal/task';
 import type { TcpAddress } from '@shoal/wire';
 import PQueue from 'p-queue';
 import { type Exit, type LaunchEvents, NEVER_STARTED } from './exit.ts';
+import { localNodeFlags, splitHeapLimit } from './node-flags.ts';
 import { describeEnd } from './subprocess.ts';
-import { SupervisedProcess } from './supervised-process.ts';
+import { type SupervisedOptions, SupervisedProcess } from './supervised-process.ts';
 
 /** Enough to keep every core busy, and few enough that each start is quick. */
 const CONCURRENT_STARTS = 4 * availableParallelism();
@@ -21,8 +23,12 @@ export interface StartOptions {
   readonly isolation: 'process' | 'thread';
   readonly memoryMb?: number;
   readonly cwd?: string;
+  /** Default: this process's. The job's own `env` is added. */
   readonly env?: NodeJS.ProcessEnv;
 }
+
+/** What a process of evaluators is started with. */
+type ProcessSetup = Pick<SupervisedOptions, 'cwd' | 'env'> & { readonly nodeFlags: readonly string[] };
 
 /**
  * Starts, kills and redirects the processes of one job on this host, and reports their output and exits. `local()`
@@ -35,6 +41,7 @@ export class HostAgent {
   private readonly starts = new PQueue({ concurrency: CONCURRENT_STARTS });
   private threadHost: SupervisedProcess | undefined;
   private move: DriverMove | undefined;
+  private nodeFlags: readonly string[] | undefined;
 
   constructor(private readonly options: AgentOptions) {}
 
@@ -42,15 +49,18 @@ export class HostAgent {
     const { id, driver, attempt = 0 } = given;
     if (attempt > (this.move?.attempt ?? 0)) this.redirect({ driver, attempt });
     const boot = { ...given, driver: this.resolve(driver) };
+    const setup = this.setupOf(boot, options);
     if (options.isolation === 'thread') {
-      this.threadHost ??= this.startThreadHost(boot.livenessTimeoutMs, options);
+      const { others, heapMb } = splitHeapLimit(setup.nodeFlags);
+      const { memoryMb = heapMb } = options;
+      this.threadHost ??= this.startThreadHost(boot.livenessTimeoutMs, { ...setup, nodeFlags: others });
       this.running.set(id, this.threadHost);
-      this.threadHost.send({ start: { ...boot, ...this.move }, memoryMb: options.memoryMb } satisfies ThreadCommand);
+      this.threadHost.send({ start: { ...boot, ...this.move }, memoryMb } satisfies ThreadCommand);
       return;
     }
     this.running.set(id, undefined);
     this.starts
-      .add(() => this.running.has(id) && this.startProcess(boot, options).started)
+      .add(() => this.running.has(id) && this.startProcess(boot, setup, options.memoryMb).started)
       .catch((error: Error) => this.ended(id, { reason: describeEnd({ error }), clean: false }));
   }
 
@@ -98,24 +108,30 @@ export class HostAgent {
     for (const [child, role] of this.processes) if (role === 'evaluators') child.send(notice);
   }
 
-  private startProcess(given: EvaluatorBoot, { memoryMb, cwd, env }: StartOptions): SupervisedProcess {
+  private setupOf(boot: EvaluatorBoot, { cwd, env = process.env }: StartOptions): ProcessSetup {
+    this.nodeFlags ??= localNodeFlags(boot, { cwd, bundle: env[BUNDLE_LAYOUT.variable] }, (flag) =>
+      this.options.output(boot.id, `runs without the driver's ${flag}, which ${boot.host} lacks`),
+    );
+    return { cwd, env: withAllocatorSettings({ ...env, ...boot.env }), nodeFlags: this.nodeFlags };
+  }
+
+  private startProcess(given: EvaluatorBoot, setup: ProcessSetup, memoryMb?: number): SupervisedProcess {
     const { output, answersHeartbeats: answered } = this.options;
-    const nodeFlags = memoryMb === undefined ? [] : [`--max-old-space-size=${memoryMb}`];
+    const heapLimit = memoryMb === undefined ? [] : [`--max-old-space-size=${memoryMb}`];
     const boot = { ...given, ...this.move, answered };
     const child = new SupervisedProcess({
       entry: 'evaluator-process',
       name: boot.id,
       boot,
-      nodeFlags,
-      cwd,
-      env: withAllocatorSettings(env),
+      ...setup,
+      nodeFlags: [...setup.nodeFlags, ...heapLimit],
       output,
     });
     this.running.set(boot.id, child);
     return this.watch(child, 'evaluators');
   }
 
-  private startThreadHost(livenessTimeoutMs: number, { cwd, env }: StartOptions): SupervisedProcess {
+  private startThreadHost(livenessTimeoutMs: number, setup: ProcessSetup): SupervisedProcess {
     let hasLeftovers = false;
     const message = (exit: unknown): void => {
       const { id, code, problem, stuck, leftovers = false } = exit as ThreadExit;
@@ -135,8 +151,7 @@ export class HostAgent {
       entry: 'thread-host',
       name: 'threads',
       boot,
-      cwd,
-      env: withAllocatorSettings(env),
+      ...setup,
       output,
       message,
     });

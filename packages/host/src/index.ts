@@ -8,7 +8,8 @@ export {
 } from './agent-protocol.ts';
 export { type EvaluatorStatus, type Exit, type LaunchEvents, NEVER_STARTED } from './exit.ts';
 export { HostAgent } from './host-agent.ts';
+export { checkNodeFlags, preloadedFiles, sharedNodeFlags } from './node-flags.ts';
 export { type CleanupPlan, registerCleanup } from './reaper.ts';
 export { RemoteAgent } from './remote-agent.ts';
 export { onLines, type ProcessEnd, Subprocess } from './subprocess.ts';
-export { SupervisedProcess } from './supervised-process.ts';
+export { type SupervisedOptions, SupervisedProcess } from './supervised-process.ts';

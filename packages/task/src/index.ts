@@ -29,7 +29,7 @@ export type {
   Rounds,
   Wait,
 } from './groups/messages.ts';
-export { BUNDLE_LAYOUT, importBundled } from './modules/bundled-modules.ts';
+export { BUNDLE_LAYOUT, importBundled, sourceUrl } from './modules/bundled-modules.ts';
 export { requireUnchanged, type TaskAddress, taskModules } from './modules/catalogue.ts';
 export { NAMESPACE_OF } from './modules/commonjs-namespace.ts';
 export { missingReexports } from './modules/facades.ts';

@@ -1,5 +1,6 @@
 /** The cluster's commands, as declarations. What each does is loaded only when it is run. */
 import { type Command, Option } from 'commander';
+import { addEnvironmentFlags } from '../environment-flags.ts';
 import { GRACE_FLAG, toCount, toList, toMilliseconds, toNumber } from '../flag-values.ts';
 import { reportingFailure } from './failure.ts';
 
@@ -57,7 +58,11 @@ export function addClusterCommands(program: Command): void {
     .option(...GRACE_FLAG)
     .action(reportingFailure(async (flags) => (await import('./worker-command.ts')).runWorker(flags)));
 
-  addClient('submit', 'Run a job on the cluster, and print its id.', 'train.ts --wait -- /data/train.csv')
+  const submitCommand = addClient(
+    'submit',
+    'Run a job on the cluster, and print its id.',
+    'train.ts --wait -- /data/train.csv',
+  )
     .argument('<job>', 'a TypeScript or JavaScript file whose default export is a job')
     .argument('[args...]', 'what the job finds in driver.args; put them after --')
     .option('--wait', 'behave as `shoal run` does: print its output and result, and kill it on Ctrl-C')
@@ -73,12 +78,12 @@ export function addClusterCommands(program: Command): void {
     .option('--memory <mb>', 'the same for memory (default: 256)', toCount)
     .option('--driver-cpus <count>', 'reserved for the driver (default: 0)', toNumber)
     .option('--driver-memory <mb>', 'the same for memory (default: 128)', toCount)
-    .option('--env <name[=value]>', "a variable for the job; without a value, this shell's", toList)
     .option('--include <path>', 'a file or folder to bundle with the code', toList)
     .option('--external <package>', 'a package that every worker has, and that is left out of the bundle', toList)
     .action(
       reportingFailure(async (path, args, flags) => (await import('./submit-command.ts')).submit(path, args, flags)),
     );
+  addEnvironmentFlags(submitCommand);
 
   addConnecting('ui', "Serve a dashboard of the cluster's workers, jobs and metrics, on loopback.", '--port 7480')
     .option('--port <number>', 'the port to listen on (default: any that is free)', toCount)

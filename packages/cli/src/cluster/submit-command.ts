@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ShoalError } from '@shoal/base';
 import type { ClusterClient, JobEnd, SubmitOptions } from '@shoal/cluster';
-import { requireJobFile } from '@shoal/driver';
+import { preloadedFiles, requireJobFile } from '@shoal/driver';
 import { reviveError } from '@shoal/wire';
+import { type EnvironmentFlags, readEnvironmentFlags } from '../environment-flags.ts';
 import { EXIT } from '../exit-codes.ts';
 import { onInterrupt } from '../interrupts.ts';
 import { formatError } from '../presentation.ts';
@@ -14,6 +14,7 @@ const PROGRESS_POLL_MS = 500;
 
 interface SubmitFlags
   extends ClientFlags,
+    EnvironmentFlags,
     Pick<SubmitOptions, 'name' | 'priority' | 'restarts' | 'isolation' | 'include' | 'external'> {
   readonly wait?: boolean;
   readonly quiet?: boolean;
@@ -22,16 +23,15 @@ interface SubmitFlags
   readonly memory?: number;
   readonly driverCpus?: number;
   readonly driverMemory?: number;
-  readonly env?: string[];
 }
 
 export async function submit(path: string, args: string[], flags: SubmitFlags): Promise<number> {
   if (!checkJobFile(path)) return EXIT.usage;
-  const { name, priority, restarts, isolation, include, external } = flags;
+  const { name, priority, restarts, isolation, external } = flags;
   const options = {
-    ...{ name, priority, restarts, isolation, include, external, args },
+    ...{ name, priority, restarts, isolation, external, args },
     graceMs: flags.grace,
-    env: toEnvironment(flags.env),
+    ...bundledEnvironment(flags),
     evaluator: { cpus: flags.cpus, memoryMb: flags.memory },
     driver: { cpus: flags.driverCpus, memoryMb: flags.driverMemory },
   };
@@ -42,6 +42,15 @@ export async function submit(path: string, args: string[], flags: SubmitFlags): 
     await print(flags.json ? JSON.stringify(job) : job.id);
     return EXIT.success;
   });
+}
+
+/** The environment flags of a job that travels as a bundle, which then holds the files that they preload. */
+export function bundledEnvironment(
+  flags: EnvironmentFlags & Pick<SubmitOptions, 'include'>,
+): Pick<SubmitOptions, 'env' | 'nodeFlags' | 'include'> {
+  const { env, nodeFlags } = readEnvironmentFlags(flags);
+  if (nodeFlags.length === 0) return { env, include: flags.include };
+  return { env, nodeFlags, include: [...(flags.include ?? []), ...preloadedFiles(nodeFlags)] };
 }
 
 export function wait(job: string, flags: ClientFlags): Promise<number> {
@@ -103,15 +112,4 @@ export function checkJobFile(path: string): boolean {
     void print(formatError(error), process.stderr);
     return false;
   }
-}
-
-export function toEnvironment(variables: string[] = []): Record<string, string> {
-  return Object.fromEntries(variables.map(toVariable));
-}
-
-function toVariable(text: string): [string, string] {
-  const [name] = text.split('=', 1);
-  const value = text.includes('=') ? text.slice(name.length + 1) : process.env[name];
-  if (value === undefined) throw new ShoalError('INVALID_ARGUMENT', `--env ${name}: that variable is not set here`);
-  return [name, value];
 }

@@ -1,13 +1,16 @@
 import { EngineRun, type EngineRunOptions } from '@shoal/engines';
 import { reportingFailure } from '../cluster/failure.ts';
 import { print } from '../cluster/output.ts';
-import { checkJobFile, followToEnd, toEnvironment } from '../cluster/submit-command.ts';
+import { bundledEnvironment, checkJobFile, followToEnd } from '../cluster/submit-command.ts';
+import type { EnvironmentFlags } from '../environment-flags.ts';
 import { EXIT } from '../exit-codes.ts';
 import { onInterrupt } from '../interrupts.ts';
 
 /** Most flags have the name of the option that they set. */
-interface EngineFlags extends Omit<EngineRunOptions, 'job' | 'note'>, Omit<EngineRunOptions['job'], 'args' | 'env'> {
-  readonly env?: string[];
+interface EngineFlags
+  extends EnvironmentFlags,
+    Omit<EngineRunOptions, 'job' | 'note'>,
+    Omit<EngineRunOptions['job'], 'args' | 'env'> {
   readonly memory?: number;
   readonly driverMemory?: number;
   readonly grace?: number;
@@ -20,7 +23,7 @@ interface EngineFlags extends Omit<EngineRunOptions, 'job' | 'note'>, Omit<Engin
 
 export const runOnEngine = reportingFailure(async (path: string, args: string[], flags: EngineFlags) => {
   if (!checkJobFile(path)) return EXIT.usage;
-  const { isolation, restarts, include, external } = flags;
+  const { isolation, restarts, external } = flags;
   const run = new EngineRun(path, {
     ...flags,
     memoryMb: flags.memory,
@@ -29,7 +32,7 @@ export const runOnEngine = reportingFailure(async (path: string, args: string[],
     srunFlags: flags.srunFlag,
     startTimeoutMs: flags.startTimeout,
     orphanTimeoutMs: flags.orphanTimeout,
-    job: { args, isolation, restarts, include, external, env: toEnvironment(flags.env) },
+    job: { args, isolation, restarts, external, ...bundledEnvironment(flags) },
     note: (text) => process.stderr.write(`shoal: ${text}\n`),
   });
   if (flags.dryRun) {

@@ -39,6 +39,8 @@ const location = name.transform((value, context) => {
 });
 const evaluatorId = id.refine((value) => !value.startsWith('driver'), 'must not start with "driver"');
 const evaluatorIds = z.array(evaluatorId).max(LIMITS.evaluatorsPerJob);
+const env = z.record(z.string().regex(/^(?!SHOAL_)[A-Za-z_]\w*$/), text);
+const nodeFlags = z.array(text).readonly();
 const nothing = z.object({});
 const oneJob = z.object({ job: name });
 
@@ -48,7 +50,8 @@ export const SETTINGS: z.ZodType<JobSettings> = z
     bundle,
     priority: z.int().min(-100).max(100).optional(),
     args: z.array(z.string()).optional(),
-    env: z.record(z.string().regex(/^(?!SHOAL_)[A-Za-z_]\w*$/), text).optional(),
+    env: env.optional(),
+    nodeFlags: nodeFlags.optional(),
     restarts: z.int().min(0).optional(),
     graceMs: duration.optional(),
     isolation: isolation.optional(),
@@ -58,9 +61,12 @@ export const SETTINGS: z.ZodType<JobSettings> = z
       .partial()
       .optional(),
   })
-  .refine(({ args, env }) => Buffer.byteLength(JSON.stringify([args, env])) <= LIMITS.settingsBytes, {
-    message: `its arguments and environment must stay within ${LIMITS.settingsBytes} bytes`,
-  });
+  .refine(
+    ({ args, env, nodeFlags }) => Buffer.byteLength(JSON.stringify([args, env, nodeFlags])) <= LIMITS.settingsBytes,
+    {
+      message: `its arguments and environment must stay within ${LIMITS.settingsBytes} bytes`,
+    },
+  );
 
 /** In `boot`, a driver's host of '' stands for the master's host. */
 export const SETUP = z.object({
@@ -70,6 +76,9 @@ export const SETUP = z.object({
     driver: z.object({ host: z.string(), port: z.int(), secure: z.boolean() }),
     attempt: z.int().optional(),
     livenessTimeoutMs: duration.min(100),
+    env: env.optional(),
+    execArgv: nodeFlags.optional(),
+    inheritedFlags: nodeFlags.optional(),
   }) as z.ZodType as z.ZodType<JobBoot>,
 });
 

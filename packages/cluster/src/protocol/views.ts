@@ -39,6 +39,8 @@ export interface JobSettings {
   readonly args?: readonly string[];
   /** Added to the environment of the driver and the evaluators. No query shows the values. */
   readonly env?: Readonly<Record<string, string>>;
+  /** Node's flags for every evaluator, after the job's own `execArgv`. */
+  readonly nodeFlags?: readonly string[];
   /** How often a dead driver is restarted. Default: the job's own option. */
   readonly restarts?: number;
   /** Default: the job's own option. */

@@ -118,7 +118,7 @@ export class WorkerJob {
       const { keeperToken: token, ...given } = wanted.driver;
       const supervisor = { ...worker.masters, token, identity: JOB_IDENTITY + jobId };
       const boot = { ...given, supervisor, moduleUrl: pathToFileURL(code).href, bundled: true };
-      const driver = startDriverProcess(boot, (text) => worker.output(DRIVER_SOURCE, text), folder, env);
+      const driver = startDriverProcess(boot, (text) => worker.output(DRIVER_SOURCE, text), { cwd: folder, env });
       this.agent.adoptDriver(id, driver);
     } else {
       const boot = { ...wanted.boot, ...worker.site, needsPort: true, id };

@@ -63,6 +63,7 @@ export class EvaluatorPool implements EvaluatorOwner {
   async open(watch: Watch): Promise<void> {
     const { runtime, isolation, address, tuning, livenessTimeoutMs, recoveryTimeoutMs, stallMs, logger } =
       this.settings;
+    const { graceMs, env, execArgv, inheritedFlags } = this.settings;
     const credentials = this.persistence?.credentials;
     if (credentials && isolation === 'inline') {
       throw invalid('isolation', "'process' or 'thread' when the driver can be restarted", isolation);
@@ -78,7 +79,10 @@ export class EvaluatorPool implements EvaluatorOwner {
       livenessTimeoutMs,
       reconnectTimeoutMs: credentials ? livenessTimeoutMs + DRIVER_START_MS + recoveryTimeoutMs : livenessTimeoutMs / 2,
       waitReportMs: waitReportMs(stallMs),
-      graceMs: this.settings.graceMs,
+      graceMs,
+      env,
+      execArgv,
+      inheritedFlags,
     };
     this.provider = await runtime.open({
       boot,

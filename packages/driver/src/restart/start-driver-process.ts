@@ -1,4 +1,4 @@
-import { SupervisedProcess } from '@shoal/host';
+import { type SupervisedOptions, SupervisedProcess } from '@shoal/host';
 import type { DriverBoot } from './supervisor-protocol.ts';
 
 /**
@@ -8,15 +8,13 @@ import type { DriverBoot } from './supervisor-protocol.ts';
 export function startDriverProcess(
   boot: DriverBoot,
   output: (line: string) => void,
-  cwd?: string,
-  env?: NodeJS.ProcessEnv,
+  setup: Pick<SupervisedOptions, 'cwd' | 'env' | 'nodeFlags'>,
 ): SupervisedProcess {
   return new SupervisedProcess({
     entry: 'driver-process',
     name: 'driver',
     boot,
-    cwd,
-    env,
+    ...setup,
     output: (_, line) => output(line),
   });
 }

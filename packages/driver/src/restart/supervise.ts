@@ -1,8 +1,17 @@
 import { abortError, ShoalError } from '@shoal/base';
 import { MemoryStore } from '@shoal/base/store';
+import { sharedNodeFlags } from '@shoal/host';
 import { closingTimeMs, interruptTimeMs, loadedSnapshot } from '@shoal/task';
 import { awaitGreeting, createToken, listen, reviveError } from '@shoal/wire';
-import { type Job, type JobOptions, logOutput, type RunOptions, resolveSettings, type Settings } from '../options.ts';
+import {
+  type CommandOptions,
+  type Job,
+  type JobOptions,
+  logOutput,
+  type RunOptions,
+  resolveSettings,
+  type Settings,
+} from '../options.ts';
 import type { Watchers } from '../run.ts';
 import { DriverSupervisor } from './driver-supervisor.ts';
 import { startDriverProcess } from './start-driver-process.ts';
@@ -15,7 +24,7 @@ import type { DriverBoot, SupervisorGreeting } from './supervisor-protocol.ts';
 export async function supervise(
   moduleUrl: string,
   job: Job<unknown>,
-  { signal, ...given }: RunOptions & Pick<JobOptions, 'restarts'>,
+  { signal, ...given }: RunOptions & CommandOptions & Pick<JobOptions, 'restarts'>,
   onFailure: (error: unknown) => void,
   { onStatus, trace, quiet }: Watchers & Pick<DriverBoot, 'quiet'> = {},
 ): Promise<string> {
@@ -60,7 +69,9 @@ async function runDrivers(
   for (;;) {
     const credentials = await supervisor.nextDriver();
     if (signal?.aborted) throw abortError(signal);
-    const driver = startDriverProcess({ ...boot, ...credentials }, (line) => logOutput(logger, undefined, line));
+    const driver = startDriverProcess({ ...boot, ...credentials }, (line) => logOutput(logger, undefined, line), {
+      nodeFlags: sharedNodeFlags(),
+    });
     const killAfter = (timeoutMs: number, isOverdue: () => boolean): void => {
       const timer = setTimeout(() => {
         if (!isOverdue()) return;

@@ -10,7 +10,7 @@ import type { Change } from '@shoal/base/store';
 import type { Exit } from '@shoal/host';
 import type { JobBoot } from '@shoal/task';
 import type { Address, ErrorRecord } from '@shoal/wire';
-import type { EmbeddedOptions, JobOptions } from '../options.ts';
+import type { CommandOptions, EmbeddedOptions, JobOptions } from '../options.ts';
 import type { Isolation, OfferCommand, OfferEvent, PlacedRequest } from '../runtimes/runtime.ts';
 import type { JobStatus } from '../status/job-status.ts';
 import type { TraceTarget } from '../status/trace-file.ts';
@@ -34,7 +34,7 @@ export interface DriverBoot extends DriverCredentials {
   /** `moduleUrl` is the folder of an unpacked bundle instead. */
   readonly bundled?: boolean;
   /** These win over the job's own options. */
-  readonly options: Omit<EmbeddedOptions & JobOptions, 'runtime' | 'logger'>;
+  readonly options: Omit<EmbeddedOptions & JobOptions & CommandOptions, 'runtime' | 'logger'>;
   readonly trace?: TraceTarget;
   /** Log no progress, unless the job has a logger of its own. */
   readonly quiet?: boolean;

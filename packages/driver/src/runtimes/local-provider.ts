@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { HostAgent, type LaunchEvents, NEVER_STARTED } from '@shoal/host';
+import { applyEnvironment } from '../environment.ts';
 import type { Provider, RuntimeContext } from './runtime.ts';
 import { Sites } from './sites.ts';
 
@@ -31,13 +32,14 @@ export async function provideLocally(locations: readonly string[], context: Runt
 }
 
 /** Runs evaluators in this thread, so they end with their driver and are never redirected. */
-async function inlineAgent({ accept }: RuntimeContext, events: LaunchEvents): Promise<Agent> {
+async function inlineAgent({ accept, boot }: RuntimeContext, events: LaunchEvents): Promise<Agent> {
   const { InlineEvaluators } = await import('@shoal/task/inline');
   const evaluators = new InlineEvaluators((id, code) => events.exit(id, { reason: 'was stopped', clean: code === 0 }));
+  const restoreEnvironment = applyEnvironment(boot.env);
   return {
     start: (boot) => accept(evaluators.start(boot)),
     kill: (id) => evaluators.stop(id, 1),
     redirect(): void {},
-    close: async () => {},
+    close: async () => restoreEnvironment(),
   };
 }

@@ -19,6 +19,12 @@ export interface JobBoot {
   readonly waitReportMs: number;
   /** For the runtime, which may have to stop evaluators without the driver. Default `DEFAULT_GRACE_MS`. */
   readonly graceMs?: number;
+  /** For the agent: added to the environment that it would give an evaluator. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** For the agent: Node's flags, each as one word. */
+  readonly execArgv?: readonly string[];
+  /** Those of `execArgv` that the job did not ask for, but took from its driver's process. */
+  readonly inheritedFlags?: readonly string[];
 }
 
 /** Where the driver of that attempt listens. */

@@ -1,0 +1,43 @@
+/** `--env`, `--env-file` and `--node-flag`, which mean the same wherever a job runs. */
+import { readFileSync, statSync } from 'node:fs';
+import { parseEnv } from 'node:util';
+import { ShoalError } from '@shoal/base';
+import { checkEnvironment, checkNodeFlags, type Environment } from '@shoal/driver';
+import type { Command } from 'commander';
+import { toList } from './flag-values.ts';
+
+export interface EnvironmentFlags {
+  readonly env?: readonly string[];
+  readonly envFile?: readonly string[];
+  readonly nodeFlag?: readonly string[];
+}
+
+export function addEnvironmentFlags(command: Command): Command {
+  return command
+    .option('--env <name[=value]>', "a variable for the job; without a value, this shell's", toList)
+    .option('--env-file <path>', 'a file of NAME=VALUE lines; --env wins over it', toList)
+    .option('--node-flag <flag>', "one of Node's for every evaluator, as in --node-flag=--expose-gc", toList);
+}
+
+export function readEnvironmentFlags({ env = [], envFile = [], nodeFlag = [] }: EnvironmentFlags): {
+  env: Environment;
+  nodeFlags: string[];
+} {
+  const variables = Object.fromEntries([...envFile.flatMap(readVariables), ...env.map(toVariable)]);
+  return { env: checkEnvironment(variables), nodeFlags: checkNodeFlags(nodeFlag) };
+}
+
+function readVariables(path: string): [string, string][] {
+  // Node has a flag of the same name, and reads its file even when it follows the script. A pipe is empty by now.
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
+    throw new ShoalError('INVALID_ARGUMENT', `--env-file ${path}: that is not a regular file`);
+  }
+  return Object.entries(parseEnv(readFileSync(path, 'utf8').replace(/^\uFEFF/, '')) as Environment);
+}
+
+function toVariable(text: string): [string, string] {
+  const [name] = text.split('=', 1);
+  const value = text.includes('=') ? text.slice(name.length + 1) : process.env[name];
+  if (value === undefined) throw new ShoalError('INVALID_ARGUMENT', `--env ${name}: that variable is not set here`);
+  return [name, value];
+}
