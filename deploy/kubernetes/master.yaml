@@ -33,7 +33,7 @@ spec:
         - name: shoal
           image: shoal
           command: [node, /opt/shoal/node_modules/shoal/bin/shoal.js]
-          args: [master, --listen, "0.0.0.0:7470", --state, /var/lib/shoal/master]
+          args: [master, --listen, ":7470", --state, /var/lib/shoal/master]
           env:
             - name: SHOAL_TOKEN
               valueFrom: { secretKeyRef: { name: shoal, key: token } }

@@ -1,3 +1,5 @@
+import { tryCall } from '@shoal/base';
+import { parsePortRange } from '@shoal/wire';
 import { InvalidArgumentError } from 'commander';
 
 export function toCount(text: string): number {
@@ -27,6 +29,17 @@ export const GRACE_FLAG = [
   '--grace <seconds>',
   "from a task's signal to its kill (default: the job's own, or 5)",
   within(0, 2_000_000, toMilliseconds),
+] as const;
+
+function toPorts(text: string): string {
+  if (tryCall(() => parsePortRange(text))) return text;
+  throw new InvalidArgumentError('Expected a range such as 50000-50999.');
+}
+
+export const PORTS_FLAG = [
+  '--ports <first-last>',
+  'the ports that hosts can dial on each other (default: SHOAL_PORTS, or all)',
+  toPorts,
 ] as const;
 
 /** For a flag that may be given several times. */

@@ -25,6 +25,7 @@ export interface RunFlags extends ReportFlags, EnvironmentFlags {
   readonly hosts?: string;
   readonly launcher?: string;
   readonly address?: string;
+  readonly ports?: string;
   readonly restarts?: number;
   readonly grace?: number;
   readonly trace?: string;
@@ -114,9 +115,10 @@ export class JobRun {
   }
 
   private async attempt(job: Job<unknown>, given: JobOptions & CommandOptions, watchers: Watchers): Promise<string> {
-    const { isolation, address, grace: graceMs, restarts = job.options?.restarts } = this.flags;
+    const { isolation, address, ports, grace: graceMs, restarts = job.options?.restarts } = this.flags;
     const logger = job.options?.logger ?? this.reporter.logger;
-    const options = { ...given, isolation, address, graceMs, logger, args: this.args, signal: this.interrupter.signal };
+    const { signal } = this.interrupter;
+    const options = { ...given, isolation, address, ports, graceMs, logger, args: this.args, signal };
     const onFailure = (error: unknown): unknown => this.stopping === 'restart' || this.report(error);
     if (!restarts) return formatResult(await runToEnd(job, options, { ...watchers, onFailure }));
     const { supervise } = await import('@shoal/driver/supervisor');

@@ -2,7 +2,7 @@ import { ISOLATIONS } from '@shoal/driver';
 import { type Command, Option } from 'commander';
 import { addEngineFlags, checkEngineFlags } from './engines/engine-flags.ts';
 import { addEnvironmentFlags } from './environment-flags.ts';
-import { GRACE_FLAG, toCount } from './flag-values.ts';
+import { GRACE_FLAG, PORTS_FLAG, toCount } from './flag-values.ts';
 import { JobRun, type RunFlags } from './job-run.ts';
 
 export function addRunCommand(program: Command): void {
@@ -15,6 +15,7 @@ export function addRunCommand(program: Command): void {
     .option('--hosts <names>', 'hosts to start evaluators on, such as n1,n2 or n1=/dc1/rack1,n2=/dc1/rack2')
     .option('--launcher <command>', 'run as COMMAND HOST WORDS... to reach a host (default: ssh)')
     .option('--address <ip>', 'the address that the driver listens on')
+    .option(...PORTS_FLAG)
     .option('--restarts <count>', "how often to restart a driver that dies (default: the job's own, or 0)", toCount)
     .option(...GRACE_FLAG)
     .option('-q, --quiet', "show no progress: only the job's own output, warnings and errors")

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
+import { hostname } from 'node:os';
 import { getRequestListener, type HttpBindings, RequestError } from '@hono/node-server';
 import { describeAddress } from '@shoal/wire';
 import { Hono } from 'hono';
@@ -44,6 +45,10 @@ export async function serveHttp<V extends object>(app: HttpApp<V>, options: Http
   const common = new Headers({ 'x-content-type-options': 'nosniff', 'cache-control': 'no-store', ...headers });
   server.on('request', (request, response) => listener(request, response.setHeaders(common)));
   await once(server.listen(port, host), 'listening');
-  const address = describeAddress({ host, port: (server.address() as AddressInfo).port, secure: false });
+  const address = describeAddress({
+    host: host || hostname(),
+    port: (server.address() as AddressInfo).port,
+    secure: false,
+  });
   return { url: `${tls ? 'https' : 'http'}://${address}`, close: () => server.close().closeAllConnections() };
 }

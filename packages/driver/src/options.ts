@@ -1,6 +1,7 @@
 import { checkDuration, checkInteger, checkOptionNames, invalid } from '@shoal/base';
 import { checkNodeFlags, sharedNodeFlags } from '@shoal/host';
 import { checkTuning, DEFAULT_GRACE_MS, DEFAULT_TUNING, type Tuning } from '@shoal/task';
+import { resolvePorts } from '@shoal/wire';
 import { checkEnvironment } from './environment.ts';
 import { local } from './runtimes/local.ts';
 import type { Isolation, Runtime } from './runtimes/runtime.ts';
@@ -42,6 +43,8 @@ export interface JobOptions {
   execArgv?: readonly string[];
   /** The IP address that the driver listens on. Default: 127.0.0.1, or every interface for other hosts. */
   address?: string;
+  /** The ports that hosts can dial on each other, such as '50000-50999'. Default: SHOAL_PORTS, or all. */
+  ports?: string;
   /** How often a dead driver is restarted while its evaluators keep running. Default 0. */
   restarts?: number;
   /** How long a restarted driver waits for each evaluator to report back. Default 30,000. */
@@ -68,8 +71,9 @@ export interface Job<R> {
 export type EmbeddedOptions = Omit<JobOptions, 'restarts'> & { args?: readonly string[] };
 export type RunOptions = EmbeddedOptions & { signal?: AbortSignal };
 
-export type Settings = Required<Omit<EmbeddedOptions & JobOptions, 'address' | 'tuning'>> & {
+export type Settings = Required<Omit<EmbeddedOptions & JobOptions, 'address' | 'ports' | 'tuning'>> & {
   address?: string;
+  ports?: string;
   tuning: Tuning;
   /** Those of `execArgv` that come from this process's own. */
   inheritedFlags: readonly string[];
@@ -106,6 +110,7 @@ export function resolveSettings(
   );
   const defaults: Omit<Settings, 'inheritedFlags'> = {
     address: undefined,
+    ports: resolvePorts(given.ports),
     runtime: local(),
     isolation: 'process',
     env: {},

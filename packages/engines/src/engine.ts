@@ -13,6 +13,8 @@ export interface EngineOptions {
   readonly memoryMb?: number;
   /** In place of the job's own option. */
   readonly graceMs?: number;
+  /** Those that hosts can dial on each other, as `FIRST-LAST`. */
+  readonly ports?: string;
 }
 
 export interface RunContext {

@@ -10,11 +10,12 @@ import {
 /** All that the head's worker offers, so no evaluator fits beside the driver. Only a driver may ask for no cpus. */
 export const DRIVER_SHARE = { cpus: 0, memoryMb: 16 };
 
-export interface HeadOptions extends Pick<WorkerOptions, 'workingFolder'> {
+export interface HeadOptions extends Pick<WorkerOptions, 'ports' | 'workingFolder'> {
   /** The run's, which is the host name of the head's worker. */
   readonly name: string;
   readonly token: string;
-  readonly listen: string;
+  /** The master's, on every interface. 0 picks a free one. */
+  readonly port: number;
   readonly state: string;
   /** How long a request that no worker could meet waits for the engine to replace one. */
   readonly replacementMs: number;
@@ -30,12 +31,13 @@ export interface Head {
 
 /** The master of one run, and a worker beside it that runs only the driver. So any other worker may be lost. */
 export async function startHead(options: HeadOptions): Promise<Head> {
-  const { name, token, listen, state, replacementMs, workingFolder } = options;
+  const { name, token, port, ports, state, replacementMs, workingFolder } = options;
   const scheduler = (): PriorityScheduler => new HeadScheduler(name);
-  const master = await startMaster({ listen, state, token, scheduler, metrics: false, unplaceableMs: replacementMs });
+  const policy = { scheduler, metrics: false, unplaceableMs: replacementMs };
+  const master = await startMaster({ listen: `:${port}`, ports, state, token, ...policy });
   const address = `127.0.0.1:${master.port}`;
   const capacity = { cpus: LEAST_CPUS, memoryMb: DRIVER_SHARE.memoryMb };
-  const worker = await startWorker({ master: address, token, host: name, workingFolder, ...capacity }).catch(
+  const worker = await startWorker({ master: address, token, host: name, ports, workingFolder, ...capacity }).catch(
     async (error) => {
       await master.close();
       throw error;

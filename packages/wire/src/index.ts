@@ -13,6 +13,7 @@ export { createToken } from './handshake.ts';
 export type { Link, LinkHandlers } from './link.ts';
 export { type Listener, listen } from './listen.ts';
 export { linkedPair } from './memory-link.ts';
+export { parsePortRange, resolvePorts } from './port-range.ts';
 export { ReconnectingLink, redial, watchSilence } from './reconnecting-link.ts';
 export { RpcClient } from './rpc-client.ts';
 export { type RpcServer, serveCalls } from './rpc-server.ts';

@@ -1,7 +1,8 @@
+import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
-import type { AddressInfo, Socket } from 'node:net';
+import type { AddressInfo, Server, Socket } from 'node:net';
 import { ShoalError } from '@shoal/base';
-import { type Address, describeAddress } from './address.ts';
+import { type Address, describeAddress, isLoopback } from './address.ts';
 import {
   createToken,
   IDENTITY_HEADER,
@@ -13,6 +14,7 @@ import {
   TLS_OPTIONS,
 } from './handshake.ts';
 import type { Link } from './link.ts';
+import { parsePortRange, portsToTry } from './port-range.ts';
 import { SocketLink, WEBSOCKET_OPTIONS, webSockets } from './socket-link.ts';
 import { dismissProtocol1, PROTOCOL, PROTOCOL_HEADER, protocolOf, versionMismatch } from './version.ts';
 
@@ -31,17 +33,19 @@ const NEVER_MS = 2 ** 31 - 1;
 export type Keyring = (identity: string) => string | undefined;
 
 export interface ListenOptions {
+  /** `FIRST-LAST`: what port 0 picks from, except on loopback, which no firewall between hosts affects. */
+  readonly ports?: string;
   maxMessageBytes?(identity: string): number | undefined;
   /** Gets the link of a dialler that holds a token but did not notice the mismatch itself. Default: dismisses it. */
   onMismatch?(link: Link, error: ShoalError, identity: string): void;
 }
 
-/** Accepts links from holders of a token. Port 0 picks a free port, and host '' means every interface. */
+/** Accepts links from holders of a token. Port 0 picks a free port, and host '' means every interface, IPv4 and IPv6. */
 export async function listen<A extends Address>(
   address: A,
   tokens: string | Keyring,
   onLink: (link: Link, identity: string) => void,
-  { maxMessageBytes, onMismatch = dismissProtocol1 }: ListenOptions = {},
+  { ports, maxMessageBytes, onMismatch = dismissProtocol1 }: ListenOptions = {},
 ): Promise<Listener<A>> {
   // An unknown identity fails just as a wrong token does.
   const tokenOf = (identity: string): string =>
@@ -113,15 +117,9 @@ export async function listen<A extends Address>(
     });
   });
 
-  await new Promise<void>((resolve, reject) => {
-    server.on('error', (cause) => {
-      reject(
-        new ShoalError('UNREACHABLE', `cannot listen on ${describeAddress(address)}: ${cause.message}`, { cause }),
-      );
-    });
-    const where = 'path' in address ? address : { host: address.host || undefined, port: address.port };
-    server.listen({ ...where, backlog: MAX_UNPROVEN_SOCKETS }, resolve);
-  });
+  // Failing to accept one caller leaves the listener as it was.
+  server.on('error', () => {});
+  await bind(server, address, ports);
   return {
     address: 'path' in address ? address : { ...address, port: (server.address() as AddressInfo).port },
     close(): void {
@@ -129,4 +127,20 @@ export async function listen<A extends Address>(
       for (const socket of sockets) socket.destroy();
     },
   };
+}
+
+async function bind(server: Server, address: Address, ports: string | undefined): Promise<void> {
+  const where = 'path' in address ? address : { host: address.host || undefined, port: address.port };
+  const inRange = ports !== undefined && 'port' in address && address.port === 0 && !isLoopback(address.host);
+  for (const choice of inRange ? portsToTry(parsePortRange(ports)).map((port) => ({ port })) : [{}]) {
+    try {
+      await once(server.listen({ ...where, ...choice, backlog: MAX_UNPROVEN_SOCKETS }), 'listening');
+      return;
+    } catch (cause) {
+      const { code, message } = cause as NodeJS.ErrnoException;
+      if (inRange && code === 'EADDRINUSE') continue;
+      throw new ShoalError('UNREACHABLE', `cannot listen on ${describeAddress(address)}: ${message}`, { cause });
+    }
+  }
+  throw new ShoalError('UNREACHABLE', `cannot listen: all the ports ${ports} are in use, and each evaluator needs one`);
 }

@@ -1,7 +1,7 @@
 /** The cluster's commands, as declarations. What each does is loaded only when it is run. */
 import { type Command, Option } from 'commander';
 import { addEnvironmentFlags } from '../environment-flags.ts';
-import { GRACE_FLAG, toCount, toList, toMilliseconds, toNumber } from '../flag-values.ts';
+import { GRACE_FLAG, PORTS_FLAG, toCount, toList, toMilliseconds, toNumber } from '../flag-values.ts';
 import { reportingFailure } from './failure.ts';
 
 const JOB = "the job's id or name";
@@ -27,8 +27,11 @@ export function addClusterCommands(program: Command): void {
   const addClient = (name: string, description: string, example: string): Command =>
     addConnecting(name, description, example).option('--json', 'print JSON');
 
-  add('master', 'Share a pool of workers between jobs.', '--listen 0.0.0.0:7470 --state /var/lib/shoal')
-    .option('--listen <address>', 'HOST:PORT for workers and clients (default: 127.0.0.1:7470)')
+  add('master', 'Share a pool of workers between jobs.', '--listen :7470 --state /var/lib/shoal')
+    .option(
+      '--listen <address>',
+      'HOST:PORT for workers and clients, or :PORT for every interface (default: 127.0.0.1:7470)',
+    )
     .requiredOption('--state <folder>', 'where it keeps its state, bundles and logs')
     .option(TOKEN_FILE[0], "a file that holds the administrator's token (default: SHOAL_TOKEN, or else STATE/token)")
     .option('--credentials <path>', 'a JSON file of principals and their secrets')
@@ -54,6 +57,7 @@ export function addClusterCommands(program: Command): void {
     .addOption(withVariable('--location <path>', 'where it is, such as /dc1/rack2'))
     .addOption(withVariable('--host <name>', 'the name that requests pick it by (default: the host name)'))
     .addOption(withVariable('--dir <folder>', 'for bundles and work folders (default: a temporary one)'))
+    .option(...PORTS_FLAG)
     .option('--master-timeout <seconds>', 'how long it goes on without a master (default: 60)', toMilliseconds)
     .option(...GRACE_FLAG)
     .action(reportingFailure(async (flags) => (await import('./worker-command.ts')).runWorker(flags)));

@@ -1,4 +1,5 @@
 import { EngineRun, type EngineRunOptions } from '@shoal/engines';
+import { resolvePorts } from '@shoal/wire';
 import { reportingFailure } from '../cluster/failure.ts';
 import { print } from '../cluster/output.ts';
 import { bundledEnvironment, checkJobFile, followToEnd } from '../cluster/submit-command.ts';
@@ -26,6 +27,7 @@ export const runOnEngine = reportingFailure(async (path: string, args: string[],
   const { isolation, restarts, external } = flags;
   const run = new EngineRun(path, {
     ...flags,
+    ports: resolvePorts(flags.ports),
     memoryMb: flags.memory,
     driverMemoryMb: flags.driverMemory,
     graceMs: flags.grace,

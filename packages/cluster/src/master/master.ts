@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { deferred, messageOf } from '@shoal/base';
 import type { StateStore } from '@shoal/base/store';
@@ -5,7 +6,7 @@ import { BundleStore } from '@shoal/bundle';
 import type { SupervisorGreeting } from '@shoal/driver';
 import { awaitGreeting, describeAddress, dismiss, greet, isLoopback, type Link, listen } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
-import { parseAddress } from '../protocol/endpoint.ts';
+import { parseListenAddress } from '../protocol/endpoint.ts';
 import { JOB_IDENTITY, type MasterGreeting } from '../protocol/messages.ts';
 import { refuseProtocol1 } from '../protocol/refuse-protocol-1.ts';
 import { openFileStore } from '../store/file-store.ts';
@@ -37,7 +38,7 @@ export interface Master {
 /** Resolves once it listens. With etcd, it may be a standby then. */
 export async function startMaster(options: MasterOptions): Promise<Master> {
   const settings = resolveMasterOptions(options);
-  const listenAddress = parseAddress(settings.listen);
+  const listenAddress = parseListenAddress(settings.listen);
   const folder = resolve(settings.state);
   const undo: (() => unknown)[] = [];
   const undoAll = async (): Promise<void> => {
@@ -61,6 +62,7 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
       (identity) => acceptor.secretOf(identity),
       (link, identity) => acceptor.admit(link, identity),
       {
+        ports: settings.ports,
         // What a restartable driver tells its tasks passes through its journal, so it has the limits of any job.
         maxMessageBytes: (identity) => (identity.startsWith(JOB_IDENTITY) ? undefined : LIMITS.messageBytes),
         onMismatch: (link, error, identity) => refuseProtocol1(link, identity, error, acceptor.term !== undefined),
@@ -68,7 +70,7 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     );
     undo.push(listener.close);
 
-    const address = describeAddress(listener.address);
+    const address = describeAddress({ ...listener.address, host: listenAddress.host || hostname() });
     const context = { settings, folder, address, exposed: !isLoopback(listenAddress.host), logs, bundleFiles };
     const closer = new AbortController();
     const ready = deferred();

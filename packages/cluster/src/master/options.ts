@@ -1,5 +1,6 @@
 import { checkDuration, checkInteger, checkOptionNames, invalid, ShoalError } from '@shoal/base';
 import type { Logger } from '@shoal/driver';
+import { resolvePorts } from '@shoal/wire';
 import { DEFAULT_PORT } from '../protocol/endpoint.ts';
 import { PriorityScheduler } from '../scheduling/priority-scheduler.ts';
 import type { Scheduler } from '../scheduling/scheduler.ts';
@@ -8,8 +9,10 @@ import type { Credentials } from './principals.ts';
 export interface MasterOptions {
   /** The folder for its state, bundles and logs. */
   readonly state: string;
-  /** `HOST:PORT`, where port 0 picks a free one. Default 127.0.0.1:7470. */
+  /** `HOST:PORT`, or `:PORT` for every interface, IPv4 and IPv6. Port 0 picks a free one. Default 127.0.0.1:7470. */
   readonly listen?: string;
+  /** What port 0 picks from, such as '50000-50999'. Default: SHOAL_PORTS, or all. */
+  readonly ports?: string;
   /** The administrator's token. Default: one that is made once and kept in the file `token` of the state folder. */
   readonly token?: string;
   readonly credentials?: Credentials;
@@ -35,7 +38,7 @@ export interface MasterOptions {
   readonly logger?: Logger;
 }
 
-type Optional = 'token' | 'etcd' | 'http';
+type Optional = 'ports' | 'token' | 'etcd' | 'http';
 export type MasterSettings = Required<Omit<MasterOptions, Optional>> & Pick<MasterOptions, Optional>;
 
 export const HIDDEN = '***';
@@ -44,6 +47,7 @@ export const HIDDEN = '***';
 const DEFAULTS = {
   state: undefined,
   listen: `127.0.0.1:${DEFAULT_PORT}`,
+  ports: undefined,
   token: undefined,
   credentials: {},
   etcd: undefined,
@@ -61,7 +65,7 @@ const DEFAULTS = {
 export function resolveMasterOptions(options: MasterOptions): MasterSettings {
   checkOptionNames(options, Object.keys(DEFAULTS));
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
-  const settings: MasterSettings = { ...DEFAULTS, ...given, state: options.state };
+  const settings: MasterSettings = { ...DEFAULTS, ...given, state: options.state, ports: resolvePorts(options.ports) };
   const { state, etcd, token, workerTimeoutMs, offerLifetimeMs, unplaceableMs, keepJobs, keepJobsMs } = settings;
   if (typeof state !== 'string' || state === '') throw invalid('state', 'the path of a folder', state);
   for (const [name, ms] of Object.entries({ workerTimeoutMs, offerLifetimeMs, unplaceableMs })) checkDuration(name, ms);

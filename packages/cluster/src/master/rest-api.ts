@@ -6,7 +6,7 @@ import type { Context } from 'hono';
 import { createApp, type HttpApp, type HttpServer, serveHttp } from '../http-server.ts';
 import { LIMITS } from '../limits.ts';
 import { prometheusText } from '../metrics/prometheus.ts';
-import { parseAddress } from '../protocol/endpoint.ts';
+import { parseListenAddress } from '../protocol/endpoint.ts';
 import { newJobId } from '../protocol/job-id.ts';
 import type { Method } from '../protocol/schemas.ts';
 import { admitCall, answerCall, type Caller } from './calls.ts';
@@ -35,7 +35,7 @@ export async function serveRest(
   principals: Principals,
   currentTerm: () => Term | undefined,
 ): Promise<HttpServer> {
-  const address = parseAddress(listen);
+  const address = parseListenAddress(listen);
   const needsTls = cert !== undefined || key !== undefined || !isLoopback(address.host);
   if (needsTls && !(cert && key)) {
     throw new ShoalError('INVALID_ARGUMENT', `the REST API at ${listen} needs a certificate and its key, or loopback`);

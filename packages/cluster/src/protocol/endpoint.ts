@@ -38,6 +38,11 @@ export function parseAddress(text: string): TcpAddress {
   return { host: match[1] ?? match[2], port, secure: true };
 }
 
+/** As `parseAddress`, and `:PORT` gives the host '', which is every interface. */
+export function parseListenAddress(text: string): TcpAddress {
+  return /^:\d+$/.test(text) ? { ...parseAddress(`any${text}`), host: '' } : parseAddress(text);
+}
+
 export function parseToken(token: string): Credential {
   const text = token.trim();
   const colon = text.indexOf(':');

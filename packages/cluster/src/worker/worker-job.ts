@@ -11,6 +11,8 @@ import { DRIVER_SOURCE } from '../protocol/views.ts';
 /** What a job needs of its worker. */
 export interface WorkerContext {
   readonly site: { readonly host: string; readonly location: string; readonly machine: string };
+  /** In place of the job's own, since the firewall is this host's. */
+  readonly ports?: string;
   readonly masters: Pick<DriverBoot['supervisor'], 'addresses' | 'giveUpAfterMs'>;
   /** The master's host, as this worker reaches it. */
   masterHost(): string;
@@ -117,11 +119,13 @@ export class WorkerJob {
     if ('driver' in wanted) {
       const { keeperToken: token, ...given } = wanted.driver;
       const supervisor = { ...worker.masters, token, identity: JOB_IDENTITY + jobId };
-      const boot = { ...given, supervisor, moduleUrl: pathToFileURL(code).href, bundled: true };
+      const options = { ...given.options, ports: worker.ports };
+      const boot = { ...given, options, supervisor, moduleUrl: pathToFileURL(code).href, bundled: true };
       const driver = startDriverProcess(boot, (text) => worker.output(DRIVER_SOURCE, text), { cwd: folder, env });
       this.agent.adoptDriver(id, driver);
     } else {
-      const boot = { ...wanted.boot, ...worker.site, needsPort: true, id };
+      const ports = worker.ports ?? wanted.boot.ports;
+      const boot = { ...wanted.boot, ...worker.site, ports, needsPort: true, id };
       this.agent.start(boot, { isolation: wanted.isolation, memoryMb: wanted.heapMb, cwd: folder, env });
     }
   }

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { checkDuration, deferred, messageOf, normalizeLocation, type ShoalError } from '@shoal/base';
 import { BundleStore, prepareRoot, sweepWorkFolders } from '@shoal/bundle';
 import type { Logger } from '@shoal/driver';
-import { describeAddress } from '@shoal/wire';
+import { describeAddress, resolvePorts } from '@shoal/wire';
 import { type Endpoint, type EndpointOptions, findEndpoint } from '../protocol/endpoint.ts';
 import { DEFAULT_MASTER_TIMEOUT_MS, type MasterAddresses, MasterLink } from '../protocol/master-link.ts';
 import type { ProcessKey, StartOrder, ToWorker } from '../protocol/messages.ts';
@@ -29,6 +29,8 @@ export interface WorkerOptions extends EndpointOptions {
   readonly location?: string;
   /** What `hosts` in a request matches. Default: the host name. */
   readonly host?: string;
+  /** The ports that other hosts can dial here, such as '50000-50999'. Default: SHOAL_PORTS, or each job's own. */
+  readonly ports?: string;
   /** For cached bundles and jobs' work folders. Default: one under the temporary folder. */
   readonly directory?: string;
   /** Where a job's processes work, given the folder of its bundle. Default: an empty folder of the job's own. */
@@ -53,6 +55,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
   const { host = hostname(), masterTimeoutMs = DEFAULT_MASTER_TIMEOUT_MS } = options;
   checkDuration('masterTimeoutMs', masterTimeoutMs);
   const endpoint = findEndpoint(options);
+  const ports = resolvePorts(options.ports);
   const measured = measureCapacity();
   const spec = {
     id: `${host.replace(/\W+/g, '-').replace(/^-/, '').slice(0, 64) || 'worker'}-${randomBytes(4).toString('hex')}`,
@@ -63,12 +66,12 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
   const root = resolve(await prepareRoot(options.directory));
   const bundles = await BundleStore.open(join(root, 'bundles'));
   const folder = join(root, 'work', spec.id);
-  const worker = new RunningWorker(spec, { ...options, endpoint, masterTimeoutMs, bundles, folder });
+  const worker = new RunningWorker(spec, { ...options, endpoint, ports, masterTimeoutMs, bundles, folder });
   await Promise.race([worker.registered.promise, worker.ended]);
   return { ...spec, ended: worker.ended, stop: ({ graceMs = 0 } = {}) => worker.stop(graceMs) };
 }
 
-interface WorkerConfig extends Pick<WorkerOptions, 'workingFolder' | 'logger'> {
+interface WorkerConfig extends Pick<WorkerOptions, 'ports' | 'workingFolder' | 'logger'> {
   readonly endpoint: Endpoint;
   readonly masterTimeoutMs: number;
   readonly bundles: BundleStore;
@@ -161,6 +164,7 @@ class RunningWorker {
       new WorkerJob(bundle, join(folder, jobId), {
         site: { host, location, machine },
         masters: { addresses: endpoint.addresses, giveUpAfterMs: masterTimeoutMs },
+        ports: this.config.ports,
         masterHost: () => this.masterHost,
         workingFolder: this.config.workingFolder,
         unpack: (id) => bundles.unpack(id, () => this.link.call('getBundle', { id })),

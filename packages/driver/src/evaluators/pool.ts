@@ -74,6 +74,7 @@ export class EvaluatorPool implements EvaluatorOwner {
     const boot: JobBoot = {
       token,
       driver: isolation === 'inline' ? wanted : await this.listen(wanted, token),
+      ports: this.settings.ports,
       attempt: credentials?.attempt,
       tuning,
       livenessTimeoutMs,
@@ -150,7 +151,7 @@ export class EvaluatorPool implements EvaluatorOwner {
 
   private async listen(wanted: TcpAddress, token: string): Promise<TcpAddress> {
     const accept = (link: Link): void => this.accept(link);
-    const listener = await listen(wanted, token, accept);
+    const listener = await listen(wanted, token, accept, { ports: this.settings.ports });
     this.listeners.push(listener);
     const socket = socketBeside(listener.address, token);
     if (socket) this.listeners.push(await listen(socket, token, accept));

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Deferred, deferred, Watchdog } from '@shoal/base';
-import { ClusterClient, DEFAULT_PORT } from '@shoal/cluster';
+import { ClusterClient } from '@shoal/cluster';
 import { decode, encode } from '@shoal/codec';
 import { DEFAULT_GRACE_MS } from '@shoal/task';
 import { listen } from '@shoal/wire';
 import { engineError } from '../engine.ts';
 import { startHead } from '../head.ts';
-import { COMMAND_IDENTITY, CONTROL_PORT, exitOnOomKill, includedFolder, readBoot } from './pod.ts';
+import { COMMAND_IDENTITY, exitOnOomKill, headPorts, includedFolder, readBoot } from './pod.ts';
 
 /** A new Pod may need a new node and the image. */
 const REPLACEMENT_MS = 300_000;
@@ -18,12 +18,12 @@ const LINGER_MS = 1000;
 export async function runHeadPod(stop: AbortSignal): Promise<void> {
   const stopped = once(stop, 'abort');
   const boot = readBoot();
-  const { name, token, orphanTimeoutMs } = boot;
+  const { name, token, ports, orphanTimeoutMs } = boot;
+  const { master, control } = headPorts(ports);
   exitOnOomKill();
   stop.throwIfAborted();
-  const everywhere = process.env.POD_IP?.includes(':') ? '[::]' : '0.0.0.0';
   const head = await startHead({
-    ...{ name, token, listen: `${everywhere}:${DEFAULT_PORT}`, state: '/tmp/shoal-state' },
+    ...{ name, token, port: master, ports, state: '/tmp/shoal-state' },
     replacementMs: REPLACEMENT_MS,
     workingFolder: includedFolder(boot),
   });
@@ -38,7 +38,7 @@ export async function runHeadPod(stop: AbortSignal): Promise<void> {
     locations.set(node, location);
     return location;
   };
-  await listen({ host: '', port: CONTROL_PORT, secure: true }, token, (link, identity) => {
+  await listen({ host: '', port: control, secure: true }, token, (link, identity) => {
     const fromCommand = (bytes: Uint8Array): void => {
       watchdog.feed();
       for (const [node, location] of decode(bytes) as [string, string][]) locationOf(node).resolve(location);

@@ -14,7 +14,7 @@ import {
   workerSet,
 } from './manifests.ts';
 import { NodeLocations } from './node-locations.ts';
-import type { PodBoot } from './pod.ts';
+import { type HeadPorts, headPorts, type PodBoot } from './pod.ts';
 import { isHead, type Pod, type Problem, problemOfEvent, problemOfPod, type WarningEvent } from './problems.ts';
 import { Tunnel } from './tunnel.ts';
 
@@ -26,6 +26,7 @@ export class Kubernetes implements Engine {
   readonly startTimeoutMs = 600_000;
   private readonly reported = new Set<string>();
   private readonly explained = deferred();
+  private readonly headPorts: HeadPorts;
   private removal: string[] | undefined;
 
   constructor(
@@ -33,6 +34,7 @@ export class Kubernetes implements Engine {
     private readonly run: RunContext,
   ) {
     this.workers = options.nodes ?? 1;
+    this.headPorts = headPorts(options.ports);
   }
 
   async describe(): Promise<string> {
@@ -49,7 +51,7 @@ export class Kubernetes implements Engine {
   async start(): Promise<string> {
     const { run, options } = this;
     const { name, token, signal } = run;
-    const { orphanTimeoutMs = DEFAULT_ORPHAN_MS } = options;
+    const { ports, orphanTimeoutMs = DEFAULT_ORPHAN_MS } = options;
     const [kubectl, archive, template] = await Promise.all([
       Kubectl.open(run, options),
       packRuntime(),
@@ -70,10 +72,12 @@ export class Kubernetes implements Engine {
       throw error;
     });
     this.removal = removal;
-    const boot = Buffer.from(JSON.stringify({ name, token, cwd: process.cwd(), orphanTimeoutMs } satisfies PodBoot));
+    const boot = Buffer.from(
+      JSON.stringify({ name, token, cwd: process.cwd(), ports, orphanTimeoutMs } satisfies PodBoot),
+    );
     await kubectl.create(secret(name, uid, { boot: boot.toString('base64'), archive: archive.toString('base64') }));
 
-    const tunnel = new Tunnel(run, kubectl);
+    const tunnel = new Tunnel(run, kubectl, this.headPorts);
     const { metadata, status } = await interruptible(this.watch(kubectl, tunnel), { signal }, () => '');
     tunnel.keepOpen(metadata.name, orphanTimeoutMs).catch((error) => run.fail(error));
     const worker = await this.patch(workerPod(name, options, status.podIP as string));

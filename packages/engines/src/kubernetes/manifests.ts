@@ -36,9 +36,8 @@ export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 const LONGEST_OWN_GRACE_MS = 600_000;
 
 export function headPod(name: string, options: KubernetesOptions): PodTemplate {
-  const env = [{ name: 'POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } }];
   const { driverCpus: cpus, driverMemoryMb: memoryMb, image, graceMs } = options;
-  const { metadata, spec } = pod(name, 'head', { cpus, memoryMb, image, graceMs }, env);
+  const { metadata, spec } = pod(name, 'head', { cpus, memoryMb, image, graceMs }, []);
   // The job cannot outlive this Pod, so an autoscaler should not move it.
   const annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false' };
   return { metadata: { ...metadata, annotations }, spec: { ...spec, restartPolicy: 'Never' } };

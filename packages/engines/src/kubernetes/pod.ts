@@ -1,11 +1,12 @@
 /** What the head's Pod and the workers' have in common. */
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { invalid } from '@shoal/base';
 import { SECRET_FOLDER } from '@shoal/bundle/runtime';
+import { DEFAULT_PORT } from '@shoal/cluster';
 import { BUNDLE_LAYOUT } from '@shoal/task';
+import { parsePortRange } from '@shoal/wire';
 
-/** The head's second port, where the command shows that it lives and workers learn their locations. */
-export const CONTROL_PORT = 7471;
 export const COMMAND_IDENTITY = 'command';
 
 export interface PodBoot {
@@ -14,6 +15,22 @@ export interface PodBoot {
   /** The command's. */
   readonly cwd: string;
   readonly orphanTimeoutMs: number;
+  readonly ports?: string;
+}
+
+export interface HeadPorts {
+  readonly master: number;
+  /** Where the command shows that it lives and workers learn their locations. */
+  readonly control: number;
+}
+
+/** The head has its Pod to itself, so it can take the start of the range. */
+export function headPorts(ports: string | undefined): HeadPorts {
+  if (ports === undefined) return { master: DEFAULT_PORT, control: DEFAULT_PORT + 1 };
+  const { first, last } = parsePortRange(ports);
+  // The third is the driver's.
+  if (last < first + 2) throw invalid('--ports', 'at least three ports on Kubernetes', ports);
+  return { master: first, control: first + 1 };
 }
 
 const OOM_COUNTERS = '/sys/fs/cgroup/memory/memory.oom_control';

@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deferred, messageOf, Watchdog } from '@shoal/base';
-import { DEFAULT_PORT } from '@shoal/cluster';
 import { encode } from '@shoal/codec';
 import { onLines } from '@shoal/host';
 import { dial, type Link } from '@shoal/wire';
 import { engineError, type RunContext } from '../engine.ts';
 import { isRefusal, type Kubectl } from './kubectl.ts';
-import { COMMAND_IDENTITY, CONTROL_PORT } from './pod.ts';
+import { COMMAND_IDENTITY, type HeadPorts } from './pod.ts';
 
 const BEAT_MS = 1000;
 const SILENCE_MS = 15_000;
@@ -24,6 +23,7 @@ export class Tunnel {
   constructor(
     private readonly run: RunContext,
     private readonly kubectl: Kubectl,
+    private readonly head: HeadPorts,
   ) {}
 
   /** For the head to tell the workers on that node. */
@@ -37,7 +37,7 @@ export class Tunnel {
     let lastReplyAt = performance.now();
     const onReply = (): void => {
       lastReplyAt = performance.now();
-      this.opening.resolve(`127.0.0.1:${this.ports.get(DEFAULT_PORT)}`);
+      this.opening.resolve(`127.0.0.1:${this.ports.get(this.head.master)}`);
     };
     while (!this.run.signal.aborted) {
       const failure = await this.forward(pod, onReply).catch((error) => error);
@@ -51,20 +51,21 @@ export class Tunnel {
 
   private async forward(pod: string, onReply: () => void): Promise<void> {
     const { tools, token } = this.run;
-    const pairs = [DEFAULT_PORT, CONTROL_PORT].map((port) => `${this.ports.get(port) ?? ''}:${port}`);
+    const { master, control } = this.head;
+    const pairs = [master, control].map((port) => `${this.ports.get(port) ?? ''}:${port}`);
     const { child, ended } = tools.start(this.kubectl.command('port-forward', '--address=127.0.0.1', pod, ...pairs));
     const listening = deferred();
     onLines(child.stdout, (line) => {
       const [, local, remote] = /^Forwarding from 127\.0\.0\.1:(\d+) -> (\d+)/.exec(line) ?? [];
       if (local) this.ports.set(Number(remote), local);
-      if (Number(remote) === CONTROL_PORT) listening.resolve();
+      if (Number(remote) === control) listening.resolve();
     });
     const silent = deferred<never>();
     const watchdog = new Watchdog(SILENCE_MS, () => silent.reject(new Error('it does not answer')));
     const beats = setInterval(() => this.link?.send([encode([])]), BEAT_MS);
     const holdControlLink = async (): Promise<void> => {
       await listening.promise;
-      const address = { host: '127.0.0.1', port: Number(this.ports.get(CONTROL_PORT)), secure: true };
+      const address = { host: '127.0.0.1', port: Number(this.ports.get(control)), secure: true };
       const link = await dial(address, token, { identity: COMMAND_IDENTITY });
       this.link = link;
       link.send([encode([...this.locations])]);

@@ -11,6 +11,8 @@ import { serveAsWorker } from '../engine-worker.ts';
 export interface SlurmBoot {
   readonly token: string;
   readonly port: number;
+  /** For evaluators to listen on. */
+  readonly ports?: string;
   /** The user's choice. */
   readonly address?: string;
   /** All the addresses of the master's host. */
@@ -26,7 +28,7 @@ export async function runSlurmWorker(stop: AbortController): Promise<void> {
   const master = await findMaster(boot, stop.signal);
   const cwd = process.cwd();
   await serveAsWorker(
-    { ...describeNode(process.env), master, token: boot.token, workingFolder: () => cwd },
+    { ...describeNode(process.env), master, token: boot.token, ports: boot.ports, workingFolder: () => cwd },
     stop.signal,
   );
 }

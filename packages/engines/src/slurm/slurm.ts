@@ -44,13 +44,15 @@ export class Slurm implements Engine {
   async start(): Promise<string> {
     const { run, options } = this;
     const { name, token, tools, signal } = run;
+    const { address, ports } = options;
     const cwd = process.cwd();
     this.folder = await mkdtemp(join(tmpdir(), `${name}-`));
     tools.registerCleanup({ command: this.cancel, removeFolder: this.folder });
     this.head = await startHead({
       name,
       token,
-      listen: '0.0.0.0:0',
+      port: 0,
+      ports,
       state: this.folder,
       replacementMs: REPLACEMENT_MS,
       workingFolder: () => cwd,
@@ -60,7 +62,7 @@ export class Slurm implements Engine {
 
     this.srun = tools.start(this.command);
     const { child, ended } = this.srun;
-    const boot: SlurmBoot = { token, port: this.head.port, address: options.address, hosts: externalHosts() };
+    const boot: SlurmBoot = { token, port: this.head.port, ports, address, hosts: externalHosts() };
     // Unlike arguments and the environment, stdin is neither shown to other users nor stored by Slurm.
     child.stdin.write(`${JSON.stringify(boot)}\n`);
     let reason = 'it gave no reason';

@@ -1,9 +1,9 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import type { JobBoot } from '@shoal/task';
-import { awaitGreeting, dismiss, listen, Session } from '@shoal/wire';
+import { awaitGreeting, dismiss, type Link, listen, Session } from '@shoal/wire';
 import type { FromAgent, FromLinkThread, ToAgent, ToLinkThread } from '../agent-protocol.ts';
 
-const { token, driver, livenessTimeoutMs } = workerData as JobBoot;
+const { token, driver, ports, livenessTimeoutMs } = workerData as JobBoot;
 const port = parentPort as MessagePort;
 const sessions = new Map<string, Session<FromAgent, ToAgent>>();
 const watched = new WeakSet<object>();
@@ -27,7 +27,7 @@ port.on('message', (command: ToLinkThread) => {
   sessions.set(agent, session);
 });
 
-const listener = await listen({ ...driver, port: 0 }, token, (link) => {
+function accept(link: Link): void {
   awaitGreeting(link, ({ id: agent }) => {
     const session = sessions.get(agent);
     if (!session) return dismiss(link, 'the driver has given this host up');
@@ -35,5 +35,7 @@ const listener = await listen({ ...driver, port: 0 }, token, (link) => {
     watched.add(session);
     session.attach(link);
   });
-});
+}
+
+const listener = await listen({ ...driver, port: 0 }, token, accept, { ports });
 tell({ type: 'listening', port: listener.address.port });

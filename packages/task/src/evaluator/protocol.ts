@@ -9,6 +9,8 @@ import type { Tuning } from '../tuning.ts';
 export interface JobBoot {
   readonly token: string;
   readonly driver: TcpAddress;
+  /** The range of ports that other hosts can dial. Default: all. */
+  readonly ports?: string;
   /** That of the driver, in a job whose driver may be restarted. */
   readonly attempt?: number;
   readonly tuning: Tuning;

@@ -32,6 +32,7 @@ export async function serveDriver(
     evaluatorId: id,
     machine,
     needsPort: boot.needsPort,
+    ports: boot.ports,
     token,
     driver,
     thread,

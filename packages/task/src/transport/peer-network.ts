@@ -27,6 +27,7 @@ export interface PeerNetworkOptions {
   readonly evaluatorId: string;
   readonly machine: string;
   readonly needsPort?: boolean;
+  readonly ports?: string;
   readonly token: string;
   readonly sink: FrameSink;
   readonly tuning: Tuning;
@@ -92,7 +93,10 @@ export class PeerNetwork implements Network {
   private async accept<A extends TcpAddress | { path: string }>(address: A, sameHost: boolean): Promise<A> {
     const onLink = (link: Link): void =>
       awaitGreeting<PeerGreeting>(link, (greeting) => this.addLink(greeting.id, sameHost).accepted(link, greeting));
-    const listener = await listen(address, this.options.token, onLink);
+    const { evaluatorId, token, ports } = this.options;
+    // This port may have been that of another evaluator, or of an earlier driver, whose diallers hold the same token.
+    const tokenFor = (identity: string): string | undefined => (identity === evaluatorId ? token : undefined);
+    const listener = await listen(address, tokenFor, onLink, { ports });
     this.listeners.push(listener);
     return listener.address;
   }
@@ -106,7 +110,7 @@ export class PeerNetwork implements Network {
     const peer = this.addLink(evaluatorId, sameHost);
     const cancel = new AbortController();
     this.dialling.set(evaluatorId, cancel);
-    dial(target, token, { connectTimeoutMs, signal: cancel.signal })
+    dial(target, token, { connectTimeoutMs, identity: evaluatorId, signal: cancel.signal })
       .then((link) => {
         const ringBytes = sameHost && tuning.sharedMemory ? nextRingBytes(this.sharingPeers()) : undefined;
         peer.dialled(link, this.options.evaluatorId, ringBytes);
