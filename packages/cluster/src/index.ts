@@ -1,5 +1,6 @@
 export type { Bundle } from '@shoal/bundle';
 export type { BundleOptions } from '@shoal/bundle/job';
+export type { JobSnapshot, JobState } from '@shoal/driver/status';
 export { bundleJob, startMaster, startWorker } from './api.ts';
 export { type ClientOptions, ClusterClient, type SubmitOptions } from './client/client.ts';
 export type { ClusterOptions } from './client/cluster-options.ts';
@@ -12,14 +13,15 @@ export type { Point, Series, Tier } from './metrics/history.ts';
 export { ADMIN, DEFAULT_PORT, isSameSecret } from './protocol/endpoint.ts';
 export { check, SETTINGS } from './protocol/schemas.ts';
 export {
+  type ClusterOverview,
   DRIVER_SOURCE,
   type JobDetail,
   type JobEnd,
   type JobSettings,
-  type JobState,
   type JobSummary,
   type LogLine,
   type LogPage,
+  type LostWorker,
   MASTER_SOURCE,
   type MasterSummary,
   type Role,

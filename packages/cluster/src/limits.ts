@@ -15,7 +15,9 @@ export const LIMITS = {
   evaluatorsPerJob: 2 ** 16,
   /** As JSON. A job's error has the same limit. */
   resultBytes: 32 * 2 ** 20,
-  /** The records and results of all ended jobs. Past this, the oldest are forgotten early. */
+  /** What is kept of an ended job's last status. */
+  statusBytes: 64 * 2 ** 10,
+  /** The records, results and statuses of all ended jobs. Past this, the oldest are forgotten early. */
   keptResultBytes: 64 * 2 ** 20,
   /** With etcd, the bundles of all live jobs. */
   sharedBundleBytes: 96 * 2 ** 20,

@@ -13,5 +13,6 @@ export { runToEnd, type Watchers } from './run.ts';
 export { hosts } from './runtimes/hosts.ts';
 export { local } from './runtimes/local.ts';
 export type * from './runtimes/runtime.ts';
+export { describeFailure } from './status/failure.ts';
 export { counted } from './status/wording.ts';
 export type * from './types.ts';

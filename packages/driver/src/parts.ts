@@ -32,8 +32,10 @@ export function createParts(settings: Settings, onFailure: (error: unknown) => v
     waits: (task, report) => stalls.report(task.id, report),
   });
   const pool: EvaluatorPool = new EvaluatorPool(settings, lifecycle, events, tasks, {
-    connected: (evaluator) => status.observe(evaluator),
+    connected: (evaluator) => status.evaluatorConnected(evaluator),
     reported: (evaluator, report) => status.hear(evaluator, report),
+    ended: (evaluator) => status.evaluatorEnded(evaluator),
+    closed: () => status.close(),
   });
   const stalls = new StallWatch(settings, lifecycle, registry, tasks, pool);
   const status = new StatusBoard(settings, lifecycle, registry, pool, stalls);
@@ -41,7 +43,7 @@ export function createParts(settings: Settings, onFailure: (error: unknown) => v
   const close = (reason: string): Promise<void> => {
     lifecycle.state = 'closed';
     stalls.stop();
-    closing ??= pool.close(reason).finally(() => status.close());
+    closing ??= pool.close(reason).finally(() => status.trace?.close());
     return closing;
   };
   return { settings, lifecycle, events, registry, tasks, pool, status, close };

@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import {
   counted,
-  describeHoldUp,
+  describeHoldUps,
   describeTraffic,
   describeWork,
   formatDuration,
@@ -13,7 +13,15 @@ import {
 const BAR_CELLS = 8;
 const MAX_NAME_LENGTH = 24;
 const MAX_ROWS = 12;
-const COLOURS = { filling: 'yellow', starting: 'yellow', running: 'green', broken: 'red', finished: 'gray' } as const;
+const MAX_HOLD_UPS = 3;
+const COLOURS = {
+  filling: 'yellow',
+  starting: 'yellow',
+  running: 'green',
+  broken: 'red',
+  finished: 'gray',
+  stopped: 'gray',
+} as const;
 
 type Span = readonly [text: string, style?: Parameters<typeof styleText>[0]];
 
@@ -46,13 +54,13 @@ export function liveView(status: JobStatus, { columns, rows, colour }: Viewport)
 function linesOf(group: GroupStatus, name: string): Span[][] {
   const { state, filled, size, wait } = group;
   const full = Math.floor((BAR_CELLS * filled) / size);
-  const holdUp = oneLine(describeHoldUp(group));
   const line: Span[] = [
     [`  ${name}  `],
     [`${'■'.repeat(full)}${'·'.repeat(BAR_CELLS - full)} ${state.padEnd(8)} `, COLOURS[state]],
     [describeTraffic(group)],
   ];
-  return holdUp ? [line, [[`    ${holdUp}`, wait?.stalled ? 'red' : 'yellow']]] : [line];
+  const style = wait?.stalled ? 'red' : 'yellow';
+  return [line, ...describeHoldUps(group, MAX_HOLD_UPS).map((text): Span[] => [[`    ${oneLine(text)}`, style]])];
 }
 
 function paint(spans: readonly Span[], width: number, colour: boolean): string {

@@ -1,10 +1,11 @@
 import {
   counted,
-  describeHoldUp,
+  describeHoldUps,
   describeTraffic,
   describeWork,
   formatDuration,
   type GroupStatus,
+  hasEnded,
   type JobStatus,
 } from '@shoal/driver/status';
 import { oneLine } from './live-view.ts';
@@ -16,6 +17,7 @@ const IMMEDIATE_LINES = 8;
 const FIRST_PAUSE_MS = 2000;
 const LONGEST_PAUSE_MS = 60_000;
 const MAX_GROUPS = 4;
+const MAX_HOLD_UPS = 2;
 
 /** Picks the few statuses that are worth a line in a log: the first changes, and then one ever less often. */
 export class ProgressLines {
@@ -26,7 +28,7 @@ export class ProgressLines {
 
   lineFor(status: JobStatus, now: number): string | undefined {
     if (status.elapsedMs < SILENT_MS) return undefined;
-    const active = status.groups.filter(({ state, filled }) => state !== 'finished' && filled > 0);
+    const active = status.groups.filter((group) => !hasEnded(group) && group.filled > 0);
     // 'starting' is brief, so only the change to 'running' gets a line.
     const states = active
       .filter(({ state }) => state !== 'starting')
@@ -47,7 +49,7 @@ export class ProgressLines {
 
 function describeGroup(group: GroupStatus): string {
   const { name, filled, size, state } = group;
-  return [`${name} ${filled}/${size} ${state}`, describeTraffic(group), describeHoldUp(group)]
+  return [`${name} ${filled}/${size} ${state}`, describeTraffic(group), ...describeHoldUps(group, MAX_HOLD_UPS)]
     .filter(Boolean)
     .join(', ');
 }

@@ -10,8 +10,10 @@ function statusWith(groups: Partial<GroupStatus>[]): JobStatus {
   return {
     ...TRAFFIC,
     elapsedMs: 75_000,
-    evaluators: { ready: 6, starting: 0 },
-    tasks: { running: 6, completed: 0, failed: 1 },
+    final: false,
+    evaluators: { ready: 6, starting: 0, peak: 6 },
+    tasks: { running: 6, completed: 0, failed: 1, stopped: 0 },
+    losses: [],
     hosts: [],
     groups: groups.map((group, id) => ({ ...usual, id, ...group })),
     moreGroups: 0,
@@ -20,7 +22,8 @@ function statusWith(groups: Partial<GroupStatus>[]): JobStatus {
 }
 
 test('the live view says what each group does and what holds it up', () => {
-  const wait = { ms: 12_000, stalled: true, text: 'for Group1 to start', waiting: [], blockers: [] };
+  const place = { who: 'a and b', ms: 12_000, text: 'for Group1 to start' };
+  const wait = { ...place, stalled: true, waiting: [], blockers: [], places: [place] };
   const status = statusWith([
     { name: 'Group1', state: 'filling', filled: 2, rounds: 0, bytes: 0, wait },
     { name: 'a\nb\x1b', straggler: 'slow\r' },

@@ -12,7 +12,7 @@ import {
 import type { Bundle } from '@shoal/bundle';
 import type { BundleOptions } from '@shoal/bundle/job';
 import type { Logger } from '@shoal/driver';
-import type { JobStatus } from '@shoal/driver/status';
+import type { JobSnapshot, JobStatus } from '@shoal/driver/status';
 import { reviveError } from '@shoal/wire';
 import type { Series, Tier } from '../metrics/history.ts';
 import { type Endpoint, type EndpointOptions, findEndpoint } from '../protocol/endpoint.ts';
@@ -21,6 +21,7 @@ import { DEFAULT_MASTER_TIMEOUT_MS, MasterLink } from '../protocol/master-link.t
 import type { Answer } from '../protocol/messages.ts';
 import type { Method, Params } from '../protocol/schemas.ts';
 import type {
+  ClusterOverview,
   JobDetail,
   JobEnd,
   JobSettings,
@@ -110,9 +111,23 @@ export class ClusterClient implements Disposable {
     return this.#call('job', { job });
   }
 
-  /** What a live job is doing. Its driver reports only while it is asked, so the first answer is undefined. */
-  progress(job: string): Promise<JobStatus | undefined> {
-    return this.#call('progress', { job });
+  /**
+   * Where a job stands or, once it has ended, its final figures and the start of its result or error. A live job's
+   * driver reports only while it is asked, so the first answer has no `status`.
+   */
+  snapshot(job: string): Promise<JobSnapshot> {
+    return this.#call('snapshot', { job });
+  }
+
+  /** The `status` of a live job's snapshot. */
+  async progress(job: string): Promise<JobStatus | undefined> {
+    const { endedAt, status } = await this.snapshot(job);
+    return endedAt === undefined ? status : undefined;
+  }
+
+  /** The workers, those that were lost lately, and the jobs, all at one moment. */
+  overview(): Promise<ClusterOverview> {
+    return this.#call('overview', {});
   }
 
   /** Live and ended, oldest first. */

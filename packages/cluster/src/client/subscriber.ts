@@ -123,6 +123,9 @@ export class Subscriber implements Provider {
   }
 
   async close(): Promise<void> {
+    const status = this.feed.latest;
+    // A call, so that it is repeated on a new link, ahead of the one below.
+    if (status && !this.endError) this.link.call('publish', { status }).catch(() => {});
     // A master that never hears this takes the driver for dead, so one that is away is worth waiting for.
     if (!this.endError)
       await waitAtMost(Math.max(this.masterTimeoutMs, LOG_END_TIMEOUT_MS), this.link.call('unsubscribe', {}));

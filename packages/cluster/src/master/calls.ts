@@ -6,7 +6,7 @@ import type { Role } from '../protocol/views.ts';
 import { AttachedJob } from './jobs/attached-job.ts';
 import { refusalOf } from './jobs/live-job.ts';
 import type { Principal } from './principals.ts';
-import { describeJob, summarizeJob, summarizeMaster } from './summaries.ts';
+import { describeJob, snapshotOf, summarizeCluster, summarizeJob, summarizeMaster } from './summaries.ts';
 import type { Term } from './term.ts';
 
 /** One link or one REST request. */
@@ -32,6 +32,7 @@ const USER_CALLS: Handlers<Exclude<Method, WorkerMethod | DriverMethod>> = {
   master: ({ term }) => summarizeMaster(term),
   workers: ({ term }) => term.workers.list(),
   jobs: ({ term }) => Array.from(term.jobs.records.values(), (record) => summarizeJob(term, record)),
+  overview: ({ term, principal }) => summarizeCluster(term, principal),
   metrics({ term }, { tier, prefix }) {
     term.sample();
     return term.history.query(Date.now(), tier, { prefix });
@@ -41,7 +42,7 @@ const USER_CALLS: Handlers<Exclude<Method, WorkerMethod | DriverMethod>> = {
   submit: async ({ term, principal }, { id, settings }) =>
     summarizeJob(term, await term.jobs.add(id, principal.name, settings)),
   job: ({ term, principal }, { job }) => describeJob(term, term.jobs.find(job, principal)),
-  progress: ({ term: { jobs }, principal }, { job }) => jobs.live.get(jobs.find(job, principal).id)?.status.read(),
+  snapshot: ({ term, principal }, { job }) => snapshotOf(term, term.jobs.find(job, principal)),
   async wait({ term, principal, signal }, { job }) {
     const record = term.jobs.find(job, principal);
     await term.jobs.ended(record.id, signal);
@@ -136,7 +137,7 @@ const DRIVER_CALLS: Handlers<DriverMethod> = {
   stop: (caller, { evaluatorId }) => void jobOf(caller).evaluators.kill(evaluatorId),
   acknowledge: (caller, { evaluatorId }) => void jobOf(caller).acknowledge(evaluatorId),
   offers: (caller, command) => void jobOf(caller).evaluators.offers(command),
-  publish: (caller, { status }) => void jobOf(caller).watcher?.(status),
+  publish: (caller, { status }) => void jobOf(caller).publish(status),
   unsubscribe: (caller) => void jobOf(caller).unsubscribe(),
 };
 

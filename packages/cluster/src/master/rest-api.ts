@@ -87,6 +87,7 @@ function restApp(principals: Principals, currentTerm: () => Term | undefined): H
     call(c, 'submit', { id: newJobId(), settings: await readJson(c.env.incoming) }, 201),
   );
   app.get('/v1/jobs/:job', (c) => call(c, 'job', c.req.param()));
+  app.get('/v1/jobs/:job/snapshot', (c) => call(c, 'snapshot', c.req.param()));
   app.delete('/v1/jobs/:job', (c) => call(c, 'kill', c.req.param()));
   app.post('/v1/jobs/:job/restart', (c) => call(c, 'restart', { ...c.req.param(), id: newJobId() }, 201));
   app.get('/v1/jobs/:job/result', async (c) => {

@@ -1,10 +1,14 @@
+import { describeFailure } from '@shoal/driver';
+import { finalSnapshot, JOB_STATES, type JobSnapshot } from '@shoal/driver/status';
+import { reviveError } from '@shoal/wire';
 import type { Labels, Sample } from '../metrics/sample.ts';
-import { JOB_STATES, type JobDetail, type JobSummary, type MasterSummary } from '../protocol/views.ts';
+import type { ClusterOverview, JobDetail, JobSummary, MasterSummary } from '../protocol/views.ts';
 import { type Resources, total } from '../scheduling/resources.ts';
 import type { MasterContext } from './context.ts';
-import type { JobRecord, JobServices } from './jobs/job-record.ts';
-import type { JobTable } from './jobs/job-table.ts';
+import type { Ending, JobRecord, JobServices } from './jobs/job-record.ts';
+import { type JobTable, mayControl } from './jobs/job-table.ts';
 import { describeSettings, HIDDEN } from './options.ts';
+import type { Principal } from './principals.ts';
 
 /** The parts of a term that are summarized. */
 interface ClusterState extends Pick<JobServices, 'allocator' | 'processes' | 'workers'> {
@@ -17,8 +21,27 @@ export function summarizeJob({ jobs, processes }: ClusterState, record: JobRecor
   const { id, principal, state, submittedAt, endedAt, runs, attachment } = record;
   const { name, priority = 0 } = record.settings;
   const usage = total(processes.of(id).map(({ resources }) => resources));
-  const waiting = jobs.live.get(id)?.describeWait();
-  return { id, name, principal, state, attached: !!attachment, priority, submittedAt, endedAt, runs, usage, waiting };
+  const live = jobs.live.get(id);
+  const now = { usage, waiting: live?.describeWait(), stopping: live?.stopping || undefined };
+  return { id, name, principal, state, attached: !!attachment, priority, submittedAt, endedAt, runs, ...now };
+}
+
+export function snapshotOf(cluster: ClusterState, record: JobRecord): JobSnapshot {
+  const { jobs } = cluster;
+  const { id, state, submittedAt: startedAt, endedAt, waiting, stopping } = summarizeJob(cluster, record);
+  if (endedAt === undefined) return { state, startedAt, waiting, stopping, status: jobs.live.get(id)?.status.read() };
+  const error = record.error && describeFailure(reviveError({ ...record.error, encoded: undefined }));
+  const ending = { state: state as Ending['state'], endedAt, json: jobs.resultOf(id), error };
+  return finalSnapshot({ startedAt, status: jobs.lastStatusOf(id) }, ending);
+}
+
+export function summarizeCluster(cluster: ClusterState, caller: Principal): ClusterOverview {
+  const { context, startedAt, workers } = cluster;
+  const jobs = Array.from(cluster.jobs.records.values(), (record) => ({
+    ...summarizeJob(cluster, record),
+    controllable: mayControl(caller, record),
+  }));
+  return { address: context.address, startedAt, workers: workers.list(), lostWorkers: workers.listLost(), jobs };
 }
 
 export function describeJob(cluster: ClusterState, record: JobRecord): JobDetail {

@@ -3,7 +3,7 @@ import type { Logger } from '@shoal/driver';
 import { LIMITS } from '../limits.ts';
 import type { PeerConnection, ToWorker } from '../protocol/messages.ts';
 import type { Params } from '../protocol/schemas.ts';
-import type { WorkerSummary } from '../protocol/views.ts';
+import type { LostWorker, WorkerSummary } from '../protocol/views.ts';
 import type { Allocator } from '../scheduling/allocator.ts';
 import type { WorkerSpec } from '../scheduling/ledger.ts';
 import { describeResources, total } from '../scheduling/resources.ts';
@@ -11,6 +11,8 @@ import type { ProcessTable } from './process-table.ts';
 import type { Records } from './records.ts';
 
 const PREFIX = 'worker/';
+const LOST_KEY = 'lost-workers';
+const KEPT_LOSSES = { count: 20, ms: 86_400_000 };
 /** A live worker dials again at once, so the timeout after a closed link is far shorter than that for silence. */
 const REDIAL_MS = 2000;
 
@@ -105,6 +107,11 @@ export class WorkerRegistry {
     });
   }
 
+  listLost(): LostWorker[] {
+    const kept = this.services.records.get<LostWorker[]>(LOST_KEY) ?? [];
+    return kept.filter(({ id, lostAt }) => !this.workers.has(id) && Date.now() - lostAt < KEPT_LOSSES.ms);
+  }
+
   stop(): void {
     for (const { watchdog } of this.workers.values()) watchdog?.stop();
   }
@@ -113,8 +120,10 @@ export class WorkerRegistry {
     worker.watchdog = new Watchdog(timeoutMs, () => this.lose(worker, reason));
   }
 
-  private lose({ record: { id } }: WorkerEntry, reason: string): void {
+  private lose({ record: { id, host }, leaving }: WorkerEntry, reason: string): void {
     const { records, processes, logger } = this.services;
+    const loss = { id, host, reason, lostAt: Date.now(), processes: processes.on(id).length };
+    if (!leaving) records.put(LOST_KEY, [...this.listLost(), loss].slice(-KEPT_LOSSES.count));
     this.workers.delete(id);
     logger.warn(`worker ${id} has left: ${reason}`);
     processes.lose(id, `was lost with worker ${id}: ${reason}`);

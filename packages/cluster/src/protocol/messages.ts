@@ -3,13 +3,22 @@
  * replaced at any time, so every call is idempotent, and is repeated on the next link if it had no reply.
  */
 import type { DriverBoot, OfferEvent } from '@shoal/driver';
-import type { JobStatus } from '@shoal/driver/status';
+import type { JobSnapshot } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
 import type { DriverMove } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
 import type { Series } from '../metrics/history.ts';
 import type { EvaluatorSetup, Method, Params } from './schemas.ts';
-import type { JobDetail, JobEnd, JobSettings, JobSummary, LogPage, MasterSummary, WorkerSummary } from './views.ts';
+import type {
+  ClusterOverview,
+  JobDetail,
+  JobEnd,
+  JobSettings,
+  JobSummary,
+  LogPage,
+  MasterSummary,
+  WorkerSummary,
+} from './views.ts';
 
 /** The first message of a master on a link. A standby then closes it. */
 export interface MasterGreeting {
@@ -26,12 +35,12 @@ interface Answers {
   master: MasterSummary;
   workers: WorkerSummary[];
   jobs: JobSummary[];
+  overview: ClusterOverview;
   metrics: Series[];
   hasBundle: boolean;
   submit: JobSummary;
   job: JobDetail;
-  /** Undefined for a job that is not live, and until its driver has answered. */
-  progress: JobStatus | undefined;
+  snapshot: JobSnapshot;
   wait: JobEnd;
   kill: JobSummary;
   restart: JobSummary;

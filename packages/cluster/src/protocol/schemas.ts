@@ -92,13 +92,14 @@ const PARAMS = {
   master: nothing,
   workers: nothing,
   jobs: nothing,
+  overview: nothing,
   metrics: z.object({ tier: z.enum(TIERS), prefix: z.string().optional() }),
   hasBundle: z.object({ id: bundle }),
   putBundle: z.object({ id: bundle, bytes: z.instanceof<new () => Uint8Array>(Uint8Array) }),
   /** The caller picks the id, which is what makes this safe to repeat. */
   submit: z.object({ id: jobId, settings: SETTINGS }),
   job: oneJob,
-  progress: oneJob,
+  snapshot: oneJob,
   wait: oneJob,
   kill: oneJob,
   restart: oneJob.extend({ id: jobId }),
@@ -157,7 +158,7 @@ const PARAMS = {
     z.object({ type: z.enum(['subscribe', 'unsubscribe']) }),
     z.object({ type: z.literal('decline'), id, refuseMs: duration.optional() }),
   ]),
-  // The master only passes it on.
+  // The master passes it on unread, until it keeps the job's last.
   publish: z.object({ status: z.looseObject({}) as z.ZodType as z.ZodType<JobStatus> }),
   unsubscribe: nothing,
 };

@@ -1,15 +1,12 @@
 /** What a master tells its clients. Everything here is plain JSON, and times are milliseconds since 1970. */
 
+import type { JobState } from '@shoal/driver/status';
 import type { ErrorRecord } from '@shoal/wire';
 import type { WorkerSpec } from '../scheduling/ledger.ts';
 import type { Resources } from '../scheduling/resources.ts';
 
 export const ROLES = ['admin', 'user', 'worker'] as const;
 export type Role = (typeof ROLES)[number];
-
-export const JOB_STATES = ['queued', 'running', 'succeeded', 'failed', 'killed', 'closed'] as const;
-/** A job is live while it is queued or running. 'closed' is the end of one whose driver is the user's own process. */
-export type JobState = (typeof JOB_STATES)[number];
 
 export interface JobSummary {
   readonly id: string;
@@ -26,6 +23,8 @@ export interface JobSummary {
   readonly usage: Resources;
   /** What it is waiting for, if a request of its is in the queue. */
   readonly waiting?: string;
+  /** It is still live, but has been killed or has its outcome. */
+  readonly stopping?: boolean;
 }
 
 export interface JobSettings {
@@ -73,6 +72,27 @@ export interface WorkerSummary extends WorkerSpec {
   readonly used: Resources;
   readonly processes: number;
   readonly registeredAt: number;
+}
+
+/** A worker that went without being stopped, and has not come back. */
+export interface LostWorker extends Pick<WorkerSpec, 'id' | 'host'> {
+  readonly lostAt: number;
+  readonly reason: string;
+  /** How many drivers and evaluators went with it. */
+  readonly processes: number;
+}
+
+/** A whole cluster at one moment. */
+export interface ClusterOverview {
+  /** Of the master that leads. */
+  readonly address: string;
+  /** When it began to lead. */
+  readonly startedAt: number;
+  readonly workers: readonly WorkerSummary[];
+  /** The latest 20 of the last day, oldest first. */
+  readonly lostWorkers: readonly LostWorker[];
+  /** Oldest first. `controllable` says whether the caller may read, kill and restart it. */
+  readonly jobs: readonly (JobSummary & { readonly controllable: boolean })[];
 }
 
 export interface MasterSummary {

@@ -1,4 +1,4 @@
-import { counted, describeHoldUp, describeTraffic, formatBytes, type GroupStatus } from '@shoal/driver/status';
+import { counted, describeHoldUps, describeTraffic, formatBytes, type GroupStatus } from '@shoal/driver/status';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { GroupDrawing } from './group-drawing.tsx';
@@ -8,7 +8,7 @@ export function GroupCard({ group }: { group: GroupStatus }): JSX.Element {
   const [chosen, choose] = useState<string>();
   const [busiest] = operators.toSorted((left, right) => right.bytes - left.bytes || right.rounds - left.rounds);
   const shown = operators.find((operator) => operator.name === (chosen ?? wait?.operator)) ?? busiest;
-  const holdUp = describeHoldUp(group);
+  const holdUp = describeHoldUps(group, 4).join('\n');
   return (
     <section class="card group">
       <header>

@@ -38,6 +38,12 @@ export interface PoolPersistence {
   ended(evaluator: EvaluatorHandle): void;
 }
 
+type PoolObserver = EvaluatorOwner['observer'] & {
+  ended(evaluator: EvaluatorHandle): void;
+  /** The job's last evaluator has gone, and its provider is still open. */
+  closed(): void;
+};
+
 /** The evaluators of a job: asks the runtime for them, and takes their control links. */
 export class EvaluatorPool implements EvaluatorOwner {
   persistence: PoolPersistence | undefined;
@@ -57,7 +63,7 @@ export class EvaluatorPool implements EvaluatorOwner {
     readonly lifecycle: JobLifecycle,
     readonly events: Events,
     readonly tasks: TaskBoard,
-    readonly observer: EvaluatorOwner['observer'],
+    readonly observer: PoolObserver,
   ) {}
 
   async open(watch: Watch): Promise<void> {
@@ -135,6 +141,7 @@ export class EvaluatorPool implements EvaluatorOwner {
 
   remove(evaluator: EvaluatorHandle): void {
     this.evaluators.delete(evaluator.id);
+    this.observer.ended(evaluator);
     this.lifecycle.workEnded();
     this.persistence?.ended(evaluator);
   }
@@ -144,6 +151,7 @@ export class EvaluatorPool implements EvaluatorOwner {
     this.feed.fail(this.closer.signal.reason);
     const living = this.all().filter(({ alive }) => alive);
     await Promise.all(this.all().map((evaluator) => evaluator.shutDown(reason, true)));
+    this.observer.closed();
     await this.provider?.close();
     for (const listener of this.listeners) listener.close();
     for (const evaluator of [...this.unreported, ...living]) evaluator.requireServicesStopped();

@@ -5,7 +5,7 @@ import type { Exit, LaunchEvents } from '@shoal/host';
 import { createToken, dismiss, type Link, type RpcServer, recordError, serveCalls } from '@shoal/wire';
 import { noOffers } from '../evaluators/offers.ts';
 import type { OfferEvent, Provider, Runtime } from '../runtimes/runtime.ts';
-import type { StatusListener, Watch } from '../status/job-status.ts';
+import type { JobStatus, StatusListener, Watch } from '../status/job-status.ts';
 import type {
   DriverCredentials,
   JobOutcome,
@@ -34,6 +34,8 @@ export interface DriverSupervisorOptions {
 
 /** What outlives the drivers of one job. Its owner listens for links, and starts, watches and counts the drivers. */
 export class DriverSupervisor {
+  /** The last that any driver has sent. */
+  lastStatus: JobStatus | undefined;
   private readonly ending = deferred();
   private driver: RpcServer<SupervisorEvent> | undefined;
   private provider: Promise<Provider> | undefined;
@@ -147,7 +149,7 @@ export class DriverSupervisor {
       for (const [key, value] of this.entries('state/')) driver.send({ type: 'state', key, value });
     else if (method === 'open') await this.open(params);
     else if (method === 'write') await this.save(params);
-    else if (method === 'status') for (const watcher of this.watchers) watcher(params);
+    else if (method === 'status') this.publish(params);
     else if (method === 'kill') (await this.provider)?.kill(params);
     else if (method === 'outcome') await this.saveOutcome(params);
     else if (method === 'offers') {
@@ -156,6 +158,11 @@ export class DriverSupervisor {
       // One `then` on the provider, as in `launch`, so that the two keep their order.
       await this.provider?.then((provider) => (provider.offers ? provider.offers(params) : refuse()));
     }
+  }
+
+  private publish(status: JobStatus): void {
+    this.lastStatus = status;
+    for (const watcher of this.watchers) watcher(status);
   }
 
   private async open(opening: Opening): Promise<void> {

@@ -99,8 +99,11 @@ export class SupervisorClient implements Runtime, Provider {
     });
   }
 
-  /** The supervisor closes the real provider. */
-  async close(): Promise<void> {}
+  /** Hands over the final status. The supervisor closes the real provider. */
+  async close(): Promise<void> {
+    // A status that cannot be sent must not change the job's outcome.
+    if (this.feed.latest) await this.call('status', this.feed.latest).catch(() => {});
+  }
 
   /** The next write records the evaluator's end. */
   forget(evaluatorId: string): void {

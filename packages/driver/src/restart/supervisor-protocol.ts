@@ -83,6 +83,7 @@ export interface SupervisorCalls {
   launch: [{ readonly ids: readonly string[]; readonly request: PlacedRequest }, undefined];
   offers: [OfferCommand, undefined];
   kill: [evaluatorId: string, answer: undefined];
+  /** While it is wanted, and once more when the evaluators are gone. */
   status: [JobStatus, undefined];
   /** Sent before the evaluators are closed. From here on a dead driver is not restarted. */
   outcome: [JobOutcome, undefined];

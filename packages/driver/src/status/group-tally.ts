@@ -49,6 +49,8 @@ export class GroupTally {
   private readonly rates = new Map<string, MemberRates>();
   /** To the roster they are lost, but the driver closed them on purpose. */
   private readonly closed = new WeakSet<Seat>();
+  /** A seat outlives its evaluator. */
+  private readonly hosts = new WeakMap<Seat, string>();
   private routes: { readonly epoch: number; readonly finder: RouteFinder } | undefined;
 
   constructor(readonly roster: Roster) {}
@@ -81,7 +83,9 @@ export class GroupTally {
     if (epoch === 0) return filled ? 'starting' : 'filling';
     if (members.some((seat) => this.stateOf(seat) === 'lost')) return 'broken';
     // Removing a group both breaks and ends it.
-    if (!seats.some(isLive) || (broken && ended)) return 'finished';
+    if (!seats.some(isLive) || (broken && ended)) {
+      return members.some((seat) => this.closed.has(seat)) ? 'stopped' : 'finished';
+    }
     return broken ? 'broken' : 'running';
   }
 
@@ -92,7 +96,8 @@ export class GroupTally {
     const members = (roster.epoch === 0 ? roster.seats : roster.members).map((seat): MemberStatus => {
       const { taskId } = seat;
       const { evaluatorId, machine } = seat.contact;
-      const host = context.hostOf(evaluatorId) || machine;
+      const host = context.hostOf(evaluatorId) || this.hosts.get(seat) || machine;
+      this.hosts.set(seat, host);
       return { taskId, evaluatorId, host, state: this.stateOf(seat), waitShare: fresh.get(taskId)?.waitShare ?? 0 };
     });
     const drawn = members.length <= MAX_DRAWN_MEMBERS;
@@ -117,8 +122,8 @@ export class GroupTally {
     };
   }
 
-  private stateOf(seat: Seat): Seat['state'] {
-    return this.closed.has(seat) ? 'finished' : seat.state;
+  private stateOf(seat: Seat): MemberStatus['state'] {
+    return this.closed.has(seat) ? 'stopped' : seat.state;
   }
 
   /** With `tuning`, its route too. */

@@ -10,7 +10,7 @@ import type { Settings } from '../options.ts';
 import type { TaskHandle } from '../tasks/task-handle.ts';
 import { GroupTally, MAX_DRAWN_MEMBERS } from './group-tally.ts';
 import { waitsByGroup } from './group-waits.ts';
-import type { HostStatus, JobStatus, StatusListener, Watch } from './job-status.ts';
+import type { HostStatus, Incident, JobStatus, StatusListener, Watch } from './job-status.ts';
 import { RateHistory } from './rate-history.ts';
 import type { TraceWriter } from './trace-writer.ts';
 
@@ -20,6 +20,7 @@ const MS_PER_EVALUATOR = 4;
 /** The first changes to groups are published at once, or a short job would show none. Later ones wait their turn. */
 const IMMEDIATE_UPDATES = 24;
 const MAX_LISTED_GROUPS = 64;
+const MAX_LISTED_LOSSES = 20;
 /** Finished groups stay in the status until they, or their members, are more than this. */
 const MAX_FINISHED = { groups: 8, members: MAX_DRAWN_MEMBERS };
 
@@ -31,8 +32,11 @@ export class StatusBoard {
   /** In the order in which they were first seen. */
   private readonly tallies = new Map<Roster, GroupTally>();
   private readonly history = new RateHistory();
-  private readonly ended = { completed: 0, failed: 0 };
+  private readonly ended = { completed: 0, failed: 0, stopped: 0 };
   private readonly totals = { rounds: 0, bytes: 0 };
+  private losses: readonly Incident[] = [];
+  private readonly ready = new Set<EvaluatorHandle>();
+  private peak = 0;
   private observing = false;
   private timer: NodeJS.Timeout | undefined;
   private immediate: NodeJS.Immediate | undefined;
@@ -57,10 +61,17 @@ export class StatusBoard {
     return () => void this.listeners.delete(listener);
   };
 
-  /** Asks a connected evaluator for reports, if anyone wants them. */
-  observe(evaluator: EvaluatorHandle): void {
-    if (!this.observing && !this.trace) return;
-    evaluator.tell({ type: 'observe', intervalMs: this.intervalMs, traceFrom: this.trace?.now() });
+  evaluatorConnected(evaluator: EvaluatorHandle): void {
+    this.peak = Math.max(this.peak, this.ready.add(evaluator).size);
+    this.observe(evaluator);
+  }
+
+  evaluatorEnded(evaluator: EvaluatorHandle): void {
+    this.ready.delete(evaluator);
+    if (evaluator.phase !== 'allocated') return;
+    const number = (this.losses.at(-1)?.number ?? 0) + 1;
+    const loss = { number, time: Date.now(), reason: messageOf(evaluator.failure) };
+    this.losses = [...this.losses.slice(1 - MAX_LISTED_LOSSES), loss];
   }
 
   hear(evaluator: EvaluatorHandle, report: ObservationReport): void {
@@ -74,6 +85,7 @@ export class StatusBoard {
   taskChanged(task: TaskHandle, message?: string): void {
     const { state } = task;
     if (state === 'completed' || state === 'failed') this.ended[state]++;
+    else if (state === 'closed') this.ended.stopped++;
     this.addToTrace((trace) => trace.addMark(task, state, message));
     if (!this.observing && !this.trace) return;
     const rosters = this.registry.rostersOf(task.id);
@@ -82,12 +94,17 @@ export class StatusBoard {
     this.immediate = setImmediate(() => this.publish());
   }
 
-  /** Sends the last status. */
+  /** Sends the final status. Call it once the evaluators are gone. */
   close(): void {
-    this.publish();
+    this.publish(true);
     this.closed = true;
     clearTimeout(this.timer);
-    this.trace?.close();
+  }
+
+  /** Asks a connected evaluator for reports, if anyone wants them. */
+  private observe(evaluator: EvaluatorHandle): void {
+    if (!this.observing && !this.trace) return;
+    evaluator.tell({ type: 'observe', intervalMs: this.intervalMs, traceFrom: this.trace?.now() });
   }
 
   private addToTrace(add: (trace: TraceWriter) => void): void {
@@ -113,10 +130,10 @@ export class StatusBoard {
     }, delayMs).unref();
   }
 
-  private publish(): void {
+  private publish(final = false): void {
     this.immediate = undefined;
     if (this.closed || this.listeners.size === 0) return;
-    const status = this.snapshot();
+    const status = this.describe(final);
     for (const listener of this.listeners) listener(status);
   }
 
@@ -147,7 +164,7 @@ export class StatusBoard {
     }
   }
 
-  private snapshot(): JobStatus {
+  private describe(final: boolean): JobStatus {
     const { pool, registry, stalls, settings } = this;
     for (const roster of registry.all()) if (!isOver(roster)) this.tallyOf(roster);
     this.dropFinished();
@@ -172,8 +189,10 @@ export class StatusBoard {
     return {
       ...traffic,
       elapsedMs: now - this.startedAt,
-      evaluators: { ready, starting: evaluators.length - ready },
+      final,
+      evaluators: { ready, starting: evaluators.length - ready, peak: this.peak },
       tasks: { running: hosts.reduce((total, { busy }) => total + busy, 0), ...this.ended },
+      losses: this.losses,
       hosts,
       groups,
       moreGroups: this.tallies.size - groups.length,

@@ -1,22 +1,26 @@
-import type { StatusListener, Watch } from './job-status.ts';
+import type { JobStatus, StatusListener, Watch } from './job-status.ts';
 
-/** Passes a job's status to another process, for as long as that one wants it. */
+/**
+ * Passes a job's status to another process, for as long as that one wants it. It watches the whole time, so that the
+ * figures cover the whole job whenever they are asked for.
+ */
 export class StatusFeed {
-  private watch: Watch | undefined;
+  /** Once the driver has closed this is its final status, which its owner sends whether it is wanted or not. */
+  latest: JobStatus | undefined;
   private wanted = false;
-  private stop: (() => void) | undefined;
 
   constructor(private readonly send: StatusListener) {}
 
   /** The other side may ask before the driver is ready. */
   connect(watch: Watch | undefined): void {
-    this.watch = watch;
-    this.turn(this.wanted);
+    watch?.((status) => {
+      this.latest = status;
+      if (this.wanted && !status.final) this.send(status);
+    });
   }
 
   turn(on: boolean): void {
     this.wanted = on;
-    this.stop?.();
-    this.stop = on ? this.watch?.(this.send) : undefined;
+    if (on && this.latest) this.send(this.latest);
   }
 }

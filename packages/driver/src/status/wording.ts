@@ -48,8 +48,19 @@ export function describeTraffic({ state, rounds, bytes, roundsPerSecond, bytesPe
   return `${counted(rounds, 'round')} (${formatRate(roundsPerSecond)}), ${formatBytes(bytesPerSecond)}/s`;
 }
 
-/** What holds a group up. Empty if nothing does. */
-export function describeHoldUp({ wait, straggler }: GroupStatus): string {
-  if (wait) return `${wait.stalled ? 'stalled: ' : ''}waiting ${Math.floor(wait.ms / 1000)} s ${wait.text}`;
-  return straggler === undefined ? '' : `straggler: ${straggler}`;
+/** What holds a group up, a line apiece and at most `most` of them. */
+export function describeHoldUps({ wait, straggler }: GroupStatus, most: number): string[] {
+  if (!wait) return straggler === undefined ? [] : [`straggler: ${straggler}`];
+  const { places, stalled } = wait;
+  const lines = places.map(({ who, ms, text }, index) => {
+    const start = (stalled && index === 0 ? 'stalled: ' : '') + (places.length > 1 ? `${who} ` : '');
+    return `${start}waiting ${Math.floor(ms / 1000)} s ${text}`;
+  });
+  if (lines.length <= most) return lines;
+  return [...lines.slice(0, most - 1), `and waits in ${counted(lines.length - most + 1, 'other call')}`];
+}
+
+/** No task is in it, and none is to come. */
+export function hasEnded({ state }: GroupStatus): boolean {
+  return state === 'finished' || state === 'stopped';
 }

@@ -1,5 +1,5 @@
 import { ShoalError } from '@shoal/base';
-import type { StatusListener } from '@shoal/driver/status';
+import type { JobStatus, StatusListener } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
 import { closingTimeMs, DEFAULT_GRACE_MS } from '@shoal/task';
 import type { PeerConnection, ToSubscriber } from '../../protocol/messages.ts';
@@ -20,7 +20,8 @@ const UNKNOWN: Exit = {
 /** A job whose driver is the user's own process. It lasts while that is subscribed, and for its failover time after. */
 export class AttachedJob extends LiveJob {
   declare evaluators: JobEvaluators;
-  watcher: StatusListener | undefined;
+  lastStatus: JobStatus | undefined;
+  private watcher: StatusListener | undefined;
   /** By evaluator. Only a lost link loses one or its acknowledgement, so each new subscription gets them all again. */
   private readonly unacknowledged: Map<string, Exit>;
   private readonly failoverMs: number;
@@ -66,6 +67,11 @@ export class AttachedJob extends LiveJob {
   async launch({ ids, request }: Params<'launch'>): Promise<void> {
     // A repeated launch may find that its evaluators have come and gone.
     if (!ids.some((id) => this.unacknowledged.has(id))) await this.evaluators.launch(ids, request);
+  }
+
+  publish(status: JobStatus): void {
+    this.lastStatus = status;
+    this.watcher?.(status);
   }
 
   acknowledge(id: string): void {

@@ -1,6 +1,7 @@
+import type { JobEnding, JobState } from '@shoal/driver/status';
 import type { ErrorRecord } from '@shoal/wire';
 import type { EvaluatorSetup } from '../../protocol/schemas.ts';
-import type { JobSettings, JobState } from '../../protocol/views.ts';
+import type { JobSettings } from '../../protocol/views.ts';
 import type { Allocator } from '../../scheduling/allocator.ts';
 import type { ProcessTable } from '../process-table.ts';
 import type { Records } from '../records.ts';
@@ -35,7 +36,7 @@ export interface JobRecord {
 }
 
 export interface Ending {
-  readonly state: Exclude<JobState, 'queued' | 'running'>;
+  readonly state: JobEnding['state'];
   readonly error?: ErrorRecord;
   readonly json?: string;
 }

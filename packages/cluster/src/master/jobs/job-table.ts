@@ -1,8 +1,9 @@
 import { EventEmitter, once } from 'node:events';
-import { ShoalError } from '@shoal/base';
+import { messageOf, ShoalError } from '@shoal/base';
 import type { Change } from '@shoal/base/store';
 import { encode } from '@shoal/codec';
 import type { Logger } from '@shoal/driver';
+import type { JobStatus } from '@shoal/driver/status';
 import { createToken } from '@shoal/wire';
 import { LIMITS } from '../../limits.ts';
 import { type JobSettings, MASTER_SOURCE } from '../../protocol/views.ts';
@@ -19,9 +20,13 @@ import {
   livePrefix,
 } from './job-record.ts';
 import { failure, type LiveJob } from './live-job.ts';
+import { encodeStatus } from './stored-status.ts';
 import { SubmittedJob } from './submitted-job.ts';
 
 const RESULT_PREFIX = 'result/';
+const STATUS_PREFIX = 'status/';
+/** Of the keys that an ended job has. */
+const KEPT_PREFIXES = [JOB_PREFIX, RESULT_PREFIX, STATUS_PREFIX];
 /** A result or an error up to this size is exempt from the quota, so that every job can end. */
 const SMALL_ENDING_BYTES = 4096;
 /** With the longest keys, and a result beside them, this is still within etcd's limit for one write. */
@@ -130,16 +135,21 @@ export class JobTable {
     return this.services.records.get<string>(RESULT_PREFIX + jobId);
   }
 
+  /** Of an ended job, if its driver sent one and there was room for it. */
+  lastStatusOf(jobId: string): JobStatus | undefined {
+    return this.services.records.get<JobStatus>(STATUS_PREFIX + jobId);
+  }
+
   /** Forgets the ended jobs that are too old or too many, and returns the bundles of the rest. */
   sweep(now: number, roomBytes = 0): Set<string> {
     const { records, logs, keepJobs, keepJobsMs } = this.services;
     const ended = [...this.records.values()].flatMap(({ id, endedAt }) => (endedAt ? [{ id, endedAt }] : []));
     let resultBytes = roomBytes;
     for (const [rank, { id, endedAt }] of ended.sort((a, b) => b.endedAt - a.endedAt).entries()) {
-      for (const prefix of [JOB_PREFIX, RESULT_PREFIX]) resultBytes += records.store.get(prefix + id)?.length ?? 0;
+      for (const prefix of KEPT_PREFIXES) resultBytes += records.store.get(prefix + id)?.length ?? 0;
       if (rank < keepJobs && now - endedAt < keepJobsMs && resultBytes <= LIMITS.keptResultBytes) continue;
       this.records.delete(id);
-      records.write([JOB_PREFIX, RESULT_PREFIX].map((prefix) => [prefix + id, undefined]));
+      records.write(KEPT_PREFIXES.map((prefix) => [prefix + id, undefined]));
       logs.remove(id);
     }
     return bundlesOf(this.records);
@@ -156,7 +166,7 @@ export class JobTable {
 
   private end(jobId: string, ending: Ending): void {
     const { workers, bundles, logger } = this.services;
-    const { record, workerIds } = this.live.get(jobId) as LiveJob;
+    const { record, workerIds, lastStatus } = this.live.get(jobId) as LiveJob;
     this.live.delete(jobId);
     this.liveNames.delete(record.settings.name);
     try {
@@ -164,6 +174,7 @@ export class JobTable {
     } catch (error) {
       this.recordEnd(record, failure('failed', error as ShoalError));
     }
+    this.recordStatus(jobId, lastStatus);
     bundles.release(() => bundlesOf(this.liveNames));
     for (const workerId of workerIds) workers.send(workerId, { type: 'jobEnded', jobId });
     logger.info(`job ${jobId} (${record.settings.name}) ${record.state}`);
@@ -195,6 +206,20 @@ export class JobTable {
     this.writeInParts(changes);
   }
 
+  /** A job ends without its status where the store has no room for it. */
+  private recordStatus(jobId: string, status: JobStatus | undefined): void {
+    const { records, logger } = this.services;
+    const bytes = encodeStatus(status);
+    if (!bytes) return;
+    const changes: Change[] = [[STATUS_PREFIX + jobId, bytes]];
+    try {
+      records.quota.admit(changes);
+      records.write(changes);
+    } catch (error) {
+      logger.warn(`the final figures of job ${jobId} are not kept: ${messageOf(error)}`);
+    }
+  }
+
   private writeInParts(changes: Change[]): void {
     for (let at = 0; at < changes.length; at += ERASED_PER_WRITE) {
       this.services.records.write(changes.slice(at, at + ERASED_PER_WRITE));
@@ -206,6 +231,6 @@ function bundlesOf(records: ReadonlyMap<string, JobRecord>): Set<string> {
   return new Set(Array.from(records.values(), ({ settings }) => settings.bundle));
 }
 
-function mayControl({ name, role }: Principal, { principal }: JobRecord): boolean {
+export function mayControl({ name, role }: Principal, { principal }: JobRecord): boolean {
   return role === 'admin' || name === principal;
 }

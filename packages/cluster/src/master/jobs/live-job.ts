@@ -1,5 +1,5 @@
 import { ShoalError } from '@shoal/base';
-import type { StatusListener } from '@shoal/driver/status';
+import type { JobStatus, StatusListener } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
 import { recordError, reviveError } from '@shoal/wire';
 import type { StartOrder } from '../../protocol/messages.ts';
@@ -26,6 +26,14 @@ export abstract class LiveJob implements ProcessOwner {
     protected readonly services: JobServices,
   ) {}
 
+  /** It has been killed, or has its outcome. */
+  get stopping(): boolean {
+    return this.killed || this.record.error !== undefined || this.ending !== undefined;
+  }
+
+  /** The last that its driver has sent to this master. */
+  abstract get lastStatus(): JobStatus | undefined;
+
   protected get killed(): boolean {
     return this.record.killedBy !== undefined;
   }
@@ -48,6 +56,7 @@ export abstract class LiveJob implements ProcessOwner {
     if (this.killed || this.ending) return;
     this.record.killedBy = principal;
     this.save();
+    this.askForStatus();
     this.stop();
   }
 
@@ -57,6 +66,7 @@ export abstract class LiveJob implements ProcessOwner {
     if (alreadyFailing || this.released) return;
     this.record.error = failure('failed', error).error;
     this.save();
+    this.askForStatus();
     // The caller may be the scheduler, in the middle of a pass.
     queueMicrotask(() => this.active && this.stop());
   }
@@ -132,6 +142,11 @@ export abstract class LiveJob implements ProcessOwner {
     this.evaluators?.withdraw(refusalOf(ending));
     for (const process of processes.of(id)) processes.kill(id, process.id);
     this.endIfEmpty();
+  }
+
+  /** The job may be gone before its driver can send a final one. */
+  private askForStatus(): void {
+    this.status.read();
   }
 
   private endIfEmpty(): void {

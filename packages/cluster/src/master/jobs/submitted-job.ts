@@ -1,6 +1,6 @@
 import { ShoalError } from '@shoal/base';
 import { DriverSupervisor, type JobOutcome, type Provider, type RuntimeContext } from '@shoal/driver';
-import type { StatusListener } from '@shoal/driver/status';
+import type { JobStatus, StatusListener } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
 import { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
@@ -29,6 +29,14 @@ export class SubmittedJob extends LiveJob {
       output: (_, line) => services.note(record.id, line),
       livenessTimeoutMs: FAILOVER_SILENCE_MS,
     });
+  }
+
+  get lastStatus(): JobStatus | undefined {
+    return this.supervisor.lastStatus;
+  }
+
+  override get stopping(): boolean {
+    return super.stopping || this.supervisor.ended;
   }
 
   private get driverId(): string {
