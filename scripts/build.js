@@ -5,6 +5,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symli
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { inlinePacker, PACKER_LICENCE } from '../packages/codec/inline-packer.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -69,7 +70,8 @@ async function buildCode(files, { splitting }) {
     platform: 'node',
     target: 'node20.19',
     conditions: ['shoal-source'],
-    plugins: [splitIndexes],
+    // Every evaluator loads the packer, which as a package takes twice as long as the whole codec.
+    plugins: [splitIndexes, inlinePacker],
     external: Object.keys(readJson('package.json').dependencies),
     logLevel: 'warning',
   });
@@ -123,4 +125,5 @@ await Promise.all([
   buildCode(entryFiles.filter(isStandalone), { splitting: false }),
   buildPage(),
 ]);
+writeFileSync(join(dist, 'LICENSES.txt'), PACKER_LICENCE);
 if (process.argv.includes('--types')) buildTypes();

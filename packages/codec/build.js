@@ -1,8 +1,9 @@
 // Builds dist/ in chunks that part where the imports of the entries do. A bundler leaves out a chunk that nothing uses,
 // and with it msgpackr, which it could not drop from a single file.
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { inlinePacker, PACKER_LICENCE } from './inline-packer.js';
 
 const ENTRIES = [
   'index',
@@ -14,20 +15,6 @@ const ENTRIES = [
   'streams/messages',
   'streams/frames',
 ];
-
-/** All that msgpackr's packer needs of its unpacker, which it extends, and which is nearly half of its size. */
-const UNPACKER = `
-  export class Unpackr { constructor(options) { Object.assign(this, options); } }
-  export class C1Type {}
-  export const FLOAT32_OPTIONS = {}, mult10 = [], typedArrays = [];
-  export function addExtension() {}`;
-
-const withoutUnpacker = {
-  name: 'without-unpacker',
-  setup(plugin) {
-    plugin.onLoad({ filter: /msgpackr[\\/]unpack\.js$/ }, () => ({ contents: UNPACKER }));
-  },
-};
 
 process.chdir(fileURLToPath(new URL('.', import.meta.url)));
 
@@ -43,6 +30,5 @@ const options = {
 
 rmSync('dist', { recursive: true, force: true });
 await build({ ...options, outdir: 'dist', packages: 'external' });
-await build({ ...options, outdir: 'dist/browser', platform: 'browser', plugins: [withoutUnpacker] });
-const licence = readFileSync(new URL('LICENSE', import.meta.resolve('msgpackr')), 'utf8');
-writeFileSync('dist/browser/LICENSES.txt', `These files include msgpackr's packer.\n\n${licence}`);
+await build({ ...options, outdir: 'dist/browser', platform: 'browser', plugins: [inlinePacker] });
+writeFileSync('dist/browser/LICENSES.txt', PACKER_LICENCE);
