@@ -160,13 +160,22 @@ class TapeReader extends Reading implements FieldSource {
     return list;
   }
 
-  // Each kind of list has its own loop, so that the engine keeps its numbers unboxed.
+  // Each kind of list has its own loop, so that the engine keeps its numbers unboxed. The loops are unrolled, since
+  // V8 checks the view and the list again in each turn.
   private float64List(length: number, depth: number): number[] {
     this.enter(length, depth);
     const at = this.take(8 * length);
     const { view } = this;
     const list = new Array(length);
-    for (let i = 0; i < length; i++) list[i] = view.getFloat64(at + 8 * i, true);
+    let i = 0;
+    for (; i + 4 <= length; i += 4) {
+      const from = at + 8 * i;
+      list[i] = view.getFloat64(from, true);
+      list[i + 1] = view.getFloat64(from + 8, true);
+      list[i + 2] = view.getFloat64(from + 16, true);
+      list[i + 3] = view.getFloat64(from + 24, true);
+    }
+    for (; i < length; i++) list[i] = view.getFloat64(at + 8 * i, true);
     return list;
   }
 
@@ -175,7 +184,15 @@ class TapeReader extends Reading implements FieldSource {
     const at = this.take(4 * length);
     const { view } = this;
     const list = new Array(length);
-    for (let i = 0; i < length; i++) list[i] = view.getInt32(at + 4 * i, true);
+    let i = 0;
+    for (; i + 4 <= length; i += 4) {
+      const from = at + 4 * i;
+      list[i] = view.getInt32(from, true);
+      list[i + 1] = view.getInt32(from + 4, true);
+      list[i + 2] = view.getInt32(from + 8, true);
+      list[i + 3] = view.getInt32(from + 12, true);
+    }
+    for (; i < length; i++) list[i] = view.getInt32(at + 4 * i, true);
     return list;
   }
 
