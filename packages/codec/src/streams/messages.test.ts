@@ -1,5 +1,6 @@
 import { deepStrictEqual } from 'node:assert';
 import { Readable } from 'node:stream';
+import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import {
@@ -74,6 +75,14 @@ test.each(
     'an array': (chunks) => chunks,
     'one piece': (chunks) => Buffer.concat(chunks),
     'an ArrayBuffer': (chunks) => new Uint8Array(Buffer.concat(chunks)).buffer,
+    'a SharedArrayBuffer': (chunks) => {
+      const bytes = Buffer.concat(chunks);
+      const shared = new SharedArrayBuffer(bytes.length);
+      new Uint8Array(shared).set(bytes);
+      return shared;
+    },
+    "another realm's ArrayBuffer": (chunks) =>
+      runInNewContext('Uint8Array.from(bytes).buffer', { bytes: Buffer.concat(chunks) }),
     'a Node stream': (chunks) => Readable.from(chunks),
     'a web stream': (chunks) => new Blob(chunks).stream(),
     'a web stream that is not iterable': (chunks) => readerOnly(new Blob(chunks).stream()),

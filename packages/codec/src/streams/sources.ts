@@ -1,5 +1,5 @@
 import { CodecError } from '../codec-error.ts';
-import type { Bytes } from '../values/binary.ts';
+import { type Bytes, isBufferOrView } from '../values/binary.ts';
 import type { StreamDecoder } from './stream-decoder.ts';
 
 /** As much of a web `ReadableStream` as is used. Not every browser makes one iterable. */
@@ -12,7 +12,7 @@ interface WebStream {
 }
 
 /** Chunks of bytes, such as a Node stream, the body of a response, or an array. Or all the bytes at once. */
-export type ByteSource = AsyncIterable<Bytes> | Iterable<Bytes> | WebStream | ArrayBuffer | ArrayBufferView;
+export type ByteSource = AsyncIterable<Bytes> | Iterable<Bytes> | WebStream | Bytes;
 
 async function* chunksOfWebStream(stream: WebStream): AsyncGenerator<Bytes> {
   const reader = stream.getReader();
@@ -25,7 +25,7 @@ async function* chunksOfWebStream(stream: WebStream): AsyncGenerator<Bytes> {
 }
 
 function chunksOf(source: ByteSource): AsyncIterable<Bytes> | Iterable<Bytes> {
-  if (ArrayBuffer.isView(source) || source instanceof ArrayBuffer) return [source];
+  if (isBufferOrView(source)) return [source];
   if (typeof source === 'object' && source !== null) {
     if (Symbol.asyncIterator in source || Symbol.iterator in source) return source;
     if ('getReader' in source) return chunksOfWebStream(source);

@@ -46,17 +46,28 @@ export function isBytes(value: unknown): value is Uint8Array {
   );
 }
 
+function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice(8, -1);
+}
+
+/** True for shared memory too, and for buffers made in another realm. */
+export function isBufferOrView(value: unknown): value is Bytes {
+  return ArrayBuffer.isView(value) || ['ArrayBuffer', 'SharedArrayBuffer'].includes(kindOf(value));
+}
+
 export function toBytes(input: Bytes): Uint8Array {
   if (input instanceof Uint8Array) return input;
-  const kind = Object.prototype.toString.call(input).slice(8, -1);
-  if (!ArrayBuffer.isView(input) && kind !== 'ArrayBuffer' && kind !== 'SharedArrayBuffer') {
+  if (!isBufferOrView(input)) {
+    const kind = kindOf(input);
     const hint = kind === 'Blob' ? "; set the WebSocket's binaryType to 'arraybuffer', or await its arrayBuffer()" : '';
     throw new CodecError('BAD_ARGUMENT', `expected an ArrayBuffer or a view of one, got ${kind}${hint}`);
   }
   try {
     return viewOf(input);
   } catch (cause) {
-    throw new CodecError('BAD_ARGUMENT', `this ${kind} is detached, or larger than a Uint8Array can be`, { cause });
+    throw new CodecError('BAD_ARGUMENT', `this ${kindOf(input)} is detached, or larger than a Uint8Array can be`, {
+      cause,
+    });
   }
 }
 
