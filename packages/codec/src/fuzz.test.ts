@@ -68,6 +68,19 @@ const TARGETS = {
   ],
 };
 
+function isAccepted(read, bytes) {
+  let value: unknown;
+  try {
+    value = read(bytes);
+  } catch (error) {
+    if (error instanceof CodecError) return false;
+    throw error;
+  }
+  const again = encode(value);
+  deepStrictEqual(encode(decodeFrame(encodeFrame(decode(again)))), again);
+  return true;
+}
+
 test.each(Object.entries(TARGETS))(
   'damaged %s give a CodecError or a value that round-trips',
   { timeout: 60_000 + RUNS },
@@ -77,16 +90,11 @@ test.each(Object.entries(TARGETS))(
     for (let run = 0; run < RUNS; run++) {
       const [original, read] = seeds[below(seeds.length)];
       const bytes = mutate(original);
-      let value: unknown;
       try {
-        value = read(bytes);
+        if (isAccepted(read, bytes)) accepted++;
       } catch (cause) {
-        if (cause instanceof CodecError) continue;
-        throw new Error(`run ${run} threw on ${bytes.toString('hex')}`, { cause });
+        throw new Error(`run ${run} of seed ${SEED} failed on ${bytes.toString('hex')}`, { cause });
       }
-      accepted++;
-      const again = encode(value);
-      deepStrictEqual(encode(decodeFrame(encodeFrame(decode(again)))), again);
     }
     expect(accepted).toBeGreaterThan(RUNS / 100);
     expect(accepted).toBeLessThan(RUNS);

@@ -46,3 +46,26 @@ test.each([
   const bytes = Buffer.from(prefix.replaceAll(' ', ''), 'hex');
   expect(failureOf(() => createStreamDecoder().push(bytes)).code).toBe('TOO_LARGE');
 });
+
+test.each([
+  ['header', 'c1534801 3fffffff 00000000'],
+  ['segment count', 'c1534801 00000010 00ffffff'],
+  ['segment', 'c1534801 00000001 00000001 0000000040000000 00 00'],
+])('a large %s that is only claimed allocates little', (_, prefix) => {
+  const decoder = createStreamDecoder();
+  const before = process.memoryUsage().arrayBuffers;
+  decoder.push(Buffer.from(prefix.replaceAll(' ', ''), 'hex'));
+  expect(process.memoryUsage().arrayBuffers - before).toBeLessThan(2 ** 21);
+  expect(failureOf(() => decoder.end()).code).toBe('TRUNCATED');
+});
+
+test.each([2 ** 20, 2 ** 20 + 1])('a header and a segment of about %i bytes arrive whole', (size) => {
+  const value = { text: 'abcdefg'.repeat(size / 7), bytes: new Uint8Array(size).map((_, i) => i % 251).buffer };
+  const bytes = streamOf(value, 1);
+  for (const step of [bytes.length, 2 ** 16, 9973]) {
+    const decoder = createStreamDecoder();
+    const received = [];
+    for (let at = 0; at < bytes.length; at += step) received.push(...decoder.push(bytes.subarray(at, at + step)));
+    deepStrictEqual(received, [value, 1]);
+  }
+});

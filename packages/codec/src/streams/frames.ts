@@ -12,6 +12,10 @@ import { StreamDecoder } from './stream-decoder.ts';
 const MAGIC = 0xc1534801;
 const PREFIX_BYTES = 12;
 
+/** A larger allocation soon makes V8 collect its whole heap, so it waits until the first bytes bear the claim out. */
+const TRUSTED_BYTES = 2 ** 20;
+const FIRST_BYTES = 2 ** 16;
+
 /** The pieces to write, in order. The header and the segments are passed on, not copied. */
 export function frameToChunks({ header, segments }: Frame): Uint8Array[] {
   const prefix = new DataView(new ArrayBuffer(PREFIX_BYTES + 8 * segments.length));
@@ -44,18 +48,25 @@ function* parseFrame(settings: Settings): Generator<Uint8Array, unknown> {
 }
 
 function* receive(size: number): Generator<Uint8Array, Uint8Array> {
-  let bytes: Uint8Array;
-  try {
-    // The system commits a large zeroed allocation page by page, so a size that is only claimed costs no memory.
-    bytes = new Uint8Array(size);
-  } catch (cause) {
-    throw new CodecError('TOO_LARGE', `cannot allocate ${size} bytes`, { cause });
-  }
-  if (size > 0) yield bytes;
+  const first = new Uint8Array(size > TRUSTED_BYTES ? FIRST_BYTES : size);
+  if (size > 0) yield first;
+  if (first.length === size) return first;
+  const bytes = allocate(size);
+  bytes.set(first);
+  yield bytes.subarray(first.length);
   return bytes;
 }
 
-/** Each byte is copied once, into its final place. */
+function allocate(size: number): Uint8Array {
+  try {
+    // The system commits a large zeroed allocation page by page, as the bytes arrive.
+    return new Uint8Array(size);
+  } catch (cause) {
+    throw new CodecError('TOO_LARGE', `cannot allocate ${size} bytes`, { cause });
+  }
+}
+
+/** Each byte is copied once, into its final place, but for the start of a large part. */
 export class FrameStreamDecoder<T> extends StreamDecoder<T> {
   private readonly settings: Settings;
   /** Undefined between frames. */
