@@ -16,6 +16,7 @@ export {
   type Partition,
   type ReadOptions,
   type Records,
+  type RunOptions,
   readCsv,
   readJsonLines,
   readLines,

@@ -8,14 +8,15 @@ import { pack, requireFit, unpack } from './values.ts';
 const id = fc.maxSafeNat();
 const array = fc.oneof(fc.float64Array(), fc.uint8Array(), fc.int16Array({ minLength: 2048, maxLength: 2050 }));
 const value = fc.oneof(fc.double(), fc.string(), fc.bigInt(), array, fc.array(fc.oneof(array, fc.nat())));
+const selection = fc.option(fc.uint32Array({ minLength: 1 }), { nil: undefined });
 const settings = { seed: 6, numRuns: 100 };
 
 test('a batch arrives as it was, with arrays that have their memory to themselves', () => {
-  const queries = fc.array(fc.record({ id, query: value }, { noNullPrototype: true }));
+  const queries = fc.array(fc.record({ id: id.filter(Boolean), query: value, selection }, { noNullPrototype: true }));
   const property = fc.property(id, queries, fc.array(id), (generation, queries, cancelled) => {
-    const packed = queries.map(({ id, query }) => ({ id, query: pack(query, 'a query') }));
+    const packed = queries.map((each) => ({ ...each, query: pack(each.query, 'a query') }));
     const read = readBatch(writeBatch({ generation, queries: packed, cancelled }));
-    const unpacked = read.queries.map(({ id, query }) => ({ id, query: unpack(query) }));
+    const unpacked = read.queries.map((each) => ({ ...each, query: unpack(each.query) }));
     expect({ ...read, queries: unpacked }).toEqual({ generation, queries, cancelled });
     const arrays = unpacked.flatMap(({ query }) => query).filter((each) => ArrayBuffer.isView(each));
     expect(arrays.map(({ buffer }) => buffer.byteLength)).toEqual(arrays.map(({ byteLength }) => byteLength));

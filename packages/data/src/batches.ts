@@ -1,4 +1,5 @@
 /** Batches of queries and of answers, each written as a flat list of numbers and payloads. */
+import { BORROW } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
 import { joinPayloads, type PayloadList, splitPayloads } from './payload-list.ts';
 import type { Answer, Batch, PartialResult, Query } from './protocol.ts';
@@ -9,17 +10,25 @@ const FAILED = -1;
 
 export function writeBatch({ generation, queries, cancelled }: Batch): PayloadList {
   const items: Packed[] = [generation, queries.length];
-  for (const { id, query } of queries) items.push(id, query);
+  for (const { id, query, selection } of queries) {
+    // Most queries have no selection, so one that has is marked by the sign of its id.
+    if (selection) items.push(-id, query, pack(selection, 'the partitions', undefined, BORROW));
+    else items.push(id, query);
+  }
   for (const id of cancelled) items.push(id);
   return joinPayloads(items);
 }
 
 export function readBatch(list: PayloadList): Batch {
   const items = splitPayloads(list);
-  const end = 2 + 2 * (items[1] as number);
   const queries: Query[] = [];
-  for (let at = 2; at < end; at += 2) queries.push({ id: items[at] as number, query: items[at + 1] });
-  return { generation: items[0] as number, queries, cancelled: items.slice(end) as number[] };
+  let at = 2;
+  while (queries.length < (items[1] as number)) {
+    const id = items[at++] as number;
+    const query = items[at++];
+    queries.push({ id: Math.abs(id), query, selection: id < 0 ? (unpack(items[at++]) as Uint32Array) : undefined });
+  }
+  return { generation: items[0] as number, queries, cancelled: items.slice(at) as number[] };
 }
 
 export function writeAnswers(answers: readonly Answer[]): PayloadList {

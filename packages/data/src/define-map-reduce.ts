@@ -3,7 +3,7 @@ import type { Driver, LoadContext } from '@shoal/driver';
 import { LOAD } from '@shoal/driver';
 import { define, type Reducer, reduce, type Task } from '@shoal/task';
 import type { Partition } from './placement/assign-partitions.ts';
-import type { FromMember, Steps, ToMember } from './protocol.ts';
+import type { FromMember, MemberInput, Steps, ToMember } from './protocol.ts';
 import type { LoadOptions, MapReduce, MapReduceSteps } from './types.ts';
 
 /**
@@ -22,7 +22,11 @@ export function defineMapReduce<P, Data, Q, R>(
   if (steps.name !== undefined) checkName('name', steps.name);
   const name = steps.name === undefined ? 'defineMapReduce' : `defineMapReduce ${steps.name}`;
   const serve = async (task: Task, input: unknown): Promise<void> =>
-    (await import('./executor/serve.ts')).serve(task as Task<ToMember, FromMember>, steps as Steps, input as number[]);
+    (await import('./executor/serve.ts')).serve(
+      task as Task<ToMember, FromMember>,
+      steps as Steps,
+      input as MemberInput,
+    );
   const parts = [steps.load, steps.map, steps.reduce];
   const [task] = define(moduleUrl, [{ name, run: serve, parts }], defineMapReduce);
   const definition = Object.freeze({

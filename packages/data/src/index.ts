@@ -7,4 +7,4 @@ export type { Records } from './files/records.ts';
 export { type SplitOptions, splitFile } from './files/split-file.ts';
 export { type AssignOptions, assignPartitions, type Partition } from './placement/assign-partitions.ts';
 export type { EvaluatorSite } from './placement/topology.ts';
-export type { DataSet, IterateOptions, LoadOptions, MapReduce, MapReduceSteps } from './types.ts';
+export type { DataSet, IterateOptions, LoadOptions, MapReduce, MapReduceSteps, RunOptions } from './types.ts';

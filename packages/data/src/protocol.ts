@@ -14,23 +14,35 @@ export const BATCH_BYTES = 2 ** 20;
 export interface Steps {
   load(spec: unknown): unknown;
   map(data: unknown, query: unknown, signal: AbortSignal): unknown;
-  readonly reduce: NamedReducer | ((left: unknown, right: unknown) => unknown);
+  readonly reduce: NamedReducer | ((left: unknown, right: unknown, query: unknown) => unknown);
   readonly codec?: Codec<unknown>;
 }
 
-/** One member's share of one `load` or `reload`. */
+/** The input of a member's task. */
+export interface MemberInput {
+  /** The member drops from its cache all other generations. */
+  readonly liveGenerations: readonly number[];
+  readonly graceMs: number;
+}
+
+/** One member's share of one `load`, `reload` or `replace`. */
 export interface Share {
   readonly generation: number;
   /** How many partitions the generation has, on all members. */
   readonly total: number;
   /** Ascending. */
   readonly indices: readonly number[];
+  /** Those of `indices` that the member takes over from an earlier generation, which it has loaded. */
+  readonly inherited?: { readonly from: number; readonly indices: readonly number[] };
+  /** Of the other `indices`. */
   readonly specs: PayloadList;
 }
 
 export interface Query {
   readonly id: number;
   readonly query: Packed;
+  /** The partitions to map, ascending. Undefined for all. */
+  readonly selection: Uint32Array | undefined;
 }
 
 export interface Batch {
@@ -40,7 +52,7 @@ export interface Batch {
   readonly cancelled: readonly number[];
 }
 
-/** The reduced result of the partitions from `start` up to `end`. */
+/** The reduced result of a query's partitions from `start` up to `end`, which count positions in its selection. */
 export interface PartialResult {
   readonly start: number;
   readonly end: number;
@@ -62,6 +74,8 @@ export type ToMember =
 
 export type FromMember =
   | PayloadList
+  /** A `map` is still awaited, the grace time after its signal aborted. */
+  | { readonly type: 'overdue' }
   | { readonly type: 'progress'; readonly generation: number; readonly loaded: number }
   | { readonly type: 'loaded'; readonly generation: number; readonly error?: ErrorRecord };
 

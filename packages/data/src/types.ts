@@ -9,8 +9,11 @@ export interface MapReduceSteps<P, Data, Q, R> {
   load(spec: P): Data | Promise<Data>;
   /** `signal` aborts once nobody wants the result. */
   map(data: Data, query: Q, signal: AbortSignal): R | Promise<R>;
-  /** Gets the results of adjacent ranges of partitions, in order. It may change its arguments. */
-  reduce: Reducer<NoInfer<R>> | (unknown extends R ? NamedReducer : never);
+  /** Gets the results of adjacent ranges of partitions, in order. It may change its arguments, the query too. */
+  reduce:
+    | ((left: NoInfer<R>, right: NoInfer<R>, query: NoInfer<Q>) => NoInfer<R>)
+    | Extract<Reducer<NoInfer<R>>, string>
+    | (unknown extends R ? NamedReducer : never);
   /** For results that the default codec refuses. */
   codec?: Codec<NoInfer<R>>;
 }
@@ -28,6 +31,11 @@ export interface LoadOptions extends Partial<EvaluatorRequest>, CallOptions {
   retries?: number;
 }
 
+export interface RunOptions extends CallOptions {
+  /** Limits the call to the partitions at these indexes. Their order, and repeats, make no difference. */
+  partitions?: readonly number[];
+}
+
 export interface IterateOptions<Q, R> extends CallOptions {
   initial: Q;
   /** Runs in the driver. Rounds count from 0. */
@@ -39,10 +47,12 @@ export interface IterateOptions<Q, R> extends CallOptions {
 /** Partitions held in memory. A lost one is loaded again elsewhere, and calls in flight run again. */
 export interface DataSet<P, Q, R> extends AsyncDisposable {
   readonly evaluators: readonly Evaluator[];
-  /** Broadcast, map, reduce. QueryQueue overlap and cancel independently. */
-  run(query: Q, options?: CallOptions): Promise<R>;
+  /** Broadcast, map, reduce. Calls overlap and cancel independently. */
+  run(query: Q, options?: RunOptions): Promise<R>;
   /** Loads beside the old data, then switches: no `run` sees a mixture. On failure the old data stays. */
   reload(partitions: readonly Partition<P>[], options?: CallOptions): Promise<void>;
+  /** As `reload`, for the partitions at these indexes only. The others are not loaded again. */
+  replace(partitions: ReadonlyMap<number, Partition<P>>, options?: CallOptions): Promise<void>;
   /** Runs the state as a query until `update` says that it is done, and returns the last state. */
   iterate(options: IterateOptions<Q, R>): Promise<Q>;
   /** Rejects the calls in flight, and resolves once the evaluators are gone. */

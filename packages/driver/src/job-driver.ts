@@ -22,6 +22,10 @@ export function createJobDriver(parts: DriverParts, persistence?: DriverPersiste
     },
     allocate: (request) => pool.allocate(request, { daemon: true }),
     isFree: ({ id }) => pool.find(id)?.free === true,
+    onLongStep({ id }, listener): void {
+      const evaluator = pool.find(id);
+      if (evaluator) evaluator.onLongStep = listener;
+    },
     release: async ({ id }, reason) => pool.find(id)?.shutDown(reason, true),
   };
   const driver: Driver & { load(definition: Loadable, ...args: never[]): Promise<unknown> } = {

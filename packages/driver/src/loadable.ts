@@ -1,4 +1,5 @@
 import type { CallOptions } from '@shoal/base';
+import type { LongStep } from '@shoal/task';
 import type { Settings } from './options.ts';
 import type { Driver, Evaluator, EvaluatorRequest } from './types.ts';
 
@@ -10,7 +11,7 @@ export const LOAD: unique symbol = Symbol.for('shoal.load');
  * driver. The job does not wait for those tasks, hear their events or fail with them, and their waits are no stalls.
  */
 export interface LoadContext {
-  readonly settings: Pick<Settings, 'logger' | 'stallMs' | 'isolation'>;
+  readonly settings: Pick<Settings, 'logger' | 'stallMs' | 'isolation' | 'graceMs'>;
   readonly groups: Driver['groups'];
   /** The driver has begun to close. */
   readonly closed: boolean;
@@ -18,6 +19,8 @@ export interface LoadContext {
   allocate(request: EvaluatorRequest & CallOptions): Promise<Evaluator[]>;
   /** Whether `submit` would accept a task. */
   isFree(evaluator: Evaluator): boolean;
+  /** Hears repeatedly of a marked step that has lasted for the grace time. It replaces any earlier listener. */
+  onLongStep(evaluator: Evaluator, listener: (step: LongStep) => void): void;
   /** Abandons its task, and resolves once it is gone. Never rejects. */
   release(evaluator: Evaluator, reason: string): Promise<void>;
 }

@@ -17,6 +17,7 @@ export type {
 } from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';
 export { startLifeline } from './evaluator/start-lifeline.ts';
+export { type LongStep, NO_STEP, StepMarker } from './evaluator/step-marker.ts';
 export { findSkips } from './groups/find-skips.ts';
 export type {
   Departure,

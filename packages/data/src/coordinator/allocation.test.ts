@@ -2,12 +2,10 @@ import type { Evaluator } from '@shoal/driver';
 import { expect, test } from 'vitest';
 import { planDemands } from './allocation.ts';
 import { Generation } from './generation.ts';
+import { packPartitions } from './partitions.ts';
 
 const generationOf = (partitions: object[]) =>
-  new Generation(
-    1,
-    partitions.map((each) => ({ spec: 0, ...each })),
-  );
+  new Generation(1, packPartitions(partitions.map((each) => ({ spec: 0, ...each }))));
 
 function plan(partitions: object[], count: number) {
   return planDemands(generationOf(partitions).partitions, count).map(({ location, hosts, count }) => [

@@ -2,7 +2,7 @@
 import { listNames, matchesLocation, patternsMatching, ShoalError } from '@shoal/base';
 import type { Driver, Evaluator, EvaluatorRequest } from '@shoal/driver';
 import { counted } from '@shoal/driver';
-import type { PackedPartition } from './generation.ts';
+import type { PackedPartition } from './partitions.ts';
 
 /** How long to wait for evaluators that would be better, when others would do. */
 export const PREFERENCE_MS = 10_000;

@@ -5,22 +5,27 @@
  *           ↑  ↓      ↓
  *          regrouping ←      after a loss, or when the evaluators change
  *
- * A reload loads beside the current generation, so the state stays `serving`. Every state may go to `closed`.
+ * A reload or a replacement loads beside the current generation, so the state stays `serving`. Every state may go to `closed`.
  */
 import { type Deferred, deferred, interruptible, messageOf, ShoalError } from '@shoal/base';
 import { counted, type Evaluator, type LoadContext } from '@shoal/driver';
 import type { TaskAddress } from '@shoal/task';
 import type { Origin } from './checkpoints.ts';
 import { EvaluatorSet, type EvaluatorSetOptions } from './evaluator-set.ts';
-import type { Generation } from './generation.ts';
+import { Generation } from './generation.ts';
 import { GroupAttempt } from './group-attempt.ts';
 import { isLoss, retriesExhausted } from './losses.ts';
+import type { PackedPartition, Replacement } from './partitions.ts';
 import { Progress } from './progress.ts';
 import type { QueryQueue } from './query-queue.ts';
+import { Runaways } from './runaways.ts';
 
 export interface CoordinatorOptions extends EvaluatorSetOptions {
   readonly task: TaskAddress;
 }
+
+/** A data set that lacks evaluators asks for them again after pauses that double. */
+const REGROW_MS = { first: 10_000, most: 300_000 };
 
 type State =
   | { readonly name: 'loading' | 'serving'; readonly attempt: GroupAttempt }
@@ -35,6 +40,11 @@ export class Coordinator {
   /** Set from a loss until the state is `serving` again. */
   private recovery: { readonly done: Deferred<void>; readonly progress: Progress } | undefined;
   private reloads = 0;
+  private regrowTimer: NodeJS.Timeout | undefined;
+  private lastGeneration = 0;
+  private lastInstall: Promise<unknown> = Promise.resolve();
+  private readonly killed = new WeakSet<Evaluator>();
+  private readonly runaways: Runaways;
   private readonly evaluatorSet: EvaluatorSet;
   private readonly closer = new AbortController();
   /** Aborts, with the error that queries get, when the data set is closed or has failed. */
@@ -46,6 +56,7 @@ export class Coordinator {
     private readonly options: CoordinatorOptions,
   ) {
     this.evaluatorSet = new EvaluatorSet(driver, options);
+    this.runaways = new Runaways(queries);
   }
 
   get evaluators(): readonly Evaluator[] {
@@ -57,14 +68,52 @@ export class Coordinator {
     return { data: JSON.stringify([this.options.task, this.current?.digest]), reloads: this.reloads };
   }
 
-  describe(generation: Generation): string {
+  /** How far the loading of `generation` is. */
+  describe(generation = this.incoming): string {
     const { attempt } = this.state;
-    if (!attempt) return 'waiting for evaluators';
+    if (!attempt || !generation) return 'waiting for evaluators';
     return `${attempt.countLoaded(generation)} of ${counted(generation.partitions.length, 'partition')}`;
   }
 
-  /** Loads `generation` and switches queries to it. One at a time, and `signal` must abort when `this.signal` does. */
-  async install(generation: Generation, signal: AbortSignal): Promise<void> {
+  /** Loads `partitions` and switches queries to them. `signal` must abort when `this.signal` does. */
+  load(partitions: readonly PackedPartition[], signal: AbortSignal): Promise<void> {
+    return this.inTurn(signal, async (number) => new Generation(number, partitions));
+  }
+
+  /** As `load`. The other partitions are those that earlier calls have left. */
+  replace(replacements: readonly Replacement[], signal: AbortSignal): Promise<void> {
+    return this.inTurn(signal, async (number) =>
+      replacements.length > 0 ? this.current?.withReplacements(number, replacements) : undefined,
+    );
+  }
+
+  close(reason: Error): Promise<void> {
+    if (this.state.name !== 'closed') {
+      this.endAttempt('closed');
+      this.closer.abort(reason);
+      this.queries.close(reason);
+      this.recovery?.progress.stop();
+      clearTimeout(this.regrowTimer);
+    }
+    return this.evaluatorSet.close();
+  }
+
+  private get generations(): Generation[] {
+    return [this.current, this.incoming].filter((generation) => generation !== undefined);
+  }
+
+  /** Generations are made and installed one at a time, in the order of the calls. */
+  private inTurn(signal: AbortSignal, create: (number: number) => Promise<Generation | undefined>): Promise<void> {
+    const install = this.lastInstall.then(async () => {
+      signal.throwIfAborted();
+      const generation = await create(++this.lastGeneration);
+      return generation && this.install(generation, signal);
+    });
+    this.lastInstall = install.catch(() => {});
+    return install;
+  }
+
+  private async install(generation: Generation, signal: AbortSignal): Promise<void> {
     try {
       if (this.recovery) await interruptible(this.recovery.done.promise, { signal }, () => '');
       await this.evaluatorSet.growFor(generation, signal);
@@ -84,27 +133,19 @@ export class Coordinator {
     }
   }
 
-  close(reason: Error): Promise<void> {
-    if (this.state.name !== 'closed') {
-      this.endAttempt('closed');
-      this.closer.abort(reason);
-      this.queries.close(reason);
-      this.recovery?.progress.stop();
-    }
-    return this.evaluatorSet.close();
-  }
-
-  private get generations(): Generation[] {
-    return [this.current, this.incoming].filter((generation) => generation !== undefined);
-  }
-
   private async runAttempts(): Promise<void> {
     while (!this.signal.aborted) {
-      const attempt = new GroupAttempt(this.driver.groups, this.options.task, this.evaluators, this.generations, {
+      const input = {
+        liveGenerations: this.generations.map(({ number }) => number),
+        graceMs: this.driver.settings.graceMs,
+      };
+      const attempt = new GroupAttempt(this.driver.groups, this.options.task, this.evaluators, input, {
         loaded: (generation) => this.serve(attempt, generation),
         loadFailed: (generation, error) => this.rejectLoad(generation, error),
         answered: (answers) => this.queries.receive(answers),
+        overdue: (evaluator) => this.killRunaway(evaluator),
       });
+      for (const evaluator of this.evaluators) this.watchForRunaways(evaluator);
       this.state = { name: 'loading', attempt };
       this.loadNext();
       const loss = await attempt.ended;
@@ -134,18 +175,23 @@ export class Coordinator {
   /** Every member has loaded its share of `generation`. */
   private serve(attempt: GroupAttempt, generation: Generation): void {
     if (generation === this.incoming) {
-      if (this.current) this.reloads++;
+      if (this.current && !generation.onlyMoves) this.reloads++;
       this.current = generation;
       this.incoming = undefined;
-      generation.installed.resolve();
+      generation.markInstalled();
     }
     generation.losses = 0;
     this.state = { name: 'serving', attempt };
-    this.queries.open({ generation: generation.number, send: (batch) => attempt.send(batch) });
+    this.queries.open({
+      generation: generation.number,
+      partitionCount: generation.partitions.length,
+      send: (batch) => attempt.send(batch),
+    });
     this.recovery?.progress.stop();
     this.recovery?.progress.say(`recovered on ${counted(this.evaluators.length, 'evaluator')}`);
     this.recovery?.done.resolve();
     this.recovery = undefined;
+    this.planRegrowth(REGROW_MS.first);
     this.loadNext();
   }
 
@@ -173,10 +219,34 @@ export class Coordinator {
       if (!isReload) throw error;
       this.abandon(charged, error);
     }
+    this.beginRecovery(loss.message);
+  }
+
+  private beginRecovery(reason: string): void {
     const { logger } = this.driver.settings;
-    logger.warn(`a data set is recovering: ${loss.message}`);
-    const describe = (): string => `recovering: ${this.describe(current ?? charged)}`;
+    logger.warn(`a data set is recovering: ${reason}`);
+    const describe = (): string => `recovering: ${this.describe(this.current)}`;
     this.recovery ??= { done: deferred(), progress: new Progress(logger, describe) };
+  }
+
+  /** The watch outlasts the attempt, since a step that never returns would also keep the next one from starting. */
+  private watchForRunaways(evaluator: Evaluator): void {
+    this.driver.onLongStep(evaluator, (step) => {
+      const loading = this.state.name === 'loading' || (this.state.name === 'serving' && this.incoming !== undefined);
+      if (this.runaways.judge(evaluator, step, loading)) this.killRunaway(evaluator);
+    });
+  }
+
+  /** The attempt ends on purpose first, so that neither the other calls nor a reload are charged with a loss. */
+  private killRunaway(evaluator: Evaluator): void {
+    if (this.state.name === 'closed' || !this.evaluators.includes(evaluator) || this.killed.has(evaluator)) return;
+    this.killed.add(evaluator);
+    this.endAttempt('regrouping');
+    evaluator.kill();
+    const { graceMs } = this.driver.settings;
+    this.beginRecovery(
+      `${evaluator.id} was killed, because a step went on for ${graceMs} ms after its call was given up`,
+    );
   }
 
   private async reassignLost(): Promise<void> {
@@ -196,6 +266,29 @@ export class Coordinator {
         this.rejectLoad(generation, error);
       }
     }
+  }
+
+  private planRegrowth(pauseMs: number): void {
+    if (this.regrowTimer || this.signal.aborted || this.evaluators.length >= this.options.count) return;
+    this.regrowTimer = setTimeout(async () => {
+      await this.regrow();
+      this.regrowTimer = undefined;
+      this.planRegrowth(Math.min(2 * pauseMs, REGROW_MS.most));
+    }, pauseMs).unref();
+  }
+
+  /** Moves partitions to new evaluators as a `replace` would, so calls go on while they load. */
+  private async regrow(): Promise<void> {
+    const { logger } = this.driver.settings;
+    const rebalance = async (number: number): Promise<Generation | undefined> => {
+      const current = this.current as Generation;
+      if (this.state.name !== 'serving' || !(await this.evaluatorSet.regrow(current, this.signal))) return undefined;
+      logger.info(`a data set is growing back to ${counted(this.evaluators.length, 'evaluator')}`);
+      return current.rebalanced(number, this.evaluators);
+    };
+    await this.inTurn(this.signal, rebalance).catch((error) => {
+      if (!this.signal.aborted) logger.warn(`a data set's partitions stay where they are: ${messageOf(error)}`);
+    });
   }
 
   /** Gives back the evaluators that only an earlier or a failed generation needed. */

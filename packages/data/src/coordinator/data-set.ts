@@ -12,12 +12,12 @@ import {
 import type { Driver, Evaluator, LoadContext } from '@shoal/driver';
 import { ALLOCATE_OPTIONS, checkRequest, counted } from '@shoal/driver';
 import type { Partition } from '../placement/assign-partitions.ts';
-import type { DataSet, IterateOptions, LoadOptions, MapReduce } from '../types.ts';
+import type { DataSet, IterateOptions, LoadOptions, MapReduce, RunOptions } from '../types.ts';
 import { narrowestLocations } from './allocation.ts';
 import { checkpointsOf } from './checkpoints.ts';
 import { Coordinator, type CoordinatorOptions } from './coordinator.ts';
-import { Generation } from './generation.ts';
 import { iterate } from './iterate.ts';
+import { type PackedPartition, packPartitions, packReplacements } from './partitions.ts';
 import { Progress } from './progress.ts';
 import { QueryQueue } from './query-queue.ts';
 
@@ -32,8 +32,8 @@ export async function loadDataSet<P, Q, R>(
   options: LoadOptions = {},
 ): Promise<DataSet<P, Q, R>> {
   checkCallOptions(options, [...ALLOCATE_OPTIONS, 'retries']);
-  const generation = new Generation(1, partitions);
-  const locations = narrowestLocations(generation.partitions);
+  const packed = packPartitions(partitions);
+  const locations = narrowestLocations(packed);
   const usualCount = Math.max(locations.length, Math.min(partitions.length, MOST_EVALUATORS_BY_DEFAULT));
   const { count, ...constraints } = checkRequest({ ...options, count: options.count ?? usualCount });
   const { retries = 3 } = options;
@@ -44,7 +44,7 @@ export async function loadDataSet<P, Q, R>(
   }
   const dataSet = new LoadedDataSet<P, Q, R>(driver, context, steps, { task: steps.task, count, retries, constraints });
   try {
-    await LoadedDataSet.install(dataSet, generation, options);
+    await LoadedDataSet.load(dataSet, packed, options);
     return dataSet;
   } catch (error) {
     await dataSet.close();
@@ -57,42 +57,41 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
   readonly #context: LoadContext;
   readonly #queries: QueryQueue;
   readonly #coordinator: Coordinator;
-  #lastGeneration = 1;
-  #lastInstall: Promise<unknown> = Promise.resolve();
 
   constructor(driver: Driver, context: LoadContext, { codec }: MapReduce<P, Q, R>, options: CoordinatorOptions) {
     this.#driver = driver;
     this.#context = context;
-    this.#queries = new QueryQueue(codec, options.retries);
+    this.#queries = new QueryQueue(codec, options.retries, context.settings.graceMs);
     this.#coordinator = new Coordinator(context, this.#queries, options);
     this.#watchForStalls();
   }
 
   /** Static, so that users of the data set do not see it. */
-  static install<P, Q, R>(self: LoadedDataSet<P, Q, R>, generation: Generation, options: CallOptions): Promise<void> {
-    const coordinator = self.#coordinator;
-    const describe = (): string => `loading: ${coordinator.describe(generation)}`;
-    return self.#supervise(options, describe, async (signal, progress) => {
-      const install = self.#lastInstall.then(() => coordinator.install(generation, signal));
-      self.#lastInstall = install.catch(() => {});
-      await install;
-      if (!progress.isSlow) return;
-      const evaluators = counted(coordinator.evaluators.length, 'evaluator');
-      progress.say(`loaded ${counted(generation.partitions.length, 'partition')} on ${evaluators}`);
-    });
+  static load<P, Q, R>(
+    self: LoadedDataSet<P, Q, R>,
+    partitions: PackedPartition[],
+    options: CallOptions,
+  ): Promise<void> {
+    return self.#install(partitions.length, options, (signal) => self.#coordinator.load(partitions, signal));
   }
 
   get evaluators(): readonly Evaluator[] {
     return [...this.#coordinator.evaluators];
   }
 
-  run(query: Q, options?: CallOptions): Promise<R> {
+  run(query: Q, options?: RunOptions): Promise<R> {
     return this.#queries.run(query, options) as Promise<R>;
   }
 
   async reload(partitions: readonly Partition<P>[], options: CallOptions = {}): Promise<void> {
     checkCallOptions(options);
-    await LoadedDataSet.install(this, new Generation(++this.#lastGeneration, partitions), options);
+    await LoadedDataSet.load(this, packPartitions(partitions), options);
+  }
+
+  async replace(partitions: ReadonlyMap<number, Partition<P>>, options: CallOptions = {}): Promise<void> {
+    checkCallOptions(options);
+    const replacements = packReplacements(partitions);
+    await this.#install(replacements.length, options, (signal) => this.#coordinator.replace(replacements, signal));
   }
 
   async iterate(options: IterateOptions<Q, R>): Promise<Q> {
@@ -119,6 +118,19 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  #install(
+    partitionCount: number,
+    options: CallOptions,
+    install: (signal: AbortSignal) => Promise<void>,
+  ): Promise<void> {
+    const describe = (): string => `loading: ${this.#coordinator.describe()}`;
+    return this.#supervise(options, describe, async (signal, progress) => {
+      await install(signal);
+      if (!progress.isSlow) return;
+      progress.say(`loaded ${counted(partitionCount, 'partition')} on ${counted(this.evaluators.length, 'evaluator')}`);
+    });
   }
 
   /** Shows progress until `work` ends, or is interrupted by the caller or by the end of the data set. */

@@ -1,8 +1,9 @@
 import { messageOf } from '@shoal/base';
 import type { Evaluator, LoadContext } from '@shoal/driver';
 import { allocateNear, type Constraints, PREFERENCE_MS, planDemands, unplaceableOn } from './allocation.ts';
-import type { Generation, PackedPartition } from './generation.ts';
+import type { Generation } from './generation.ts';
 import { isLoss, retriesExhausted } from './losses.ts';
+import type { PackedPartition } from './partitions.ts';
 
 export interface EvaluatorSetOptions {
   readonly count: number;
@@ -49,6 +50,17 @@ export class EvaluatorSet {
     };
     await this.cover(shortage, generations[0], signal);
     this.release(lost);
+  }
+
+  /** Asks once for the evaluators that it lacks of `count`. Resolves with whether they came. */
+  async regrow(generation: Generation, signal: AbortSignal): Promise<boolean> {
+    const { count } = this.options;
+    const shortage = { partitions: generation.excess(count), count: count - this.all.length, isOptional: true };
+    if (shortage.count <= 0 || shortage.partitions.length === 0) return false;
+    return this.track(this.allocate(shortage, signal)).then(
+      () => true,
+      () => false,
+    );
   }
 
   /** The evaluators beyond `count` that hold nothing of `generation`. */

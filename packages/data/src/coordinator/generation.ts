@@ -1,51 +1,74 @@
 import { createHash } from 'node:crypto';
-import { deferred, invalid, normalizeLocation, ShoalError } from '@shoal/base';
+import { deferred } from '@shoal/base';
 import type { Evaluator } from '@shoal/driver';
-import { COPY } from '@shoal/task';
 import { joinPayloads } from '../payload-list.ts';
-import { assignPartitions, checkPartitions, meanSize, type Partition } from '../placement/assign-partitions.ts';
+import { assignPartitions } from '../placement/assign-partitions.ts';
 import type { Share } from '../protocol.ts';
-import { type Packed, pack } from '../values.ts';
+import { checkIndex, type PackedPartition, type Replacement } from './partitions.ts';
 
-export const MAX_PARTITIONS = 1_000_000;
 /** How much heavier the busiest evaluator may get, in return for share neighbours. */
 const MAX_IMBALANCE_FOR_RUNS = 1.05;
 
-export interface PackedPartition extends Required<Partition<Packed>> {
-  readonly index: number;
-}
-
-/** The partitions of one `load` or `reload`, and who holds each. */
+/** The partitions of one `load`, `reload` or `replace`, and who holds each. */
 export class Generation {
-  readonly partitions: readonly PackedPartition[];
   /** Resolves when calls first see these partitions. */
   readonly installed = deferred();
   /** Losses since it was last wholly loaded. */
   losses = 0;
-  private owners: Evaluator[] = [];
+  /** It has the data of the generation before, on other evaluators. */
+  onlyMoves = false;
+  private owners: (Evaluator | undefined)[] = [];
   private knownDigest: string | undefined;
+  /** Until it is installed: the generation with which it shares the partitions that are the same objects in both. */
+  private base: Generation | undefined;
 
   constructor(
     readonly number: number,
-    partitions: readonly Partition<unknown>[],
-  ) {
-    if (!Array.isArray(partitions) || partitions.length === 0) {
-      throw invalid('partitions', 'a non-empty array of { spec }', partitions);
+    readonly partitions: readonly PackedPartition[],
+  ) {}
+
+  /** A replacement stays with the evaluator of the partition before it, unless it needs another place or more room. */
+  withReplacements(number: number, replacements: readonly Replacement[]): Generation {
+    const partitions = [...this.partitions];
+    const next = new Generation(number, partitions);
+    next.base = this;
+    next.owners = [...this.owners];
+    for (const replacement of replacements) {
+      checkIndex(replacement.index, partitions.length);
+      const old = partitions[replacement.index];
+      const { index, location, hosts, size = old.size } = replacement;
+      partitions[index] = { ...replacement, size };
+      const fitsOldPlace = location === old.location && String(hosts) === String(old.hosts) && size <= old.size;
+      if (!fitsOldPlace) next.owners[index] = undefined;
     }
-    if (partitions.length > MAX_PARTITIONS) {
-      throw new ShoalError('LIMIT_EXCEEDED', `a data set has at most ${MAX_PARTITIONS} partitions`);
-    }
-    checkPartitions(partitions);
-    const bare = partitions.findIndex((partition) => !('spec' in partition));
-    if (bare >= 0) throw invalid(`partition ${bare}`, 'like { spec }', partitions[bare]);
-    const usualSize = meanSize(partitions);
-    this.partitions = partitions.map(({ spec, location, hosts = [], size = usualSize }, index) => ({
-      index,
-      spec: pack(spec, `the spec of partition ${index}`, undefined, COPY),
-      location: normalizeLocation(location),
-      hosts: [...hosts],
-      size,
-    }));
+    return next;
+  }
+
+  /** What evaluators hold beyond a fair share, if there were `count` of them. Each keeps at least one partition. */
+  excess(count: number): PackedPartition[] {
+    const fairLoad = this.partitions.reduce((sum, { size }) => sum + size, 0) / count;
+    const loads = new Map<Evaluator | undefined, number>();
+    return this.partitions.filter(({ index, size }) => {
+      const load = loads.get(this.owners[index]);
+      const isExcess = load !== undefined && load + size / 2 > fairLoad;
+      if (!isExcess) loads.set(this.owners[index], (load ?? 0) + size);
+      return isExcess;
+    });
+  }
+
+  /** The same data, with the excess spread over `evaluators`. */
+  rebalanced(number: number, evaluators: readonly Evaluator[]): Generation {
+    const trial = new Generation(number, this.partitions);
+    trial.owners = [...this.owners];
+    for (const { index } of this.excess(evaluators.length)) trial.owners[index] = undefined;
+    trial.assign(evaluators);
+    const moved = this.partitions.filter(({ index }) => trial.owners[index] !== this.owners[index]);
+    return Object.assign(this.withReplacements(number, moved), { owners: trial.owners, onlyMoves: true });
+  }
+
+  markInstalled(): void {
+    this.base = undefined;
+    this.installed.resolve();
   }
 
   /** The same for the same specs in the same order, wherever they are placed. */
@@ -59,32 +82,37 @@ export class Generation {
 
   /** The partitions that none of `evaluators` holds. */
   missingFrom(evaluators: readonly Evaluator[]): PackedPartition[] {
-    const present = new Set(evaluators);
+    const present = new Set<Evaluator | undefined>(evaluators);
     return this.partitions.filter(({ index }) => !present.has(this.owners[index]));
   }
 
-  get holders(): ReadonlySet<Evaluator> {
+  get holders(): ReadonlySet<Evaluator | undefined> {
     return new Set(this.owners);
   }
 
-  /** Places the missing partitions. The others stay where they are. */
+  /** Places the missing partitions. The others stay where they are, and inherited ones follow the base, so assign that first. */
   assign(evaluators: readonly Evaluator[]): void {
-    const ranks = new Map(evaluators.map((evaluator, rank) => [evaluator, rank]));
-    const keep = this.owners.map((owner) => ranks.get(owner));
+    const ranks = new Map<Evaluator | undefined, number>(evaluators.map((evaluator, rank) => [evaluator, rank]));
+    const keep = this.owners.map((owner, index) => ranks.get(this.inherits(index) ? this.base?.owners[index] : owner));
     const balanced = assignPartitions(this.partitions, evaluators, { keep });
     const assignment = keep.length === 0 ? preferNeighbours(this.partitions, balanced) : balanced;
     this.owners = assignment.map((rank) => evaluators[rank]);
   }
 
   sharesOf(evaluators: readonly Evaluator[]): Share[] {
-    const held = new Map(evaluators.map((evaluator): [Evaluator, PackedPartition[]] => [evaluator, []]));
-    for (const partition of this.partitions) held.get(this.owners[partition.index])?.push(partition);
-    return [...held.values()].map((partitions) => ({
+    const held = new Map<Evaluator | undefined, number[]>(evaluators.map((evaluator) => [evaluator, []]));
+    for (const [index, owner] of this.owners.entries()) held.get(owner)?.push(index);
+    return [...held.values()].map((indices) => ({
       generation: this.number,
       total: this.partitions.length,
-      indices: partitions.map(({ index }) => index),
-      specs: joinPayloads(partitions.map(({ spec }) => spec)),
+      indices,
+      inherited: this.base && { from: this.base.number, indices: indices.filter((index) => this.inherits(index)) },
+      specs: joinPayloads(indices.filter((index) => !this.inherits(index)).map((index) => this.partitions[index].spec)),
     }));
+  }
+
+  private inherits(index: number): boolean {
+    return this.base?.partitions[index] === this.partitions[index];
   }
 }
 

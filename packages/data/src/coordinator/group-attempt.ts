@@ -5,19 +5,20 @@ import type { TaskAddress, TaskDefinition } from '@shoal/task';
 import { reviveError } from '@shoal/wire';
 import { readAnswers, writeBatch } from '../batches.ts';
 import { isPayloadList } from '../payload-list.ts';
-import { type Answer, type Batch, type FromMember, OPERATORS, type ToMember } from '../protocol.ts';
+import { type Answer, type Batch, type FromMember, type MemberInput, OPERATORS, type ToMember } from '../protocol.ts';
 import type { Generation } from './generation.ts';
 
 /** A survivor may be in the middle of a long `map`, and killing it would lose its partitions too. */
 const ENDLESS_GRACE_MS = 2 ** 31 - 1;
 
-type MemberTask = TaskDefinition<number[], unknown, ToMember, FromMember>;
+type MemberTask = TaskDefinition<MemberInput, unknown, ToMember, FromMember>;
 
 /** None is called once the attempt has ended. */
 export interface AttemptHandlers {
   loaded(generation: Generation): void;
   loadFailed(generation: Generation, error: Error): void;
   answered(answers: readonly Answer[]): void;
+  overdue(evaluator: Evaluator): void;
 }
 
 interface Load {
@@ -37,18 +38,16 @@ export class GroupAttempt {
   /** Resolves with the first failure, or with nothing if the attempt was ended on purpose. */
   readonly ended = this.outcome.promise;
 
-  /** The members drop from their caches all but the `live` generations. */
   constructor(
     groups: LoadContext['groups'],
     address: TaskAddress,
     readonly evaluators: readonly Evaluator[],
-    live: readonly Generation[],
+    input: MemberInput,
     private readonly handlers: AttemptHandlers,
   ) {
     // Random, so that it cannot clash with a name of the job's.
     const name = `data-set-${randomBytes(4).toString('hex')}`;
     this.group = groups.declare(name, { size: evaluators.length, operators: OPERATORS });
-    const input = live.map(({ number }) => number);
     try {
       for (const [rank, evaluator] of evaluators.entries()) {
         const onMessage = (message: FromMember): void => this.receive(rank, message);
@@ -110,6 +109,7 @@ export class GroupAttempt {
     const { handlers, lastLoad: load } = this;
     if (this.over) return;
     if (isPayloadList(message)) handlers.answered(readAnswers(message));
+    else if (message.type === 'overdue') handlers.overdue(this.evaluators[rank]);
     else if (load?.generation.number !== message.generation) return;
     else if (message.type === 'progress') load.loadedByRank[rank] = message.loaded;
     else if (message.error) handlers.loadFailed(load.generation, reviveError(message.error));

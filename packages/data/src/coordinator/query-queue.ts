@@ -1,14 +1,17 @@
-import { abortError, type CallOptions, checkCallOptions, watchCall } from '@shoal/base';
+import { abortError, CALL_OPTIONS, checkCallOptions, watchCall } from '@shoal/base';
 import type { Codec } from '@shoal/codec';
 import { COPY } from '@shoal/task';
 import { reviveError } from '@shoal/wire';
 import { type Answer, BATCH_BYTES, type Batch, type Query } from '../protocol.ts';
 import { QueryTable } from '../query-table.ts';
+import type { RunOptions } from '../types.ts';
 import { bytesIn, pack, requireFit, unpack } from '../values.ts';
 import { retriesExhausted } from './losses.ts';
+import { checkIndex, packSelection } from './partitions.ts';
 
 /** Several batches in flight keep the driver and the members busy at the same time. */
 const BATCH_QUERIES = 32;
+const RUN_OPTIONS = [...CALL_OPTIONS, 'partitions'];
 
 interface PendingQuery extends Query {
   readonly resolve: (result: unknown) => void;
@@ -21,6 +24,7 @@ interface PendingQuery extends Query {
 /** Where queries go while all the partitions are loaded. */
 export interface BatchSink {
   readonly generation: number;
+  readonly partitionCount: number;
   send(batch: Batch): void;
 }
 
@@ -31,6 +35,9 @@ export class QueryQueue {
   private cancelled: number[] = [];
   /** Queries on their last attempt go one at a time, so that one that kills evaluators takes no other with it. */
   private lastAttempts: PendingQuery[] = [];
+  /** The queries that were given up, each for at least the grace time. */
+  private abandoned: { readonly id: number; readonly time: number }[] = [];
+  private nextExpiry = 0;
   private sink: BatchSink | undefined;
   private failure: Error | undefined;
   private flushScheduled = false;
@@ -39,6 +46,7 @@ export class QueryQueue {
   constructor(
     private readonly codec: Codec<unknown> | undefined,
     private readonly retries: number,
+    private readonly graceMs: number,
   ) {}
 
   /** The id of the query that has waited longest. */
@@ -46,16 +54,25 @@ export class QueryQueue {
     return this.pending.list()[0]?.id;
   }
 
-  run(value: unknown, options: CallOptions | undefined): Promise<unknown> {
+  /** Of the matching query that is furthest from being over. One that was given up is not until the grace time is. */
+  standingOf(matches: (id: number) => boolean): 'pending' | 'inGrace' | 'over' {
+    if (this.pending.list().some(({ id }) => matches(id))) return 'pending';
+    this.expireGrace();
+    return this.abandoned.some(({ id }) => matches(id)) ? 'inGrace' : 'over';
+  }
+
+  run(value: unknown, options: RunOptions | undefined): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      if (options) checkCallOptions(options);
+      if (options) checkCallOptions(options, RUN_OPTIONS);
       if (options?.signal?.aborted) throw abortError(options.signal);
       if (this.failure) throw this.failure;
+      const selection = options?.partitions === undefined ? undefined : packSelection(options.partitions);
       const packed = pack(value, 'the query', undefined, COPY);
       requireFit('the query', bytesIn(packed));
       const query: PendingQuery = {
         id: ++this.lastId,
         query: packed,
+        selection,
         resolve,
         reject,
         unwatch: undefined,
@@ -120,7 +137,27 @@ export class QueryQueue {
   private abandon(query: PendingQuery, error: Error): void {
     this.fail(query, error);
     if (query.sent) this.cancelled.push(query.id);
+    const time = performance.now();
+    if (time >= this.nextExpiry) this.expireGrace();
+    this.abandoned.push({ id: query.id, time });
     this.scheduleFlush();
+  }
+
+  private expireGrace(): void {
+    const now = performance.now();
+    this.abandoned = this.abandoned.filter(({ time }) => time + this.graceMs > now);
+    this.nextExpiry = now + this.graceMs;
+  }
+
+  /** Only now is it known which generation the query sees, and so how many partitions there are. */
+  private admit(query: PendingQuery, { partitionCount }: BatchSink): boolean {
+    try {
+      if (query.selection) checkIndex(query.selection.at(-1) as number, partitionCount);
+      return true;
+    } catch (error) {
+      this.fail(query, error as Error);
+      return false;
+    }
   }
 
   private fail(query: PendingQuery, error: Error): void {
@@ -161,13 +198,14 @@ export class QueryQueue {
     let queries: PendingQuery[] = [];
     let bytes = 0;
     for (const query of unsent) {
-      if (!this.pending.get(query.id)) continue;
-      bytes += bytesIn(query.query);
+      if (!this.pending.get(query.id) || !this.admit(query, sink)) continue;
+      const size = bytesIn(query.query) + (query.selection?.byteLength ?? 0);
+      bytes += size;
       const isFull = queries.length === BATCH_QUERIES || bytes > BATCH_BYTES;
       if (isFull && queries.length > 0) {
         this.send(sink, queries);
         queries = [];
-        bytes = bytesIn(query.query);
+        bytes = size;
       }
       queries.push(query);
     }

@@ -1,11 +1,12 @@
-import { Fifo } from '@shoal/base';
+import { Fifo, Watchdog } from '@shoal/base';
 import { type ErrorRecord, recordError } from '@shoal/wire';
 import type { PartialResult, Steps } from '../protocol.ts';
 import { bytesIn, clone, type Packed, pack, unpack } from '../values.ts';
 import { addPartial, type Combine } from './bracketing.ts';
-import type { LoadedShare } from './partition-cache.ts';
+import type { Workload } from './selection.ts';
 import { SignalPool } from './signal-pool.ts';
-import { stepFailure } from './user-code.ts';
+import type { StepTracker } from './step-tracker.ts';
+import { combine, stepFailure } from './user-code.ts';
 
 /** After this long, a call lets other calls, messages and cancellations in before its next partition. */
 const SLICE_MS = 2;
@@ -25,6 +26,10 @@ export class MapRun {
   aborter: AbortController | undefined;
   /** Some `map` has returned a promise. */
   awaited = false;
+  /** The promises of those that have yet to settle. */
+  unsettled = 0;
+  /** Runs from a cancellation until they all have. */
+  graceTimer: Watchdog | undefined;
   /** Out of the run queue until its window has room. */
   parked = false;
   largestResult = 0;
@@ -32,8 +37,11 @@ export class MapRun {
   constructor(
     readonly id: number,
     readonly query: Packed,
-    readonly share: LoadedShare,
+    readonly share: Workload,
+    private readonly steps: Steps,
   ) {}
+
+  readonly combine: Combine = (left, right) => combine(this.steps, left, right, this.query);
 
   get isRunnable(): boolean {
     return !this.over && !this.parked && this.started < this.share.indices.length;
@@ -50,6 +58,8 @@ export interface MapperPorts {
   done(id: number, partials: PartialResult[] | undefined, error?: ErrorRecord): void;
   /** The mapper is about to yield to the event loop. */
   paused(): void;
+  /** A `map` is still awaited, the grace time after its run was cancelled. */
+  overdue(): void;
 }
 
 /** Runs `map` for any number of queries, round-robin. */
@@ -61,7 +71,8 @@ export class Mapper {
 
   constructor(
     private readonly steps: Steps,
-    private readonly combine: Combine,
+    private readonly tracker: StepTracker,
+    private readonly graceMs: number,
     private readonly ports: MapperPorts,
   ) {}
 
@@ -80,6 +91,9 @@ export class Mapper {
     this.end(run, undefined, error);
     run.partials.length = 0;
     run.aborter?.abort();
+    if (run.unsettled === 0) return;
+    run.graceTimer = new Watchdog(this.graceMs, this.ports.overdue);
+    run.graceTimer.unref();
   }
 
   readonly work = (): void => {
@@ -105,32 +119,45 @@ export class Mapper {
 
   private mapNext(run: MapRun): void {
     const at = run.started++;
-    const index = run.share.indices[at];
     run.aborter ??= this.signals.take();
     const { signal } = run.aborter;
+    this.tracker.enter(run.id);
     try {
       // Each partition gets its own query: a `map` that changed a shared one would make placement matter.
-      const query = run.started < run.share.indices.length ? clone(run.query) : run.query;
+      const isLastUse = run.started === run.share.indices.length && typeof this.steps.reduce !== 'function';
+      const query = isLastUse ? run.query : clone(run.query);
       const result = this.steps.map(run.share.data[at], unpack(query), signal);
-      if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') this.take(run, index, result);
-      else {
-        run.awaited = true;
-        Promise.resolve(result)
-          .then((value) => this.take(run, index, value))
-          .catch((cause) => this.fail(run, index, cause));
-      }
+      if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') this.take(run, at, result);
+      else void this.takeLater(run, at, result);
     } catch (cause) {
-      this.fail(run, index, cause);
+      this.fail(run, at, cause);
     }
+    this.tracker.leave();
   }
 
-  private take(run: MapRun, index: number, result: unknown): void {
+  private async takeLater(run: MapRun, at: number, promise: unknown): Promise<void> {
+    run.awaited = true;
+    run.unsettled++;
+    this.tracker.awaiting(run.id);
+    try {
+      const result = await promise;
+      this.tracker.enter(run.id);
+      this.take(run, at, result);
+    } catch (cause) {
+      this.fail(run, at, cause);
+    }
+    if (--run.unsettled === 0) run.graceTimer?.stop();
+    this.tracker.settled();
+  }
+
+  private take(run: MapRun, at: number, result: unknown): void {
     if (run.over) return;
     const { partials, share } = run;
-    const partial = { start: index, end: index + 1, value: pack(result, 'its result', this.steps.codec) };
+    const start = share.positions[at];
+    const partial = { start, end: start + 1, value: pack(result, 'its result', this.steps.codec) };
     run.largestResult = Math.max(run.largestResult, bytesIn(partial.value));
     try {
-      addPartial(partials, partial, share.total, this.combine);
+      addPartial(partials, partial, share.total, run.combine);
     } catch (error) {
       this.cancel(run, recordError(error));
       return;
@@ -145,8 +172,8 @@ export class Mapper {
     }
   }
 
-  private fail(run: MapRun, index: number, cause: unknown): void {
-    if (!run.over) this.cancel(run, recordError(stepFailure(`map of partition ${index}`, cause)));
+  private fail(run: MapRun, at: number, cause: unknown): void {
+    if (!run.over) this.cancel(run, recordError(stepFailure(`map of partition ${run.share.indices[at]}`, cause)));
   }
 
   private end(run: MapRun, partials: PartialResult[] | undefined, error?: ErrorRecord): void {

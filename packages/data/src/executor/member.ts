@@ -8,10 +8,11 @@ import { type Answer, BATCH_BYTES, type OPERATORS, type PartialResult, type Step
 import { QueryTable } from '../query-table.ts';
 import { bytesIn, requireFit } from '../values.ts';
 import { childrenOf, parentOf } from './answer-tree.ts';
-import { type Combine, mergePartials } from './bracketing.ts';
+import { mergePartials } from './bracketing.ts';
 import { Mapper, MapRun } from './mapper.ts';
 import type { PartitionCache } from './partition-cache.ts';
-import { combinerOf } from './user-code.ts';
+import { select } from './selection.ts';
+import type { StepTracker } from './step-tracker.ts';
 
 /** Saves a copy. The send resolves only once its bytes have left, so `map` may then take over their memory. */
 const BORROW = { borrow: true };
@@ -20,9 +21,11 @@ const BORROW = { borrow: true };
 interface PendingAnswer {
   readonly id: number;
   run: MapRun | undefined;
-  /** Undefined once the query has been answered as failed. */
+  /** Undefined once the query has been answered. */
   partials: PartialResult[] | undefined;
   missing: number;
+  /** How many partitions the partial results cover. */
+  covered: number;
 }
 
 interface Child {
@@ -31,7 +34,16 @@ interface Child {
   receiving: boolean;
 }
 
+/** What a member works with. The cache and the tracker outlast it. */
+export interface MemberSetup {
+  readonly steps: Steps;
+  readonly cache: PartitionCache;
+  readonly tracker: StepTracker;
+  readonly graceMs: number;
+}
+
 export interface MemberPorts {
+  overdue(): void;
   answerDriver(answers: PayloadList): void;
   broken(error: unknown): void;
 }
@@ -41,7 +53,6 @@ export class Member {
   private readonly pendingAnswers = new QueryTable<PendingAnswer>();
   private readonly children: Child[];
   private readonly parent: string | undefined;
-  private readonly combine: Combine;
   private readonly mapper: Mapper;
   private generation = 0;
   private outbox: Answer[] = [];
@@ -51,8 +62,7 @@ export class Member {
 
   constructor(
     private readonly group: Group<typeof OPERATORS>,
-    private readonly cache: PartitionCache,
-    steps: Steps,
+    private readonly setup: MemberSetup,
     private readonly ports: MemberPorts,
   ) {
     const { rank, members } = group;
@@ -62,8 +72,8 @@ export class Member {
       answersDue: 0,
       receiving: false,
     }));
-    this.combine = combinerOf(steps);
-    this.mapper = new Mapper(steps, this.combine, {
+    this.mapper = new Mapper(setup.steps, setup.tracker, setup.graceMs, {
+      overdue: ports.overdue,
       done: (id, partials, error) => this.collect(id, partials, error),
       paused: () => this.flush(),
     });
@@ -92,11 +102,12 @@ export class Member {
   private start(batch: PayloadList): void {
     if (this.stopped) return;
     const { generation, queries, cancelled } = readBatch(batch);
-    if (generation > this.generation) this.cache.drop((other) => other < generation);
+    const { cache, steps } = this.setup;
+    if (generation > this.generation) cache.drop((other) => other < generation);
     this.generation = generation;
-    const share = this.cache.share(generation);
-    for (const { id, query } of queries) {
-      const run = new MapRun(id, query, share);
+    const share = cache.share(generation);
+    for (const { id, query, selection } of queries) {
+      const run = new MapRun(id, query, select(share, selection), steps);
       this.pendingAnswer(id).run = run;
       this.mapper.add(run);
     }
@@ -126,13 +137,13 @@ export class Member {
   private pendingAnswer(id: number): PendingAnswer {
     let pending = this.pendingAnswers.get(id);
     if (!pending) {
-      pending = { id, run: undefined, partials: [], missing: this.children.length + 1 };
+      pending = { id, run: undefined, partials: [], missing: this.children.length + 1, covered: 0 };
       this.pendingAnswers.add(pending);
     }
     return pending;
   }
 
-  /** A failure goes up at once, without waiting for the others. */
+  /** A failure goes up at once, and so does a whole result: members that hold none of a selection may be busy. */
   private collect(id: number, partials: PartialResult[] | undefined, error: ErrorRecord | undefined): void {
     const pending = this.pendingAnswer(id);
     if (--pending.missing === 0) this.pendingAnswers.delete(id);
@@ -142,17 +153,27 @@ export class Member {
       this.answer({ id, partials, error });
       return;
     }
-    for (const partial of partials) pending.partials.push(partial);
-    if (pending.missing === 0) this.answer(this.merge(id, pending.partials, (pending.run as MapRun).share.total));
+    for (const partial of partials) {
+      pending.partials.push(partial);
+      pending.covered += partial.end - partial.start;
+    }
+    const { run } = pending;
+    if (!run || (pending.missing > 0 && pending.covered < run.share.total)) return;
+    const answer = this.merge(run, pending.partials);
+    pending.partials = undefined;
+    this.answer(answer);
   }
 
-  private merge(id: number, partials: PartialResult[], total: number): Answer {
+  private merge({ id, share: { total }, combine }: MapRun, partials: PartialResult[]): Answer {
+    this.setup.tracker.enter(id);
     try {
-      const merged = mergePartials(partials, total, this.combine);
+      const merged = mergePartials(partials, total, combine);
       if (this.parent === undefined) checkResult(merged, total);
       return { id, partials: merged, error: undefined };
     } catch (error) {
       return { id, partials: undefined, error: recordError(error) };
+    } finally {
+      this.setup.tracker.leave();
     }
   }
 

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { ShoalError } from '@shoal/base';
 import PQueue from 'p-queue';
 import { splitPayloads } from '../payload-list.ts';
 import type { Share, Steps } from '../protocol.ts';
@@ -27,21 +28,31 @@ export class PartitionCache {
 
   /** Loads what is missing of `share`. `onLoaded` is also called for each partition that is cached. */
   async load(share: Share, steps: Steps, onLoaded: () => void): Promise<void> {
-    const { generation, total, indices } = share;
+    const { generation, total, indices, inherited } = share;
     const specs = splitPayloads(share.specs);
     const cached: CachedGeneration = this.generations.get(generation) ?? {
       queue: new PQueue({ concurrency: LOADS_AT_ONCE }),
       loads: new Map(),
     };
     this.generations.set(generation, cached);
-    const data = await Promise.all(
-      indices.map(async (index, at) => {
-        const loading = cached.loads.get(index) ?? cached.queue.add(() => load(steps, index, specs[at], onLoaded));
-        if (cached.loads.has(index)) loading.then(onLoaded, () => {});
-        cached.loads.set(index, loading);
-        return loading;
-      }),
-    );
+    const inheritedIndices = new Set(inherited?.indices);
+    const inheritedLoads = inherited && this.generations.get(inherited.from)?.loads;
+    let specsUsed = 0;
+    const loads = indices.map((index) => {
+      const spec = inheritedIndices.has(index) ? undefined : specs[specsUsed++];
+      if (spec !== undefined && !cached.loads.has(index)) {
+        cached.loads.set(
+          index,
+          cached.queue.add(() => load(steps, index, spec)),
+        );
+      }
+      const loading = spec === undefined ? inheritedLoads?.get(index) : cached.loads.get(index);
+      if (!loading) throw new ShoalError('BAD_FRAME', `partition ${index} is not in the generation before`);
+      cached.loads.set(index, loading);
+      loading.then(onLoaded, () => {});
+      return loading;
+    });
+    const data = await Promise.all(loads);
     cached.share = { total, indices, data };
   }
 
@@ -59,13 +70,11 @@ export class PartitionCache {
   }
 }
 
-async function load(steps: Steps, index: number, spec: Packed, onLoaded: () => void): Promise<unknown> {
+async function load(steps: Steps, index: number, spec: Packed): Promise<unknown> {
   // Queries get their turn during a reload, even if `load` never awaits.
   await nextTurn();
   try {
-    const data = await steps.load(unpack(spec));
-    onLoaded();
-    return data;
+    return await steps.load(unpack(spec));
   } catch (cause) {
     throw stepFailure(`load of partition ${index}`, cause);
   }

@@ -2,9 +2,10 @@ import { deferred } from '@shoal/base';
 import { defineService, type Task } from '@shoal/task';
 import { recordError } from '@shoal/wire';
 import { isPayloadList } from '../payload-list.ts';
-import { type FromMember, OPERATORS, type Share, type Steps, type ToMember } from '../protocol.ts';
+import { type FromMember, type MemberInput, OPERATORS, type Share, type Steps, type ToMember } from '../protocol.ts';
 import { Member } from './member.ts';
 import { PartitionCache } from './partition-cache.ts';
+import { StepTracker } from './step-tracker.ts';
 
 const PROGRESS_STEPS = 100;
 
@@ -13,11 +14,18 @@ const CACHE = defineService(
   (cache) => cache.drop(() => true),
 );
 
+const TRACKER = defineService(() => new StepTracker());
+
 /** The task on each evaluator of a data set. It lasts as long as its group, and only ever ends by throwing. */
-export async function serve(task: Task<ToMember, FromMember>, steps: Steps, liveGenerations: number[]): Promise<void> {
+export async function serve(
+  task: Task<ToMember, FromMember>,
+  steps: Steps,
+  { liveGenerations, graceMs }: MemberInput,
+): Promise<void> {
   const { signal } = task;
   const cache = await task.service(CACHE);
   cache.drop((generation) => !liveGenerations.includes(generation));
+  const tracker = await task.service(TRACKER);
   const group = await task.group(OPERATORS);
   signal.throwIfAborted();
 
@@ -38,7 +46,11 @@ export async function serve(task: Task<ToMember, FromMember>, steps: Steps, live
       (error) => tellDriver({ type: 'loaded', generation, error: recordError(error) }),
     );
   };
-  const member = new Member(group, cache, steps, { answerDriver: tellDriver, broken: end.reject });
+  const member = new Member(
+    group,
+    { steps, cache, tracker, graceMs },
+    { overdue: () => tellDriver({ type: 'overdue' }), answerDriver: tellDriver, broken: end.reject },
+  );
   signal.addEventListener('abort', () => end.reject(signal.reason));
   task.on('message', (message) => {
     if (isPayloadList(message)) member.broadcast(message).catch(end.reject);

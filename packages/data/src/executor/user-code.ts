@@ -2,8 +2,7 @@ import { type ErrorCode, messageOf, ShoalError } from '@shoal/base';
 import { BORROW, combineNamed } from '@shoal/task';
 import { withFramesOf } from '@shoal/wire';
 import type { Steps } from '../protocol.ts';
-import { pack, unpack } from '../values.ts';
-import type { Combine } from './bracketing.ts';
+import { clone, type Packed, pack, unpack } from '../values.ts';
 
 /** Says which step threw, and keeps the user's stack. Shoal's own errors, such as a reader's, keep their code. */
 export function stepFailure(what: string, cause: unknown, fallback: ErrorCode = 'TASK_FAILED'): ShoalError {
@@ -13,21 +12,20 @@ export function stepFailure(what: string, cause: unknown, fallback: ErrorCode = 
 }
 
 /** Every value in the tree is packed once, whether it travels or not, so even a lossy codec gives the same bits. */
-export function combinerOf({ reduce, codec }: Steps): Combine {
-  return (left, right) => {
-    try {
-      if (typeof reduce !== 'function') {
-        // An array is combined in the memory of `left`, which nothing else holds.
-        return pack(combineNamed(reduce, unpack(left), unpack(right)), 'its result', undefined, BORROW);
-      }
-      const result = reduce(unpack(left, codec), unpack(right, codec));
-      if (result instanceof Promise) {
-        result.catch(() => {});
-        throw new TypeError('a reducer must return its result, not a promise');
-      }
-      return pack(result, 'its result', codec);
-    } catch (cause) {
-      throw stepFailure('reduce', cause, 'REDUCER_FAILED');
+export function combine({ reduce, codec }: Steps, left: Packed, right: Packed, query: Packed): Packed {
+  try {
+    if (typeof reduce !== 'function') {
+      // An array is combined in the memory of `left`, which nothing else holds.
+      return pack(combineNamed(reduce, unpack(left), unpack(right)), 'its result', undefined, BORROW);
     }
-  };
+    // As with `map`, a shared query that `reduce` changed would make placement matter.
+    const result = reduce(unpack(left, codec), unpack(right, codec), unpack(clone(query)));
+    if (result instanceof Promise) {
+      result.catch(() => {});
+      throw new TypeError('a reducer must return its result, not a promise');
+    }
+    return pack(result, 'its result', codec);
+  } catch (cause) {
+    throw stepFailure('reduce', cause, 'REDUCER_FAILED');
+  }
 }

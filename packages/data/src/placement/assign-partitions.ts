@@ -82,13 +82,15 @@ function checkEvaluators(evaluators: readonly EvaluatorSite[], capacity: number)
 
 export function checkPartitions(partitions: readonly Partition<unknown>[]): void {
   if (!Array.isArray(partitions)) refuse('an array of partitions', partitions);
-  for (const [index, partition] of partitions.entries()) {
-    if (typeof partition !== 'object' || !partition) refuse(`partition ${index} to be like { spec }`, partition);
-    const { size = 0, hosts = [] } = partition;
-    if (!(Number.isFinite(size) && size >= 0)) refuse(`the size of partition ${index} to be 0 or more`, size);
-    if (!Array.isArray(hosts) || hosts.some((host) => typeof host !== 'string')) {
-      refuse(`the hosts of partition ${index} to be an array of names`, hosts);
-    }
+  for (const [index, partition] of partitions.entries()) checkPartition(partition, index);
+}
+
+export function checkPartition(partition: Partition<unknown>, index: number): void {
+  if (typeof partition !== 'object' || !partition) refuse(`partition ${index} to be like { spec }`, partition);
+  const { size = 0, hosts = [] } = partition;
+  if (!(Number.isFinite(size) && size >= 0)) refuse(`the size of partition ${index} to be 0 or more`, size);
+  if (!Array.isArray(hosts) || hosts.some((host) => typeof host !== 'string')) {
+    refuse(`the hosts of partition ${index} to be an array of names`, hosts);
   }
 }
 

@@ -3,6 +3,7 @@ import type { Exit } from '@shoal/host';
 import type {
   Contact,
   EvaluatorGreeting,
+  LongStep,
   ObservationReport,
   Probe,
   TaskDefinition,
@@ -66,6 +67,7 @@ export class EvaluatorHandle implements TaskEvaluator {
   phase: Phase = 'starting';
   /** Set once it is gone, for whatever reason. */
   failure: ShoalError | undefined;
+  onLongStep: ((step: LongStep) => void) | undefined;
   readonly connected = deferred();
   readonly gone = deferred();
   readonly session: Session<ToDriver, ToEvaluator>;

@@ -200,6 +200,7 @@ export class EvaluatorPool implements EvaluatorOwner {
       const evaluator = this.evaluators.get(greeting.id);
       if (!evaluator) return dismiss(link, 'the driver has given this evaluator up');
       this.persistence?.recovery?.dialled(evaluator);
+      if ('step' in greeting && greeting.step) evaluator.onLongStep?.(greeting.step);
       // A liveness proxy only shows that its busy evaluator is there.
       if (!('contact' in greeting && greeting.contact)) return link.destroy();
       evaluator.attach(this.persistence && !evaluator.daemon ? this.persistence.journaled(link) : link, greeting);

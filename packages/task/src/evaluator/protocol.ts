@@ -4,6 +4,7 @@ import type { TaskAddress } from '../modules/catalogue.ts';
 import type { ObservationOrder, ObservationReport, SpanReceipt } from '../observation/reports.ts';
 import type { Contact } from '../transport/network.ts';
 import type { Tuning } from '../tuning.ts';
+import type { LongStep } from './step-marker.ts';
 
 /** What all the evaluators of a job are started with. It holds the token, so it never goes into argv. */
 export interface JobBoot {
@@ -60,10 +61,11 @@ export interface EvaluatorGreeting {
   readonly contact: Contact;
 }
 
-/** The only message on a link that a side thread opens to a restarted driver, while a task keeps the evaluator busy. */
+/** The only message on a link that a side thread opens to the driver, while a task keeps the evaluator busy. */
 export interface LivenessProxyGreeting {
   readonly id: string;
   readonly computing: true;
+  readonly step?: LongStep;
 }
 
 /** Relayed by the driver between two evaluators whose link is silent. `evaluatorId` names the other one. */

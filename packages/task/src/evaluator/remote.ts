@@ -6,11 +6,12 @@ import { Evaluator } from './evaluator.ts';
 import { onEviction } from './eviction.ts';
 import { labelOutput } from './output.ts';
 import type { AgentNotice, EvaluatorBoot, EvaluatorGreeting } from './protocol.ts';
+import { onStepMarker } from './step-marker.ts';
 
 /** Where the thread that holds the lifeline passes on the agent's notices. A move is answered with its attempt. */
 export interface NoticePort {
   on(event: 'message', listener: (notice: AgentNotice) => void): unknown;
-  postMessage(attempt: number): void;
+  postMessage(attemptOrStepMarker: number | SharedArrayBuffer): void;
 }
 
 /** Makes this process, or this worker thread, an evaluator. It exits when the driver closes it or stays away. */
@@ -69,6 +70,7 @@ export async function serveDriver(
     },
   });
 
+  onStepMarker((memory) => notices.postMessage(memory));
   onEviction(() => evaluator.evict());
   process.on('uncaughtException', (error) => {
     // What waits for a child process fails when `beforeExit` kills that.
