@@ -42,6 +42,7 @@ export interface SimulatedTask {
 export class SimulatedEvaluator implements GroupHost {
   readonly router = new Router();
   readonly pacer = { begin: () => undefined, pace: () => undefined, pause: undefined };
+  readonly checkpoints = { stores: new Map(), reportMs: 0 };
   readonly network: MemoryNetwork;
   readonly tuning: Tuning;
   readonly toDriver: Link;
@@ -67,7 +68,7 @@ export class SimulatedEvaluator implements GroupHost {
 
   request(request: Parameters<GroupHost['request']>[0]): void {
     const { task, world } = this;
-    if (task && !task.over) this.toDriver(() => world.registry.request(task.id, request));
+    if (task && !task.over && !this.dead) this.toDriver(() => world.registry.request(task.id, request));
   }
 
   notice(task: SimulatedTask, notice: GroupNotice): void {
@@ -202,8 +203,8 @@ export class World {
 
   private end(task: SimulatedTask, report: () => void): void {
     if (task.over) return;
-    task.over = true;
     task.groups.dispose();
+    task.over = true;
     task.evaluator.toDriver(() => {
       this.live.delete(task.id);
       report();

@@ -9,8 +9,8 @@ import type { Driver } from './types.ts';
 
 /** The driver as a job sees it. Only one that can be restarted has `persistence`. */
 export function createJobDriver(parts: DriverParts, persistence?: DriverPersistence): Driver {
-  const { settings, lifecycle, events, registry, tasks, pool } = parts;
-  const spawner = new Spawner(registry, tasks, pool, persistence?.spawns);
+  const { settings, lifecycle, events, registry, pool } = parts;
+  const spawner = new Spawner(parts, persistence?.spawns);
   const groups: Driver['groups'] = {
     declare: (name, options) => new GroupHandle(registry, registry.declare(name, options), name),
   };

@@ -23,7 +23,10 @@ export interface DriverParts {
 export function createParts(settings: Settings, onFailure: (error: unknown) => void): DriverParts {
   const lifecycle = new JobLifecycle(() => ({ tasks: tasks.ids().length, evaluators: pool.size }), onFailure);
   const events = new Events((error) => lifecycle.fail(error));
-  const registry = new Registry((taskId, notice) => tasks.tell(taskId, notice));
+  const registry = new Registry(
+    (taskId, notice) => tasks.tell(taskId, notice),
+    (line) => settings.logger.warn(line),
+  );
   const tasks: TaskBoard = new TaskBoard(settings, lifecycle, events, registry, {
     changed(task, message): void {
       status.taskChanged(task, message);

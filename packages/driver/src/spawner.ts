@@ -1,11 +1,10 @@
-import { checkOptionNames, interruptible, invalid, listNames } from '@shoal/base';
-import { signaturesOf, type TaskDefinition } from '@shoal/task';
-import type { EvaluatorPool } from './evaluators/pool.ts';
+import { checkCallOptions, checkInteger, interruptible, invalid, listNames, type ShoalError } from '@shoal/base';
+import { encodeValue, signaturesOf, type TaskDefinition } from '@shoal/task';
+import type { EvaluatorHandle } from './evaluators/evaluator-handle.ts';
 import { ALLOCATE_OPTIONS, checkRequest } from './evaluators/request.ts';
-import { GroupHandle, type Registry } from './groups/registry.ts';
+import type { Roster } from './groups/roster.ts';
 import type { SavedSpawns } from './restart/saved-spawns.ts';
-import { releaseSpawned, type Spawned } from './spawned.ts';
-import type { TaskBoard } from './tasks/task-board.ts';
+import { Spawned, type SpawnParts, type SpawnPlan } from './spawned.ts';
 import type { SpawnOptions } from './types.ts';
 
 type Task = TaskDefinition<unknown, unknown>;
@@ -14,70 +13,92 @@ type Options = SpawnOptions<unknown, unknown>;
 /** Runs the calls of `driver.spawn`. */
 export class Spawner {
   constructor(
-    private readonly registry: Registry,
-    private readonly tasks: TaskBoard,
-    private readonly pool: EvaluatorPool,
+    private readonly parts: SpawnParts,
     private readonly saved: SavedSpawns | undefined,
   ) {}
 
   async spawn(task: Task, options: Options): Promise<unknown[]> {
-    checkOptionNames(options, [...ALLOCATE_OPTIONS, 'operators', 'input', 'onMessage']);
-    const { operators = {}, input, signal, timeoutMs } = options;
+    checkCallOptions(options, [...ALLOCATE_OPTIONS, 'operators', 'input', 'onMessage', 'retries']);
+    const { operators = {}, input, signal, timeoutMs, retries = 0, onMessage } = options;
     if (input !== undefined && typeof input !== 'function') throw invalid('input', 'a function of the rank', input);
+    checkInteger('retries', retries, 0);
     signaturesOf(operators);
     const startedAt = performance.now();
-    const spawned = await (this.saved ? this.adoptOrStart(this.saved, task, options) : this.start(task, options));
-    const remainingMs = timeoutMs && Math.max(0, Math.round(startedAt + timeoutMs - performance.now()));
-    const describeWait = (): string =>
-      `waiting for ${listNames(spawned.evaluators.flatMap(({ task }) => task?.id ?? []))}`;
+    const remainingMs = (): number | undefined =>
+      timeoutMs && Math.max(0, Math.round(startedAt + timeoutMs - performance.now()));
+    const inputOf = inputsFrom(input, retries > 0 || this.saved !== undefined);
+    const plan: SpawnPlan = { task, request: checkRequest(options), inputOf, onMessage };
+    const fingerprint = this.saved?.fingerprint(plan, [signaturesOf(operators), ...(retries > 0 ? [retries] : [])]);
+    const spawned =
+      this.saved?.adopt(fingerprint as string, onMessage) ??
+      (await this.start(plan, options, await this.allocate(plan, options, remainingMs), fingerprint));
+    const describeWait = (): string => `waiting for ${listNames(spawned.describeWait())}`;
     let results: unknown[];
     try {
-      results = await interruptible(Promise.all(spawned.results), { signal, timeoutMs: remainingMs }, describeWait);
+      results = await interruptible(spawned.finish(plan), { signal, timeoutMs: remainingMs() }, describeWait);
     } finally {
-      await releaseSpawned(spawned, this.registry);
+      await spawned.release();
       this.saved?.remove(spawned);
     }
     for (const evaluator of spawned.evaluators) evaluator.requireServicesStopped();
     return results;
   }
 
-  /** The group is named after the task, and each task after the group and its rank: `train`, `train-0`, `train-1`. */
-  private async start(task: Task, { operators = {}, input, onMessage, ...request }: Options): Promise<Spawned> {
-    const evaluators = await this.pool.allocate(request);
-    const name = this.freeName(task?.name || 'spawn');
-    const spawned = { name, group: 0, evaluators, results: [] as Promise<unknown>[] };
-    try {
-      spawned.group = this.registry.declare(name, { size: request.count, operators });
-      const groups = [new GroupHandle(this.registry, spawned.group, name)];
-      for (const [rank, evaluator] of evaluators.entries()) {
-        const hear = onMessage && ((message: unknown): void => onMessage(message, rank));
-        const id = `${name}-${rank}`;
-        spawned.results.push(evaluator.submit(task, { id, groups, input: input?.(rank), onMessage: hear }).result);
+  /** An evaluator that dies while it starts is a loss like any other. */
+  private async allocate(
+    { request }: SpawnPlan,
+    { signal, timeoutMs, retries = 0 }: Options,
+    remainingMs: () => number | undefined,
+  ): Promise<EvaluatorHandle[]> {
+    const { pool, settings } = this.parts;
+    for (let losses = 0; ; losses++) {
+      try {
+        return await pool.allocate({ ...request, signal, timeoutMs: losses > 0 ? remainingMs() : timeoutMs });
+      } catch (error) {
+        if (losses === retries || (error as ShoalError).code !== 'EVALUATOR_FAILED') throw error;
+        settings.logger.warn(`spawn allocates again: ${(error as ShoalError).message}`);
       }
+    }
+  }
+
+  /** The group is named after the task. */
+  private async start(
+    plan: SpawnPlan,
+    { operators = {}, retries }: Options,
+    evaluators: EvaluatorHandle[],
+    fingerprint: string | undefined,
+  ): Promise<Spawned> {
+    const { registry } = this.parts;
+    let spawned: Spawned | undefined;
+    try {
+      const name = this.freeName(plan.task?.name || 'spawn');
+      const group = registry.declare(name, { size: evaluators.length, operators }, retries || undefined);
+      spawned = new Spawned(this.parts, registry.roster(group) as Roster, evaluators);
+      spawned.submit(plan);
+      this.saved?.add(fingerprint as string, spawned);
       return spawned;
     } catch (error) {
-      await releaseSpawned(spawned, this.registry);
+      await (spawned?.release() ?? Promise.all(evaluators.map((evaluator) => evaluator.close())));
       throw error;
     }
   }
 
-  /** If an earlier driver died in the very same call, its tasks are taken over. */
-  private async adoptOrStart(saved: SavedSpawns, task: Task, options: Options): Promise<Spawned> {
-    const { count } = checkRequest(options);
-    const inputs = Array.from({ length: count }, (_, rank) => options.input?.(rank));
-    const fingerprint = saved.fingerprint([task, count, signaturesOf(options.operators ?? {})], inputs);
-    const adopted = saved.adopt(fingerprint, options.onMessage);
-    if (adopted) return adopted;
-    const spawned = await this.start(task, { ...options, input: (rank) => inputs[rank] });
-    saved.add(fingerprint, spawned);
-    return spawned;
-  }
-
   private freeName(wanted: string): string {
+    const { registry, tasks } = this.parts;
     const isTaken = (name: string): boolean =>
-      this.registry.has(name) || this.tasks.ids().some((id) => id.startsWith(`${name}-`));
+      registry.has(name) || tasks.ids().some((id) => id.startsWith(`${name}-`));
     let name = wanted;
     for (let number = 2; isTaken(name); number++) name = `${wanted}#${number}`;
     return name;
   }
+}
+
+/** With `keep`, `input` is called once for each rank, and later changes to what it returned do not show. */
+function inputsFrom(input: Options['input'], keep: boolean): SpawnPlan['inputOf'] {
+  const kept: Uint8Array[] = [];
+  return (rank, taskId) => {
+    const bytes = kept[rank] ?? encodeValue(input?.(rank), `the input of ${taskId}`);
+    if (keep) kept[rank] = bytes;
+    return bytes;
+  };
 }

@@ -39,9 +39,16 @@ export type SubmitOptions<Input, Out> = {
 } & (undefined extends Input ? { input?: Input } : { input: Input });
 
 export type SpawnOptions<Input, Out> = EvaluatorRequest &
-  CallOptions & { operators?: Operators; onMessage?: (message: Out, rank: number) => void } & (undefined extends Input
-    ? { input?: (rank: number) => Input }
-    : { input: (rank: number) => Input });
+  CallOptions & {
+    operators?: Operators;
+    onMessage?: (message: Out, rank: number) => void;
+    /**
+     * How many losses in a row the spawn survives; a new checkpoint starts the count again. Default 0. After a loss the
+     * driver replaces the evaluator, and every member's task runs again from its top, with the same rank and input.
+     * Survivors keep their services. An error that a task throws for a reason of its own is not retried.
+     */
+    retries?: number;
+  } & (undefined extends Input ? { input?: (rank: number) => Input } : { input: (rank: number) => Input });
 
 /** Resources that are free on one worker of a cluster. */
 export interface Offer {

@@ -1,3 +1,4 @@
+export { type Holding, latestWhole } from './checkpoints/holdings.ts';
 export type { ThreadCommand, ThreadExit } from './entries/thread-host.ts';
 export { define, defineTasks, refuseNestedJob, type Task, type TaskDefinition } from './evaluator/definitions.ts';
 export { EVICTABLE, onEviction } from './evaluator/eviction.ts';
@@ -18,8 +19,10 @@ export type {
 export { defineService, type Service } from './evaluator/services.ts';
 export { startLifeline } from './evaluator/start-lifeline.ts';
 export { type LongStep, NO_STEP, StepMarker } from './evaluator/step-marker.ts';
+export { allOperators } from './groups/built-in-operators.ts';
 export { findSkips } from './groups/find-skips.ts';
 export type {
+  CheckpointReport,
   Departure,
   Fault,
   GroupNotice,

@@ -14,7 +14,12 @@ export interface Declaration {
   readonly roots: readonly (string | undefined)[];
 }
 
-export function toDeclaration(id: number, name: string, options: GroupOptions<Operators>): Declaration {
+export function toDeclaration(
+  id: number,
+  name: string,
+  options: GroupOptions<Operators>,
+  retries?: number,
+): Declaration {
   checkName("a group's name", name);
   checkOptionNames(options, ['size', 'operators', 'root', 'roots', 'elastic', 'timeoutMs'], `the options of ${name}`);
   const { size, root, roots = {}, elastic, timeoutMs } = options;
@@ -35,7 +40,7 @@ export function toDeclaration(id: number, name: string, options: GroupOptions<Op
   const distinct = new Set([root, ...rootsByOperator.values()].filter((taskId) => taskId !== undefined));
   if (distinct.size > size) throw invalid('size', `at least the number of roots, ${distinct.size}`, size);
   return {
-    spec: { id, name, operators, elastic: elastic !== undefined, timeoutMs },
+    spec: { id, name, operators, elastic: elastic !== undefined, timeoutMs, retries },
     size,
     min: elastic?.min ?? size,
     root,

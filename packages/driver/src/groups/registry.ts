@@ -28,8 +28,13 @@ export class Registry {
   /** Hears of every change to a group, and of its removal. */
   onChange: ((group: number) => void) | undefined;
 
-  constructor(notify: (taskId: string, notice: GroupNotice) => void) {
-    this.ports = { notify, nextEpoch: () => ++this.counters.lastEpoch, changed: (group) => this.onChange?.(group) };
+  constructor(notify: (taskId: string, notice: GroupNotice) => void, warn: (line: string) => void = (): void => {}) {
+    this.ports = {
+      notify,
+      warn,
+      nextEpoch: () => ++this.counters.lastEpoch,
+      changed: (group) => this.onChange?.(group),
+    };
   }
 
   /** Takes over the groups of an earlier driver. */
@@ -62,11 +67,11 @@ export class Registry {
     return [...(this.seatsByTask.get(taskId)?.keys() ?? [])];
   }
 
-  /** Returns the group's number. */
-  declare(name: string, options: GroupOptions<Operators>): number {
+  /** Returns the group's number. `retries` is for a spawn that has some. */
+  declare(name: string, options: GroupOptions<Operators>, retries?: number): number {
     const earlier = this.inherited.get(name)?.declaration;
     const id = earlier?.spec.id ?? this.counters.lastGroup + 1;
-    const declaration = toDeclaration(id, name, options);
+    const declaration = toDeclaration(id, name, options, retries);
     if (earlier && JSON.stringify(earlier) === JSON.stringify(declaration)) {
       this.inherited.delete(name);
       return id;

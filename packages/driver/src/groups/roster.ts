@@ -1,5 +1,6 @@
 import { listNames, ShoalError } from '@shoal/base';
 import {
+  allOperators,
   type Contact,
   type Departure,
   type Fault,
@@ -12,6 +13,7 @@ import {
   type Rounds,
 } from '@shoal/task';
 import type { Declaration } from './declaration.ts';
+import { Healing, type HealingState } from './healing.ts';
 
 /** One submission of a task to a group. A task that is submitted again gets a new seat at the same index. */
 export interface Seat {
@@ -31,11 +33,12 @@ export interface Seat {
 /** A roster as plain data. A member is saved as its index in `seats`, or whole if its seat has been replaced. */
 export type RosterState = Pick<
   Roster,
-  'declaration' | 'seats' | 'epoch' | 'ended' | 'defaultRoot' | 'fewestRounds' | 'broken' | 'joiners'
-> & { readonly members: readonly (number | Seat)[] };
+  'declaration' | 'seats' | 'epoch' | 'ended' | 'defaultRoot' | 'fewestRounds' | 'broken' | 'brokenLink' | 'joiners'
+> & { readonly members: readonly (number | Seat)[]; readonly healing?: HealingState };
 
 export interface RosterPorts {
   notify(taskId: string, notice: GroupNotice): void;
+  warn(line: string): void;
   nextEpoch(): number;
   changed(group: number): void;
 }
@@ -53,24 +56,54 @@ export class Roster {
   /** Per operator, the fewest rounds that a departed member made. */
   fewestRounds: Rounds | undefined;
   broken = false;
+  /** Set once a link between two live members of this epoch has broken. */
+  brokenLink: Fault | undefined;
   joiners = 0;
+  readonly healing = new Healing();
 
   constructor(
     readonly declaration: Declaration,
     private readonly ports: RosterPorts,
   ) {}
 
-  static restore({ members, ...state }: RosterState, ports: RosterPorts): Roster {
+  static restore({ members, healing, ...state }: RosterState, ports: RosterPorts): Roster {
     const seatOf = (member: number | Seat): Seat => (typeof member === 'number' ? state.seats[member] : member);
-    return Object.assign(new Roster(state.declaration, ports), state, { members: members.map(seatOf) });
+    const roster = Object.assign(new Roster(state.declaration, ports), state, { members: members.map(seatOf) });
+    Object.assign(roster.healing, healing);
+    return roster;
   }
 
   /** Encode it at once: it shares the roster's seats. */
   save(): RosterState {
-    const { declaration, seats, epoch, ended, defaultRoot, fewestRounds, broken, joiners } = this;
+    const { declaration, seats, epoch, ended, defaultRoot, fewestRounds, broken, brokenLink, joiners } = this;
     const indexes = new Map(seats.map((seat, index) => [seat, index]));
     const members = this.members.map((seat) => indexes.get(seat) ?? seat);
-    return { declaration, seats, members, epoch, ended, defaultRoot, fewestRounds, broken, joiners };
+    const healing = { ...this.healing };
+    return {
+      declaration,
+      seats,
+      members,
+      epoch,
+      ended,
+      defaultRoot,
+      fewestRounds,
+      broken,
+      brokenLink,
+      joiners,
+      healing,
+    };
+  }
+
+  /** Changes `healing`, so that the change is saved. */
+  heal<Result>(change: (healing: Healing) => Result): Result {
+    this.changed();
+    return change(this.healing);
+  }
+
+  /** Empties a group whose tasks have all ended, so that it fills and starts again. */
+  reopen(): void {
+    Object.assign(this, { seats: [], members: [], epoch: 0, broken: false, brokenLink: undefined });
+    this.changed();
   }
 
   /** The index in `seats` that a task would get. Throws if it cannot be admitted, and changes nothing. */
@@ -122,6 +155,9 @@ export class Roster {
       this.advance();
     } else if (request.type === 'linkLost') {
       this.judgeLink(seat, request);
+    } else if (request.type === 'checkpoints') {
+      const warning = this.healing.hear(seat.contact.evaluatorId, request);
+      if (warning) this.ports.warn(`${this.declaration.spec.name}: ${warning}`);
     } else if (request.type === 'leave') {
       this.leave(seat, request.epoch === this.epoch ? request.departure : { ...request.departure, rounds: {} });
     } else if (request.epoch === this.epoch) {
@@ -185,6 +221,7 @@ export class Roster {
     const message = `the link between ${taskId} and ${other} broke: ${reason}`;
     const fault: Fault | undefined =
       other === undefined ? undefined : { code: 'GROUP_BROKEN', message, taskId: other, linkBroke: true };
+    this.brokenLink ??= fault;
     if (fault) this.break(fault);
     this.ports.notify(taskId, { type: 'linkJudged', group, epoch, peer, fault });
   }
@@ -196,7 +233,7 @@ export class Roster {
     if (!this.isMember(seat)) return;
     // For collectives only the member that stopped earliest matters, which saves telling everyone about everyone.
     const { fewestRounds } = this;
-    const { operators } = this.declaration.spec;
+    const operators = allOperators(this.declaration.spec);
     const made = (rounds: Rounds, operator: number): number => rounds[operator] ?? 0;
     const matters = operators.some(
       ({ kind }, operator) =>
@@ -261,6 +298,7 @@ export class Roster {
     this.epoch = this.ports.nextEpoch();
     this.fewestRounds = undefined;
     this.broken = false;
+    this.brokenLink = undefined;
     this.joiners = 0;
     for (const seat of members) {
       Object.assign(seat, { epoch: this.epoch, joining: false, progress: undefined });

@@ -62,7 +62,8 @@ export class StallWatch {
       this.diagnosed.set(taskId, text);
     }
     if (graph.deadlockedMs >= this.settings.deadlockMs) {
-      for (const taskId of graph.deadlocked) this.tasks.tell(taskId, { type: 'deadlock', text: `deadlock:\n${text}` });
+      const fault = { code: 'DEADLOCK', message: `deadlock:\n${text}` } as const;
+      for (const taskId of graph.deadlocked) this.tasks.tell(taskId, { type: 'failGroups', fault });
     }
     this.failEndlessWaits(graph, text);
     this.logDriverWait();

@@ -1,15 +1,14 @@
 import { createHash } from 'node:crypto';
 import { decode, encode } from '@shoal/codec';
-import { encodeValue } from '@shoal/task';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
-import type { DriverParts } from '../parts.ts';
-import { releaseSpawned, type Spawned } from '../spawned.ts';
+import type { Roster } from '../groups/roster.ts';
+import { Spawned, type SpawnParts, type SpawnPlan } from '../spawned.ts';
 import { valuesUnder } from './saved-registry.ts';
 
 interface SpawnRecord {
   readonly fingerprint: string;
-  readonly name: string;
   readonly group: number;
+  /** By rank. */
   readonly evaluatorIds: readonly string[];
 }
 
@@ -30,7 +29,7 @@ export class SavedSpawns {
   private readonly orphans: Orphan[] = [];
 
   constructor(
-    private readonly parts: Pick<DriverParts, 'events' | 'registry' | 'pool'>,
+    private readonly parts: SpawnParts,
     state: ReadonlyMap<string, Uint8Array>,
     private readonly put: (key: string, value: Uint8Array | undefined) => void,
   ) {
@@ -39,9 +38,9 @@ export class SavedSpawns {
   }
 
   /** The same for two calls that would start the same tasks with the same inputs. */
-  fingerprint(call: unknown, inputs: readonly unknown[]): string {
-    const hash = createHash('sha256').update(JSON.stringify(call));
-    for (const [rank, input] of inputs.entries()) hash.update(encodeValue(input, `the input of rank ${rank}`));
+  fingerprint({ task, request, inputOf }: SpawnPlan, settings: readonly unknown[]): string {
+    const hash = createHash('sha256').update(JSON.stringify([task, request.count, ...settings]));
+    for (let rank = 0; rank < request.count; rank++) hash.update(inputOf(rank, `rank ${rank}`));
     return hash.digest('hex');
   }
 
@@ -55,10 +54,8 @@ export class SavedSpawns {
   }
 
   add(fingerprint: string, spawned: Spawned): void {
-    const { name, group, evaluators } = spawned;
-    const record: SpawnRecord = { fingerprint, name, group, evaluatorIds: evaluators.map(({ id }) => id) };
-    this.put(SPAWN + group, encode(record));
-    for (const [rank, result] of spawned.results.entries()) this.saveResult(group, rank, result);
+    spawned.onChange = () => this.save(fingerprint, spawned);
+    spawned.onChange();
   }
 
   /** Called when the results are about to be returned, or a task has failed. */
@@ -70,7 +67,18 @@ export class SavedSpawns {
   /** `main` has returned without repeating these calls, so nobody wants their results. */
   releaseOrphans(): void {
     for (const { spawned } of this.orphans.splice(0)) {
-      void releaseSpawned(spawned, this.parts.registry).then(() => this.remove(spawned));
+      void spawned.release().then(() => this.remove(spawned));
+    }
+  }
+
+  private save(fingerprint: string, { group, members, results, isRecovering }: Spawned): void {
+    const record: SpawnRecord = { fingerprint, group, evaluatorIds: members.map((member) => member?.id ?? '') };
+    this.put(SPAWN + group, encode(record));
+    if (isRecovering) return;
+    for (const [rank, result] of results.entries()) {
+      // An earlier attempt may have left one.
+      this.put(resultKey(group, rank), undefined);
+      this.saveResult(group, rank, result);
     }
   }
 
@@ -82,23 +90,25 @@ export class SavedSpawns {
   }
 
   private restore(record: SpawnRecord, state: ReadonlyMap<string, Uint8Array>): Orphan {
-    const { name, group, evaluatorIds } = record;
+    const { group, evaluatorIds } = record;
     const found = evaluatorIds.map((id) => this.parts.pool.find(id));
+    const spawned = new Spawned(this.parts, this.parts.registry.roster(group) as Roster, found);
     const results = found.map((evaluator, rank) => {
       const kept = state.get(resultKey(group, rank));
       const task = evaluator?.task;
       if (kept) return Promise.resolve(decode(kept));
-      if (!task || task.closeReason) return undefined;
+      if (!task || (task.closeReason && !spawned.isRecovering)) return undefined;
       task.onMessage = (message) =>
         orphan.onMessage ? orphan.onMessage(message, rank) : orphan.messages.push([message, rank]);
       this.saveResult(group, rank, task.result);
       return task.result;
     });
-    const evaluators = found.filter((evaluator) => evaluator !== undefined);
-    for (const evaluator of evaluators) this.evaluators.add(evaluator);
-    const spawned = { name, group, evaluators, results: results.map((result) => result ?? Promise.resolve()) };
+    for (const evaluator of spawned.evaluators) this.evaluators.add(evaluator);
+    spawned.follow(results.map((result) => result ?? Promise.resolve()));
+    spawned.onChange = () => this.save(record.fingerprint, spawned);
     // A call that had failed already is not taken over: the job may well be trying again.
-    const fingerprint = results.includes(undefined) ? undefined : record.fingerprint;
+    const hasFailed = spawned.isRecovering ? spawned.isReleased : results.includes(undefined);
+    const fingerprint = hasFailed ? undefined : record.fingerprint;
     const orphan: Orphan = { fingerprint, spawned, messages: [] };
     return orphan;
   }

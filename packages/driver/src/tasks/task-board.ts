@@ -45,7 +45,13 @@ export class TaskBoard {
     this.live.get(taskId)?.evaluator.tell(message);
   }
 
-  submit(evaluator: TaskEvaluator, definition: TaskAddress, options: SubmitOptions<unknown, unknown>): TaskHandle {
+  /** `encoded` takes the place of `options.input`. */
+  submit(
+    evaluator: TaskEvaluator,
+    definition: TaskAddress,
+    options: SubmitOptions<unknown, unknown>,
+    encoded?: Uint8Array,
+  ): TaskHandle {
     if (typeof definition?.moduleUrl !== 'string')
       throw invalid('the task', 'one that defineTasks returned', definition);
     checkOptionNames(options, ['id', 'groups', 'input', 'onMessage']);
@@ -61,7 +67,7 @@ export class TaskBoard {
       const message = `a task ${id} is running already, on ${twin.evaluator.id}`;
       throw new ShoalError('DUPLICATE_TASK', message, { taskId: id });
     }
-    const encodedInput = encodeValue(input, `the input of ${id}`);
+    const encodedInput = encoded ?? encodeValue(input, `the input of ${id}`);
     const groupIds = groups.map((group: GroupHandle) => group.id);
     const specs = this.registry.admit(id, evaluator.contact, groupIds);
     const task = new TaskHandle(id, evaluator, onMessage);
@@ -112,6 +118,9 @@ export class TaskBoard {
       case 'linkLost':
         task.lostLinks = [...task.lostLinks, message];
         this.judgeLink(task, message);
+        return;
+      case 'checkpoints':
+        registry.request(task.id, { ...message, time: Date.now() });
         return;
       default:
         registry.request(task.id, message);

@@ -36,7 +36,13 @@ export function relay(lane: StepLane, relayTo: readonly number[], tag: number, t
 }
 
 /** Posts a receive for one payload, forwarding it as it arrives. The result is whole after the next `yield`. */
-export function receivePayload(lane: StepLane, from: number, relayTo = NOBODY, into?: NumericArray): Payload {
+export function receivePayload(
+  lane: StepLane,
+  from: number,
+  relayTo = NOBODY,
+  into?: NumericArray,
+  allocate = allocatePart,
+): Payload {
   const payload = { type: 0, parts: [] as Uint8Array[], filled: undefined as NumericArray | undefined };
   const accept: Accept = (tag, total) => {
     const type = tag & ~MORE_PARTS;
@@ -48,7 +54,7 @@ export function receivePayload(lane: StepLane, from: number, relayTo = NOBODY, i
     } else if (type === DETOUR.type) {
       target = NO_BYTES;
     } else {
-      target = allocatePart(type, payload.parts.length, total);
+      target = allocate(type, payload.parts.length, total);
     }
     payload.type = type;
     payload.parts.push(target);

@@ -13,6 +13,7 @@ import { type TaskHost, TaskRun } from './task-run.ts';
 
 /** A task that never looked at its signal cannot wind down. It gets this long for the `finally` blocks of its calls. */
 const UNWATCHED_GRACE_MS = 100;
+const CHECKPOINT_REPORT_MS = 100;
 const EVICTED_EXIT_CODE = 143;
 /** Below this share of busy time, a task that waits is doing nothing else. */
 const IDLE_UTILIZATION = 0.1;
@@ -35,6 +36,7 @@ export class Evaluator implements TaskHost {
   readonly network: Network;
   readonly tuning: Tuning;
   readonly pacer = new EventLoopPacer();
+  readonly checkpoints = { stores: new Map(), reportMs: CHECKPOINT_REPORT_MS };
   readonly services = new Services(() => this.send({ type: 'services', needStop: true }));
   readonly observer = new Observer({
     pacer: this.pacer,
@@ -79,6 +81,8 @@ export class Evaluator implements TaskHost {
   }
 
   request(request: GroupRequest): void {
+    // An evicted task that returns has not finished. The others are to hear that it is lost.
+    if (this.evicted && request.type === 'leave') return;
     this.send(request);
   }
 
@@ -137,8 +141,8 @@ export class Evaluator implements TaskHost {
       case 'diagnosis':
         this.diagnosis = message.text;
         return;
-      case 'deadlock':
-        this.current?.groups.fail({ code: 'DEADLOCK', message: message.text });
+      case 'failGroups':
+        this.current?.groups.fail(message.fault);
         return;
       case 'peerGone':
         this.network.forget(message.evaluatorId);

@@ -22,7 +22,12 @@ export class InlineEvaluators {
     const evaluator = new Evaluator(boot, { router: new Router(), network, taskChanged() {}, linkDropped() {}, exit });
     this.evaluators.set(id, evaluator);
     const [near, far] = linkedPair();
-    const greeting: EvaluatorGreeting = { id, host, pid: process.pid, contact: { evaluatorId: id, machine, location } };
+    const greeting: EvaluatorGreeting = {
+      id,
+      host,
+      pid: process.pid,
+      contact: { evaluatorId: id, host, machine, location },
+    };
     greet(near, greeting);
     evaluator.attach(near);
     return far;

@@ -1,5 +1,5 @@
 import type { ErrorRecord, TcpAddress } from '@shoal/wire';
-import type { GroupNotice, GroupRequest, GroupSpec, Wait } from '../groups/messages.ts';
+import type { Fault, GroupNotice, GroupRequest, GroupSpec, Wait } from '../groups/messages.ts';
 import type { TaskAddress } from '../modules/catalogue.ts';
 import type { ObservationOrder, ObservationReport, SpanReceipt } from '../observation/reports.ts';
 import type { Contact } from '../transport/network.ts';
@@ -90,7 +90,8 @@ export type ToEvaluator =
   | { readonly type: 'closeTask'; readonly reason: string; readonly abandon: boolean }
   | { readonly type: 'close' }
   | { readonly type: 'diagnosis'; readonly text: string | undefined }
-  | { readonly type: 'deadlock'; readonly text: string }
+  /** Rejects the task's every wait and call in its groups, now and later. */
+  | { readonly type: 'failGroups'; readonly fault: Fault }
   | { readonly type: 'peerGone'; readonly evaluatorId: string }
   | Probe
   | ObservationOrder

@@ -81,7 +81,7 @@ export async function serveDriver(
   try {
     const link = await dialDriver(livenessTimeoutMs);
     const reach = await network.listen(link.localHost ?? driver.host);
-    greeting = { id, host, pid: process.pid, contact: { evaluatorId: id, machine, location, ...reach } };
+    greeting = { id, host, pid: process.pid, contact: { evaluatorId: id, host, machine, location, ...reach } };
     uplink.hold(link);
   } catch (error) {
     giveUp(error);

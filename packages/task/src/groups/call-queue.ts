@@ -7,6 +7,7 @@ import type { Streams } from '../lanes/streams.ts';
 import type { CallMeter } from '../observation/call-meter.ts';
 import type { Poller } from '../transport/poller.ts';
 import { Misfit } from '../values/arrays.ts';
+import { operatorAt } from './built-in-operators.ts';
 import { Call, CallList } from './call.ts';
 import { areValid, checkOperatorOptions } from './call-options.ts';
 import { arraysBeingFilled, requireUnused } from './filled-arrays.ts';
@@ -73,7 +74,7 @@ export class CallQueue implements LaneListener {
   }
 
   get operatorName(): string {
-    return this.membership.spec.operators[this.place.operator].name;
+    return operatorAt(this.membership.spec, this.place.operator).name;
   }
 
   /** The round of the first call that a returning task would leave without its outcome. */

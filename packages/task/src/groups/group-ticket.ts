@@ -1,5 +1,6 @@
 import type { CallOptions } from '@shoal/base';
 import { checkCallOptions, type Deferred, deferred, interruptible, ShoalError } from '@shoal/base';
+import { Checkpoints } from '../checkpoints/checkpoints.ts';
 import { createHandles } from '../operators/handles.ts';
 import type { Group, Operators } from '../operators/types.ts';
 import { type GroupHost, Membership } from './membership.ts';
@@ -11,6 +12,7 @@ const STALE: Fault = { code: 'STALE_GROUP', message: 'this membership is over: u
 export class GroupTicket {
   /** The latest epoch that this task is in. */
   membership: Membership | undefined;
+  readonly checkpoints: Checkpoints;
   private next: Deferred<Membership> | undefined;
   private waitedMs = 0;
   private ended: Fault | undefined;
@@ -22,7 +24,9 @@ export class GroupTicket {
     readonly spec: GroupSpec,
     private readonly taskId: string,
     private readonly host: GroupHost,
-  ) {}
+  ) {
+    this.checkpoints = new Checkpoints(spec, host);
+  }
 
   async open(operators: Operators, options: CallOptions = {}): Promise<Group<Operators>> {
     checkCallOptions(options);
@@ -79,7 +83,7 @@ export class GroupTicket {
 
   private groupFor(membership: Membership, operators: Operators): Group<Operators> {
     const joiners = (): number => this.joiners;
-    const group = this.groups.get(membership) ?? {
+    const group: Group<Operators> = this.groups.get(membership) ?? {
       name: this.spec.name,
       members: membership.members,
       rank: membership.rank,
@@ -88,6 +92,8 @@ export class GroupTicket {
       get joiners(): number {
         return joiners();
       },
+      checkpoint: (state, options) => this.checkpoints.checkpoint(membership, state, options),
+      restore: (options) => this.checkpoints.restore(membership, options) as Promise<never>,
       regroup: async (options: CallOptions = {}) => {
         checkCallOptions(options);
         return this.groupFor(await this.waitFor(this.successorOf(membership), options, 'regroup'), operators);

@@ -1,4 +1,5 @@
 import { type Deferred, deferred, listNames, messageOf, ShoalError } from '@shoal/base';
+import type { CheckpointHost } from '../checkpoints/store.ts';
 import { ShapeMismatch } from '../collectives/agreement.ts';
 import { type StreamMember, Streams } from '../lanes/streams.ts';
 import type { Observer } from '../observation/observer.ts';
@@ -8,6 +9,7 @@ import type { Network } from '../transport/network.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import { type WaitMode, waitModeFor } from '../transport/spin-policy.ts';
 import type { Tuning } from '../tuning.ts';
+import { allOperators, operatorAt } from './built-in-operators.ts';
 import { CallQueue } from './call-queue.ts';
 import { Deliveries } from './deliveries.ts';
 import { Losses } from './losses.ts';
@@ -32,6 +34,7 @@ export interface GroupHost {
   readonly router: Router;
   readonly pacer: Pacer;
   readonly tuning: Tuning;
+  readonly checkpoints: CheckpointHost;
   readonly observer?: Observer;
   /** The driver's latest account of why this task waits. */
   diagnosis?: string;
@@ -76,7 +79,7 @@ export class Membership implements StreamMember, QueueOwner, FrameSink {
     this.layout = layoutOf(contacts, this.rank);
     const onOneMachine = contacts.every(({ machine }) => machine === contacts[0].machine);
     this.waitMode = onOneMachine ? waitModeFor(this.size) : 'sleep';
-    this.streams = spec.operators.map((_, operator) => new Streams(this, operator));
+    this.streams = allOperators(spec).map((_, operator) => new Streams(this, operator));
     for (const departure of roster.departures) this.departed(departure);
     host.router.open(this.epoch, this);
   }
@@ -169,7 +172,7 @@ export class Membership implements StreamMember, QueueOwner, FrameSink {
       return;
     }
     const self = this.members[this.rank];
-    const message = `${self} gave up ${this.spec.operators[operator].name}, round ${round}: ${messageOf(error)}`;
+    const message = `${self} gave up ${operatorAt(this.spec, operator).name}, round ${round}: ${messageOf(error)}`;
     this.breakForAll({ code: 'GROUP_BROKEN', message, taskId: self });
   }
 

@@ -1,4 +1,5 @@
 import type { ErrorCode } from '@shoal/base';
+import type { Holding } from '../checkpoints/holdings.ts';
 import type { OperatorSignature } from '../operators/signature.ts';
 import type { Contact } from '../transport/network.ts';
 
@@ -9,6 +10,8 @@ export interface GroupSpec {
   readonly operators: readonly OperatorSignature[];
   readonly elastic: boolean;
   readonly timeoutMs?: number;
+  /** Set for a spawn whose tasks run again after a loss. Its checkpoints outlast them. */
+  readonly retries?: number;
 }
 
 /** Calls made, keyed by operator number, and for channels by `number>peer` (sends) or `number<peer` (receives). */
@@ -92,10 +95,22 @@ export interface LinkLoss {
   readonly reason: string;
 }
 
+/** Rank 0 sends it as checkpoints are made. With retries, every member does when its task ends. */
+export interface CheckpointReport {
+  readonly type: 'checkpoints';
+  readonly group: number;
+  /** What the latest call, in `epoch`, has made or restored. A number of 0 means that it found nothing. */
+  readonly latest?: { readonly epoch: number; readonly number: number; readonly bytes: number };
+  readonly held?: readonly Holding[];
+  /** Added by the driver, from its own clock. */
+  readonly time?: number;
+}
+
 /** From a member to the registry. An epoch of 0 means none. */
 export type GroupRequest =
   | { readonly type: 'join'; readonly group: number; readonly after: number; readonly progress: readonly Progress[] }
   | LinkLoss
+  | CheckpointReport
   | { readonly type: 'leave'; readonly group: number; readonly epoch: number; readonly departure: Departure }
   | { readonly type: 'break'; readonly group: number; readonly epoch: number; readonly fault: Fault };
 

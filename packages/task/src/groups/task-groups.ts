@@ -61,9 +61,10 @@ export class TaskGroups {
 
   /** The task is over. What it left pending never settles, since nobody is there to handle a rejection. */
   dispose(): void {
-    for (const { membership } of this.tickets) {
+    for (const { membership, checkpoints } of this.tickets) {
       membership?.abandonCalls();
       membership?.break(this.endOfTask());
+      checkpoints.close();
     }
   }
 

@@ -1,3 +1,4 @@
+import { operatorAt } from '../groups/built-in-operators.ts';
 import type { QueuePlace } from '../groups/messages.ts';
 import type { QueueOwner } from '../groups/queue-owner.ts';
 import type { StreamLane } from '../lanes/stream-lane.ts';
@@ -42,7 +43,7 @@ export class CallMeter {
     const { spec, members } = queue.membership;
     const { operator, channel } = queue.place;
     const peer = channel && { [channel.sending ? 'to' : 'from']: members[channel.peer] };
-    this.label = { group: spec.name, operator: queue.operatorName, kind: spec.operators[operator].kind, ...peer };
+    this.label = { group: spec.name, operator: queue.operatorName, kind: operatorAt(spec, operator).kind, ...peer };
     this.reportedAt = now();
   }
 

@@ -1,4 +1,5 @@
 import { invalid } from '@shoal/base';
+import { BUILT_IN_OPERATORS } from '../groups/built-in-operators.ts';
 import type { Topology } from '../topology/layout.ts';
 import type { Operator, OperatorKind, Operators } from './types.ts';
 
@@ -13,7 +14,7 @@ export interface OperatorSignature {
   readonly ordered: boolean;
 }
 
-export const MAX_OPERATORS = 2 ** 16;
+export const MAX_OPERATORS = 2 ** 16 - BUILT_IN_OPERATORS.length;
 
 export function hasRoot({ kind }: Pick<OperatorSignature, 'kind'>): boolean {
   return ['broadcast', 'sharedBroadcast', 'reduce', 'scatter', 'gather'].includes(kind);

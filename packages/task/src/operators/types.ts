@@ -104,4 +104,11 @@ export interface Group<O extends Operators> {
   /** How many tasks are waiting to join an elastic group at the next `regroup`. Reading it costs nothing. */
   readonly joiners: number;
   regroup(options?: CallOptions): Promise<Group<O>>;
+  /**
+   * Every member calls it with its own state, which is captured at the call. It counts once all have, and each state has
+   * a copy in another member's memory: on another host and rack, if there is one.
+   */
+  checkpoint(state: unknown, options?: CallOptions): Promise<void>;
+  /** Every member calls it, and gets its rank's state from the same, latest checkpoint. Undefined for all if there is none. */
+  restore<State>(options?: CallOptions): Promise<State | undefined>;
 }

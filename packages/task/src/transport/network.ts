@@ -8,6 +8,8 @@ export interface Contact {
   readonly evaluatorId: string;
   /** The same for evaluators that share a host. */
   readonly machine: string;
+  /** Its name. The workers of one host are several machines, which fail together. */
+  readonly host?: string;
   readonly location: string;
   /** A host of '' stands for the driver's host, which has no single address. */
   readonly address?: TcpAddress;

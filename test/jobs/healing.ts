@@ -1,0 +1,101 @@
+import { EventEmitter, once } from 'node:events';
+import { allReduce, defineJob, defineService, defineTasks, type Task } from 'shoal';
+
+export const ROUNDS = 4;
+export const operators = { sum: allReduce<number>('sum') };
+
+/** Such as 'start', 'restoring', 'before 2', 'during 2' and 'after 2', of the checkpoint of round 2. */
+export type Point = string;
+/** What the driver answers at each point. */
+export type Order = 'go' | 'throw' | 'ignore';
+
+const runs = defineService(() => ({ count: 0 }));
+
+/** What `count` ends with, by rank. */
+export function totalsOf(size: number): number[] {
+  const totals = Array.from({ length: size }, (_, rank) => rank + 1);
+  for (let round = 1; round <= ROUNDS; round++) {
+    const sum = totals.reduce((left, right) => left + right);
+    for (const rank of totals.keys()) totals[rank] += sum * round;
+  }
+  return totals;
+}
+
+export const tasks = defineTasks(import.meta.url, {
+  /** Asks the driver at every point, so that a test decides exactly where each member is when another dies. */
+  async count(task: Task<Order, Point>, input: { first: number }) {
+    const orders = new EventEmitter();
+    task.on('message', (order) => orders.emit('order', order));
+    const reach = async (point: Point): Promise<void> => {
+      task.sendToDriver(point);
+      const [order] = await once(orders, 'order', { signal: task.signal });
+      if (order === 'throw') throw new Error('a reason of its own');
+      if (order === 'ignore') await new Promise(() => {});
+    };
+    const service = await task.service(runs);
+    service.count++;
+    await reach('start');
+    const group = await task.group(operators);
+    const [restored] = await Promise.all([group.restore<{ round: number; total: Float64Array }>(), reach('restoring')]);
+    let { round, total } = restored ?? { round: 0, total: new Float64Array(50_000).fill(input.first) };
+    const from = round;
+    await reach('restored');
+    while (round < ROUNDS) {
+      const step = (await group.ops.sum(total[0])) * ++round;
+      for (const index of total.keys()) total[index] += step;
+      await reach(`before ${round}`);
+      await Promise.all([group.checkpoint({ round, total }), reach(`during ${round}`)]);
+      await reach(`after ${round}`);
+    }
+    return { total: total.every((each) => each === total[0]) ? total[0] : Number.NaN, from, runs: service.count };
+  },
+
+  /** The calls in a group that no spawn retries. */
+  async rollBack(task) {
+    const group = await task.group(operators);
+    const none = await group.restore();
+    const state = { rank: group.rank, weights: Float32Array.of(1, 2), seen: new Set(['a']) };
+    const pending = [group.checkpoint('earlier'), group.checkpoint(state)];
+    state.weights[0] = 9;
+    await Promise.all(pending);
+    ((await group.restore()) as typeof state).weights[1] = 9;
+    return [none, await group.restore()];
+  },
+
+  async misuse(task, mistake: 'skip' | 'function' | 'overlap') {
+    const group = await task.group(operators);
+    if (group.rank === 1 && mistake === 'skip') return [];
+    const calls: Promise<unknown>[] = [group.checkpoint(mistake === 'function' ? { run() {} } : 1)];
+    if (mistake === 'overlap') calls.push(group.restore());
+    return (await Promise.allSettled(calls)).map((outcome) => outcome.status === 'rejected' && outcome.reason.code);
+  },
+});
+
+/** Kills a member after checkpoint 2, and the driver at each of the moments that its arguments name. */
+export default defineJob(
+  async (driver) => {
+    const moment = driver.args[driver.restart?.attempt ?? 0];
+    const dieAt = (now: string): void => {
+      // Once this turn is saved, so that the next driver finds the recovery at this very step.
+      if (now === moment) void driver.store.set('died', now).then(() => process.kill(process.pid, 'SIGKILL'));
+    };
+    let hasKilled = await driver.store.get('killed');
+    driver.on('evaluatorFailed', () => dieAt('loss'));
+    driver.on('evaluatorAllocated', () => hasKilled && dieAt('replacement'));
+    driver.on('taskMessage', (task, point) => {
+      if (hasKilled && point === 'restored') dieAt('restored');
+      if (hasKilled || task.id !== 'count-1' || point !== 'after 2') return task.send('go');
+      hasKilled = true;
+      task.evaluator.kill();
+      return driver.store.set('killed', true);
+    });
+    const results = await driver.spawn(tasks.count, {
+      count: 2,
+      operators,
+      retries: 1,
+      input: (rank) => ({ first: rank + 1 }),
+    });
+    return { results, attempt: driver.restart?.attempt };
+  },
+  { restarts: 3 },
+);
