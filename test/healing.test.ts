@@ -194,16 +194,20 @@ describe('checkpoint and restore', () => {
   });
 });
 
-test.each(['process', 'thread'])('the PageRank example gives the same bits after kills, under %s', async (isolation) => {
-  // On a crowded machine a short run can end before the driver gets to strike.
-  for (let rounds = 500; ; rounds *= 4) {
-    const { scores, log, recoveries } = await runPageRank({ isolation }, [3, rounds], (at) => {
-      if (at.round % 5 === 2 && at.round > 5 && at.taskId === ['rank-0', 'rank-2'][at.recoveries]) at.evaluator.kill();
-    });
-    if (recoveries < 2) continue;
-    expect(log).toMatch(/recovery 1 resumes from checkpoint \d+.*recovery 2 resumes from checkpoint/s);
-    expectPageRanks(scores);
-    expect(scores).toEqual((await runPageRank({ isolation }, [3, rounds])).scores);
-    return;
-  }
-});
+test.each(['process', 'thread'])(
+  'the PageRank example gives the same bits after kills, under %s',
+  async (isolation) => {
+    // On a crowded machine a short run can end before the driver gets to strike.
+    for (let rounds = 500; ; rounds *= 4) {
+      const { scores, log, recoveries } = await runPageRank({ isolation }, [3, rounds], (at) => {
+        if (at.round % 5 === 2 && at.round > 5 && at.taskId === ['rank-0', 'rank-2'][at.recoveries])
+          at.evaluator.kill();
+      });
+      if (recoveries < 2) continue;
+      expect(log).toMatch(/recovery 1 resumes from checkpoint \d+.*recovery 2 resumes from checkpoint/s);
+      expectPageRanks(scores);
+      expect(scores).toEqual((await runPageRank({ isolation }, [3, rounds])).scores);
+      return;
+    }
+  },
+);

@@ -92,6 +92,7 @@ export class GroupTally {
   describe(context: SnapshotContext, wait: GroupWait | undefined): GroupStatus {
     const { roster, state } = this;
     const { spec, size } = roster.declaration;
+    const { checkpoint, recoveries } = roster.healing;
     const fresh = new Map([...this.rates].filter(([, rates]) => rates.isFresh(context.now, context.intervalMs)));
     const members = (roster.epoch === 0 ? roster.seats : roster.members).map((seat): MemberStatus => {
       const { taskId } = seat;
@@ -119,6 +120,8 @@ export class GroupTally {
       bytesPerSecond: [...fresh.values()].reduce((total, rates) => total + rates.bytesPerSecond, 0),
       straggler: state === 'running' && !wait ? findStraggler(reporting)?.taskId : undefined,
       wait,
+      checkpoint: checkpoint && { number: checkpoint.number, time: checkpoint.time, bytes: checkpoint.bytes },
+      recoveries: recoveries.length > 0 ? recoveries : undefined,
     };
   }
 
