@@ -1,6 +1,6 @@
 export type { CallOptions } from '@shoal/base';
 export { type ErrorCode, ShoalError } from '@shoal/base';
-export { type Codec, CodecError, createCodec, decode, encode } from '@shoal/codec';
+export { type ClassEntry, type Codec, CodecError, createCodec, decode, encode } from '@shoal/codec';
 export {
   type AssignOptions,
   assignPartitions,
@@ -63,6 +63,7 @@ export {
   type Channel,
   type CollectOptions,
   channel,
+  defineClasses,
   defineService,
   defineTasks,
   type Gather,

@@ -14,7 +14,7 @@ export interface MapReduceSteps<P, Data, Q, R> {
     | ((left: NoInfer<R>, right: NoInfer<R>, query: NoInfer<Q>) => NoInfer<R>)
     | Extract<Reducer<NoInfer<R>>, string>
     | (unknown extends R ? NamedReducer : never);
-  /** For results that the default codec refuses. */
+  /** For results, in place of the built-in codec and the job's classes. */
   codec?: Codec<NoInfer<R>>;
 }
 

@@ -1,6 +1,5 @@
 import { checkName, invalid, ShoalError } from '@shoal/base';
-import { decode } from '@shoal/codec';
-import { encodeValue } from '@shoal/task';
+import { decodeValue, encodeValue } from '@shoal/task';
 import type { DriverStore } from './types.ts';
 
 const MAX_KEY_LENGTH = 2000;
@@ -14,7 +13,7 @@ export function createStore(
   return {
     async get(key): Promise<unknown> {
       const bytes = values.get(key);
-      return bytes && decode(bytes);
+      return bytes && decodeValue(bytes, `the value of ${key}`);
     },
     async set(key, value): Promise<void> {
       checkKey(key);

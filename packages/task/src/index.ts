@@ -1,5 +1,6 @@
 export { type Holding, latestWhole } from './checkpoints/holdings.ts';
 export type { ThreadCommand, ThreadExit } from './entries/thread-host.ts';
+export { classAddresses, defineClasses } from './evaluator/classes.ts';
 export { define, defineTasks, refuseNestedJob, type Task, type TaskDefinition } from './evaluator/definitions.ts';
 export { EVICTABLE, onEviction } from './evaluator/eviction.ts';
 export { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from './evaluator/grace.ts';
@@ -93,7 +94,7 @@ export type { Contact } from './transport/network.ts';
 export { checkTuning, DEFAULT_TUNING, type Tuning } from './tuning.ts';
 export { copyBytes } from './values/copy-bytes.ts';
 export type { NamedReducer, NumericArray } from './values/element-types.ts';
-export { encodeValue } from './values/encode-value.ts';
+export { decodeValue, encodeValue } from './values/encode-value.ts';
 export {
   BORROW,
   type Capture,

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { ShoalError } from '@shoal/base';
-import { decode } from '@shoal/codec';
+import { jobCodec } from './job-codec.ts';
 import { encodeThrown, isError, orUndefined } from './thrown-value.ts';
 
 /** Anything that was thrown, as plain JSON, which programs that lack the codec can read too. */
@@ -46,8 +46,13 @@ export function recordError(thrown: unknown, depth = 0): ErrorRecord {
 /** What was thrown, which need not be an error. */
 export function reviveThrown(record: ErrorRecord): unknown {
   if (!record.encoded) return restore(record, undefined);
-  const value = decode(Buffer.from(record.encoded, 'base64'));
-  return value instanceof Error ? restore(record, value) : value;
+  try {
+    const value = jobCodec.decode(Buffer.from(record.encoded, 'base64'));
+    return value instanceof Error ? restore(record, value) : value;
+  } catch {
+    // A master, for one, does not know the job's classes.
+    return restore(record, undefined);
+  }
 }
 
 /** Anything else that was thrown becomes an error that describes it. */

@@ -10,6 +10,7 @@ export {
 export { dial, dialAny } from './dial.ts';
 export { type ErrorRecord, recordError, reviveError, reviveThrown, withFramesOf } from './error-record.ts';
 export { createToken } from './handshake.ts';
+export { jobCodec, setJobClasses } from './job-codec.ts';
 export type { Link, LinkHandlers } from './link.ts';
 export { type Listener, listen } from './listen.ts';
 export { linkedPair } from './memory-link.ts';

@@ -1,6 +1,7 @@
 /** Reads a thrown value without trusting it, and keeps as much of it as the codec can carry. */
 import { types } from 'node:util';
-import { CodecError, encode } from '@shoal/codec';
+import type { CodecError } from '@shoal/codec';
+import { hasJobClass, jobCodec } from './job-codec.ts';
 
 const MAX_BYTES = 16 * 2 ** 20;
 /** Each refusal costs another pass over a part of the value. */
@@ -23,7 +24,10 @@ export function isError(value: unknown): value is Error {
 export function encodeThrown(thrown: unknown): Uint8Array | undefined {
   return orUndefined(() => {
     const pruner = new Pruner();
-    return encode(isError(thrown) ? pruner.copy(thrown, ['stack', 'cause']) : pruner.prune(thrown));
+    // A copy would lack the private fields that the class's own `encode` may read.
+    return jobCodec.encode(
+      isError(thrown) && !hasJobClass(thrown) ? pruner.copy(thrown, ['stack', 'cause']) : pruner.prune(thrown),
+    );
   });
 }
 
@@ -36,12 +40,12 @@ class Pruner {
   prune(value: unknown): unknown {
     if (this.ancestors.has(value)) return LEFT_OUT;
     try {
-      const { length } = encode(value);
+      const { length } = jobCodec.encode(value);
       if (length > this.bytesLeft) return LEFT_OUT;
       this.bytesLeft -= length;
       return value;
     } catch (error) {
-      const isHuge = orUndefined(() => error instanceof CodecError && error.code === 'TOO_LARGE');
+      const isHuge = orUndefined(() => (error as CodecError).code === 'TOO_LARGE');
       if (isHuge || ++this.refusals > MAX_REFUSALS) return LEFT_OUT;
       return orUndefined(() => this.pruneParts(value)) ?? LEFT_OUT;
     }

@@ -1,6 +1,5 @@
 import { invalid } from '@shoal/base';
-import { decode } from '@shoal/codec';
-import { encodeValue } from '@shoal/task';
+import { decodeValue, encodeValue } from '@shoal/task';
 import type { IterateOptions } from '../types.ts';
 import type { Checkpoint, Checkpoints, Origin, Position } from './checkpoints.ts';
 
@@ -24,7 +23,7 @@ export async function iterate<Q, R>(
   if (key === undefined) return runRounds(position, options, ports);
   const origin = { ...ports.version(), initial: encodeValue(options.initial, 'the initial state') };
   // An `update` that changed `initial` in place would make a second attempt look like another iteration.
-  position.state = decode(origin.initial) as Q;
+  position.state = decodeValue(origin.initial, 'the initial state') as Q;
   const checkpoint: Checkpoint<Q> = ports.checkpoints().claim(key, origin);
   let reloaded = false;
   // A state that has seen two versions of the data belongs to neither.

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { decode, encode } from '@shoal/codec';
+import { encode } from '@shoal/codec';
+import { decodeValue, encodeValue } from '@shoal/task';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { Roster } from '../groups/roster.ts';
 import { Spawned, type SpawnParts, type SpawnPlan } from '../spawned.ts';
@@ -84,7 +85,7 @@ export class SavedSpawns {
 
   private saveResult(group: number, rank: number, result: Promise<unknown>): void {
     result.then(
-      (value) => this.put(resultKey(group, rank), encode(value)),
+      (value) => this.put(resultKey(group, rank), encodeValue(value, `the result of rank ${rank}`)),
       () => {},
     );
   }
@@ -96,7 +97,7 @@ export class SavedSpawns {
     const results = found.map((evaluator, rank) => {
       const kept = state.get(resultKey(group, rank));
       const task = evaluator?.task;
-      if (kept) return Promise.resolve(decode(kept));
+      if (kept) return new Promise((resolve) => resolve(decodeValue(kept, `the result of rank ${rank}`)));
       if (!task || (task.closeReason && !spawned.isRecovering)) return undefined;
       task.onMessage = (message) =>
         orphan.onMessage ? orphan.onMessage(message, rank) : orphan.messages.push([message, rank]);

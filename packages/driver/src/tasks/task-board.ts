@@ -1,7 +1,14 @@
 import { checkName, checkOptionNames, invalid, ShoalError, Watchdog } from '@shoal/base';
-import { decode } from '@shoal/codec';
-import { encodeValue, type LinkLoss, type TaskAddress, type ToDriver, type ToEvaluator } from '@shoal/task';
-import { type ErrorRecord, reviveError, reviveThrown, withFramesOf } from '@shoal/wire';
+import {
+  classAddresses,
+  decodeValue,
+  encodeValue,
+  type LinkLoss,
+  type TaskAddress,
+  type ToDriver,
+  type ToEvaluator,
+} from '@shoal/task';
+import { type ErrorRecord, recordError, reviveError, reviveThrown, withFramesOf } from '@shoal/wire';
 import type { Events } from '../events.ts';
 import { GroupHandle, type Registry } from '../groups/registry.ts';
 import type { WaitReport } from '../groups/wait-graph.ts';
@@ -73,7 +80,14 @@ export class TaskBoard {
     const task = new TaskHandle(id, evaluator, onMessage);
     this.live.set(id, task);
     evaluator.task = task;
-    evaluator.tell({ type: 'submit', taskId: id, address: definition, input: encodedInput, groups: specs });
+    evaluator.tell({
+      type: 'submit',
+      taskId: id,
+      address: definition,
+      classes: classAddresses(),
+      input: encodedInput,
+      groups: specs,
+    });
     return task;
   }
 
@@ -104,10 +118,10 @@ export class TaskBoard {
         this.markRunning(task);
         return;
       case 'message':
-        this.deliver(task, decode(message.bytes));
+        this.deliver(task, decodeValue(message.bytes, `a message from ${task.id}`));
         return;
       case 'completed':
-        this.complete(task, decode(message.result));
+        this.complete(task, message.result);
         return;
       case 'failed':
         this.fail(task, failureOf(task, message.error));
@@ -150,7 +164,14 @@ export class TaskBoard {
     if (!this.emit('taskMessage', task, message)) this.onUnheard?.('taskMessage', task);
   }
 
-  private complete(task: TaskHandle, result: unknown): void {
+  private complete(task: TaskHandle, bytes: Uint8Array): void {
+    let result: unknown;
+    try {
+      result = decodeValue(bytes, 'its result');
+    } catch (error) {
+      this.fail(task, failureOf(task, recordError(error)));
+      return;
+    }
     this.end(task, 'completed');
     this.registry.finished(task.id);
     task.outcome.resolve(result);

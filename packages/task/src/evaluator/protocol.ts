@@ -78,6 +78,8 @@ export interface Probe {
 export interface Submission {
   readonly taskId: string;
   readonly address: TaskAddress;
+  /** The job's calls of `defineClasses`. */
+  readonly classes?: readonly TaskAddress[];
   readonly input: Uint8Array;
   readonly groups: readonly GroupSpec[];
 }

@@ -1,9 +1,8 @@
 import { deferred, invalid, ShoalError } from '@shoal/base';
-import { decode } from '@shoal/codec';
 import { MAX_UNREAD_BYTES, MESSAGE_OVERHEAD_BYTES } from '@shoal/wire';
 import type { GroupHost } from '../groups/membership.ts';
 import { TaskGroups } from '../groups/task-groups.ts';
-import { encodeValue } from '../values/encode-value.ts';
+import { decodeValue, encodeValue } from '../values/encode-value.ts';
 import { findLoadedTask, loadTask, type Task } from './definitions.ts';
 import type { Submission, ToDriver } from './protocol.ts';
 import type { Services } from './services.ts';
@@ -45,11 +44,15 @@ export class TaskRun {
 
   /** Resolves with the encoded result once all that the task sent is delivered. */
   async run(): Promise<Uint8Array> {
-    const { address, input } = this.submission;
+    const { address, classes = [], input } = this.submission;
     try {
+      for (const each of classes) if (!findLoadedTask(each)) await loadTask(each);
       const run = findLoadedTask(address) ?? (await loadTask(address));
       this.host.send({ type: 'running' });
-      const value = await Promise.race([run(this.createTask(), decode(input)), this.interruption.promise]);
+      const value = await Promise.race([
+        run(this.createTask(), decodeValue(input, 'its input')),
+        this.interruption.promise,
+      ]);
       const result = encodeValue(value, 'its result');
       if (this.submission.groups.length > 0) await this.groups.finish();
       return result;
@@ -62,7 +65,7 @@ export class TaskRun {
 
   message(bytes: Uint8Array): void {
     if (this.messageListeners.length === 0 || this.heldMessages.length > 0) this.hold(bytes);
-    else this.tell(this.messageListeners, decode(bytes));
+    else this.deliver(bytes);
   }
 
   driverConnection(connected: boolean): void {
@@ -81,6 +84,14 @@ export class TaskRun {
   /** Ends the task without waiting for its function. */
   interrupt(error: unknown): void {
     this.interruption.reject(error);
+  }
+
+  private deliver(bytes: Uint8Array): void {
+    try {
+      this.tell(this.messageListeners, decodeValue(bytes, 'a message from the driver'));
+    } catch (error) {
+      this.interrupt(error);
+    }
   }
 
   private hold(bytes: Uint8Array): void {
@@ -112,7 +123,7 @@ export class TaskRun {
     else if (event !== 'message') throw invalid('the event', "'message' or 'driverConnection'", event);
     else if (this.messageListeners.push(listener as (message: unknown) => void) === 1) {
       queueMicrotask(() => {
-        for (const bytes of this.heldMessages.splice(0)) this.tell(this.messageListeners, decode(bytes));
+        for (const bytes of this.heldMessages.splice(0)) this.deliver(bytes);
       });
     }
   }

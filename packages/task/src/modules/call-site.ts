@@ -28,7 +28,7 @@ interface Frame {
 type Frames = readonly (Frame | undefined)[];
 
 const MAX_FRAMES = 50;
-const DEFINER = /define(Tasks|MapReduce)\b/;
+const DEFINER = /define(Tasks|MapReduce|Classes)\b/;
 const FRAME = /^\s*at (?:.*? \()?((?:file:|\/).*):(\d+):(\d+)\)?$/;
 
 export function callSiteOf(definer: Definer, moduleUrl: string, isBundled: boolean): CallSite {

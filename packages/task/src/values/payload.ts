@@ -1,5 +1,6 @@
 import { listNames, messageOf, ShoalError } from '@shoal/base';
-import { type Codec, decodeFrame, encodeFrame } from '@shoal/codec';
+import type { Codec } from '@shoal/codec';
+import { jobCodec } from '@shoal/wire';
 import { allocateOwn, copyOf } from './allocate.ts';
 import { arrayOver, arrayTypeOf, BUFFER, bytesOf, describeValue, elementTypeOf, fits, Misfit } from './arrays.ts';
 import { copyBytes } from './copy-bytes.ts';
@@ -43,7 +44,7 @@ export function toPayload(value: unknown, codec: Codec<unknown> | undefined, cap
   if (type !== undefined) return { type, parts: [capture(bytesOf(value as NumericArray))] };
   try {
     if (codec) return { type: CUSTOM, parts: [capture(encodeWith(codec, value))] };
-    const { header, segments } = encodeFrame(value, IN_SPARE_MEMORY);
+    const { header, segments } = jobCodec.encodeFrame(value, IN_SPARE_MEMORY);
     const parts = [header];
     for (const segment of segments) parts.push(capture(segment));
     return { type: FRAME, parts };
@@ -88,7 +89,7 @@ function decodePayload({ type, parts }: Payload, codec: Codec<unknown> | undefin
   if (type <= BUFFER) return arrayOver(parts[0], type);
   try {
     if (codec) return codec.decode(parts[0]);
-    const value = decodeFrame({ header: parts[0], segments: parts.slice(1) });
+    const value = jobCodec.decodeFrame({ header: parts[0], segments: parts.slice(1) });
     returnMemory(parts[0]);
     return value;
   } catch (cause) {
