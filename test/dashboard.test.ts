@@ -58,8 +58,8 @@ test('the status has the routes that values really take, the straggler and the s
     const { status } = await get('job?job=job');
     const { small, large, mesh, stuck, short } = Object.fromEntries(status.groups.map((group) => [group.name, group]));
     expect(status).toMatchObject({ evaluators: { ready: 25 }, tasks: { running: 25 } });
-    expect(small).toMatchObject({ straggler: 'small-5', operators: operators({ shape: 'tree' }, { shape: 'tree' }) });
-    expect(small.operators[0].route.links).toHaveLength(6);
+    expect(small).toMatchObject({ straggler: 'small-5', operators: operators({ shape: 'direct' }, { shape: 'tree' }) });
+    expect(small.operators[3].route.links).toHaveLength(6);
     const ring = { shape: 'ring', links: Array.from({ length: 9 }, (_, rank) => [rank, (rank + 1) % 9]) };
     expect(large).toMatchObject({ straggler: 'large-0', operators: operators(ring, { shape: 'chain' }) });
     expect(mesh.operators[0].route.shape).toBe('direct');

@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { local } from 'shoal';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { operators, tasks } from './jobs/sharing.ts';
 import { testDriver } from './support/driver.ts';
 
@@ -24,4 +25,60 @@ test.each([1, 2])('a tight loop of calls among %i threads lets timers run', asyn
   const rounds = await driver.spawn(tasks.tightLoop, { count, operators });
   expect(new Set(rounds).size).toBe(1);
   expect(rounds[0]).toBeGreaterThan(0);
+});
+
+describe.runIf(process.platform === 'linux')('between processes', () => {
+  async function startOn(evaluators, driver, task, input?: unknown) {
+    const groups = [
+      driver.groups.declare(`group of ${evaluators.map(({ id }) => id)} ${input}`, {
+        size: evaluators.length,
+        operators,
+      }),
+    ];
+    return evaluators.map((evaluator, rank) => evaluator.submit(task, { id: `m${rank}`, groups, input }).result);
+  }
+
+  test.each([
+    ['by default', {}, false, true],
+    ['unless tuning says no', { sharedMemory: false }, false, false],
+    ['unless the system refuses it', {}, true, false],
+  ])('memory is mapped %s', async (_, tuning, limited, isMapped) => {
+    const driver = await testDriver({ tuning });
+    const evaluators = await driver.allocate({ count: 2 });
+    for (const { pid } of limited ? evaluators : []) execFileSync('prlimit', [`--pid=${pid}`, '--fsize=1000000']);
+    expect(await Promise.all(await startOn(evaluators, driver, tasks.mappings))).toEqual(
+      Array(2).fill({ most: 1, isMapped }),
+    );
+  });
+
+  test('a member that is killed in the middle of its writes harms nobody, and its memory is given back', async () => {
+    const driver = await testDriver();
+    const [survivor, ...victims] = await driver.allocate({ count: 4 });
+    let kill = () => {};
+    driver.on('taskMessage', ({ id }) => id === 'm1' && kill());
+    for (const [index, victim] of victims.entries()) {
+      kill = () => setTimeout(() => process.kill(victim.pid, 'SIGKILL'), 3 * index);
+      const [outcome, killed] = await startOn(
+        [survivor, victim],
+        driver,
+        tasks.sumUntilFailure,
+        [3, 40_000, 2 ** 21][index],
+      );
+      await killed.catch(() => {});
+      expect(['MEMBER_FAILED', 'GROUP_BROKEN']).toContain(await outcome);
+    }
+    await expect.poll(() => survivor.submit(tasks.isMapped, { id: 'look' }).result).toBe(false);
+  });
+
+  test('a member that waits burns nothing, and an array that is detached in a call fails that call', async () => {
+    const driver = await testDriver();
+    const evaluators = await driver.allocate({ count: 2 });
+    const [share] = await Promise.all(await startOn(evaluators, driver, tasks.waitIdly));
+    expect(share).toBeLessThan(0.2);
+    for (const option of ['into', 'borrow']) {
+      const outcomes = await Promise.allSettled(await startOn(evaluators, driver, tasks.detach, option));
+      expect(outcomes[0]).toMatchObject({ value: { code: 'GROUP_BROKEN' } });
+      expect(outcomes[1].value?.value).toBeUndefined();
+    }
+  });
 });

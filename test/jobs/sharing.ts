@@ -1,7 +1,16 @@
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { allReduce, barrier, defineTasks, sharedBroadcast } from 'shoal';
+import { outcomeOf } from './operator-set.ts';
 
-export const operators = { model: sharedBroadcast<Int32Array>(), meet: barrier(), any: allReduce<number>('max') };
+export const operators = {
+  model: sharedBroadcast<Int32Array>(),
+  meet: barrier(),
+  any: allReduce<number>('max'),
+  sum: allReduce<Int32Array>('sum'),
+};
+
+const isMapped = () => readFileSync('/proc/self/maps', 'utf8').includes('memfd:shoal');
 
 export const tasks = defineTasks(import.meta.url, {
   /** Each member adds one to the first element, which users must not do, to count who shares its memory. */
@@ -31,6 +40,42 @@ export const tasks = defineTasks(import.meta.url, {
       most = Math.max(most, process.memoryUsage.rss());
     }
     return (most - before) / model.byteLength;
+  },
+  async mappings(task) {
+    const { ops, rank } = await task.group(operators);
+    const most = await ops.any(rank);
+    return { most, isMapped: isMapped() };
+  },
+  isMapped: async () => isMapped(),
+  /** Rank 0 returns the CPU time that it spent while it waited, as a share of that wait. */
+  async waitIdly(task) {
+    const { ops, rank } = await task.group(operators);
+    await ops.meet();
+    if (rank === 1) await sleep(500);
+    const [cpu, start] = [process.cpuUsage(), performance.now()];
+    await ops.meet();
+    const { user, system } = process.cpuUsage(cpu);
+    return (user + system) / 1000 / Math.max(500, performance.now() - start);
+  },
+  /** Checks every element of every result, until the group fails. */
+  async sumUntilFailure(task, length: number) {
+    const { ops, members } = await task.group(operators);
+    for (let round = 1; ; round++) {
+      const { value, code } = await outcomeOf(ops.sum(new Int32Array(length).fill(round)));
+      if (code) return code;
+      if (!value.every((sum) => sum === round * members.length)) return `a wrong sum in round ${round}`;
+      if (round === 3) task.sendToDriver('under way');
+    }
+  },
+  /** The array is detached while its call is pending. */
+  async detach(task, option: 'into' | 'borrow') {
+    const { ops, rank } = await task.group(operators);
+    const array = new Int32Array(2 ** 21).fill(1);
+    if (rank === 1) return ops.meet().then(() => outcomeOf(ops.sum(array)));
+    const call = outcomeOf(ops.sum(array, option === 'into' ? { into: array } : { borrow: true }));
+    structuredClone(array, { transfer: [array.buffer] });
+    await outcomeOf(ops.meet());
+    return call;
   },
   /** Ends only if a timer gets its turn among calls that never have to wait. */
   async tightLoop(task) {

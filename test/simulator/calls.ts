@@ -29,6 +29,8 @@ interface Scene {
   uneven(rank: number, to?: number): Loose;
   /** The reduction over all ranks but `without`. */
   total(without?: number): Loose;
+  /** The reduction over the first `count` ranks. */
+  prefix(count: number): Loose;
 }
 
 /** The root's counterparts are the other members, and theirs is the root. */
@@ -52,6 +54,10 @@ const receivesWithOwn = (scene: Scene, input: (() => Loose) | undefined, expecte
   start: (own, options) => scene.op.receive(input ? { own, ...options } : options),
 });
 const exchanges = ({ op }: Scene, input: () => Loose, expected: unknown): Call => ({ input, expected, start: op });
+const scans = (scene: Scene, count: number): Call => ({
+  ...exchanges(scene, () => scene.value(scene.rank), count > 0 ? scene.prefix(count) : undefined),
+  takesInto: count > 0,
+});
 
 const CALLS: Record<OperatorKind, (scene: Scene) => Call | Call[]> = {
   broadcast(scene) {
@@ -93,6 +99,8 @@ const CALLS: Record<OperatorKind, (scene: Scene) => Call | Call[]> = {
     return receivesWithOwn(scene, own ? () => uneven(rank) : undefined, new Map(entries));
   },
   allReduce: (scene) => ({ ...exchanges(scene, () => scene.value(scene.rank), scene.total()), takesInto: true }),
+  scan: (scene) => scans(scene, scene.rank + 1),
+  exclusiveScan: (scene) => scans(scene, scene.rank),
   reduceScatter(scene) {
     const { rank, members, step, value, total } = scene;
     const share = shareAt(total(), evenCounts(step.length, members.length), rank);
@@ -109,17 +117,27 @@ const CALLS: Record<OperatorKind, (scene: Scene) => Call | Call[]> = {
     return exchanges(scene, () => members.map((_, to) => uneven(rank, to)), expected);
   },
   /** Everyone sends the same distance round, which may be none, and then receives. */
-  channel({ op, rank, members, shared, uneven }) {
+  channel({ op, rank, members, shared, step, uneven }) {
     const distance = shared.between(0, Math.min(2, members.length - 1));
     const to = members[(rank + distance) % members.length];
     const from = (rank + members.length - distance) % members.length;
+    const fromAny = step.isOnly && shared.chance(0.7);
+    const receiveAny = (options: object) =>
+      op.receiveAny(options).then(
+        ({ from: sender, value }) => (sender === members[from] ? value : `a value from ${sender}`),
+        // Each failure is told once, and then the others are heard again.
+        (error) =>
+          error.code === 'MEMBER_FAILED' && error.taskId !== members[from]
+            ? receiveAny(options)
+            : Promise.reject(error),
+      );
     return [
       { input: () => uneven(rank), to: [to], start: (value, options) => op.send(to, value, options) },
       {
         expected: uneven(from),
-        takesInto: true,
+        takesInto: !fromAny,
         from: [members[from]],
-        start: (_, options) => op.receive(members[from], options),
+        start: (_, options) => (fromAny ? receiveAny(options) : op.receive(members[from], options)),
       },
     ];
   },
@@ -135,6 +153,16 @@ export function callsFor(group: Group<Loose>, epoch: number, rootId: string, ste
     makeValue(form, hash(salt, from, to) % (length + 1), hash(salt, epoch, from, to));
   const total = (without = -1) =>
     reduced(operator.reducer, [...members.keys()].filter((from) => from !== without).map(value));
-  const scene = { op: group.ops[name], rank, root: members.indexOf(rootId), members, step, shared: new Random(salt) };
-  return [CALLS[operator.kind]({ ...scene, value, uneven, total })].flat();
+  const prefix = (count: number) => reduced(operator.reducer, [...members.keys()].slice(0, count).map(value));
+  const named = step.root === undefined ? undefined : members[step.root % members.length];
+  const scene = {
+    op: group.ops[name],
+    rank,
+    root: members.indexOf(named ?? rootId),
+    members,
+    step,
+    shared: new Random(salt),
+  };
+  const calls = [CALLS[operator.kind]({ ...scene, value, uneven, total, prefix })].flat();
+  return calls.map((call) => ({ ...call, start: (input, options) => call.start(input, { ...options, root: named }) }));
 }

@@ -115,7 +115,9 @@ export class Member {
     const { group: plan, index, step } = moment;
     const what = `${task.id} in ${plan.name}.${step.name}, step ${index} of epoch ${moment.epoch}`;
     const mayDiffer = typeof step.operator.reducer === 'string' && call.input && group.members.length > 2;
-    const odd = mayDiffer && this.strikes('mismatch', plan, index);
+    // The first rank of a scan hears from nobody, so its result is right whatever it passes.
+    const hearsNobody = step.operator.kind === 'scan' && group.rank === 0;
+    const odd = mayDiffer && !hearsNobody && this.strikes('mismatch', plan, index);
     const makeInput = odd ? () => makeValue('inexact', 41 + group.rank, 0) : call.input;
     const input = makeInput?.();
     let into: Loose;

@@ -6,7 +6,7 @@ import { hash } from './random.ts';
 export type Loose = any;
 
 /** 'inexact' is a Float64Array whose sum depends on the order. */
-export type Form = (typeof ARRAY_CLASSES)[number] | 'inexact' | 'number' | 'bigint' | 'list' | 'record';
+export type Form = (typeof ARRAY_CLASSES)[number] | 'inexact' | 'number' | 'bigint' | 'list' | 'record' | 'model';
 
 const encoded = Buffer.alloc(2 ** 20);
 
@@ -28,6 +28,16 @@ export function makeValue(form: Form, length: number, key: number, reducer?: unk
   const at = (index: number): number => 1 + (hash(key, index) % (reducer === 'product' ? 2 : 100));
   if (form === 'number') return at(0);
   if (form === 'bigint') return BigInt(at(0)) << 70n;
+  if (form === 'model') {
+    const leaf = (form: Form, index: number, size = length) => makeValue(form, size, key + index, reducer);
+    // Now and then a column is long enough for a reduction of its own. The order of keys differs between members.
+    const layers = [
+      leaf(Float32Array, 1),
+      { bias: leaf(Int32Array, 2), weights: leaf(Float32Array, 3, length % 4 === 1 ? 2100 : 3) },
+    ];
+    const entries = Object.entries({ layers, loss: leaf('number', 4), seen: leaf('bigint', 5), list: leaf('list', 6) });
+    return Object.fromEntries(key % 2 ? entries : entries.reverse());
+  }
   const items = Array.from({ length }, (_, index) => at(index));
   if (form === 'list') return items;
   if (form === 'inexact') return Float64Array.from(items, (item) => 1 / item);
@@ -49,11 +59,12 @@ const COMBINE: Record<NamedReducer, (left: Loose, right: Loose) => Loose> = {
 export function reduced(reducer: unknown, values: Loose[]): Loose {
   if (typeof reducer === 'function') return values.flat();
   const combine = COMBINE[reducer as NamedReducer];
-  return values.reduce((left, right) =>
-    typeof left === 'object'
-      ? left.map((item: unknown, index: number) => combine(item, right[index]))
-      : combine(left, right),
-  );
+  const combineDeeply = (left: Loose, right: Loose): Loose => {
+    if (typeof left !== 'object') return combine(left, right);
+    if (left.map) return left.map((item: unknown, index: number) => combineDeeply(item, right[index]));
+    return Object.fromEntries(Object.keys(left).map((key) => [key, combineDeeply(left[key], right[key])]));
+  };
+  return values.reduce(combineDeeply);
 }
 
 /** Deals `length` items out like cards. */

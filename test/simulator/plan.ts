@@ -27,6 +27,10 @@ export interface Step {
   readonly operator: Operator;
   readonly form: Form;
   readonly length: number;
+  /** The calls name their own root: this rank, modulo the size. */
+  readonly root?: number;
+  /** No other step uses its operator, so a channel has one value to give. */
+  readonly isOnly?: boolean;
   /** Seeds the values, and the choices that all members must share. */
   readonly salt: number;
 }
@@ -102,11 +106,21 @@ function makeGroup(random: Random, name: string, taskIds: string[], elastic: boo
   const steps = Array.from({ length: random.between(1, 5) }, () => {
     const [name, operator] = random.pick(Object.entries(operators));
     const length = random.pick([0, 1, Math.min(taskIds.length - 1, 64), random.between(2, 9), random.between(10, 40)]);
-    return { name, operator, form: makeForm(random, operator), length, salt: random.between(0, 2 ** 30) };
+    const root = hasRoot(operator) && random.chance(0.3) ? random.between(0, 100) : undefined;
+    return { name, operator, form: makeForm(random, operator), length, root, salt: random.between(0, 2 ** 30) };
   });
+  const isOnly = ({ name }: Step) => steps.filter((step) => step.name === name).length === 1;
   const root = random.chance(0.5) ? random.pick(taskIds) : undefined;
   const min = random.between(1, taskIds.length);
-  return { name, taskIds, operators, root, roots, steps, elastic: elastic ? { min } : undefined };
+  return {
+    name,
+    taskIds,
+    operators,
+    root,
+    roots,
+    steps: steps.map((step) => ({ ...step, isOnly: isOnly(step) })),
+    elastic: elastic ? { min } : undefined,
+  };
 }
 
 function makeOperator(random: Random, kind: OperatorKind): Operator {
@@ -114,7 +128,7 @@ function makeOperator(random: Random, kind: OperatorKind): Operator {
   const options = { topology, codec: kind !== 'scatter' && random.chance(0.15) ? TEXT_CODEC : undefined };
   if (kind === 'barrier' || kind === 'sharedBroadcast') return declare[kind]();
   if (kind === 'reduceScatter') return declare.reduceScatter(random.pick(NAMED_REDUCERS));
-  if (kind !== 'reduce' && kind !== 'allReduce') return declare[kind](options as never);
+  if (!['reduce', 'allReduce', 'scan', 'exclusiveScan'].includes(kind)) return declare[kind](options as never);
   if (random.chance(0.35)) return declare[kind](concatenateInPlace, options as never);
   return declare[kind]<number>(random.pick([...NAMED_REDUCERS, 'sum']), { topology });
 }
@@ -124,6 +138,6 @@ function makeForm(random: Random, { kind, reducer, codec }: Operator): Form {
   if (codec || typeof reducer === 'function') return 'list';
   if (kind === 'reduceScatter' || kind === 'sharedBroadcast') return array;
   if (reducer === 'sum' && random.chance(0.3)) return 'inexact';
-  if (reducer) return random.pick<Form>([array, array, array, 'number', 'bigint']);
+  if (reducer) return random.pick<Form>([array, array, array, 'number', 'bigint', 'model']);
   return random.pick<Form>(kind === 'scatter' ? [array, 'list'] : [array, array, 'list', 'record']);
 }

@@ -77,6 +77,8 @@ export class Referee {
     else {
       assert.equal(actual.length, expected.length);
       for (const [at, item] of actual.entries()) assert.ok(Math.abs(item / expected[at] - 1) < 1e-12, 'a wrong sum');
+      // In a scan, each rank has a sum of its own.
+      if (/scan$/i.test(step.operator.kind)) return;
       if (!this.bits.has(key)) this.bits.set(key, actual.slice());
       assert.deepEqual(actual, this.bits.get(key), 'members got different bits');
     }

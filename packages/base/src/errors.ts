@@ -20,6 +20,7 @@ export type ErrorCode =
   | 'GROUP_FULL'
   | 'ROOT_MISSING'
   | 'NOT_ROOT'
+  | 'ROOT_MISMATCH'
   | 'OPERATOR_MISMATCH'
   | 'GROUP_AMBIGUOUS'
   | 'SHAPE_MISMATCH'

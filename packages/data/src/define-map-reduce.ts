@@ -18,7 +18,7 @@ export function defineMapReduce<P, Data, Q, R>(
     if (typeof steps?.[name] !== 'function') throw invalid(name, 'a function', steps?.[name]);
   }
   // The operator's rules for a reducer and a codec hold here too.
-  const { codec } = reduce(steps.reduce as Reducer<R>, { codec: steps.codec });
+  const { codec } = reduce<R>(steps.reduce as Reducer<R>, { codec: steps.codec });
   if (steps.name !== undefined) checkName('name', steps.name);
   const name = steps.name === undefined ? 'defineMapReduce' : `defineMapReduce ${steps.name}`;
   const serve = async (task: Task, input: unknown): Promise<void> =>

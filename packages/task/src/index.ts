@@ -33,6 +33,7 @@ export type {
   Progress,
   Rounds,
   Wait,
+  WaitingCall,
 } from './groups/messages.ts';
 export { BUNDLE_LAYOUT, importBundled, sourceUrl } from './modules/bundled-modules.ts';
 export { requireUnchanged, type TaskAddress, taskModules } from './modules/catalogue.ts';
@@ -59,9 +60,11 @@ export {
   barrier,
   broadcast,
   channel,
+  exclusiveScan,
   gather,
   reduce,
   reduceScatter,
+  scan,
   scatter,
   sharedBroadcast,
 } from './operators/declare.ts';
@@ -74,6 +77,7 @@ export type {
   Broadcast,
   Channel,
   CollectOptions,
+  ExclusiveScan,
   Gather,
   Group,
   Operator,
@@ -82,6 +86,8 @@ export type {
   ReceiveOptions,
   Reduce,
   Reducer,
+  Reducible,
+  RootedCallOptions,
   Scatter,
   ScatterOptions,
   SendOptions,

@@ -1,6 +1,7 @@
-import { groupBy, listNames } from '@shoal/base';
-import type { Wait } from '@shoal/task';
+import { getOrInsert, groupBy, listNames } from '@shoal/base';
+import { hasRoot, type Wait, type WaitingCall } from '@shoal/task';
 import type { Registry } from './registry.ts';
+import type { Roster } from './roster.ts';
 
 export interface WaitReport {
   readonly waits: readonly Wait[];
@@ -35,8 +36,11 @@ export function describeWait({ waitingFor, where, shortage }: Edge): string {
 /** Who waits for whom, at one moment. */
 export class WaitGraph {
   readonly edges: Edge[] = [];
-  /** The deadlocked tasks: idle, and waiting only for each other. */
+  /** The deadlocked tasks: idle, and waiting only for each other or for members that have finished. */
   readonly deadlocked: ReadonlySet<string>;
+  /** Undefined is the operator's own root, and null some other. */
+  private readonly rootsByRound = new Map<string, Set<string | undefined | null>>();
+  private readonly finished = new Set<string>();
 
   constructor(
     private readonly reports: ReadonlyMap<string, WaitReport>,
@@ -48,8 +52,12 @@ export class WaitGraph {
         if (!roster) continue;
         const { name } = roster.declaration.spec;
         const what = call
-          ? { where: `in ${name}.${call.operator}, round ${call.round}`, waitingFor: call.waitingFor }
+          ? {
+              where: `in ${name}.${call.operator}, round ${call.round}${call.root ? `, with root ${call.root}` : ''}`,
+              waitingFor: call.waitingFor,
+            }
           : { where: `for ${name} to ${roster.epoch === 0 ? 'start' : 'regroup'}`, ...roster.obstacles() };
+        if (call) this.noteRoot(call, roster);
         this.edges.push({ taskId, group, ms, operator: call?.operator, ...what });
       }
     }
@@ -75,10 +83,30 @@ export class WaitGraph {
     });
     const lines =
       waits.length > MAX_LINES ? [...waits.slice(0, MAX_LINES), `(${waits.length - MAX_LINES} more)`] : waits;
-    const busy = [...new Set(this.edges.flatMap(({ waitingFor }) => waitingFor))].filter((id) => !this.isBlocked(id));
+    const busy = [...new Set(this.edges.flatMap(({ waitingFor }) => waitingFor))].filter(
+      (id) => !this.isBlocked(id) && !this.finished.has(id),
+    );
     if (busy.length > 0) lines.push(`not in any call, so computing or awaiting something else: ${listNames(busy)}`);
-    if (this.deadlocked.size > 0) lines.push(`cycle: ${this.findCycle().join(' -> ')}`);
+    const disputed = [...this.rootsByRound].flatMap(([round, roots]) => (roots.size > 1 ? round : []));
+    if (disputed.length > 0) lines.push(`members named different roots in ${listNames(disputed)}`);
+    const cycle = this.findCycle();
+    if (cycle.length > 0) lines.push(`cycle: ${cycle.join(' -> ')}`);
     return lines.map((line) => `  ${line}`).join('\n');
+  }
+
+  /** A member that is past a round has sent all that it will in it. If that is still awaited, it named another root. */
+  private noteRoot({ operator, round, root, waitingFor }: WaitingCall, roster: Roster): void {
+    const { id, name, operators } = roster.declaration.spec;
+    if (!operators.some((signature) => signature.name === operator && hasRoot(signature))) return;
+    const roots = getOrInsert(this.rootsByRound, `${name}.${operator}, round ${round}`, () => new Set());
+    roots.add(root);
+    const isLater = ({ group, call }: Wait): boolean =>
+      group === id && call?.operator === operator && call.round > round;
+    const awaited = new Set(waitingFor);
+    for (const { taskId, state, joining } of roster.members.filter(({ taskId }) => awaited.has(taskId))) {
+      if (state === 'finished') this.finished.add(taskId);
+      if (state === 'finished' || joining || this.reports.get(taskId)?.waits.some(isLater)) roots.add(null);
+    }
   }
 
   private isBlocked(taskId: string): boolean {
@@ -91,7 +119,11 @@ export class WaitGraph {
     for (let size = -1; size !== deadlocked.size; ) {
       size = deadlocked.size;
       for (const { taskId, waitingFor, shortage } of this.edges) {
-        if (shortage || waitingFor.length === 0 || waitingFor.some((other) => !deadlocked.has(other)))
+        if (
+          shortage ||
+          waitingFor.length === 0 ||
+          waitingFor.some((other) => !deadlocked.has(other) && !this.finished.has(other))
+        )
           deadlocked.delete(taskId);
       }
     }
@@ -103,6 +135,7 @@ export class WaitGraph {
     const path: string[] = [];
     let [current] = [...this.deadlocked].sort();
     while (!path.includes(current)) {
+      if (!this.deadlocked.has(current)) return [];
       path.push(current);
       current = next.get(current) as string;
     }

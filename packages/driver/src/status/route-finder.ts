@@ -44,7 +44,7 @@ function routesOf({ kind, ordered }: OperatorSignature, routes: Routes): Route[]
   const chain: Route = { shape: 'chain', order: tour, links: chainOf(tour) };
   const ring: Route = { shape: 'ring', order: tour, links: ringOf(tour) };
   const leaders = hosts.map(([leader]) => leader);
-  if (kind === 'channel' || kind === 'allToAll') return [];
+  if (['channel', 'allToAll', 'scan', 'exclusiveScan'].includes(kind)) return [];
   if (kind === 'scatter' || kind === 'gather') return [treeOf(routes.wideTree)];
   if (ordered) return [treeOf(routes.orderedTree), treeOf(routes.tree), chain];
   if (kind === 'sharedBroadcast') return [chain, { ...chain, links: chainOf(leaders) }];

@@ -8,11 +8,11 @@ import type { Tree } from '../topology/tree.ts';
 import { allocate, allocateOwn } from '../values/allocate.ts';
 import type { NamedReducer } from '../values/element-types.ts';
 import {
-  BIGINT,
-  combineBigints,
+  combineEncoded,
   combinerOf,
   describeShape,
   isArrayType,
+  isEncoded,
   type Operand,
   part,
 } from '../values/operand.ts';
@@ -84,9 +84,9 @@ export class Subtotal {
       if (tag & ANNOUNCED) return whole(total, (bytes) => this.agrees(from, tag & ~ANNOUNCED, decode(bytes) as number));
       const left = this.bytes;
       if (!this.agrees(from, tag, total)) return {};
-      if (tag === BIGINT) {
+      if (isEncoded(tag)) {
         return whole(total, (right) => {
-          this.bytes = left ? combineBigints(this.reducer, left, right) : right;
+          this.bytes = left ? combineEncoded(this.reducer, tag, left, right) : right;
         });
       }
       const out = this.placeFor(tag, total);
@@ -113,7 +113,7 @@ export class Subtotal {
       this.type = type;
       this.byteLength = byteLength;
     }
-    const agrees = type === this.type && (type === BIGINT || byteLength === this.byteLength);
+    const agrees = type === this.type && (isEncoded(type) || byteLength === this.byteLength);
     if (agrees) this.agreeing.push(from);
     else this.others.push([describeShape(type, byteLength), this.tree.subtree(from)]);
     return agrees;

@@ -9,12 +9,12 @@ import { NO_BYTES } from '../transport/frame.ts';
 import { allocate } from '../values/allocate.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import type { NamedReducer } from '../values/element-types.ts';
-import { BIGINT, combinerOf, type Operand } from '../values/operand.ts';
+import { combinerOf, isEncoded, type Operand } from '../values/operand.ts';
 import { Subtotal } from './agreement.ts';
 import { evenShares, type Reduction, reduceAlong, reduceRound } from './ring.ts';
 import { neighboursIn, relay, spread } from './transfer.ts';
 
-/** Returns the reduced bytes, which are `output` unless they are a bigint's, or undefined if they are too many. */
+/** Returns the reduced bytes, which are `output` unless they are encoded, or undefined if they are too many. */
 export function* agreeAmongAll(
   lane: StepLane,
   routes: Routes,
@@ -29,12 +29,12 @@ export function* agreeAmongAll(
     yield* spread(lane, tree.parent, tree.children, subtotal.bytes ?? NO_BYTES);
   } else {
     lane.receive(tree.parent, (_, total) => {
-      subtotal.bytes = own.type === BIGINT ? allocate(total) : output;
+      subtotal.bytes = isEncoded(own.type) ? allocate(total) : output;
       return relay(lane, tree.children, 0, subtotal.bytes);
     });
     yield;
   }
-  if (!subtotal.bytes || subtotal.bytes === output || own.type === BIGINT) return subtotal.bytes;
+  if (!subtotal.bytes || subtotal.bytes === output || isEncoded(own.type)) return subtotal.bytes;
   copyBytes(output, 0, subtotal.bytes);
   return output;
 }

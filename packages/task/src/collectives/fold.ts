@@ -52,7 +52,7 @@ function* foldToPayload(lane: StepLane, routes: Routes, folding: Folding, own: P
   return toPayload(yield* foldSubtree(lane, routes, folding, own), folding.codec, COPY_TO_KEEP);
 }
 
-function apply({ reducer }: Folding, left: unknown, right: unknown): unknown {
+export function apply({ reducer }: Folding, left: unknown, right: unknown): unknown {
   try {
     const result = reducer(left, right);
     if (result instanceof Promise) throw new TypeError('a reducer must return its result, not a promise');

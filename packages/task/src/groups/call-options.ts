@@ -1,7 +1,7 @@
 import { CALL_OPTIONS, type CallOptions, checkCallOptions } from '@shoal/base';
 
 /** One object may serve a root's call and the other members', so any operator takes the names of all. */
-const OPERATOR_CALL_OPTIONS = ['borrow', 'into', ...CALL_OPTIONS, 'own', 'counts', 'order'];
+const OPERATOR_CALL_OPTIONS = ['borrow', 'into', ...CALL_OPTIONS, 'own', 'counts', 'order', 'root'];
 
 export function checkOperatorOptions(options: CallOptions): void {
   checkCallOptions(options, OPERATOR_CALL_OPTIONS);
@@ -10,7 +10,7 @@ export function checkOperatorOptions(options: CallOptions): void {
 /** The options of a tight loop are told apart first, since the full check costs as much as a small call. */
 export function areValid(options: CallOptions): boolean {
   let isPlain = typeof options === 'object';
-  for (const name in options) isPlain &&= name === 'borrow' || name === 'into' || name === 'own';
+  for (const name in options) isPlain &&= name === 'borrow' || name === 'into' || name === 'own' || name === 'root';
   if (isPlain) return true;
   try {
     checkOperatorOptions(options);

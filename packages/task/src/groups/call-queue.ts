@@ -1,19 +1,23 @@
-import { abortError, type CallOptions, listNames, messageOf, ShoalError, watchCall } from '@shoal/base';
+import { abortError, type CallOptions, invalid, listNames, messageOf, ShoalError, watchCall } from '@shoal/base';
 import { withFramesOf } from '@shoal/wire';
 import { MESSAGE_COST } from '../lanes/credit.ts';
 import type { Lane, Work } from '../lanes/lane.ts';
+import { StrayMessage } from '../lanes/stray-message.ts';
 import { type LaneListener, StreamLane } from '../lanes/stream-lane.ts';
 import type { Streams } from '../lanes/streams.ts';
 import type { CallMeter } from '../observation/call-meter.ts';
+import { hasRoot } from '../operators/signature.ts';
+import type { RootedCallOptions } from '../operators/types.ts';
 import type { Poller } from '../transport/poller.ts';
 import { Misfit } from '../values/arrays.ts';
 import { operatorAt } from './built-in-operators.ts';
 import { Call, CallList } from './call.ts';
 import { areValid, checkOperatorOptions } from './call-options.ts';
 import { arraysBeingFilled, requireUnused } from './filled-arrays.ts';
-import type { Fault, QueuePlace } from './messages.ts';
+import type { Fault, QueuePlace, WaitingCall } from './messages.ts';
 import type { CallSite, Pacer } from './pacer.ts';
 import type { QueueOwner } from './queue-owner.ts';
+import { explainStray, rootAt, rootOffset } from './roots.ts';
 
 /** How long a task that is leaving waits for a background send whose signal has aborted. */
 const ABORTED_SEND_MS = 1000;
@@ -30,6 +34,9 @@ export class CallQueue implements LaneListener {
   readonly lane: StreamLane;
   /** Only while the driver watches or traces. */
   meter: CallMeter | undefined;
+  /** Told when the last call has settled, and when a fault is set. */
+  onChange: (() => void) | undefined = undefined;
+  private readonly isRooted: boolean;
   private readonly pacer: Pacer;
   private readonly poller: Poller;
   private readonly calls = new CallList();
@@ -50,6 +57,7 @@ export class CallQueue implements LaneListener {
     readonly place: QueuePlace,
   ) {
     this.lane = new StreamLane(streams, this);
+    this.isRooted = hasRoot(membership.spec.operators[place.operator]);
     this.pacer = membership.host.pacer;
     this.poller = membership.host.network.poller;
   }
@@ -68,6 +76,11 @@ export class CallQueue implements LaneListener {
     return this.calls.length === 0;
   }
 
+  /** Why the next call would fail, if it would. */
+  get nextFault(): Fault | undefined {
+    return this.issued >= this.faultRound ? this.fault : undefined;
+  }
+
   /** Whether a caller waits for any of the calls. */
   get awaited(): boolean {
     return [...this.calls].some((call) => !call.parked);
@@ -84,20 +97,26 @@ export class CallQueue implements LaneListener {
   }
 
   /** `prepare` runs at once. If it throws, nothing is sent. A call that can finish now is never listed. */
-  call<Result>(options: CallOptions | undefined, prepare: (lane: Lane) => Work<Result>): Promise<Result> {
+  call<Result>(
+    options: (CallOptions & RootedCallOptions) | undefined,
+    prepare: (lane: Lane) => Work<Result>,
+  ): Promise<Result> {
     const { lane, pacer } = this;
     const site = pacer.begin(this.call);
     const { round } = lane;
     let work: Work<Result> | undefined;
     try {
       if (options) checkOperatorOptions(options);
+      const root = this.rootOf(options);
+      if (root < 0)
+        throw invalid('root', `the task id of a member (${listNames(this.membership.members)})`, options?.root);
       const prepared = prepare(lane);
       this.admit(prepared, options);
       work = prepared;
       const isFirst = this.calls.length === 0 && round < this.faultRound;
-      if (isFirst) this.attempt(work);
+      if (isFirst) this.attempt(work, root);
       if (!isFirst || lane.round === round)
-        return this.await(this.list(work, options, isFirst), site) as Promise<Result>;
+        return this.await(this.list(new Call(work, options, this.issued, root), isFirst), site) as Promise<Result>;
       this.meter?.ended(round, false);
       const result = this.resultOf(work);
       return pacer.pause ? pacer.pause.then(() => result) : Promise.resolve(result);
@@ -107,11 +126,13 @@ export class CallQueue implements LaneListener {
   }
 
   /** Whether the short path may make the next call. Whatever is wrong with one, `call` is left to say. */
-  beginShortCall(options: CallOptions | undefined): boolean {
+  beginShortCall(options: (CallOptions & RootedCallOptions) | undefined): boolean {
     const { membership, lane } = this;
     if (this.calls.length > 0 || lane.round >= this.faultRound) return false;
     if (membership.refusal !== undefined || membership.losses.isCarried) return false;
     if (options !== undefined && !areValid(options)) return false;
+    lane.root = options === undefined ? 0 : this.rootOf(options);
+    if (lane.root < 0) return false;
     this.meter?.started(lane.round);
     return true;
   }
@@ -131,6 +152,7 @@ export class CallQueue implements LaneListener {
     this.faultRound = round;
     this.fault = fault;
     if (this.lane.round >= round) this.rejectAll();
+    this.onChange?.();
   }
 
   /** Forgets the calls without settling them: their task is gone. */
@@ -151,13 +173,30 @@ export class CallQueue implements LaneListener {
    * Called every `tickMs`. Describes the first call if nothing has moved since the last time. A send that the task starts
    * to wait for counts from then, or it would form a cycle with reports that are out of date.
    */
-  stalled(tickMs: number, background: boolean): { round: number; waitingFor: string[]; ms: number } | undefined {
+  stalled(tickMs: number, background: boolean): (Omit<WaitingCall, 'operator'> & { ms: number }) | undefined {
     if (this.idle) return undefined;
     const { progress, round } = this.lane;
     const unchanged =
       progress === this.stall.progress && round === this.stall.round && background === this.stall.background;
     this.stall = { progress, round, background, ms: unchanged ? this.stall.ms + tickMs : 0 };
-    return unchanged ? { round, waitingFor: this.waitingFor(), ms: this.stall.ms } : undefined;
+    if (!unchanged) return undefined;
+    const root = this.lane.root > 0 ? { root: rootAt(this.membership, this.place.operator, this.lane.root) } : {};
+    return { round, ...root, waitingFor: this.waitingFor(), ms: this.stall.ms };
+  }
+
+  /**
+   * A member that names another root sends to members that expect nothing from it, so no call of theirs need notice.
+   * This looks for such a message. It is for stalls and for the end of a membership, and costs a call nothing.
+   */
+  checkRoots(): void {
+    const { lane, membership } = this;
+    if (!this.isRooted || this.faultRound < 0 || membership.broken) return;
+    this.poller.drainRings();
+    const stray = lane.streams.findStray(lane, lane.isRunning);
+    if (!stray) return;
+    const error = explainStray(stray, membership, this.place.operator);
+    if (this.idle) membership.losses.sendLost(this.explain(error, stray.sent.round));
+    membership.callFailed(this.place, lane.round, error);
   }
 
   finished(): void {
@@ -182,8 +221,17 @@ export class CallQueue implements LaneListener {
 
   failed(error: unknown): void {
     const call = this.calls.first;
-    if (call) this.breakEpoch(call, this.membership.translate(error));
-    else this.earlyError = error;
+    const { membership, place } = this;
+    if (!call) this.earlyError = error;
+    else if (error instanceof StrayMessage && this.isRooted)
+      this.breakEpoch(call, explainStray(error, membership, place.operator));
+    else this.breakEpoch(call, membership.translate(error));
+  }
+
+  /** Negative if it is no member. */
+  private rootOf(options: RootedCallOptions | undefined): number {
+    const root = options?.root;
+    return root === undefined || !this.isRooted ? 0 : rootOffset(this.membership, this.place.operator, root);
   }
 
   private admit(work: Work, options: CallOptions | undefined): void {
@@ -198,25 +246,26 @@ export class CallQueue implements LaneListener {
     throw new ShoalError(obstacle.code, obstacle.message);
   }
 
-  private attempt(work: Work): void {
+  private attempt(work: Work, root: number): void {
     const { lane } = this;
     const { channel } = this.place;
-    this.start(work);
+    this.start(work, root);
     if (!lane.isRunning) return;
     this.meter?.suspended();
     const bytes = work.uncapturedBytes;
     if (bytes > 0) this.poller.linger(lane, LINGER_MS + (channel ? 0 : bytes / COPIED_BYTES_PER_MS));
   }
 
-  private start(work: Work): void {
+  private start(work: Work, root: number): void {
     const { lane } = this;
+    lane.root = root;
     this.progressAtStart = lane.progress;
     this.meter?.started(lane.round);
     lane.run(work);
   }
 
-  private list(work: Work, options: CallOptions | undefined, hasStarted: boolean): Call {
-    const call = new Call(work, options, this.issued);
+  private list(call: Call, hasStarted: boolean): Call {
+    const { work } = call;
     const { earlyError, lane } = this;
     const hasFailed = lane.round >= this.faultRound;
     if (work.uncapturedBytes > 0 && !hasFailed && (lane.isRunning || !hasStarted)) work.capture(lane);
@@ -271,7 +320,7 @@ export class CallQueue implements LaneListener {
         this.rejectAll();
         break;
       }
-      this.start(call.work);
+      this.start(call.work, call.root);
       if (call.settled) continue;
       this.meter?.suspended();
       break;
@@ -353,6 +402,7 @@ export class CallQueue implements LaneListener {
     if (this.idle) {
       this.poller.remove(this.lane);
       this.membership.queueEmptied();
+      this.onChange?.();
     }
     // A channel's send waits only for the one before it.
     const next = this.calls.first;

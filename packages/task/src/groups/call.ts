@@ -19,6 +19,7 @@ export class Call {
     readonly work: Work,
     readonly options: CallOptions | undefined,
     public round: number,
+    readonly root: number,
   ) {}
 
   resume(): void {

@@ -60,7 +60,7 @@ export class Losses {
     }
     if (isSend || this.skips.length === 0) return undefined;
     const from = channel && this.members[channel.peer];
-    const skip = this.skips.find((skip) => skip.operator === operator && (!channel || skip.from === from));
+    const skip = this.skips.find((skip) => skip.operator === operator && (from === undefined || skip.from === from));
     if (!skip) return undefined;
     const values = skip.count === 1 ? '1 value' : `${skip.count} values`;
     const message = `regroup dropped ${values} that ${skip.from} had sent and ${skip.to} had not received: receive them first, or regroup again and agree on where to resume`;

@@ -88,6 +88,10 @@ export class Membership implements StreamMember, QueueOwner, FrameSink {
     return this.ranks.get(taskId);
   }
 
+  rootOf(operator: number): number {
+    return this.rankOf(this.roster.roots[operator]) as number;
+  }
+
   pipeTo(rank: number): Pipe {
     return this.deliveries.pipeTo(rank);
   }
@@ -166,7 +170,7 @@ export class Membership implements StreamMember, QueueOwner, FrameSink {
 
   /** A call that stops half way leaves the streams out of step, so the epoch ends for everyone. */
   callFailed({ operator }: QueuePlace, round: number, error: unknown): void {
-    if (error instanceof ShoalError && error.code === 'SHAPE_MISMATCH') {
+    if (error instanceof ShoalError && (error.code === 'SHAPE_MISMATCH' || error.code === 'ROOT_MISMATCH')) {
       const { code, message, taskId } = error;
       this.breakForAll({ code, message, taskId, only: { operator, round } });
       return;
@@ -225,6 +229,7 @@ export class Membership implements StreamMember, QueueOwner, FrameSink {
       await this.draining.promise;
     }
     const fault = await Promise.race([this.losses.givenUp, this.deliveries.confirm()]);
+    for (const queue of this.queues.values()) queue.checkRoots();
     if (!fault) return;
     const message = `${this.spec.name}, in ${this.members[this.rank]}: what it sent was not acknowledged: ${fault.message}`;
     this.losses.sendLost(new ShoalError(fault.code, message, { group: this.spec.name, taskId: fault.taskId }));
@@ -235,6 +240,7 @@ export class Membership implements StreamMember, QueueOwner, FrameSink {
   }
 
   waits(tickMs: number): Wait[] {
+    for (const queue of this.queues.values()) queue.checkRoots();
     return [...this.queues.values()].flatMap((queue) => {
       const background = !queue.awaited && !this.draining;
       const stall = queue.stalled(tickMs, background);

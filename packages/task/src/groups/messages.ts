@@ -20,6 +20,7 @@ export type Rounds = Record<string, number>;
 /** Where a queue of calls belongs. A collective has one queue; a channel has one per peer and direction. */
 export interface QueuePlace {
   readonly operator: number;
+  /** The peer of `receiveAny` is -1. */
   readonly channel?: { readonly peer: number; readonly sending: boolean };
 }
 
@@ -114,11 +115,19 @@ export type GroupRequest =
   | { readonly type: 'leave'; readonly group: number; readonly epoch: number; readonly departure: Departure }
   | { readonly type: 'break'; readonly group: number; readonly epoch: number; readonly fault: Fault };
 
+export interface WaitingCall {
+  readonly operator: string;
+  readonly round: number;
+  /** Only if the call named another root than its operator's. */
+  readonly root?: string;
+  readonly waitingFor: readonly string[];
+}
+
 /** Something that a task has been waiting for without progress. */
 export interface Wait {
   readonly group: number;
   /** Absent while waiting for the group to start or to regroup. */
-  readonly call?: { readonly operator: string; readonly round: number; readonly waitingFor: readonly string[] };
+  readonly call?: WaitingCall;
   readonly ms: number;
   /** A send that has resolved already, so the task itself is not held up by it. */
   readonly background?: boolean;

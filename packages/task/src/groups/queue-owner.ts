@@ -16,6 +16,9 @@ export interface QueueOwner {
   /** Set once the member makes no more calls in this epoch. */
   readonly refusal: Fault | undefined;
   readonly host: { readonly pacer: Pacer; readonly tuning: Tuning; readonly network: { readonly poller: Poller } };
+  rankOf(taskId: string): number | undefined;
+  /** The rank of the root that an operator was declared with. */
+  rootOf(operator: number): number;
   breakForAll(fault: Fault): void;
   callFailed(place: QueuePlace, round: number, error: unknown): void;
   /** A queue has no more calls. */

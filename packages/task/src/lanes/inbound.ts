@@ -1,14 +1,16 @@
 import { Fifo, ShoalError } from '@shoal/base';
-import { Frame, type FrameSource, OPEN } from '../transport/frame.ts';
+import { Frame, type FrameHead, type FrameSource, NO_BYTES, OPEN } from '../transport/frame.ts';
 import { arrayTypeOf } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
 import { copyInto } from '../values/memory.ts';
 import { COPY } from '../values/payload.ts';
 import { returnMemory } from '../values/spare-memory.ts';
 import { MESSAGE_COST, ROUND_MASK } from './credit.ts';
+import { StrayMessage } from './stray-message.ts';
 
 export interface InboundOwner {
   readonly round: number;
+  readonly root: number;
   progress: number;
   /** A frame has come from that rank. */
   wake(from: number): void;
@@ -36,6 +38,7 @@ export class Inbound {
   /** What the sender may spend beyond the messages that have been opened. */
   private credit: number;
   private closed = false;
+  private firstDropped: FrameHead | undefined = undefined;
 
   constructor(
     private readonly epoch: number,
@@ -46,9 +49,17 @@ export class Inbound {
     this.credit = window;
   }
 
+  /** The first frame that has come and that no call has taken, even if it was dropped. */
+  get firstUnread(): FrameHead | undefined {
+    return this.held.first ?? this.firstDropped;
+  }
+
   /** A frame that its call does not read at once is copied, unless it is `stable`. */
   push(frame: Frame, stable: boolean, source: FrameSource | undefined): void {
-    if (this.closed) return;
+    if (this.closed) {
+      this.firstDropped ??= Frame.of(frame, NO_BYTES);
+      return;
+    }
     this.source = source;
     const own = Frame.of(frame, frame.bytes);
     this.held.push(own);
@@ -64,9 +75,8 @@ export class Inbound {
     if (!frame) return false;
     const { total } = frame;
     const owner = this.owner as InboundOwner;
-    if (frame.kind !== OPEN || frame.round !== (owner.round & ROUND_MASK)) {
-      throw new ShoalError('BAD_FRAME', `a message of round ${frame.round} is out of place`);
-    }
+    if (frame.kind !== OPEN) throw new ShoalError('BAD_FRAME', 'a segment is out of place');
+    if (!this.isForOwner(frame)) throw new StrayMessage(frame, owner);
     this.isOpen = true;
     this.tag = frame.tag;
     this.total = total;
@@ -76,6 +86,11 @@ export class Inbound {
     if (frame.length === 0) this.release();
     this.accept(total);
     return true;
+  }
+
+  isForOwner(frame: Frame): boolean {
+    const owner = this.owner as InboundOwner;
+    return frame.round === (owner.round & ROUND_MASK) && frame.root === owner.root;
   }
 
   /** The next frame, if it has come. */
@@ -142,7 +157,8 @@ export class Inbound {
     this.closed = true;
     this.awaited = false;
     this.source = undefined;
-    this.held.take();
+    const [first] = this.held.take();
+    this.firstDropped ??= first && Frame.of(first, NO_BYTES);
   }
 
   /** Granting only when half the window is used keeps credit frames rare. */

@@ -5,18 +5,22 @@ import type { NumericArray } from '../values/element-types.ts';
 import { MESSAGE_COST, ROUND_MASK } from './credit.ts';
 
 interface MessageStart {
-  readonly round: number;
   readonly tag: number;
   readonly total: number;
   readonly whole: number;
 }
 
 export interface OutboundOwner {
+  /** Of the call whose messages are queued. */
+  readonly round: number;
+  readonly root: number;
   progress: number;
   /** What is queued is the caller's memory, which no pipe may keep reading. */
   readonly holdsCallerMemory: boolean;
   /** A stream that held bytes back has sent them all. */
   drained(outbound: Outbound): void;
+  /** A queued chunk has lost its memory. */
+  detached(): void;
 }
 
 /** The messages of one operator to one rank: cut into segments, and held back while credit or the pipe is short. */
@@ -56,13 +60,15 @@ export class Outbound implements PipeWriter {
   }
 
   /** Sends a whole message as one frame, if nothing stands in its way. */
-  trySend(round: number, tag: number, array: NumericArray, whole: number): boolean {
+  trySend(tag: number, array: NumericArray, whole: number): boolean {
     const { head } = this;
     const length = array.byteLength;
     const credit = this.credit - MESSAGE_COST - length;
     if (credit < 0 || this.queue.length > 0) return false;
+    const owner = this.owner as OutboundOwner;
     head.kind = OPEN;
-    head.round = round & ROUND_MASK;
+    head.round = owner.round & ROUND_MASK;
+    head.root = owner.root;
     head.tag = tag;
     head.total = length;
     head.whole = whole;
@@ -138,9 +144,13 @@ export class Outbound implements PipeWriter {
   }
 
   private pumpChunk(chunk: Uint8Array): boolean {
+    const owner = this.owner as OutboundOwner;
+    if (chunk.length === 0) {
+      owner.detached();
+      return false;
+    }
     const length = Math.min(chunk.length - this.chunkOffset, this.allowance(), this.pipe.segmentBytes);
     if (length === 0 || !this.hasRoom(length)) return false;
-    const owner = this.owner as OutboundOwner;
     const end = this.chunkOffset + length;
     const segment = new Uint8Array(chunk.buffer, chunk.byteOffset + this.chunkOffset, length);
     this.chunkOffset = end === chunk.length ? 0 : end;
@@ -165,10 +175,12 @@ export class Outbound implements PipeWriter {
     return false;
   }
 
-  private start({ round, tag, total, whole }: MessageStart): void {
+  private start({ tag, total, whole }: MessageStart): void {
     const { head } = this;
+    const { round, root } = this.owner as OutboundOwner;
     head.kind = OPEN;
     head.round = round & ROUND_MASK;
+    head.root = root;
     head.tag = tag;
     head.total = total;
     head.whole = whole;
@@ -178,6 +190,6 @@ export class Outbound implements PipeWriter {
   private continue(): void {
     if (this.queue.length === 0) return;
     this.pump();
-    if (this.queue.length === 0) this.owner?.drained(this);
+    if (this.queue.length === 0 && !this.closed) this.owner?.drained(this);
   }
 }

@@ -22,6 +22,8 @@ export interface LaneListener {
 const woken = new Fifo<StreamLane>();
 let isAdvancing = false;
 
+const DETACHED = 'an array was detached or resized while the call was using it';
+
 /** Runs one call at a time over an operator's streams, resuming it straight from the frame that it waits for. */
 export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane {
   readonly rank: number;
@@ -29,6 +31,8 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
   readonly waitMode: WaitMode;
   /** How many calls have finished. */
   round = 0;
+  /** The root that the running call named, as frames give it. */
+  root = 0;
   /** Changes whenever bytes move, so that a slow transfer is not taken for a stall. */
   progress = 0;
   holdsCallerMemory = false;
@@ -37,6 +41,8 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
   private work: Work | undefined = undefined;
   /** The work is done, and only its sends have yet to leave. */
   private isFlushing = false;
+  /** The size that `into` had when the work started, or -1 once memory that it sends from is gone. */
+  private intoBytes = 0;
   private readonly inbounds: (Inbound | undefined)[] = [];
   private readonly outbounds: (Outbound | undefined)[] = [];
   /** The same inbound streams, without the gaps. */
@@ -46,7 +52,7 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
   private lastSent: { array: NumericArray; bytes: Uint8Array } | undefined = undefined;
 
   constructor(
-    private readonly streams: Streams,
+    readonly streams: Streams,
     private readonly listener: LaneListener,
   ) {
     this.rank = streams.member.rank;
@@ -65,7 +71,7 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
   get needsAnyRing(): boolean {
     const { backedUp } = this;
     for (let index = 0; index < backedUp.length; index++) if (backedUp[index].needsCredit) return true;
-    return this.awaitsUnknownSource();
+    return this.work?.awaitedRanks !== undefined || this.awaitsUnknownSource();
   }
 
   get needsEvent(): boolean {
@@ -77,6 +83,7 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
   run(work: Work): void {
     this.work = work;
     this.isFlushing = false;
+    this.intoBytes = work.into === undefined ? 0 : work.into.byteLength;
     this.holdsCallerMemory = work.uncapturedBytes > 0;
     this.wake(ANY_RANK);
   }
@@ -90,6 +97,7 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
     }
     isAdvancing = true;
     try {
+      if (this.intoBytes !== (work.into === undefined ? 0 : work.into.byteLength)) throw new Error(DETACHED);
       if (!this.isFlushing) this.isFlushing = work.advance(this, from);
       isAdvancing = false;
     } catch (error) {
@@ -109,7 +117,7 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
 
   open(to: number, tag: number, total: number): void {
     const outbound = this.to(to);
-    outbound.push({ round: this.round, tag, total, whole: total });
+    outbound.push({ tag, total, whole: total });
     this.pump(outbound);
   }
 
@@ -126,11 +134,11 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
       return;
     }
     const outbound = this.outbounds[to] ?? this.to(to);
-    if (outbound.trySend(this.round, tag, array, whole)) return;
+    if (outbound.trySend(tag, array, whole)) return;
     // One view for all its receivers, so that `captureUnsent` copies it once.
     if (this.lastSent?.array !== array) this.lastSent = { array, bytes: bytesOf(array) };
     const { bytes } = this.lastSent;
-    outbound.push({ round: this.round, tag, total: bytes.length, whole });
+    outbound.push({ tag, total: bytes.length, whole });
     if (bytes.length > 0) outbound.push(bytes);
     this.pump(outbound);
   }
@@ -162,8 +170,14 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
     if (this.backedUp.length === 0) this.wake(ANY_RANK);
   }
 
+  detached(): void {
+    this.intoBytes = -1;
+    this.wake(ANY_RANK);
+  }
+
   /** The ranks that the running call needs something from: a message, or room for one. */
   waitingFor(): number[] {
+    if (this.work?.awaitedRanks) return this.work.awaitedRanks();
     const senders = this.inbounds.flatMap((inbound, rank) => (inbound?.awaited ? [rank] : []));
     const receivers = this.outbounds.flatMap((outbound, rank) => (outbound?.idle === false ? [rank] : []));
     return [...new Set([...senders, ...receivers])].sort((left, right) => left - right);

@@ -1,8 +1,9 @@
-import { CREDIT, type Frame, FrameHead, type FrameSource, NO_BYTES } from '../transport/frame.ts';
+import { CREDIT, type Frame, FrameHead, type FrameSource, NO_BYTES, OPEN } from '../transport/frame.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import type { WaitMode } from '../transport/spin-policy.ts';
 import { Inbound } from './inbound.ts';
 import { Outbound } from './outbound.ts';
+import { type Position, roundsAhead, StrayMessage } from './stray-message.ts';
 
 /** One member of one epoch, as its streams need it. */
 export interface StreamMember {
@@ -16,6 +17,8 @@ export interface StreamMember {
 
 /** The streams of one operator, opened as they are needed. Credit is per stream, so none can stall another. */
 export class Streams {
+  /** Told of every frame that is held for a call. */
+  onFrame: (() => void) | undefined = undefined;
   private readonly outbounds: (Outbound | undefined)[] = [];
   private readonly inbounds: (Inbound | undefined)[] = [];
 
@@ -35,8 +38,24 @@ export class Streams {
   }
 
   frame(frame: Frame, stable: boolean, source: FrameSource | undefined): void {
-    if (frame.kind === CREDIT) this.outbounds[frame.from]?.grant(frame.total);
-    else this.from(frame.from).push(frame, stable, source);
+    if (frame.kind === CREDIT) {
+      this.outbounds[frame.from]?.grant(frame.total);
+      return;
+    }
+    this.from(frame.from).push(frame, stable, source);
+    this.onFrame?.();
+  }
+
+  /** Among the unread frames: one of a round that is over, or of the running call's round and another root. */
+  findStray(position: Position, isRunning: boolean): StrayMessage | undefined {
+    for (const inbound of this.inbounds) {
+      const frame = inbound?.firstUnread;
+      if (frame?.kind !== OPEN) continue;
+      const ahead = roundsAhead(frame, position.round);
+      if (ahead < 0 || (ahead === 0 && isRunning && frame.root !== position.root))
+        return new StrayMessage(frame, position);
+    }
+    return undefined;
   }
 
   private newInbound(rank: number): Inbound {

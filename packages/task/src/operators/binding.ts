@@ -32,8 +32,8 @@ export class Binding {
     readonly membership: Membership,
     readonly index: number,
     readonly operator: Operator,
+    root = membership.rootOf(index),
   ) {
-    const root = membership.rankOf(membership.roster.roots[index]) as number;
     this.routes = new Routes(membership.layout, root, operator.topology, membership.host.tuning);
     this.codec = operator.codec;
     this.isRoot = root === membership.rank;

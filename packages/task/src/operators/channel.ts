@@ -3,6 +3,7 @@ import { Receiving } from '../collectives/direct/receiving.ts';
 import { Sending } from '../collectives/direct/sending.ts';
 import type { CallQueue } from '../groups/call-queue.ts';
 import { type Binding, intoOf } from './binding.ts';
+import { AnyReceiver } from './receive-any.ts';
 import { ShortPath } from './short-path.ts';
 import type { Channel } from './types.ts';
 
@@ -16,10 +17,13 @@ interface Direction {
   readonly short: ShortPath | undefined;
 }
 
+/** Calls that name no member are refused by a queue of their own. */
+const NO_MEMBER = -2;
+
 export function bindChannel(binding: Binding): Channel<unknown> {
   const { membership, index, codec } = binding;
   const open = (known: Map<string, Direction>, taskId: string, sending: boolean): Direction => {
-    const peer = membership.rankOf(taskId) ?? -1;
+    const peer = membership.rankOf(taskId) ?? NO_MEMBER;
     const queue = membership.queueAt({ operator: index, channel: { peer, sending } });
     const peers = peer < 0 ? [] : [peer];
     const isPlain = peer >= 0 && codec === undefined;
@@ -32,7 +36,9 @@ export function bindChannel(binding: Binding): Channel<unknown> {
     invalid(name, `the task id of a member (${listNames(membership.members)})`, taskId);
   const outgoing = new Map<string, Direction>();
   const incoming = new Map<string, Direction>();
-  return {
+  const from = (taskId: string): Direction => incoming.get(taskId) ?? open(incoming, taskId, false);
+  let any: AnyReceiver | undefined;
+  const channel: Channel<unknown> = {
     send(to, value, options): Promise<void> {
       const { queue, peers, short } = outgoing.get(to) ?? open(outgoing, to, true);
       return (
@@ -43,15 +49,20 @@ export function bindChannel(binding: Binding): Channel<unknown> {
         })
       );
     },
-    receive(from, options): Promise<unknown> {
-      const { queue, peers, kept, short } = incoming.get(from) ?? open(incoming, from, false);
+    receive(sender, options): Promise<unknown> {
+      const { queue, peers, kept, short } = from(sender);
       return (
         (kept.length === 0 ? short?.receive(options) : undefined) ??
         queue.call(options, () => {
-          if (peers.length === 0) throw refuse('from', from);
+          if (peers.length === 0) throw refuse('from', sender);
           return new Receiving(peers[0], intoOf(options), codec, kept);
         })
       );
     },
+    receiveAny(options): Promise<{ from: string; value: unknown }> {
+      any ??= new AnyReceiver(binding, membership.members.map(from), channel.receive);
+      return any.call(options);
+    },
   };
+  return channel;
 }

@@ -7,6 +7,7 @@ import type {
   Barrier,
   Broadcast,
   Channel,
+  ExclusiveScan,
   Gather,
   Operator,
   OperatorKind,
@@ -48,6 +49,16 @@ export function allReduce<T>(reducer: Reducer<T>, options?: OperatorOptions<T>):
 export function reduceScatter<T extends NumericArray>(reducer: NamedReducer): Operator<AllReduce<T>> {
   if (!NAMED_REDUCERS.includes(reducer)) throw invalid('the reducer', NAMES, reducer);
   return operatorOf('reduceScatter', undefined, reducer);
+}
+
+/** Rank r gets the values of ranks 0 to r combined, in rank order. */
+export function scan<T>(reducer: Reducer<T>, options?: OperatorOptions<T>): Operator<AllReduce<T>> {
+  return operatorOf('scan', options, checkReducer(reducer, options));
+}
+
+/** As `scan`, but without the member's own value, so rank 0 gets undefined. */
+export function exclusiveScan<T>(reducer: Reducer<T>, options?: OperatorOptions<T>): Operator<ExclusiveScan<T>> {
+  return operatorOf('exclusiveScan', options, checkReducer(reducer, options));
 }
 
 export function allGather<T>(options?: OperatorOptions<T>): Operator<AllGather<T>> {

@@ -8,13 +8,20 @@ import {
   barrier,
   broadcast,
   channel,
+  exclusiveScan,
   gather,
   reduce,
   reduceScatter,
+  scan,
   scatter,
 } from './declare.ts';
 
 declare const task: Task;
+
+interface Model {
+  layers: { weights: Float32Array; bias: number[] }[];
+  seen: bigint;
+}
 
 const { ops, regroup } = await task.group({
   model: broadcast<Float32Array>(),
@@ -28,8 +35,20 @@ const { ops, regroup } = await task.group({
   buckets: allToAll<bigint[]>(),
   dates: channel({ codec: { id: 'date', encode: (_: Date) => new Uint8Array(), decode: () => new Date() } }),
   step: barrier(),
+  average: allReduce<Model>('sum'),
+  offsets: exclusiveScan<number>('sum'),
+  peaks: scan<Record<string, number>>('max'),
 });
 
+expectTypeOf(await ops.average({ layers: [], seen: 0n })).toEqualTypeOf<Model>();
+expectTypeOf(await ops.offsets(1)).toEqualTypeOf<number | undefined>();
+expectTypeOf(await ops.peaks({})).toEqualTypeOf<Record<string, number>>();
+expectTypeOf(await ops.dates.receiveAny()).toEqualTypeOf<{ from: string; value: Date }>();
+expectTypeOf(await ops.loss.receive({ root: 'other' })).toEqualTypeOf<number>();
+// @ts-expect-error: a named reducer takes no text
+allReduce<{ name: string }>('sum');
+// @ts-expect-error: nor a Map
+allReduce<Map<string, number>>('sum');
 expectTypeOf(await ops.model.receive()).toEqualTypeOf<Float32Array>();
 expectTypeOf(await ops.loss.receive({ own: 1 })).toEqualTypeOf<number>();
 expectTypeOf(await ops.words.receive()).toEqualTypeOf<string>();

@@ -7,6 +7,7 @@
  * compiled on a core that a member needs. So this path is a few long functions, shared by all operators.
  */
 import type { CallOptions } from '@shoal/base';
+import type { ReductionPlan } from '../collectives/direct/reducing.ts';
 import { shareOf } from '../collectives/ring.ts';
 import type { CallQueue } from '../groups/call-queue.ts';
 import { arraysBeingFilled } from '../groups/filled-arrays.ts';
@@ -19,7 +20,7 @@ import type { Pipe } from '../transport/pipe.ts';
 import type { Poller } from '../transport/poller.ts';
 import { SpinBackoff } from '../transport/spin-policy.ts';
 import { arrayTypeOf, BUFFER, newArray } from '../values/arrays.ts';
-import type { NamedReducer, NumericArray } from '../values/element-types.ts';
+import type { NumericArray } from '../values/element-types.ts';
 import { copyInto } from '../values/memory.ts';
 import { FLOAT64, NUMBER } from '../values/operand.ts';
 
@@ -141,13 +142,7 @@ export class ShortPath {
     return this.queue.endShortCall(present === undefined ? values : present(values)) as Promise<never>;
   }
 
-  /** `maxBytes` is where the general call goes in shares, and so sends other frames. */
-  reduce(
-    reducer: NamedReducer,
-    value: unknown,
-    options: ShortOptions | undefined,
-    maxBytes: number,
-  ): Promise<never> | undefined {
+  reduce(plan: ReductionPlan, value: unknown, options: ShortOptions | undefined): Promise<never> | undefined {
     const isNumber = typeof value === 'number' && this.cut === WHOLE;
     const type = isNumber ? FLOAT64 : arrayTypeOf(value);
     if (type === undefined || type === BUFFER || !this.begin(options)) return undefined;
@@ -161,7 +156,7 @@ export class ShortPath {
     if (into !== undefined && (tag !== this.intoType || into.byteLength !== total)) return undefined;
     // Blocks are combined in turn, so a result that overlaps its input could overwrite a later block.
     const mayOverlap = into !== undefined && total > BLOCK_BYTES && into !== input && into.buffer === input.buffer;
-    if ((whole >= maxBytes && !isNumber) || mayOverlap || !this.sendAll(tag, input) || !this.awaitAll())
+    if ((whole >= plan.sharesFromBytes && !isNumber) || mayOverlap || !this.sendAll(tag, input) || !this.awaitAll())
       return undefined;
     for (let index = 0; index < inbounds.length; index++) {
       const frame = inbounds[index].peek() as Frame;
@@ -170,11 +165,11 @@ export class ShortPath {
     // Another group's call may have used it while this one passed frames on.
     if (isNumber) number[0] = value;
     const output = into ?? (isNumber ? number : newArray(type, total));
-    const { memory, kernel }: Accumulator = accumulatorFor(reducer, type);
+    const { memory, kernel }: Accumulator = accumulatorFor(plan.reducer, type);
     const width = input.BYTES_PER_ELEMENT;
     for (let start = 0; start < total; start += BLOCK_BYTES) {
       const length = Math.min(total - start, BLOCK_BYTES);
-      for (let from = 0; from < size; from++) {
+      for (let from = 0; from < plan.ranks; from++) {
         const at = from === 0 ? 0 : BLOCK_BYTES;
         if (from === rank) {
           memory.store(at, length === total ? own : own.subarray(start / width, (start + length) / width), type);
@@ -223,7 +218,7 @@ export class ShortPath {
       }
       const whole = cut === SHARE ? (value as NumericArray).byteLength : array.byteLength;
       const outbound = outbounds[index];
-      while (!outbound.trySend(lane.round, type, array, whole)) {
+      while (!outbound.trySend(type, array, whole)) {
         const length = array.byteLength;
         if (!outbound.maySendSoon(length)) return false;
         if (!this.poller.takeCredits() && !this.waitBriefly(outbound.fullPipe(length))) return false;
@@ -243,7 +238,7 @@ export class ShortPath {
         if (inbound.source === undefined || !this.waitBriefly(undefined)) return false;
         frame = inbound.peek();
       }
-      if (frame.length !== frame.total) return false;
+      if (frame.length !== frame.total || !inbound.isForOwner(frame)) return false;
     }
     return true;
   }

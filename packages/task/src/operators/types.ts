@@ -3,9 +3,20 @@ import type { Codec } from '@shoal/codec';
 import type { Topology } from '../topology/layout.ts';
 import type { NamedReducer, NumericArray } from '../values/element-types.ts';
 
+/** What a named reducer takes: element by element and key by key, keeping the shape. */
+export type Reducible = number | bigint | NumericArray | Reducible[] | { [key: string]: Reducible };
+
+/** `T` if it is reducible. An interface has no index signature, so it is checked key by key. */
+type IfReducible<T> = T extends Reducible
+  ? T
+  : T extends (...args: never) => unknown
+    ? never
+    : T extends object
+      ? { [K in keyof T]: IfReducible<T[K]> }
+      : never;
+
 /** A function gets whole values and must be associative; it need not be commutative. */
-export type Reducer<T> =
-  ((left: T, right: T) => T) | ([T] extends [number | bigint | NumericArray] ? NamedReducer : never);
+export type Reducer<T> = ((left: T, right: T) => T) | ([T] extends [IfReducible<T>] ? NamedReducer : never);
 
 export interface OperatorOptions<T> {
   /** Default 'auto'. */
@@ -24,7 +35,11 @@ export interface CollectOptions<T> {
   /** One typed array that the values fill in rank order. The results are views of it. */
   into?: Extract<T, NumericArray>;
 }
-export interface ScatterOptions extends SendOptions {
+export interface RootedCallOptions {
+  /** The task id of this call's root, which all members must name alike. Default: the operator's root. */
+  root?: string;
+}
+export interface ScatterOptions extends SendOptions, RootedCallOptions {
   /** The length of each share. Default: even, the first ones one larger. */
   counts?: readonly number[];
   /** The task ids that get the shares. Default: the other members, by rank. */
@@ -33,36 +48,42 @@ export interface ScatterOptions extends SendOptions {
 
 export interface Broadcast<T> {
   /** Root only. */
-  send(value: T, options?: SendOptions): Promise<void>;
-  receive(options?: ReceiveOptions<T>): Promise<T>;
+  send(value: T, options?: SendOptions & RootedCallOptions & RootedCallOptions): Promise<void>;
+  receive(options?: ReceiveOptions<T> & RootedCallOptions & RootedCallOptions): Promise<T>;
 }
 /** The arrays are views of shared memory, one copy for all the threads of a host. Nobody may write to them. */
 export interface SharedBroadcast<T extends NumericArray> {
   /** Root only. Returns the shared copy, so that the original can be let go. */
-  send(array: T, options?: CallOptions): Promise<T>;
-  receive(options?: CallOptions): Promise<T>;
+  send(array: T, options?: CallOptions & RootedCallOptions): Promise<T>;
+  receive(options?: CallOptions & RootedCallOptions): Promise<T>;
 }
 export interface Reduce<T> {
-  send(value: T, options?: SendOptions): Promise<void>;
+  send(value: T, options?: SendOptions & RootedCallOptions & RootedCallOptions): Promise<void>;
   /** Root only. The root contributes only what it passes as `own`. */
-  receive(options?: ReceiveOptions<T> & { own?: T; borrow?: boolean }): Promise<T>;
+  receive(options?: ReceiveOptions<T> & RootedCallOptions & { own?: T; borrow?: boolean }): Promise<T>;
 }
 export interface Scatter<T extends readonly unknown[] | NumericArray> {
   /** Root only. Sends contiguous shares, and returns the root's: empty unless `order` names it. */
   send(items: T, options?: ScatterOptions): Promise<T>;
-  receive(options?: ReceiveOptions<T>): Promise<T>;
+  receive(options?: ReceiveOptions<T> & RootedCallOptions & RootedCallOptions): Promise<T>;
 }
 export interface Gather<T> {
-  send(value: T, options?: SendOptions): Promise<void>;
+  send(value: T, options?: SendOptions & RootedCallOptions & RootedCallOptions): Promise<void>;
   /** Root only. Keyed by task id, in rank order. */
-  receive(options?: CallOptions & CollectOptions<T> & { own?: T }): Promise<Map<string, T>>;
+  receive(options?: CallOptions & CollectOptions<T> & RootedCallOptions & { own?: T }): Promise<Map<string, T>>;
 }
 /** Point to point, addressed by task id. */
 export interface Channel<T> {
   send(to: string, value: T, options?: SendOptions): Promise<void>;
   receive(from: string, options?: ReceiveOptions<T>): Promise<T>;
+  /**
+   * From whoever has sent, starving nobody. Rejects once with MEMBER_FAILED for each member that fails, and with
+   * MEMBER_FINISHED when all others have ended and nothing is left.
+   */
+  receiveAny(options?: CallOptions): Promise<{ from: string; value: T }>;
 }
 export type AllReduce<T> = (value: T, options?: SendOptions & ReceiveOptions<T>) => Promise<T>;
+export type ExclusiveScan<T> = (value: T, options?: SendOptions & ReceiveOptions<T>) => Promise<T | undefined>;
 export type AllGather<T> = (value: T, options?: SendOptions & CollectOptions<T>) => Promise<T[]>;
 export type AllToAll<T> = (valuesByRank: readonly T[], options?: SendOptions & CollectOptions<T>) => Promise<T[]>;
 export type Barrier = (options?: CallOptions) => Promise<void>;
@@ -75,6 +96,8 @@ export type OperatorKind =
   | 'gather'
   | 'allReduce'
   | 'reduceScatter'
+  | 'scan'
+  | 'exclusiveScan'
   | 'allGather'
   | 'allToAll'
   | 'channel'

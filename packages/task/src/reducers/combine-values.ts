@@ -2,13 +2,16 @@ import { ShoalError } from '@shoal/base';
 import type { NamedReducer } from '../values/element-types.ts';
 import {
   BIGINT,
-  combineBigints,
+  combineEncoded,
   combinerOf,
   describeShape,
   fromOperand,
   isArrayType,
   toOperand,
 } from '../values/operand.ts';
+import { Layout } from './columns.ts';
+import { differenceOf, isComposite, shapeOf } from './shape.ts';
+import { combineColumns } from './summary.ts';
 
 const NUMBER_REDUCERS: Record<NamedReducer, (left: number, right: number) => number> = {
   sum: (left, right) => left + right,
@@ -17,16 +20,27 @@ const NUMBER_REDUCERS: Record<NamedReducer, (left: number, right: number) => num
   max: Math.max,
 };
 
-/** A named reducer on two whole values, outside any collective. Arrays are combined into `left`. */
+/** A named reducer on two whole values, outside any collective. Typed arrays are combined into `left`. */
 export function combineNamed(reducer: NamedReducer, left: unknown, right: unknown): unknown {
   if (typeof left === 'number' && typeof right === 'number') return NUMBER_REDUCERS[reducer](left, right);
+  if (isComposite(left) || isComposite(right)) return combineComposites(reducer, left, right);
   const { type, bytes } = toOperand(left, reducer);
   const other = toOperand(right, reducer);
   if (type !== other.type || (isArrayType(type) && bytes.length !== other.bytes.length)) {
     const shapes = `${describeShape(type, bytes.length)} with ${describeShape(other.type, other.bytes.length)}`;
     throw new ShoalError('SHAPE_MISMATCH', `'${reducer}' cannot combine ${shapes}`);
   }
-  if (type === BIGINT) return fromOperand({ type, bytes: combineBigints(reducer, bytes, other.bytes) }, left);
+  if (type === BIGINT) return fromOperand({ type, bytes: combineEncoded(reducer, type, bytes, other.bytes) }, left);
   combinerOf(reducer, type)(bytes, bytes, other.bytes);
   return left;
+}
+
+function combineComposites(reducer: NamedReducer, left: unknown, right: unknown): unknown {
+  const shape = shapeOf(left, reducer);
+  const difference = differenceOf(shape, shapeOf(right, reducer));
+  if (difference) throw new ShoalError('SHAPE_MISMATCH', `'${reducer}' cannot combine ${difference.join(' with ')}`);
+  const layout = new Layout(shape);
+  const columns = layout.flatten(left);
+  combineColumns(reducer, columns, layout.flatten(right));
+  return layout.rebuild(columns);
 }

@@ -14,6 +14,8 @@ export class FrameHead {
   /** The sender's rank. */
   from = 0;
   round = 0;
+  /** How many ranks after the operator's root comes the one that the sender's call named. */
+  root = 0;
   /** What the message holds, as its algorithm defines it. */
   tag = 0;
   /** The bytes in the whole message or, in a CREDIT, how many more may be sent. */
@@ -47,6 +49,7 @@ export class Frame extends FrameHead {
     frame.operator = head.operator;
     frame.from = head.from;
     frame.round = head.round;
+    frame.root = head.root;
     frame.tag = head.tag;
     frame.total = head.total;
     frame.whole = head.whole;

@@ -22,7 +22,17 @@ function recorder() {
 
 function frameOf(length: number, round: number) {
   const sizes = { total: 2 ** 40 + 1, whole: 2 ** 41 + 3 };
-  const head = { ...new FrameHead(), kind: MORE, epoch: 7, operator: 65_535, from: 3, round, tag: 200, ...sizes };
+  const head = {
+    ...new FrameHead(),
+    kind: MORE,
+    epoch: 7,
+    operator: 65_535,
+    from: 3,
+    round,
+    root: 65_534,
+    tag: 200,
+    ...sizes,
+  };
   return { head, bytes: Buffer.alloc(length, `frame ${round} `) };
 }
 
@@ -66,8 +76,8 @@ async function capturedMessage(): Promise<Uint8Array> {
 
 test('the frames of one run share a message, which any MessagePack decoder reads', async () => {
   expect([...decodeMulti(await capturedMessage())]).toEqual([
-    [MORE, 7, 65_535, 3, 1, 200, 2 ** 40 + 1, 2 ** 41 + 3, 0, new TextEncoder().encode('fra')],
-    [MORE, 7, 65_535, 3, 2, 200, 2 ** 40 + 1, 2 ** 41 + 3, 0, new Uint8Array()],
+    [MORE, 7, 65_535, 3, 1, 65_534, 200, 2 ** 40 + 1, 2 ** 41 + 3, 0, new TextEncoder().encode('fra')],
+    [MORE, 7, 65_535, 3, 2, 65_534, 200, 2 ** 40 + 1, 2 ** 41 + 3, 0, new Uint8Array()],
   ]);
 });
 

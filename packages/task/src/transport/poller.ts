@@ -126,6 +126,11 @@ export class Poller {
     return any;
   }
 
+  /** Passes on every frame that is in a ring. */
+  drainRings(): void {
+    for (const reader of [...this.readers]) reader.drain();
+  }
+
   /** A peer has written a frame, made room, or needs room. */
   wake(): void {
     for (const reader of [...this.readers]) reader.makeRoom();
@@ -192,7 +197,7 @@ export class Poller {
 
   private sleep(): void {
     this.setAsleep(true);
-    for (const reader of [...this.readers]) reader.drain();
+    this.drainRings();
     // A pipe that blocks again in this loop comes back through `resumeLater`.
     for (const pipe of [...this.blocked]) {
       pipe.askForRoom();

@@ -87,7 +87,7 @@ export class Ring {
     cells[cell] = length;
     cells[cell + 1] = head.kind | (head.tag << 8);
     cells[cell + 2] = head.epoch;
-    cells[cell + 3] = head.operator;
+    cells[cell + 3] = head.operator | (head.root << 16);
     cells[cell + 4] = head.from;
     cells[cell + 5] = head.round;
     const { total, whole } = head;
@@ -121,7 +121,8 @@ export class Ring {
     frame.kind = cells[cell + 1] & 0xff;
     frame.tag = cells[cell + 1] >> 8;
     frame.epoch = cells[cell + 2];
-    frame.operator = cells[cell + 3];
+    frame.operator = cells[cell + 3] & 0xffff;
+    frame.root = cells[cell + 3] >>> 16;
     frame.from = cells[cell + 4];
     frame.round = cells[cell + 5];
     frame.total = cells[cell + 6] + cells[cell + 7] * HIGH_UNIT;

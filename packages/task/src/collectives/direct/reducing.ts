@@ -15,12 +15,12 @@ import { arrayTypeOf, elementTypeOf, fits, newArray } from '../../values/arrays.
 import type { NamedReducer, NumericArray } from '../../values/element-types.ts';
 import { sliceOf } from '../../values/memory.ts';
 import {
-  BIGINT,
-  combineBigints,
+  combineEncoded,
   describeShape,
   FLOAT64,
   fromOperand,
   isArrayType,
+  isEncoded,
   NUMBER,
   toOperand,
 } from '../../values/operand.ts';
@@ -31,9 +31,13 @@ import { captureArray } from './sending.ts';
 
 export interface ReductionPlan {
   readonly reducer: NamedReducer;
-  /** The other ranks, and those of them that need this member's operand. */
+  /** How many ranks, from the first, the result combines: all, except in a scan. */
+  readonly ranks: number;
+  /** The others among those, and the ranks that need this member's operand. */
   readonly others: readonly number[];
   readonly targets: readonly number[];
+  /** The root of a reduce need not pass an operand. */
+  readonly mayAddNothing: boolean;
   /** Whether the result is only this member's share. */
   readonly scatters: boolean;
   /** An allReduce of at least this size goes in shares. */
@@ -50,7 +54,7 @@ export class Reducing implements Work {
   readonly parkedBytes = undefined;
   uncapturedBytes = 0;
   private stage = SENDING;
-  /** An array type, NUMBER or BIGINT, or -1 at a root that has no operand and has not heard the others'. */
+  /** An array type, an operand's, or -1 at a root that has no operand and has not heard the others'. */
   private type = -1;
   private whole = 0;
   private input: NumericArray | undefined = undefined;
@@ -61,8 +65,8 @@ export class Reducing implements Work {
   private inShares = false;
   private position = 0;
   private accumulator: Accumulator | undefined = undefined;
-  private bigints: (Uint8Array | undefined)[] | undefined = undefined;
-  /** By rank, what is still being received whole: finished shares, or bigints. */
+  private encoded: (Uint8Array | undefined)[] | undefined = undefined;
+  /** By rank, what is still being received whole: finished shares, or encoded operands. */
   private pending: (NumericArray | undefined)[] | undefined = undefined;
 
   /** `into` has been checked against `value`, if there is one. */
@@ -81,9 +85,8 @@ export class Reducing implements Work {
       this.type = NUMBER;
       this.input = new Float64Array(1);
       this.input[0] = value;
-    } else if (value !== undefined || plan.targets.length > 0 || plan.others.length === 0) {
-      this.type = BIGINT;
-      this.input = toOperand(value, plan.reducer).bytes;
+    } else if (value !== undefined || !plan.mayAddNothing) {
+      ({ type: this.type, bytes: this.input } = toOperand(value, plan.reducer));
     }
   }
 
@@ -91,21 +94,21 @@ export class Reducing implements Work {
     this.uncapturedBytes = 0;
     if (this.stage === SENDING) {
       this.input = captureArray(this.input as NumericArray);
-    } else if (this.stage !== SPREADING) {
-      lane.captureUnsent();
-      const { position } = this;
-      const own = this.own as NumericArray;
-      const combined = this.combined as NumericArray;
-      if (own === combined) return;
-      combined.set(sliceOf(own, position, own.byteLength) as never, position / own.BYTES_PER_ELEMENT);
-      this.own = combined;
+      return;
     }
+    lane.captureUnsent();
+    const { position } = this;
+    const own = this.own as NumericArray;
+    const combined = this.combined as NumericArray;
+    if (own === combined) return;
+    combined.set(sliceOf(own, position, own.byteLength) as never, position / own.BYTES_PER_ELEMENT);
+    this.own = combined;
   }
 
   advance(lane: Lane): boolean {
     if (this.stage === SENDING) this.send(lane);
     if (this.stage === AGREEING && !this.agree(lane)) return false;
-    if (this.type === BIGINT) return this.combineBigints(lane);
+    if (isEncoded(this.type)) return this.combineEncoded(lane);
     if (this.stage === COMBINING && !this.combine(lane)) return false;
     return this.stage !== SPREADING || this.receiveWhole(lane);
   }
@@ -150,9 +153,9 @@ export class Reducing implements Work {
     const type = elementTypeOf(this.type);
     for (let index = 0; index < others.length; index++) {
       const { tag, whole } = lane.from(others[index]);
-      if (elementTypeOf(tag) !== type || (whole !== this.whole && type !== BIGINT)) throw this.mismatch(lane);
+      if (elementTypeOf(tag) !== type || (whole !== this.whole && !isEncoded(type))) throw this.mismatch(lane);
     }
-    if (type !== BIGINT) this.accumulator = accumulatorFor(this.plan.reducer, type === NUMBER ? FLOAT64 : type);
+    if (!isEncoded(type)) this.accumulator = accumulatorFor(this.plan.reducer, type === NUMBER ? FLOAT64 : type);
     this.stage = COMBINING;
     return true;
   }
@@ -161,7 +164,7 @@ export class Reducing implements Work {
     const { into } = this;
     this.type = elementTypeOf(tag);
     this.whole = whole;
-    if (tag === BIGINT) return;
+    if (isEncoded(tag)) return;
     const fillsInto = into && isArrayType(tag) && fits(into, tag, whole);
     this.output = this.combined = fillsInto ? into : newArray(tag === NUMBER ? FLOAT64 : this.type, whole);
   }
@@ -178,7 +181,7 @@ export class Reducing implements Work {
 
   private combine(lane: Lane): boolean {
     const { own } = this;
-    const { others } = this.plan;
+    const { others, ranks } = this.plan;
     const accumulator = this.accumulator as Accumulator;
     const combined = this.combined as NumericArray;
     const { memory } = accumulator;
@@ -190,7 +193,7 @@ export class Reducing implements Work {
         length = Math.min(length, lane.from(others[index]).available());
       if (length === 0) return false;
       let at = 0;
-      for (let rank = 0; rank < lane.size; rank++) {
+      for (let rank = 0; rank < ranks; rank++) {
         if (rank !== lane.rank) lane.from(rank).read(memory.bytes, at, length);
         else if (own) memory.store(at, sliceOf(own, position, position + length), arrayTypeOf(own) as number);
         else continue;
@@ -229,15 +232,14 @@ export class Reducing implements Work {
     return isWhole;
   }
 
-  /** Bigints differ in length, so each is received whole first. */
-  private combineBigints(lane: Lane): boolean {
-    this.bigints ??= Array.from({ length: lane.size }, (_, rank) =>
+  private combineEncoded(lane: Lane): boolean {
+    this.encoded ??= Array.from({ length: this.plan.ranks }, (_, rank) =>
       rank === lane.rank ? (this.input as Uint8Array | undefined) : allocate(lane.from(rank).total),
     );
-    this.pending ??= [...this.bigints];
+    this.pending ??= [...this.encoded];
     if (!this.receiveWhole(lane)) return false;
-    const operands = this.bigints.filter((bytes) => bytes !== undefined);
-    this.output = operands.reduce((left, right) => combineBigints(this.plan.reducer, left, right));
+    const operands = this.encoded.filter((bytes) => bytes !== undefined);
+    this.output = operands.reduce((left, right) => combineEncoded(this.plan.reducer, this.type, left, right));
     return true;
   }
 }

@@ -1,0 +1,73 @@
+import { Reducing, type ReductionPlan } from '../collectives/direct/reducing.ts';
+import type { Folding } from '../collectives/fold.ts';
+import { foldedPrefixes, namedPrefixes, scanAlongChain, scanByDoubling } from '../collectives/scan.ts';
+import { SteppedWork } from '../lanes/stepped-work.ts';
+import { copyBytes } from '../values/copy-bytes.ts';
+import type { NamedReducer } from '../values/element-types.ts';
+import { fromOperand, isArrayType } from '../values/operand.ts';
+import { COPY_TO_KEEP, type Payload, toPayload, toValue } from '../values/payload.ts';
+import { type Binding, intoOf } from './binding.ts';
+import { type ReduceOperand, withComposites } from './composite-reduction.ts';
+import { prepare, requireFit, sendOperand } from './operands.ts';
+import type { AllReduce } from './types.ts';
+
+export function bindScan(binding: Binding): AllReduce<unknown> {
+  const { queue, operator } = binding;
+  const reducer = operator.reducer as NamedReducer | Folding['reducer'];
+  const exclusive = operator.kind === 'exclusiveScan';
+  if (typeof reducer === 'function') {
+    const scan = scanByFunction({ reducer, codec: binding.codec }, exclusive);
+    return (value, options) => queue.call(options, (lane) => scan(lane, value, options));
+  }
+  const direct = binding.routes.isDirect ? directPlan(binding, reducer, exclusive) : undefined;
+  const short = direct && direct.ranks > 0 ? binding.shortPath(direct.targets, direct.others) : undefined;
+  const scan = withComposites(reducer, (lane, value, options) => {
+    const into = intoOf(options);
+    if (into) requireFit(into, value, reducer);
+    if (direct?.ranks === 0) return sendOperand(direct.targets, reducer, value, options);
+    if (direct) return new Reducing(direct, value, into, options?.borrow);
+    const { own, output } = prepare(value, reducer, into, options?.borrow);
+    const isLarge = isArrayType(own.type) && own.bytes.length >= binding.routes.pipelineBytes;
+    const finish = (bytes: Uint8Array | undefined): unknown => {
+      if (!bytes || !isArrayType(own.type)) return bytes && fromOperand({ type: own.type, bytes }, value);
+      if (bytes !== output) copyBytes(output, 0, bytes);
+      return into ?? fromOperand({ type: own.type, bytes: output }, value);
+    };
+    return new SteppedWork(lane, (lane) => ({
+      steps: isLarge
+        ? scanAlongChain(lane, reducer, own, output, exclusive)
+        : scanByDoubling(lane, namedPrefixes(lane, reducer, own), own.bytes, exclusive),
+      into,
+      finish,
+    }));
+  });
+  return (value, options) =>
+    short?.reduce(direct as ReductionPlan, value, options) ?? queue.call(options, (lane) => scan(lane, value, options));
+}
+
+function scanByFunction(folding: Folding, exclusive: boolean): ReduceOperand {
+  return (lane, value, options) => {
+    const into = intoOf(options);
+    const own = toPayload(value, folding.codec, COPY_TO_KEEP);
+    const finish = (result: Payload | undefined): unknown => result && toValue(result, folding.codec, into);
+    return new SteppedWork(lane, (lane) => ({
+      steps: scanByDoubling(lane, foldedPrefixes(lane, folding), own, exclusive),
+      into,
+      finish,
+    }));
+  };
+}
+
+function directPlan(binding: Binding, reducer: NamedReducer, exclusive: boolean): ReductionPlan {
+  const { rank } = binding.membership;
+  const others = binding.others();
+  return {
+    reducer,
+    ranks: exclusive ? rank : rank + 1,
+    others: others.filter((other) => other < rank),
+    targets: others.filter((other) => other > rank),
+    mayAddNothing: false,
+    scatters: false,
+    sharesFromBytes: Number.POSITIVE_INFINITY,
+  };
+}
