@@ -57,7 +57,7 @@ export class CallQueue implements LaneListener {
     readonly place: QueuePlace,
   ) {
     this.lane = new StreamLane(streams, this);
-    this.isRooted = hasRoot(membership.spec.operators[place.operator]);
+    this.isRooted = hasRoot(operatorAt(membership.spec, place.operator));
     this.pacer = membership.host.pacer;
     this.poller = membership.host.network.poller;
   }

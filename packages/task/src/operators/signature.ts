@@ -16,7 +16,7 @@ export interface OperatorSignature {
 
 export const MAX_OPERATORS = 2 ** 16 - BUILT_IN_OPERATORS.length;
 
-export function hasRoot({ kind }: Pick<OperatorSignature, 'kind'>): boolean {
+export function hasRoot({ kind }: { readonly kind: string }): boolean {
   return ['broadcast', 'sharedBroadcast', 'reduce', 'scatter', 'gather'].includes(kind);
 }
 
