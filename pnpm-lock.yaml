@@ -60,6 +60,9 @@ importers:
       '@types/ws':
         specifier: 8.18.2
         version: 8.18.2
+      axe-core:
+        specifier: 4.14.1
+        version: 4.14.1
       cbor-x:
         specifier: 1.6.9
         version: 1.6.9
@@ -1131,6 +1134,10 @@ packages:
     resolution: {integrity: sha512-Izi8RQcffqCeNVgFigKli1ssklIbpHnCYc6AknXGYoB6grJqyeby7jv12JUQgmTAnIDnbck1uxksT4dzN3PWBA==}
     engines: {node: '>=12'}
 
+  axe-core@4.14.1:
+    resolution: {integrity: sha512-FHfa+lmNjQZfJz1q8wKqIDwC6DExcHt/pkjNQb09a3NPjCKg2rhu5qb2S4r76ASyFNNtuFooJpZe37OgudVGtQ==}
+    engines: {node: '>=4'}
+
   bintrees@1.0.2:
     resolution: {integrity: sha512-VOMgTMwjAaUG580SXn3LacVgjurrbMme7ZZNYGSSV7mmtY6QQRh0Eg3pwIcntQ77DErK1L0NxkbetjcoXzVwKw==}
 
@@ -2020,6 +2027,8 @@ snapshots:
       tinyrainbow: 3.2.1
 
   assertion-error@2.0.1: {}
+
+  axe-core@4.14.1: {}
 
   bintrees@1.0.2: {}
 

@@ -55,6 +55,11 @@ export async function expectToOpenWhole(fixture: string, options = {}) {
   expect(await logOf('failed')).toEqual(['driver: about to fail']);
   await expect(client.result('killed')).rejects.toMatchObject({ code: 'JOB_KILLED' });
   expect(await logOf('killed')).toEqual(['driver: ready']);
+  // These jobs ended before masters kept figures.
+  expect(await Promise.all(['succeeded', 'failed'].map((job) => client.snapshot(job)))).toMatchObject([
+    { state: 'succeeded', status: undefined, result: { text: '{"sums":[3,3],"label":"first"}' } },
+    { state: 'failed', status: undefined, error: { title: 'RangeError', message: 'bad row' } },
+  ]);
 
   await addWorker({ cpus: 8, memoryMb: 4096 });
   expect(await client.result('queued')).toEqual({ sums: [30, 30], label: 'second' });

@@ -16,7 +16,9 @@ export async function dashboardOf({ says }: Running) {
     const response = await fetch(`${origin}/api/${path}`, { method, headers: { authorization: `Bearer ${token}` } });
     return response.json();
   };
-  return { link, origin, token, get: (path: string) => call('GET', path), post: (path: string) => call('POST', path) };
+  const view = (job?: string, query = {}) =>
+    call('GET', `view?${new URLSearchParams({ ...(job && { job }), ...query })}`);
+  return { link, origin, token, view, post: (path: string) => call('POST', path) };
 }
 
 /** For what can only be asked for again and again. */

@@ -1,3 +1,4 @@
+import { dashboardChannel } from './dashboard/channel.ts';
 import { EXIT } from './exit-codes.ts';
 import { onBrokenPipe } from './standard-streams.ts';
 
@@ -6,14 +7,19 @@ export function onInterrupt(interrupt: (exitCode: number) => void): void {
   let signalled = false;
   // Ctrl-C of a pipeline also ends the reader, and keeps its own exit code.
   onBrokenPipe(() => signalled || interrupt(EXIT.brokenPipe));
+  const signalOnce = (exitCode: number): void => {
+    if (signalled) return;
+    signalled = true;
+    interrupt(exitCode);
+  };
+  dashboardChannel()?.onInterrupt(signalOnce);
   for (const [signal, exitCode] of [
     ['SIGINT', EXIT.interrupted],
     ['SIGTERM', EXIT.terminated],
   ] as const) {
     process.once(signal, () => {
       process.once(signal, () => process.exit(exitCode));
-      signalled = true;
-      interrupt(exitCode);
+      signalOnce(exitCode);
     });
   }
 }

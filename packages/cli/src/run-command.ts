@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { ISOLATIONS } from '@shoal/driver';
 import { type Command, Option } from 'commander';
+import { dashboardChannel } from './dashboard/channel.ts';
 import { addEngineFlags, checkEngineFlags } from './engines/engine-flags.ts';
 import { addEnvironmentFlags } from './environment-flags.ts';
 import { GRACE_FLAG, PORTS_FLAG, toCount } from './flag-values.ts';
@@ -29,8 +31,13 @@ export function addRunCommand(program: Command): void {
       if (flags.nodeFlag && flags.isolation === 'inline')
         command.error('error: --node-flag cannot be used with --isolation inline');
       checkEngineFlags(command);
-      if (flags.on) await (await import('./engines/engine-command.ts')).runOnEngine(path, args, flags);
+      // A job file that is missing gets its error, and no dashboard.
+      if (flags.ui && !dashboardChannel() && existsSync(path)) {
+        const { DashboardHost } = await import('./dashboard/host.ts');
+        process.exitCode = await new DashboardHost(path, flags).run();
+      } else if (flags.on) await (await import('./engines/engine-command.ts')).runOnEngine(path, args, flags);
       else process.exitCode = await new JobRun(path, args, flags).run();
+      await dashboardChannel()?.flush();
     });
   addEnvironmentFlags(runCommand);
   addEngineFlags(runCommand);

@@ -1,9 +1,14 @@
-import type { ClusterClient, JobSummary, LogLine, WorkerSummary } from '@shoal/cluster';
-import type { Chart, DashboardSource, JobAction, JobView, Unit, WorkerView } from './views.ts';
-
-const KEPT_LINES = 1000;
-/** A job that prints faster than its log can be read must not hold up an answer for ever. */
-const MAX_PAGES = 256;
+import type { ClusterClient, ClusterOverview, WorkerSummary } from '@shoal/cluster';
+import { excerpt, phaseOf } from '@shoal/driver/status';
+import {
+  type Chart,
+  type DashboardSource,
+  type JobAction,
+  type JobEntry,
+  SHOWN_LINE_LENGTH,
+  type Unit,
+  type WorkerView,
+} from './views.ts';
 
 type SeriesSpec = [label: string, metric: string, state?: string];
 
@@ -23,23 +28,17 @@ const PREFIXES = ['shoal_used_', 'shoal_capacity_', 'shoal_jobs', 'shoal_queued_
 export function clusterSource(client: ClusterClient): DashboardSource {
   return {
     async overview() {
-      const [{ address }, workers, jobs] = await Promise.all([client.master(), client.workers(), client.jobs()]);
-      const views = jobs.map(toJob).reverse();
-      const liveFirst = views.sort((left, right) => Number(!!left.endedAt) - Number(!!right.endedAt));
-      return { title: address, isCluster: true, workers: workers.map(toWorker), jobs: liveFirst };
+      const overview = await client.overview();
+      const { address, startedAt, workers, lostWorkers } = overview;
+      const hasEnded = ({ snapshot }: JobEntry): number => Number(snapshot.endedAt !== undefined);
+      const jobs = overview.jobs.map((job) => toEntry(job, overview)).reverse();
+      jobs.sort((left, right) => hasEnded(left) - hasEnded(right));
+      return { master: { address, startedAt }, workers: workers.map(toWorker), lostWorkers, jobs };
     },
-    async job(id) {
-      const [{ error }, status] = await Promise.all([client.job(id), client.progress(id)]);
-      return { status, error: error?.message };
-    },
-    async logs(id, cursor) {
-      let lines: LogLine[] = [];
-      for (let pages = 1; ; pages++) {
-        const page = await client.logPage(id, cursor);
-        lines = [...lines, ...page.lines].slice(-KEPT_LINES);
-        cursor = page.cursor;
-        if (page.atEnd || pages === MAX_PAGES) return { lines, cursor };
-      }
+    snapshot: (id) => client.snapshot(id),
+    async log(id, cursor) {
+      const page = await client.logPage(id, cursor);
+      return { ...page, lines: page.lines.map((line) => ({ ...line, ...excerpt(line.text, SHOWN_LINE_LENGTH) })) };
     },
     async charts(span) {
       const metrics = (await Promise.all(PREFIXES.map((prefix) => client.metrics(span, { prefix })))).flat();
@@ -53,10 +52,22 @@ export function clusterSource(client: ClusterClient): DashboardSource {
   };
 }
 
-function toJob({ id, name, state, principal, attached, submittedAt, endedAt, waiting }: JobSummary): JobView {
-  const actions: JobAction[] = attached ? [] : ['restart'];
-  if (endedAt === undefined) actions.push('kill');
-  return { id, name, state, owner: principal, startedAt: submittedAt, endedAt, note: waiting, actions };
+function toEntry(job: ClusterOverview['jobs'][number], master: ClusterOverview): JobEntry {
+  const { id, name, state, principal, attached, controllable, submittedAt, endedAt, waiting, stopping } = job;
+  const snapshot = { state, startedAt: submittedAt, endedAt, waiting, stopping };
+  const actions: JobAction[] = controllable && !attached ? ['restart'] : [];
+  if (controllable && endedAt === undefined) actions.push('kill');
+  const logElsewhere = master.elected && submittedAt < master.startedAt;
+  return {
+    id,
+    name,
+    owner: principal,
+    snapshot,
+    phase: phaseOf(snapshot),
+    actions,
+    restricted: !controllable,
+    logElsewhere,
+  };
 }
 
 function toWorker({ id, host, location, state, used, capacity }: WorkerSummary): WorkerView {

@@ -1,4 +1,4 @@
 export { clusterSource } from './cluster-source.ts';
-export { LocalSource } from './local-source.ts';
-export { serveDashboard } from './server.ts';
+export { LocalRun, LocalSource } from './local-source.ts';
+export { type Dashboard, serveDashboard } from './server.ts';
 export type { JobAction } from './views.ts';

@@ -1,9 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { entryUrl, messageOf, ShoalError } from '@shoal/base';
 import { isSameSecret } from '@shoal/cluster';
-import { createApp, type HttpApp, type HttpServer, serveHttp } from '@shoal/cluster/http';
+import { createApp, type HttpApp, serveHttp } from '@shoal/cluster/http';
 import { createToken } from '@shoal/wire';
-import type { DashboardSource } from './views.ts';
+import { OpenPages } from './open-pages.ts';
+import { readView } from './read-view.ts';
+import type { DashboardSource, View } from './views.ts';
 
 /** The page holds no data, so it needs no token. */
 const ASSETS = new Map([
@@ -24,18 +26,28 @@ const HEADERS = {
 /** Against DNS rebinding. Any port passes, since a tunnel may change it. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/;
 
+export interface Dashboard {
+  /** The link to open, with its token. */
+  readonly url: string;
+  /** Resolves once no page is open. */
+  unwatched(): Promise<void>;
+  /** Gives the open pages a last view first. */
+  close(): Promise<void>;
+}
+
 /** Serves the page and its data on loopback. A `port` of 0 takes any that is free. */
-export async function serveDashboard(source: DashboardSource, port = 0): Promise<HttpServer> {
+export async function serveDashboard(source: DashboardSource, port = 0): Promise<Dashboard> {
   const token = createToken();
+  const pages = new OpenPages();
   const options = { host: '127.0.0.1', port, headers: HEADERS, refuse };
-  const { url, close } = await serveHttp(dashboardApp(source, token), options).catch((error) => {
+  const { url, close } = await serveHttp(dashboardApp(source, pages, token), options).catch((error) => {
     throw new ShoalError('INVALID_ARGUMENT', `the dashboard cannot listen on port ${port}: ${messageOf(error)}`);
   });
   // The token is in the fragment, which browsers never send.
-  return { url: `${url}/#${token}`, close };
+  return { url: `${url}/#${token}`, unwatched: () => pages.allGone(), close: () => pages.close().then(close) };
 }
 
-function dashboardApp(source: DashboardSource, token: string): HttpApp {
+function dashboardApp(source: DashboardSource, pages: OpenPages, token: string): HttpApp {
   const app = createApp();
   app.use(async (c, next) => {
     const { method, url = '', headers } = c.env.incoming;
@@ -46,7 +58,7 @@ function dashboardApp(source: DashboardSource, token: string): HttpApp {
     const asset = method === 'GET' && ASSETS.get(c.req.path);
     if (asset) return reply(200, asset.type, await readFile(new URL(`dashboard/${asset.file}`, entryUrl('cli'))));
     if (!isSameSecret(authorization, `Bearer ${token}`)) {
-      return refuse(401, 'open the whole link that shoal printed: it ends in a token');
+      return refuse(401, 'Open the whole link that shoal printed: it ends in a token, which is new each time');
     }
     // Hono would run the GET route.
     return method === 'HEAD' ? c.notFound() : next();
@@ -54,10 +66,15 @@ function dashboardApp(source: DashboardSource, token: string): HttpApp {
   app.notFound(() => refuse(404, 'there is nothing here'));
   app.onError((error) => refuse(error instanceof ShoalError ? 409 : 500, error));
 
-  app.get('/api/overview', () => json(source.overview()));
-  app.get('/api/charts', ({ req }) => json(source.charts(req.query('span') === 'history' ? 'history' : 'recent')));
-  app.get('/api/job', ({ req }) => json(source.job(req.query('job') ?? '')));
-  app.get('/api/logs', ({ req }) => json(source.logs(req.query('job') ?? '', req.query('cursor') || undefined)));
+  app.get('/api/view', async ({ req, env }) => {
+    const { page, paced, job, cursor, filter, span } = req.query();
+    if (page) pages.seen(page);
+    if (paced) await pages.pause();
+    const last = pages.closing;
+    if (last && page) env.outgoing.once('finish', () => pages.leave(page));
+    const view = readView(source, { job, cursor, filter, span: span === 'history' ? 'history' : 'recent' });
+    return json(view.then((shown): View => ({ ...shown, last })));
+  });
   app.post('/api/kill', ({ req }) => json(source.act(req.query('job') ?? '', 'kill')));
   app.post('/api/restart', ({ req }) => json(source.act(req.query('job') ?? '', 'restart')));
   return app;

@@ -4,7 +4,7 @@ export { ALLOCATE_OPTIONS, checkRequest } from './evaluators/request.ts';
 export { defineJob, runJob, startDriver } from './job.ts';
 export { loadJob, requireJobFile } from './job-file.ts';
 export { LOAD, type LoadContext } from './loadable.ts';
-export { type CommandOptions, ISOLATIONS, type Job, type JobOptions, type Logger } from './options.ts';
+export { type CommandOptions, ISOLATIONS, interceptLogger, type Job, type JobOptions, type Logger } from './options.ts';
 export { DriverSupervisor } from './restart/driver-supervisor.ts';
 export { startDriverProcess } from './restart/start-driver-process.ts';
 export type { DriverBoot, JobOutcome, SupervisorGreeting } from './restart/supervisor-protocol.ts';

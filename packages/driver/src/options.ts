@@ -21,6 +21,26 @@ export interface Logger {
   output?(line: string, source?: string): void;
 }
 
+function checkLogger(logger: Logger): void {
+  if (typeof logger?.info !== 'function' || typeof logger.warn !== 'function') {
+    throw invalid('logger', 'an object with info and warn', logger);
+  }
+}
+
+/** Passes all that a job's own logger is told through `intercept`, which calls `log` to let it have that too. */
+export function interceptLogger(
+  logger: Logger,
+  intercept: (entry: { level: keyof Logger; message: string; source?: string }, log: () => void) => void,
+): Logger {
+  checkLogger(logger);
+  return {
+    info: (message) => intercept({ level: 'info', message }, () => logger.info(message)),
+    warn: (message) => intercept({ level: 'warn', message }, () => logger.warn(message)),
+    output: (message, source) =>
+      intercept({ level: 'output', message, source }, () => logOutput(logger, source, message)),
+  };
+}
+
 export function logOutput(logger: Logger, source: string | undefined, line: string): void {
   if (logger.output) logger.output(line, source);
   else logger.info(source === undefined ? line : `[${source}] ${line}`);
@@ -146,9 +166,7 @@ function check(settings: Settings): void {
   checkDuration('graceMs', settings.graceMs);
   if (typeof runtime?.open !== 'function') throw invalid('runtime', 'a runtime such as local()', runtime);
   if (!ISOLATIONS.includes(isolation)) throw invalid('isolation', "'process', 'thread' or 'inline'", isolation);
-  if (typeof logger?.info !== 'function' || typeof logger.warn !== 'function') {
-    throw invalid('logger', 'an object with info and warn', logger);
-  }
+  checkLogger(logger);
   for (const [name, value] of Object.entries({ recoveryTimeoutMs, livenessTimeoutMs, stallMs, deadlockMs })) {
     checkDuration(name, value);
     checkInteger(name, value, 100);

@@ -1,4 +1,5 @@
 import { ShoalError } from '@shoal/base';
+import { dashboardChannel } from '../dashboard/channel.ts';
 import { EXIT } from '../exit-codes.ts';
 import { formatError } from '../presentation.ts';
 
@@ -12,6 +13,7 @@ export function reportingFailure(
     } catch (error) {
       // These come from the cluster, so their stacks have no frame of the user's code.
       if (error instanceof ShoalError) Object.assign(error, { stack: '', cause: undefined });
+      dashboardChannel()?.fail(error);
       process.stderr.write(`${formatError(error)}\n`);
       process.exitCode = error instanceof ShoalError && error.code === 'INVALID_ARGUMENT' ? EXIT.usage : EXIT.failure;
     }

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterClient, JobEnd, SubmitOptions } from '@shoal/cluster';
-import { preloadedFiles, requireJobFile } from '@shoal/driver';
+import { describeFailure, preloadedFiles, requireJobFile } from '@shoal/driver';
+import type { JobEnding } from '@shoal/driver/status';
 import { reviveError } from '@shoal/wire';
+import { dashboardChannel } from '../dashboard/channel.ts';
 import { type EnvironmentFlags, readEnvironmentFlags } from '../environment-flags.ts';
 import { EXIT } from '../exit-codes.ts';
 import { onInterrupt } from '../interrupts.ts';
@@ -71,24 +73,34 @@ export async function followToEnd(
     job.then(({ id }) => client.kill(id)).catch(() => {});
   });
   const { id } = await job;
+  const dashboard = dashboardChannel();
   const relayLog = async (): Promise<void> => {
-    for await (const lines of client.logPages(id, { follow: true }))
+    for await (const lines of client.logPages(id, { follow: true })) {
+      for (const { source, text } of lines) dashboard?.log(source, text);
       await print(lines.map(formatLogLine).join('\n'), process.stderr);
-  };
-  const reporter = new Reporter({ quiet: flags.quiet }, false);
-  let hasEnded = false;
-  const showProgress = async (): Promise<void> => {
-    for (; !hasEnded; await sleep(PROGRESS_POLL_MS)) {
-      // The wait below reports any trouble with the master.
-      const status = await client.progress(id).catch(() => undefined);
-      if (status) reporter.show(status);
     }
   };
-  if (!flags.quiet) void showProgress();
+  const reporter = new Reporter({ quiet: flags.quiet });
+  let hasEnded = false;
+  const showSnapshot = async (): Promise<void> => {
+    // The wait below reports any trouble with the master.
+    const snapshot = await client.snapshot(id).catch(() => undefined);
+    if (snapshot) dashboard?.update(snapshot);
+    if (snapshot?.status && snapshot.endedAt === undefined) reporter.show(snapshot.status);
+  };
+  const showProgress = async (): Promise<void> => {
+    for (; !hasEnded; await sleep(PROGRESS_POLL_MS)) await showSnapshot();
+  };
+  if (!flags.quiet || dashboard) void showProgress();
   const [end] = await Promise.all([client.wait(id), relayLog()]).finally(() => {
     hasEnded = true;
     reporter.close();
   });
+  if (dashboard) {
+    await showSnapshot();
+    const error = end.error && describeFailure(reviveError(end.error));
+    dashboard.end({ state: end.job.state as JobEnding['state'], json: end.json, error });
+  }
   return interruption ?? reportEnd(end, flags, (json) => reporter.succeed(json));
 }
 

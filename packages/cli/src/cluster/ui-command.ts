@@ -12,7 +12,7 @@ export function runUi(flags: ClientFlags & { port?: number }): Promise<void> {
     const dashboard = await serveDashboard(clusterSource(client), flags.port);
     // Nobody can use a dashboard whose link was lost.
     if (await print(`Dashboard: ${dashboard.url}`, process.stderr)) await new Promise(onInterrupt);
-    dashboard.close();
+    await dashboard.close();
   };
   return withClient(flags, serve, { reconnectTimeoutMs: RECONNECT_TIMEOUT_MS });
 }

@@ -19,8 +19,6 @@ export interface ReportFlags {
 
 /** All that `shoal run` says: the result on stdout, and everything else on stderr, in the form that was asked for. */
 export class Reporter {
-  /** Called for every entry but progress. */
-  onEntry: ((entry: LogEntry) => void) | undefined;
   private readonly writeOut = process.stdout.write.bind(process.stdout);
   private readonly writeError = process.stderr.write.bind(process.stderr);
   private readonly isTerminal = process.stderr.isTTY === true && process.env.TERM !== 'dumb';
@@ -30,17 +28,17 @@ export class Reporter {
   private readonly flushes: (() => void)[] = [];
   private finished = false;
 
-  /** With `capturesOutput`, the driver's own output reaches `onEntry` too. */
+  /** `onEntry` is called for every entry but progress, and for each line that this process prints. */
   constructor(
     private readonly flags: ReportFlags,
-    capturesOutput: boolean,
+    private readonly onEntry?: (entry: LogEntry) => void,
   ) {
     const { stdout, stderr } = process;
     const json = flags.logFormat === 'json';
     if (this.isTerminal && !json && !flags.quiet) this.screen = new Screen(stderr, this.writeError);
     for (const stream of [stdout, stderr]) {
-      if (json || capturesOutput) this.flushes.push(divertLines(stream, (line) => this.onDriverLine(line)));
-      if (!json) this.redirectToStderr(stream, capturesOutput ? stream.write : undefined);
+      if (json || onEntry) this.flushes.push(divertLines(stream, (line) => this.onDriverLine(line)));
+      if (!json) this.redirectToStderr(stream, onEntry ? stream.write : undefined);
     }
     reportFailedWrites((error) => this.log({ level: 'error', message: formatError(error), code: error.code }));
     process.on('exit', () => this.flush());

@@ -76,7 +76,7 @@ export class JobLogs {
     }
   }
 
-  async read(jobId: string, cursor = ''): Promise<Pick<LogPage, 'lines' | 'cursor'>> {
+  async read(jobId: string, cursor = ''): Promise<Pick<LogPage, 'lines' | 'cursor' | 'dropped'>> {
     const log = this.open(jobId);
     const { starts, end } = log;
     const [logSetId, place] = cursor.split('.');
@@ -99,7 +99,7 @@ export class JobLogs {
       }
       next += whole.length || length;
     }
-    return { lines, cursor: `${this.logSetId}.${next}` };
+    return { lines, cursor: `${this.logSetId}.${next}`, dropped: offset > wanted || undefined };
   }
 
   isEnd(jobId: string, cursor: string): boolean {

@@ -41,7 +41,15 @@ export function summarizeCluster(cluster: ClusterState, caller: Principal): Clus
     ...summarizeJob(cluster, record),
     controllable: mayControl(caller, record),
   }));
-  return { address: context.address, startedAt, workers: workers.list(), lostWorkers: workers.listLost(), jobs };
+  const elected = context.settings.etcd !== undefined;
+  return {
+    address: context.address,
+    startedAt,
+    elected,
+    workers: workers.list(),
+    lostWorkers: workers.listLost(),
+    jobs,
+  };
 }
 
 export function describeJob(cluster: ClusterState, record: JobRecord): JobDetail {

@@ -88,6 +88,8 @@ export interface ClusterOverview {
   readonly address: string;
   /** When it began to lead. */
   readonly startedAt: number;
+  /** Through etcd, so other masters may have led before it. */
+  readonly elected: boolean;
   readonly workers: readonly WorkerSummary[];
   /** The latest 20 of the last day, oldest first. */
   readonly lostWorkers: readonly LostWorker[];
@@ -119,6 +121,8 @@ export interface LogPage {
   readonly lines: readonly LogLine[];
   /** Where the next page starts. */
   readonly cursor: string;
+  /** Lines before these are no longer kept. */
+  readonly dropped?: boolean;
   /** No more is there just now. */
   readonly atEnd: boolean;
   /** The job is over, and there will be no more. */

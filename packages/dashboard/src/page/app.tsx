@@ -1,71 +1,55 @@
 import 'uplot/dist/uPlot.min.css';
 import './theme.css';
 import './layout.css';
+import './job.css';
 import './drawing.css';
 import { type JSX, render } from 'preact';
-import { useState } from 'preact/hooks';
-import type { JobView, Overview } from '../views.ts';
-import { call, usePolling } from './api.ts';
-import { ClusterPane, Workers } from './cluster-pane.tsx';
+import { useEffect, useState } from 'preact/hooks';
+import type { ChartSpan } from '../views.ts';
+import { useJobInAddress } from './address.tsx';
+import { ClusterPane } from './cluster-pane.tsx';
+import { useFeed } from './feed.ts';
 import { JobPane } from './job-pane.tsx';
-import { formatTime } from './units.ts';
-
-const MAX_LISTED_JOBS = 100;
-const MAX_SIDE_WORKERS = 6;
+import { ContactNotice, LostWorkers } from './notices.tsx';
+import { shownPhase } from './phase.tsx';
+import { Sidebar } from './sidebar.tsx';
 
 function App(): JSX.Element {
-  const { value: overview, problem } = usePolling('overview', () => call<Overview>('GET', 'overview'));
-  const [chosen, choose] = useState<string>();
-  const { title, isCluster, workers = [], jobs = [] } = overview ?? {};
-  const job = isCluster ? jobs.find(({ id }) => id === chosen) : jobs[0];
+  const jobId = useJobInAddress();
+  const [span, setSpan] = useState<ChartSpan>('recent');
+  const [search, setSearch] = useState({ jobId, filter: '' });
+  const feed = useFeed({ job: jobId, filter: search.jobId === jobId ? search.filter : '', span });
+  const { view, query, contact } = feed;
+  const arrived = view && (query?.job === jobId || view.job?.id === jobId) ? view : undefined;
+  const job = arrived?.job;
+  const title = job ? `${job.name}: ${shownPhase(job, contact)} · Shoal` : 'Shoal';
+  useEffect(() => {
+    document.title = title;
+  }, [title]);
+  useEffect(() => setSearch({ jobId, filter: '' }), [jobId]);
   return (
     <>
-      <nav>
-        <h1>
-          <img src="/icon.svg" alt="" /> Shoal{' '}
-          <span class={problem ? 'badge failed' : 'badge running'}>{problem ? 'offline' : 'live'}</span>
-        </h1>
-        {isCluster && (
-          <button type="button" class="entry" aria-current={!job} onClick={() => choose(undefined)}>
-            <b>Cluster</b>
-            <small>{title}</small>
-          </button>
+      <Sidebar overview={view?.overview} contact={contact} current={job?.id ?? jobId} />
+      <main tabIndex={-1} data-contact={contact}>
+        <ContactNotice feed={feed} />
+        {view && <LostWorkers workers={view.overview.lostWorkers} />}
+        {arrived && job && (
+          <JobPane
+            key={job.id}
+            job={job}
+            time={arrived.time}
+            contact={contact}
+            searched={query?.filter ?? ''}
+            search={(filter) => setSearch({ jobId, filter })}
+          />
         )}
-        <h2>Jobs</h2>
-        {jobs.slice(0, MAX_LISTED_JOBS).map((other) => (
-          <JobEntry key={other.id} job={other} current={other === job} choose={choose} />
-        ))}
-        {overview && jobs.length === 0 && <p class="quiet">None yet. Start one with shoal submit.</p>}
-        {jobs.length > MAX_LISTED_JOBS && <p class="quiet">and {jobs.length - MAX_LISTED_JOBS} older ones</p>}
-        {job && workers.length > 0 && (
-          <>
-            <h2>{isCluster ? 'Workers' : 'Hosts'}</h2>
-            <Workers workers={isCluster ? workers.slice(0, MAX_SIDE_WORKERS) : workers} />
-            {isCluster && workers.length > MAX_SIDE_WORKERS && (
-              <p class="quiet">and {workers.length - MAX_SIDE_WORKERS} more, under Cluster</p>
-            )}
-          </>
+        {arrived?.charts && <ClusterPane view={arrived} span={span} setSpan={setSpan} />}
+        {arrived && !job && jobId !== undefined && (
+          <p class="notice">There is no job {jobId} here. Only the latest jobs that have ended are kept.</p>
         )}
-      </nav>
-      <main>
-        {problem && (
-          <p class="alert" role="alert">
-            {problem}
-          </p>
-        )}
-        {job ? <JobPane key={job.id} job={job} choose={choose} /> : overview && <ClusterPane overview={overview} />}
+        {view && !arrived && <p class="quiet">{contact === 'live' ? 'Loading…' : 'This page cannot be loaded now.'}</p>}
       </main>
     </>
-  );
-}
-
-function JobEntry({ job, current, choose }: { job: JobView; current: boolean; choose(id: string): void }): JSX.Element {
-  return (
-    <button type="button" class="entry" aria-current={current} onClick={() => choose(job.id)}>
-      <b>{job.name}</b>
-      <span class={`badge ${job.state}`}>{job.state}</span>
-      <small>{[job.owner, formatTime(job.startedAt)].filter(Boolean).join(' · ')}</small>
-    </button>
   );
 }
 

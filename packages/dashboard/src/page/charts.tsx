@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import uPlot from 'uplot';
 import type { Chart } from '../views.ts';
-import { formatDay, formatIn, formatTime } from './units.ts';
+import { formatDay, formatIn, formatMoment, formatTime } from './units.ts';
 
 const HEIGHT = 130;
 const COLOURS = ['--accent', '--faint', '--warn'];
@@ -11,32 +11,47 @@ const BINARY_STEPS = Array.from({ length: 50 }, (_, power) => 2 ** power);
 const WHOLE_STEPS = Array.from({ length: 9 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
 const SHORTEST_SPAN_MS = 10_000;
 
-export function Charts({ charts }: { charts: readonly Chart[] }): JSX.Element {
+/** The charts of a job that has `ended` give their peaks, where the others give their latest values. */
+export function Charts({ charts, ended = false }: { charts: readonly Chart[]; ended?: boolean }): JSX.Element {
   return (
     <div class="charts">
       {charts.map((chart) => (
-        <Plot key={chart.title} chart={chart} />
+        <Plot key={chart.title} chart={chart} ended={ended} />
       ))}
     </div>
   );
 }
 
-function Plot({ chart }: { chart: Chart }): JSX.Element {
+function Plot({ chart, ended }: { chart: Chart; ended: boolean }): JSX.Element {
   const { title, unit, series } = chart;
   const frame = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>();
   const [pointed, setPointed] = useState<number>();
-  const valueIn = (points: Chart['series'][number]['points']): number =>
-    (points.find(([time]) => time === pointed) ?? points.at(-1))?.[1] ?? 0;
+  const times = series[0].points.map(([time]) => time);
+  const index = pointed === undefined ? -1 : times.indexOf(pointed);
+  const readings = series.map(({ label, points }) => {
+    const name = series.length > 1 ? `${label} ` : '';
+    if (index < 0 && ended) return `${name}peak ${formatIn(unit, Math.max(0, ...points.map(([, value]) => value)))}`;
+    return name + formatIn(unit, (points.find(([time]) => time === pointed) ?? points.at(-1))?.[1] ?? 0);
+  });
+  const moment = index < 0 ? undefined : formatMoment(times[index]);
+  const pointAt = (time: number | undefined): void => {
+    plot.current?.setCursor({ left: time === undefined ? -1 : plot.current.valToPos(time, 'x'), top: 0 }, false);
+    setPointed(time);
+  };
   useEffect(() => {
     const element = frame.current as HTMLDivElement;
     const own = new uPlot(optionsFor(chart, element.clientWidth, setPointed), [[], ...series.map(() => [])], element);
     const resizes = new ResizeObserver(() => own.setSize({ width: element.clientWidth, height: HEIGHT }));
     resizes.observe(element);
+    const themes = matchMedia('(prefers-color-scheme: dark)');
+    const redraw = (): void => own.redraw();
+    themes.addEventListener('change', redraw);
     plot.current = own;
     return () => {
       resizes.disconnect();
       own.destroy();
+      themes.removeEventListener('change', redraw);
     };
   }, [series.length]);
   useEffect(() => {
@@ -50,15 +65,24 @@ function Plot({ chart }: { chart: Chart }): JSX.Element {
       <header>
         <h3>{title}</h3>
         <span class="actions">
-          {pointed !== undefined && <small>{formatTime(pointed)}</small>}
-          {series.map(({ label, points }, index) => (
-            <small key={label} class="key" style={{ '--colour': `var(${COLOURS[index]})` }}>
-              {series.length > 1 && label} {formatIn(unit, valueIn(points))}
+          {moment && <small>{moment}</small>}
+          {series.map(({ label }, at) => (
+            <small key={label} class="key" style={{ '--colour': `var(${COLOURS[at]})` }}>
+              {readings[at]}
             </small>
           ))}
         </span>
       </header>
-      <div ref={frame} />
+      <div ref={frame} aria-hidden="true" />
+      <input
+        type="range"
+        aria-label={`${title} over time`}
+        aria-valuetext={[moment, ...readings].filter(Boolean).join(', ')}
+        max={Math.max(0, times.length - 1)}
+        value={index < 0 ? times.length - 1 : index}
+        onInput={({ currentTarget }) => pointAt(times[currentTarget.valueAsNumber])}
+        onBlur={() => pointAt(undefined)}
+      />
     </section>
   );
 }
@@ -106,6 +130,7 @@ function optionsFor({ unit, series }: Chart, width: number, point: (time: number
         stroke: colour(COLOURS[index]),
         fill: index === 0 ? colour(COLOURS[0], '22') : undefined,
         width: 1.5,
+        dash: index === 0 ? undefined : [6, 4],
         spanGaps: true,
         points: { show: (plot: uPlot) => plot.data[0].length < 3 },
       })),

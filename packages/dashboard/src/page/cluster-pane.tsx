@@ -1,25 +1,24 @@
 import { counted } from '@shoal/driver/status';
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import type { Chart, ChartSpan, Overview, WorkerView } from '../views.ts';
-import { call, usePolling } from './api.ts';
+import type { ChartSpan, View, WorkerView } from '../views.ts';
 import { Charts } from './charts.tsx';
-import { formatIn } from './units.ts';
+import { Badge } from './phase.tsx';
+import { formatIn, formatMoment } from './units.ts';
 
 const SPANS: readonly [ChartSpan, string][] = [
   ['recent', '5 minutes'],
   ['history', '3 days'],
 ];
 
-export function ClusterPane({ overview: { title, workers } }: { overview: Overview }): JSX.Element {
-  const [span, setSpan] = useState<ChartSpan>('recent');
-  const { value: charts = [] } = usePolling(span, () => call<Chart[]>('GET', 'charts', { span }));
+export function ClusterPane(props: { view: View; span: ChartSpan; setSpan(span: ChartSpan): void }): JSX.Element {
+  const { view, span, setSpan } = props;
+  const { master, workers } = view.overview;
   return (
     <>
       <header>
         <h2>Cluster</h2>
         <span class="quiet">
-          {title} · {counted(workers.length, 'worker')}
+          {master?.address} · {counted(workers.length, 'worker')}
         </span>
         <span class="actions">
           {SPANS.map(([value, label]) => (
@@ -29,9 +28,12 @@ export function ClusterPane({ overview: { title, workers } }: { overview: Overvi
           ))}
         </span>
       </header>
-      <Charts charts={charts} />
+      <Charts charts={view.charts ?? []} />
+      {master && (
+        <small>This master has led since {formatMoment(master.startedAt)}, and has no figures from before.</small>
+      )}
       <h3>Workers</h3>
-      {workers.length === 0 && <p class="quiet">None yet. Start one with shoal worker.</p>}
+      {workers.length === 0 && <p class="quiet">There are none. Start one with shoal worker.</p>}
       <Workers workers={workers} />
     </>
   );
@@ -44,7 +46,7 @@ export function Workers({ workers }: { workers: readonly WorkerView[] }): JSX.El
         <section key={id} class="card worker">
           <p>
             <b title={id}>{name}</b>
-            {note ? <span class="badge queued">{note}</span> : <small>{location === '/' ? '' : location}</small>}
+            {note ? <Badge word={note} /> : <small>{location === '/' ? '' : location}</small>}
           </p>
           {use.map(({ label, used, capacity, unit }) => (
             <label key={label}>

@@ -1,11 +1,14 @@
-import { formatCount, type GroupStatus, type MemberStatus, type Route } from '@shoal/driver/status';
+import { formatCount, type GroupStatus, type MemberStatus, printable, type Route } from '@shoal/driver/status';
 import type { JSX } from 'preact';
+import { shortenIds } from '../short-ids.ts';
 import { arrange, type Position, WIDTH } from './geometry.ts';
+import { describeActivity } from './member-table.tsx';
 
 const MAX_MEMBERS = 2048;
 const MAX_NAMED_MARKS = 4;
 const MIN_NUMBERED_RADIUS = 8;
-const LABEL_LENGTH = { below: 12, left: 22, right: 22 };
+/** Names on a circle have the room beside it. */
+const LABEL_LENGTH = { onCircle: 22, elsewhere: 12 };
 
 type Appearance = MemberStatus['state'] | 'empty' | 'waiting' | 'straggler' | 'blocker';
 
@@ -34,14 +37,24 @@ export function GroupDrawing({ group, route }: { group: GroupStatus; route: Rout
     };
   });
   const marked = nodes.filter((node) => node.marked);
+  const isNamed = (node: (typeof nodes)[number]): boolean => named || (node.marked && marked.length <= MAX_NAMED_MARKS);
+  const labelLength = positions.some(({ side }) => side === 'below') ? LABEL_LENGTH.elsewhere : LABEL_LENGTH.onCircle;
+  const ids = members.map(({ taskId }) => taskId);
+  const labels = nodes.some(isNamed) ? shortenIds(ids, labelLength) : [];
   const path = route?.links.map(
     ([from, to]) => `M${positions[from].x} ${positions[from].y}L${positions[to].x} ${positions[to].y}`,
   );
   return (
-    <svg viewBox={`0 0 ${WIDTH} ${height}`} style={{ maxHeight: height * 1.1 }} data-shape={route?.shape ?? 'grid'}>
+    <svg
+      role="img"
+      viewBox={`0 0 ${WIDTH} ${height}`}
+      style={{ maxHeight: height * 1.1 }}
+      data-shape={route?.shape ?? 'grid'}
+    >
       <title>{`${group.name}: ${route?.shape ?? 'grid'}`}</title>
       <path class="links" d={path?.join('')} stroke-width={Math.min(1.5, radius / 3)} />
-      {[...nodes.filter((node) => !node.marked), ...marked].map(({ position, rank, appearance, marked: isMarked }) => {
+      {[...nodes.filter((node) => !node.marked), ...marked].map((node) => {
+        const { position, rank, appearance, marked: isMarked } = node;
         const member: MemberStatus | undefined = members[rank];
         const own = isMarked && marked.length <= MAX_NAMED_MARKS ? Math.max(radius, 5) : radius;
         return (
@@ -50,9 +63,7 @@ export function GroupDrawing({ group, route }: { group: GroupStatus; route: Rout
             {isMarked && <circle class="halo" r={1.3 * own + 2} />}
             <circle r={own} stroke-width={Math.min(1.5, own / 3)} />
             {member && radius >= MIN_NUMBERED_RADIUS && <text class="rank">{rank}</text>}
-            {member && (named || (isMarked && marked.length <= MAX_NAMED_MARKS)) && (
-              <Name text={member.taskId} side={position.side} gap={own + 7} />
-            )}
+            {member && isNamed(node) && <Name text={labels[rank]} side={position.side} gap={own + 7} />}
           </g>
         );
       })}
@@ -60,18 +71,14 @@ export function GroupDrawing({ group, route }: { group: GroupStatus; route: Rout
   );
 }
 
-/** Ids tend to differ at their ends, so a long one loses its start. */
 function Name({ text, side, gap }: { text: string; side: Position['side']; gap: number }): JSX.Element {
-  const characters = [...text];
-  const shown = characters.length > LABEL_LENGTH[side] ? `…${characters.slice(1 - LABEL_LENGTH[side]).join('')}` : text;
   return (
     <text class={`name ${side}`} x={{ left: -gap, right: gap, below: 0 }[side]} y={side === 'below' ? gap + 6 : 0}>
-      {shown}
+      {printable(text)}
     </text>
   );
 }
 
-function describe({ taskId, evaluatorId, host, state, waitShare }: MemberStatus, rank: number): string {
-  const activity = state === 'running' ? `waits for ${Math.round(100 * waitShare)}% of its time` : state;
-  return `${taskId}, rank ${rank}\n${evaluatorId} on ${host}\n${activity}`;
+function describe(member: MemberStatus, rank: number): string {
+  return `${member.taskId}, rank ${rank}\n${member.evaluatorId} on ${member.host}\n${describeActivity(member)}`;
 }

@@ -1,35 +1,40 @@
-import type { LogLine } from '@shoal/cluster';
-import { printable } from '@shoal/driver/status';
+import { counted, formatCount, printable } from '@shoal/driver/status';
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { LogChunk } from '../views.ts';
-import { call, usePolling } from './api.ts';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { type LogChunk, passesFilter, SHOWN_LINE_LENGTH } from '../views.ts';
+import { ScrollBox } from './scroll-box.tsx';
 import { formatTime } from './units.ts';
 
-const KEPT_LINES = 1000;
+const TYPING_MS = 250;
 
-interface Tail {
-  readonly lines: readonly (LogLine & { readonly number: number })[];
-  readonly cursor: string;
+export interface LogSearch {
+  /** The filter that the server has applied to the whole log. */
+  readonly searched: string;
+  search(filter: string): void;
 }
 
-async function readOn(job: string, { lines, cursor }: Tail = { lines: [], cursor: '' }): Promise<Tail> {
-  const chunk = await call<LogChunk>('GET', 'logs', { job, cursor });
-  const next = (lines.at(-1)?.number ?? 0) + 1;
-  const added = chunk.lines.map((line, index) => ({ ...line, number: next + index }));
-  return { lines: [...lines, ...added].slice(-KEPT_LINES), cursor: chunk.cursor };
+interface Props extends LogSearch {
+  readonly log: LogChunk;
+  readonly elsewhere?: boolean;
 }
 
 /** The end of a job's log. It follows new lines unless the reader has scrolled up. */
-export function Logs({ jobId }: { jobId: string }): JSX.Element {
-  const { lines = [] } = usePolling(jobId, (last: Tail | undefined) => readOn(jobId, last)).value ?? {};
+export function Logs(props: Props): JSX.Element {
+  const { log, search } = props;
   const [filter, setFilter] = useState('');
-  const box = useRef<HTMLDivElement>(null);
+  const box = useRef<HTMLElement>(null);
   const following = useRef(true);
   useLayoutEffect(() => {
     if (following.current) box.current?.scrollTo(0, box.current.scrollHeight);
   });
-  const shown = lines.filter(({ source, text }) => `${source} ${text}`.toLowerCase().includes(filter.toLowerCase()));
+  useEffect(() => {
+    const timer = setTimeout(() => search(filter), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [filter]);
+  const firstNumber = log.counts.matched - log.lines.length;
+  const shown = log.lines
+    .map((line, index) => ({ ...line, number: firstNumber + index }))
+    .filter((line) => passesFilter(line, filter));
   return (
     <section class="card">
       <header>
@@ -39,26 +44,53 @@ export function Logs({ jobId }: { jobId: string }): JSX.Element {
           type="search"
           placeholder="Filter"
           aria-label="Filter the log"
+          maxLength={200}
           onInput={({ currentTarget }) => setFilter(currentTarget.value)}
         />
       </header>
-      <div
-        class="log"
-        role="log"
-        ref={box}
-        onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
-          following.current = scrollTop + clientHeight > scrollHeight - 8;
-        }}
-      >
-        {shown.map(({ number, time, source, text }) => (
-          <p key={number}>
-            <time>{formatTime(time)}</time>
-            <b title={source}>{printable(source)}</b>
-            <span>{printable(text)}</span>
-          </p>
-        ))}
-      </div>
-      {shown.length === 0 && <p class="quiet">{filter ? 'No line matches.' : 'Nothing has been printed.'}</p>}
+      {shown.length > 0 && (
+        <ScrollBox
+          label="Log"
+          role="log"
+          aria-live="off"
+          boxRef={box}
+          onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
+            following.current = scrollTop + clientHeight > scrollHeight - 8;
+          }}
+        >
+          {shown.map(({ number, time, source, text, omitted }) => (
+            <p key={number}>
+              <time>{formatTime(time)}</time>
+              <b>{printable(source)}</b>
+              <span>
+                {printable(text)}
+                {omitted > 0 && <i>… {counted(omitted, 'more character')}</i>}
+              </span>
+            </p>
+          ))}
+        </ScrollBox>
+      )}
+      <p class="quiet coverage">{describeCoverage(props, filter, shown.length)}</p>
     </section>
   );
+}
+
+/** Says what is left out. */
+function describeCoverage({ log, searched, elsewhere }: Props, filter: string, shown: number): string {
+  const { lines, counts, atEnd, dropped } = log;
+  const { read, matched, cut } = counts;
+  // The server has yet to answer, or is gone.
+  if (filter !== searched) return `${formatCount(shown)} of the ${counted(lines.length, 'line')} on this page match.`;
+  return [
+    filter && `${formatCount(matched)} of ${counted(read, 'line')} ${matched === 1 ? 'matches' : 'match'}.`,
+    !filter && read === 0 && atEnd && !elsewhere && 'Nothing has been printed.',
+    matched > shown &&
+      `The last ${formatCount(shown)} of ${formatCount(matched)} are shown. Filter to find the others.`,
+    !atEnd && 'The rest is still being read.',
+    filter && cut > 0 && `Long lines are searched in their first ${formatCount(SHOWN_LINE_LENGTH)} characters.`,
+    dropped && 'Earlier lines are no longer kept.',
+    elsewhere && 'This job is older than this master’s lead: lines that another master took are on its disk.',
+  ]
+    .filter(Boolean)
+    .join(' ');
 }

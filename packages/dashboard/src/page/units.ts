@@ -10,6 +10,13 @@ export function formatTime(time: number): string {
   return new Date(time).toLocaleTimeString(undefined, { hourCycle: 'h23' });
 }
 
+/** With its date, unless that is today's. */
+export function formatMoment(time: number): string {
+  const date = new Date(time);
+  if (date.toDateString() === new Date().toDateString()) return formatTime(time);
+  return `${date.toLocaleDateString(undefined, { day: 'numeric', month: 'short' })} ${formatTime(time)}`;
+}
+
 export function formatDay(time: number): string {
   const format = { weekday: 'short', hour: '2-digit', minute: '2-digit', hourCycle: 'h23' } as const;
   return new Date(time).toLocaleString(undefined, format);

@@ -28,6 +28,8 @@ export interface DriverSupervisorOptions {
    */
   readonly runtime: Pick<Runtime, 'open'>;
   readonly output: LaunchEvents['output'];
+  /** Hears the warnings that a job's own logger keeps out of its driver's output. */
+  readonly onWarning?: (message: string) => void;
   /** The same as in the drivers' boot data. */
   readonly livenessTimeoutMs: number;
 }
@@ -150,6 +152,7 @@ export class DriverSupervisor {
     else if (method === 'open') await this.open(params);
     else if (method === 'write') await this.save(params);
     else if (method === 'status') this.publish(params);
+    else if (method === 'warning') this.options.onWarning?.(String(params));
     else if (method === 'kill') (await this.provider)?.kill(params);
     else if (method === 'outcome') await this.saveOutcome(params);
     else if (method === 'offers') {

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { importBundled, importModule } from '@shoal/task';
 import { recordError } from '@shoal/wire';
 import { loadJob } from '../job-file.ts';
-import { QUIET_LOGGER } from '../options.ts';
+import { interceptLogger, type Logger, QUIET_LOGGER } from '../options.ts';
 import { formatResult } from '../result-json.ts';
 import { runToEnd } from '../run.ts';
 import { DriverPersistence } from './driver-persistence.ts';
@@ -26,7 +26,8 @@ export async function runDriver(boot: DriverBoot, lost: (reason: string) => void
     supervisor.restarts = boot.options.restarts ?? job.options?.restarts ?? 0;
     await connected;
     const { attempt, token } = boot;
-    const logger = job.options?.logger ?? (boot.quiet ? QUIET_LOGGER : undefined);
+    const own = job.options?.logger;
+    const logger = own ? sharingWarnings(own, supervisor) : boot.quiet ? QUIET_LOGGER : undefined;
     await runToEnd(
       job,
       { ...boot.options, runtime: supervisor, logger, signal: interrupter.signal },
@@ -42,4 +43,14 @@ export async function runDriver(boot: DriverBoot, lost: (reason: string) => void
   } catch (error) {
     await onFailure(error);
   }
+}
+
+/** The job's log has this process's output, so it lacks only the warnings that `logger` does not print. */
+function sharingWarnings(logger: Logger, supervisor: SupervisorClient): Logger {
+  const printed = (): number => process.stdout.bytesWritten + process.stderr.bytesWritten;
+  return interceptLogger(logger, ({ level, message }, log) => {
+    const before = printed();
+    log();
+    if (level === 'warn' && printed() === before) supervisor.warn(message);
+  });
 }

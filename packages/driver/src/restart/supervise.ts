@@ -13,7 +13,7 @@ import {
   type Settings,
 } from '../options.ts';
 import type { Watchers } from '../run.ts';
-import { DriverSupervisor } from './driver-supervisor.ts';
+import { DriverSupervisor, type DriverSupervisorOptions } from './driver-supervisor.ts';
 import { startDriverProcess } from './start-driver-process.ts';
 import type { DriverBoot, SupervisorGreeting } from './supervisor-protocol.ts';
 
@@ -26,13 +26,25 @@ export async function supervise(
   job: Job<unknown>,
   { signal, ...given }: RunOptions & CommandOptions & Pick<JobOptions, 'restarts'>,
   onFailure: (error: unknown) => void,
-  { onStatus, trace, quiet }: Watchers & Pick<DriverBoot, 'quiet'> = {},
+  {
+    onStatus,
+    onWarning,
+    trace,
+    quiet,
+  }: Watchers & Pick<DriverBoot, 'quiet'> & Pick<DriverSupervisorOptions, 'onWarning'> = {},
 ): Promise<string> {
   const settings = resolveSettings(job.options ?? {}, given);
   const { runtime: _runtime, logger: _logger, ...options } = given;
   const { runtime, logger, livenessTimeoutMs } = settings;
   const output = (label: string, line: string): void => logOutput(logger, label, line);
-  const supervisor = new DriverSupervisor({ store: new MemoryStore(), prefix: '', runtime, output, livenessTimeoutMs });
+  const supervisor = new DriverSupervisor({
+    store: new MemoryStore(),
+    prefix: '',
+    runtime,
+    output,
+    onWarning,
+    livenessTimeoutMs,
+  });
   if (onStatus) supervisor.watch(onStatus);
   void supervisor.outcome.then((outcome) => 'error' in outcome && onFailure(reviveError(outcome.error)));
   const token = createToken();

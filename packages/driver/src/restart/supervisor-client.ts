@@ -113,6 +113,10 @@ export class SupervisorClient implements Runtime, Provider {
     this.journal.after(() => this.killed.delete(evaluatorId));
   }
 
+  warn(message: string): void {
+    this.rpc.tell('warning', message);
+  }
+
   report(outcome: JobOutcome): Promise<void> {
     return this.call('outcome', outcome);
   }

@@ -85,6 +85,8 @@ export interface SupervisorCalls {
   kill: [evaluatorId: string, answer: undefined];
   /** While it is wanted, and once more when the evaluators are gone. */
   status: [JobStatus, undefined];
+  /** A warning that the job's own logger has taken, for the job's log. */
+  warning: [message: string, answer: undefined];
   /** Sent before the evaluators are closed. From here on a dead driver is not restarted. */
   outcome: [JobOutcome, undefined];
 }

@@ -56,7 +56,9 @@ export function phaseOf({ state, waiting, stopping, status, endedAt }: JobSnapsh
   if (stopping) return 'stopping';
   if (state === 'queued') return state;
   if (waiting) return 'waiting';
-  return status?.groups.some(({ wait }) => wait?.stalled) ? 'stalled' : state;
+  // A status comes from the job's own process, so it may be malformed.
+  const groups = Array.isArray(status?.groups) ? status.groups : [];
+  return groups.some((group) => group?.wait?.stalled) ? 'stalled' : state;
 }
 
 /** The final snapshot of a job, from its last live one. */

@@ -27,6 +27,7 @@ export class SubmittedJob extends LiveJob {
       prefix: livePrefix(record.id),
       runtime: { open: async (context) => this.provide(context) },
       output: (_, line) => services.note(record.id, line),
+      onWarning: (message) => services.note(record.id, message),
       livenessTimeoutMs: FAILOVER_SILENCE_MS,
     });
   }
