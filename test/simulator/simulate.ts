@@ -22,7 +22,7 @@ export async function simulate(seed: number, size?: number): Promise<Referee> {
   }
 }
 
-function makeConditions(random: Random): Conditions {
+export function makeConditions(random: Random): Conditions {
   const tuning = {
     windowBytes: random.pick([0, 0, 8, 150, 300, 1000, 2 ** 20]),
     segmentBytes: random.pick([8, 16, 24, 64, 4096]),

@@ -1,4 +1,4 @@
-import { type CheckpointReport, type Fault, type Holding, latestWhole } from '@shoal/task';
+import { type CheckpointReport, type Contact, type Fault, type Holding, latestWhole } from '@shoal/task';
 
 const MAX_LISTED_RECOVERIES = 20;
 
@@ -11,7 +11,7 @@ export interface RecoveryRecord {
 }
 
 /** A `Healing` as plain data. */
-export type HealingState = Omit<Healing, 'hear' | 'lose' | 'count' | 'resume'>;
+export type HealingState = Omit<Healing, 'place' | 'hear' | 'lose' | 'count' | 'resume'>;
 
 /**
  * What the driver knows of one group's checkpoints and losses. It never holds a state, and `restore` does not depend on
@@ -27,9 +27,19 @@ export class Healing {
   lossesInARow = 0;
   /** By evaluator id, what it held when its task ended. */
   held: Record<string, readonly Holding[]> = {};
+  /** By rank, where the first attempt ran. */
+  homes: NonNullable<Contact['home']>[] = [];
   /** The highest number of any checkpoint so far. */
   furthest = 0;
   atLastLoss = { furthest: 0, survivor: 0 };
+
+  /** The contact of a rank's task, with its home if it is somewhere else now. */
+  place(rank: number, contact: Contact): Contact {
+    const { machine, location } = contact;
+    this.homes[rank] ??= { machine, location };
+    const home = this.homes[rank];
+    return home.machine === machine && home.location === location ? contact : { ...contact, home };
+  }
 
   /** Returns a warning if a `restore` has found nothing although there was a checkpoint. */
   hear(evaluatorId: string, { latest, held, time = 0 }: CheckpointReport): string | undefined {

@@ -134,7 +134,8 @@ export class Roster {
     return free >= 0 ? free : this.seats.length;
   }
 
-  admit(taskId: string, contact: Contact, index: number): Seat {
+  admit(taskId: string, own: Contact, index: number): Seat {
+    const contact = this.declaration.spec.retries ? this.healing.place(index, own) : own;
     const seat: Seat = { taskId, contact, state: 'submitted', epoch: 0, joining: false };
     this.seats[index] = seat;
     this.changed();

@@ -49,6 +49,8 @@ export class Membership implements StreamMember, QueueOwner, FrameSink {
   readonly size: number;
   readonly windowBytes: number;
   readonly layout: Layout;
+  /** With every member where it first ran. A layout decides the order of a reduction, and so its last bits. */
+  readonly reducingLayout: Layout;
   readonly waitMode: WaitMode;
   readonly losses: Losses;
   broken = false;
@@ -77,6 +79,8 @@ export class Membership implements StreamMember, QueueOwner, FrameSink {
     this.losses = previous?.losses.carryOver(this.members, roster.skips ?? []) ?? new Losses(this.members);
     this.windowBytes = host.tuning.windowBytes;
     this.layout = layoutOf(contacts, this.rank);
+    const homes = contacts.some(({ home }) => home) && contacts.map((contact) => ({ ...contact, ...contact.home }));
+    this.reducingLayout = homes ? layoutOf(homes, this.rank) : this.layout;
     const onOneMachine = contacts.every(({ machine }) => machine === contacts[0].machine);
     this.waitMode = onOneMachine ? waitModeFor(this.size) : 'sleep';
     this.streams = allOperators(spec).map((_, operator) => new Streams(this, operator));

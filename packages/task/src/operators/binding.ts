@@ -34,7 +34,8 @@ export class Binding {
     readonly operator: Operator,
     root = membership.rootOf(index),
   ) {
-    this.routes = new Routes(membership.layout, root, operator.topology, membership.host.tuning);
+    const layout = operator.reducer ? membership.reducingLayout : membership.layout;
+    this.routes = new Routes(layout, root, operator.topology, membership.host.tuning);
     this.codec = operator.codec;
     this.isRoot = root === membership.rank;
   }

@@ -11,6 +11,8 @@ export interface Contact {
   /** Its name. The workers of one host are several machines, which fail together. */
   readonly host?: string;
   readonly location: string;
+  /** Where the member first ran, if its spawn has since put it somewhere else. */
+  readonly home?: Pick<Contact, 'machine' | 'location'>;
   /** A host of '' stands for the driver's host, which has no single address. */
   readonly address?: TcpAddress;
   /** A Unix socket, for peers on the same machine. */
