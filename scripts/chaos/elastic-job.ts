@@ -1,9 +1,10 @@
-// The job that chaos runs: an elastic group that checks every sum, and a driver that checks every message.
+// The job that chaos runs by default: an elastic group that checks every sum, and a driver that checks every message.
 // It ends when the file named by its first argument appears. Any wrong value fails it.
 import { deepStrictEqual, strictEqual } from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { allGather, allReduce, type Driver, defineJob, defineTasks, type Group, ShoalError, type Task } from 'shoal';
+import type { Health, Member } from './health.ts';
 
 const IDS = ['w0', 'w1', 'w2', 'w3'];
 const LENGTHS = [1, 1000, 70_000];
@@ -11,22 +12,10 @@ const ROUND_PAUSE_MS = 10;
 const REPORT_EVERY_ROUNDS = 3;
 const LOSSES = ['MEMBER_FAILED', 'GROUP_BROKEN', 'STALE_GROUP'];
 
-const operators = { sum: allReduce<Float64Array>('sum'), meet: allGather<Member>() };
+const operators = { sum: allReduce<Float64Array>('sum'), meet: allGather<Salted>() };
 
-export interface Member {
-  readonly id: string;
-  readonly pid: number;
-  /** On a test host, its agent. */
-  readonly parentPid: number;
-  /** Differs between epochs and rounds, so that a stale frame spoils a sum. */
-  readonly salt: number;
-}
-/** What the driver prints after a round of the full group. */
-export interface Health {
-  readonly driverPid: number;
-  readonly startedAt: number;
-  readonly members: readonly Member[];
-}
+/** The salt differs between epochs and rounds, so that a stale frame spoils a sum. */
+type Salted = Member & { readonly salt: number };
 type Report = Omit<Health, 'driverPid'> & { readonly number: number };
 
 async function playRound(group: Group<typeof operators>, id: string, round: number): Promise<Member[]> {
