@@ -41,6 +41,8 @@ for modules in 'nodenext nodenext' 'preserve bundler'; do
     --typeRoots "$repository/node_modules/@types" --types node typed.mts
 done
 
+"$repository/node_modules/.bin/tsx" "$repository/scripts/check-dockerfile.ts" "$work"/shoal-[0-9]*.tgz "$work/container"
+
 install_into 'from git' "git+file://$repository"
 check_example
 

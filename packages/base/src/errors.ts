@@ -55,12 +55,23 @@ export interface ErrorFacts {
   readonly cause?: unknown;
 }
 
+const BRAND = Symbol.for('shoal.error');
+
 export class ShoalError extends Error {
   readonly code: ErrorCode;
   declare readonly group?: string;
   declare readonly operator?: string;
   declare readonly round?: number;
   declare readonly taskId?: string;
+
+  /** A program may hold two copies of this class: tsx compiles one more for CommonJS. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    // biome-ignore-start lint/complexity/noThisInStatic: it may be a subclass
+    return this === ShoalError
+      ? BRAND in Object(value)
+      : Object.prototype.isPrototypeOf.call(this.prototype, value as object);
+    // biome-ignore-end lint/complexity/noThisInStatic: see above
+  }
 
   constructor(code: ErrorCode, message: string, { cause, ...facts }: ErrorFacts = {}) {
     super(message, cause === undefined ? undefined : { cause });
@@ -71,6 +82,7 @@ export class ShoalError extends Error {
   }
 }
 ShoalError.prototype.name = 'ShoalError';
+Object.defineProperty(ShoalError.prototype, BRAND, { value: true });
 
 /** What `action` returns, or undefined if it throws: for a failure that is expected, and needs no report. */
 export function tryCall<T>(action: () => T): T | undefined {

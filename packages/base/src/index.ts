@@ -2,7 +2,7 @@ export { hideAllocatorSettings, withAllocatorSettings } from './allocator.ts';
 export { checkDuration, checkInteger, checkName, checkOptionNames, invalid, listNames } from './arguments.ts';
 export { cgroupLimits } from './cgroups.ts';
 export { type Deferred, deferred } from './deferred.ts';
-export { entryUrl } from './entry-url.ts';
+export { entryUrl, requireEntries } from './entry-url.ts';
 export { type ErrorCode, messageOf, ShoalError, tryCall } from './errors.ts';
 export { Fifo } from './fifo.ts';
 export {

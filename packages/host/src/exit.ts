@@ -19,6 +19,10 @@ export interface Exit {
   /** Its links will not close by themselves, because its host is out of reach. */
   readonly silent?: boolean;
   readonly status?: EvaluatorStatus;
+  /** It ended by itself, and not for want of its driver. If it had yet to connect, another would fare no better. */
+  readonly ownFault?: boolean;
+  /** The first that it wrote to its own stderr, where Node says why it cannot start. */
+  readonly stderr?: string;
 }
 
 export interface LaunchEvents {

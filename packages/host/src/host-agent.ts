@@ -134,7 +134,7 @@ export class HostAgent {
   private startThreadHost(livenessTimeoutMs: number, setup: ProcessSetup): SupervisedProcess {
     let hasLeftovers = false;
     const message = (exit: unknown): void => {
-      const { id, code, problem, stuck, leftovers = false } = exit as ThreadExit;
+      const { id, code, problem, ownFault, stuck, leftovers = false } = exit as ThreadExit;
       hasLeftovers ||= leftovers;
       const wasLastThread = (): boolean => this.threadHost === host && this.idsIn(host).every((other) => other === id);
       // Only the end of the process removes what a thread has left behind.
@@ -143,7 +143,7 @@ export class HostAgent {
         host.kill();
       }
       const reason = problem ? `failed: ${problem}` : describeEnd({ code });
-      this.ended(id, { reason, clean: code === 0, ...(stuck && { silent: true }) });
+      this.ended(id, { reason, clean: code === 0, ...(ownFault && { ownFault }), ...(stuck && { silent: true }) });
     };
     const { output, answersHeartbeats: answered } = this.options;
     const boot = { livenessTimeoutMs, answered };
@@ -162,11 +162,13 @@ export class HostAgent {
     this.processes.set(child, role);
     child.exited.then((exit) => {
       this.processes.delete(child);
+      // A thread that is starting is not to blame for the end of a host that ran.
+      const blame = this.threadHost === child && child.hasBeaten && { ownFault: false };
       if (this.threadHost === child) this.threadHost = undefined;
       const ids = this.idsIn(child);
       const shared =
         ids.length > 1 ? `, with the process that ${listNames(ids)} shared: any of them may be at fault` : '';
-      for (const id of ids) this.ended(id, { ...exit, reason: exit.reason + shared });
+      for (const id of ids) this.ended(id, { ...exit, ...blame, reason: exit.reason + shared });
     });
     return child;
   }

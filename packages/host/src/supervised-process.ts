@@ -2,14 +2,19 @@ import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { deferred, entryUrl, Watchdog } from '@shoal/base';
+import { EXIT_CODES } from '@shoal/task';
 import type { Exit } from './exit.ts';
 import { OutputJoiner } from './output-joiner.ts';
-import { describeEnd, onLines, Subprocess, type SubprocessOptions } from './subprocess.ts';
+import { describeEnd, onLines, type ProcessEnd, Subprocess, type SubprocessOptions } from './subprocess.ts';
 
 /** How long output is still read after the exit. */
 const DRAIN_MS = 200;
 /** Starting Node on a crowded machine can take longer than a short liveness timeout. */
 const MIN_START_TIMEOUT_MS = 30_000;
+const KEPT_STDERR_LENGTH = 2000;
+const CRASH_SIGNALS = ['SIGABRT', 'SIGSEGV', 'SIGBUS', 'SIGILL', 'SIGTRAP'];
+/** Other reasons for which a process cannot be made, such as a lack of descriptors, may pass. */
+const LASTING_SPAWN_ERRORS = ['ENOENT', 'EACCES', 'E2BIG'];
 
 export interface SupervisedOptions extends Pick<SubprocessOptions, 'cwd' | 'env'> {
   readonly entry: string;
@@ -28,6 +33,7 @@ export class SupervisedProcess {
   /** Resolves at its first heartbeat, or at its end. */
   readonly started: Promise<unknown>;
   readonly exited: Promise<Exit>;
+  hasBeaten = false;
   private readonly subprocess: Subprocess;
   private lifeline: Socket | undefined;
   private outputs: readonly Readable[] = [];
@@ -40,9 +46,11 @@ export class SupervisedProcess {
     const { child, closed } = this.subprocess;
     const joiner = new OutputJoiner(name, output);
     const firstBeat = deferred();
+    let firstErrors = '';
     this.exited = closed.then((end) => {
       joiner.end();
-      return { reason: this.killReason ?? describeEnd(end), clean: end.code === 0 };
+      const exit = { reason: this.killReason ?? describeEnd(end), clean: end.code === 0 };
+      return { ...exit, ...(isOwnFault(end) && { ownFault: true }), ...(firstErrors && { stderr: firstErrors }) };
     });
     this.started = Promise.race([firstBeat.promise, closed]);
     if (child.pid === undefined) return;
@@ -51,6 +59,7 @@ export class SupervisedProcess {
       new Watchdog(timeoutMs, () => this.kill(`showed no sign of life for ${timeoutMs} ms`));
     let watchdog = watch(Math.max(boot.livenessTimeoutMs, MIN_START_TIMEOUT_MS));
     firstBeat.promise.then(() => {
+      this.hasBeaten = true;
       watchdog.stop();
       if (!this.reaped) watchdog = watch(boot.livenessTimeoutMs);
     });
@@ -58,7 +67,11 @@ export class SupervisedProcess {
     stdin.end(JSON.stringify(boot));
     this.lifeline = lifeline;
     this.outputs = [stdout, stderr, labelled];
-    for (const stream of [stdout, stderr]) onLines(stream, (line) => output(name, line));
+    onLines(stdout, (line) => output(name, line));
+    onLines(stderr, (line) => {
+      firstErrors += `${line}\n`.slice(0, KEPT_STDERR_LENGTH - firstErrors.length);
+      output(name, line);
+    });
     onLines(labelled, (line) => joiner.add(line));
     onLines(lifeline, (line) => {
       firstBeat.resolve();
@@ -93,4 +106,9 @@ export class SupervisedProcess {
     this.killReason ??= reason;
     if (!this.reaped) this.subprocess.killGroup();
   }
+}
+
+function isOwnFault({ code, signal, error }: ProcessEnd): boolean {
+  if (error) return LASTING_SPAWN_ERRORS.includes(error.code ?? '');
+  return signal ? CRASH_SIGNALS.includes(signal) : code !== EXIT_CODES.noDriver && code !== EXIT_CODES.evicted;
 }

@@ -1,9 +1,10 @@
 export { type Holding, latestWhole } from './checkpoints/holdings.ts';
 export type { ThreadCommand, ThreadExit } from './entries/thread-host.ts';
 export { classAddresses, defineClasses } from './evaluator/classes.ts';
-export { define, defineTasks, refuseNestedJob, type Task, type TaskDefinition } from './evaluator/definitions.ts';
+export { define, defineTasks, type Task, type TaskDefinition } from './evaluator/definitions.ts';
 export { EVICTABLE, onEviction } from './evaluator/eviction.ts';
 export { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from './evaluator/grace.ts';
+export { refuseNestedJob } from './evaluator/loading.ts';
 export { divertLines, type OutputPiece } from './evaluator/output.ts';
 export type {
   AgentNotice,
@@ -17,6 +18,7 @@ export type {
   ToDriver,
   ToEvaluator,
 } from './evaluator/protocol.ts';
+export { EXIT_CODES } from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';
 export { startLifeline } from './evaluator/start-lifeline.ts';
 export { type LongStep, NO_STEP, StepMarker } from './evaluator/step-marker.ts';

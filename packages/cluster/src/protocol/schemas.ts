@@ -85,6 +85,8 @@ export const SETUP = z.object({
 const exit = z.object({
   reason: z.string(),
   clean: z.boolean(),
+  ownFault: z.boolean().optional(),
+  stderr: z.string().optional(),
   status: z.object({ state: z.string(), reason: z.string(), source: z.string() }).optional(),
 }) as z.ZodType<Exit>;
 

@@ -74,7 +74,9 @@ export class EvaluatorHandle implements TaskEvaluator {
   /** It has started a service whose `stop` has yet to succeed. */
   private needsStop = false;
   private killReason: string | undefined;
-  private crash: { readonly error: Error; readonly unattributed?: boolean } | undefined;
+  private crash:
+    | { readonly error: Error; readonly unattributed?: boolean; readonly whileLoading?: boolean }
+    | undefined;
   private exit: Exit | undefined;
   private timer: Watchdog | undefined;
 
@@ -288,16 +290,31 @@ export class EvaluatorHandle implements TaskEvaluator {
     else this.tell({ type: 'peerGone', evaluatorId: probe.evaluatorId });
   }
 
-  private end({ reason, clean }: Exit): void {
-    if (this.failure) return;
-    const { pool, crash, task } = this;
+  /** An evaluator that could not start, or load its task's module, is no loss: another would end alike. */
+  private failureAfter({ reason, ownFault, stderr }: Exit): ShoalError {
+    const { crash, task } = this;
+    if (crash?.whileLoading && crash.error instanceof ShoalError) {
+      return new ShoalError(crash.error.code, crash.error.message, { cause: crash.error.cause, taskId: task?.id });
+    }
+    if (!this.contact && !this.killReason) {
+      const message = `${this.id} ${reason}${stderr ? `:\n${stderr.trim()}` : ''}`;
+      return ownFault
+        ? new ShoalError('BAD_JOB', `an evaluator cannot start: ${message}`)
+        : new ShoalError('EVALUATOR_FAILED', message);
+    }
     const what = crash ? `crashed: ${crash.error.message}` : (this.killReason ?? reason);
     const doubt = task && crash?.unattributed ? ' (an uncaught error, which an earlier task may have left)' : '';
     const name = this.host ? `${this.id} (pid ${this.pid} on ${this.host})` : this.id;
-    this.failure = new ShoalError('EVALUATOR_FAILED', `${name} ${what}${doubt}`, {
+    return new ShoalError('EVALUATOR_FAILED', `${name} ${what}${doubt}`, {
       cause: crash?.error,
       taskId: doubt ? undefined : task?.id,
     });
+  }
+
+  private end(exit: Exit): void {
+    if (this.failure) return;
+    const { pool, task } = this;
+    this.failure = this.failureAfter(exit);
     this.timer?.stop();
     this.session.close();
     pool.remove(this);
@@ -306,7 +323,7 @@ export class EvaluatorHandle implements TaskEvaluator {
     if (task) pool.tasks.evaluatorLost(task, this.failure);
     const unheard = this.phase === 'allocated' && !pool.events.emit('evaluatorFailed', this, this.failure);
     const diedUnnoticed = unheard && !task;
-    const stoppedBadly = this.phase === 'stopping' && !clean;
+    const stoppedBadly = this.phase === 'stopping' && !exit.clean;
     if (diedUnnoticed && this.needsStop && !this.daemon) pool.unreported.add(this);
     if (diedUnnoticed || stoppedBadly) pool.settings.logger.warn(this.failure.message);
     this.gone.resolve();

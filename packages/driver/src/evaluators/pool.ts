@@ -1,4 +1,4 @@
-import { type CallOptions, checkCallOptions, interruptible, invalid, ShoalError } from '@shoal/base';
+import { type CallOptions, checkCallOptions, interruptible, invalid, requireEntries, ShoalError } from '@shoal/base';
 import type { EvaluatorGreeting, JobBoot, LivenessProxyGreeting } from '@shoal/task';
 import {
   awaitGreeting,
@@ -74,6 +74,7 @@ export class EvaluatorPool implements EvaluatorOwner {
     if (credentials && isolation === 'inline') {
       throw invalid('isolation', "'process' or 'thread' when the driver can be restarted", isolation);
     }
+    if (isolation !== 'inline') requireEntries();
     const token = credentials?.token ?? createToken();
     const host = address ?? (runtime.exposed ? '' : '127.0.0.1');
     const wanted = { host, port: 0, secure: runtime.exposed || !isLoopback(host) };

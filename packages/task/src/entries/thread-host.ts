@@ -16,6 +16,8 @@ export interface ThreadExit {
   readonly id: string;
   readonly code: number;
   readonly problem?: string;
+  /** As in `Exit`. */
+  readonly ownFault?: boolean;
   /** The thread is in a native call. It runs no more JavaScript, but its links stay open. */
   readonly stuck?: boolean;
   /** It may have left behind what only the end of this process removes: itself, zombies or daemons. */
@@ -68,7 +70,7 @@ function start(boot: EvaluatorBoot, memoryMb: number | undefined): void {
     kills.delete(id);
     relays.delete(id);
     table.remove(thread);
-    report({ id, code, problem, leftovers: killOrphans() || children.any });
+    report({ id, code, problem, ownFault: problem !== undefined, leftovers: killOrphans() || children.any });
   });
 }
 

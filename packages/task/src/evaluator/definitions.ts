@@ -1,4 +1,6 @@
-import { type CallOptions, invalid, listNames, messageOf, ShoalError } from '@shoal/base';
+import { isAbsolute } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { type CallOptions, invalid, listNames, ShoalError } from '@shoal/base';
 import type { Definer } from '../modules/call-site.ts';
 import {
   addDefinitions,
@@ -9,9 +11,9 @@ import {
   mismatch,
   type TaskAddress,
 } from '../modules/catalogue.ts';
-import { importModule } from '../modules/import-module.ts';
 import type { Sources } from '../modules/snapshot.ts';
 import type { Group, Operators } from '../operators/types.ts';
+import { importTasks } from './loading.ts';
 import type { Service } from './services.ts';
 
 export interface Task<In = unknown, Out = unknown> {
@@ -46,17 +48,13 @@ type Defined<F extends TaskFunction> = TaskDefinition<
 
 export type RunTask = (task: Task, input: unknown) => unknown;
 
-// Global, because a job may import another copy of Shoal than the one that runs it.
-const IMPORTING = Symbol.for('shoal.importing');
-const globals = globalThis as { [IMPORTING]?: Set<string> };
-globals[IMPORTING] ??= new Set();
-/** Task modules that are being imported. */
-const importing = globals[IMPORTING];
-
 /** Those that drivers sent, and that `importModule` found to be this process's too. */
 const acceptedSources = new Set<Sources | undefined>([undefined]);
 
-/** Evaluators import `moduleUrl` to find the tasks, so its top level runs in each of them. */
+/**
+ * `moduleUrl` is `import.meta.url`, or `__filename` in CommonJS. Evaluators import it to find the tasks, so its top
+ * level runs in each of them.
+ */
 export function defineTasks<T extends Record<string, TaskFunction>>(
   moduleUrl: string,
   tasks: T,
@@ -71,9 +69,10 @@ export function defineTasks<T extends Record<string, TaskFunction>>(
 
 /** Makes tasks on behalf of `definer`, which the user has called. */
 export function define(moduleUrl: string, definitions: Definition<RunTask>[], definer: Definer): TaskAddress[] {
-  if (typeof moduleUrl !== 'string' || !URL.canParse(moduleUrl))
-    throw invalid('moduleUrl', 'import.meta.url', moduleUrl);
-  return addDefinitions(moduleUrl, definitions, definer);
+  const url = typeof moduleUrl === 'string' && isAbsolute(moduleUrl) ? pathToFileURL(moduleUrl).href : moduleUrl;
+  if (typeof url !== 'string' || !URL.canParse(url))
+    throw invalid('moduleUrl', 'import.meta.url, or __filename in CommonJS', moduleUrl);
+  return addDefinitions(url, definitions, definer);
 }
 
 export function findLoadedTask(address: TaskAddress): RunTask | undefined {
@@ -85,19 +84,12 @@ export function findLoadedTask(address: TaskAddress): RunTask | undefined {
 export async function loadTask(address: TaskAddress): Promise<RunTask> {
   const { moduleUrl, name, sources } = address;
   const wasLoaded = definedNames(moduleUrl).length > 0;
-  importing.add(moduleUrl);
   try {
-    await importModule(moduleUrl, sources);
+    await importTasks(address);
     acceptedSources.add(sources);
-  } catch (cause) {
+  } catch (error) {
     if (!wasLoaded) forgetDefinitions(moduleUrl);
-    if ((cause as ShoalError | undefined)?.code === 'NESTED_JOB') throw cause;
-    const hint = /\.(test|spec)\.\w+$/.test(moduleUrl)
-      ? ' Tasks cannot live in a test file: move them to their own.'
-      : '';
-    throw new ShoalError('BAD_JOB', `an evaluator cannot import ${moduleUrl}: ${messageOf(cause)}${hint}`, { cause });
-  } finally {
-    importing.delete(moduleUrl);
+    throw error;
   }
   const run = findLoadedTask(address);
   if (run) return run;
@@ -108,12 +100,4 @@ export async function loadTask(address: TaskAddress): Promise<RunTask> {
     'BAD_JOB',
     `importing ${moduleUrl} defined no task "${name}" (found ${found}): define it at its top level`,
   );
-}
-
-/** A job that started itself when imported would start again in each of its evaluators, without end. */
-export function refuseNestedJob(): void {
-  const [moduleUrl] = importing;
-  if (moduleUrl === undefined) return;
-  const advice = 'export the job and use `shoal run`, or move the tasks to a module of their own';
-  throw new ShoalError('NESTED_JOB', `${moduleUrl} starts a job while an evaluator imports it: ${advice}`);
 }

@@ -7,14 +7,15 @@ import type { Router } from '../groups/router.ts';
 import { Observer } from '../observation/observer.ts';
 import type { Network } from '../transport/network.ts';
 import type { Tuning } from '../tuning.ts';
+import { loadFailure } from './loading.ts';
 import type { EvaluatorBoot, Probe, Submission, ToDriver, ToEvaluator } from './protocol.ts';
+import { EXIT_CODES } from './protocol.ts';
 import { Services } from './services.ts';
 import { type TaskHost, TaskRun } from './task-run.ts';
 
 /** A task that never looked at its signal cannot wind down. It gets this long for the `finally` blocks of its calls. */
 const UNWATCHED_GRACE_MS = 100;
 const CHECKPOINT_REPORT_MS = 100;
-const EVICTED_EXIT_CODE = 143;
 /** Below this share of busy time, a task that waits is doing nothing else. */
 const IDLE_UTILIZATION = 0.1;
 
@@ -120,7 +121,16 @@ export class Evaluator implements TaskHost {
 
   /** Reports an uncaught error. Only async context, which slows every await, could tell which task has left it. */
   crash(error: unknown): void {
-    this.send({ type: 'crashed', error: recordError(error), unattributed: this.tasksRun > 1 });
+    const unattributed = this.tasksRun > 1;
+    const failure = loadFailure(error, unattributed);
+    if (failure) this.send({ type: 'crashed', error: recordError(failure), whileLoading: true });
+    else this.send({ type: 'crashed', error: recordError(error), unattributed });
+  }
+
+  /** The user's code has called `process.exit`. */
+  exitCalled(code: number): void {
+    const failure = loadFailure(new Error(`it called process.exit(${code})`), this.tasksRun > 1);
+    if (failure) this.send({ type: 'crashed', error: recordError(failure), whileLoading: true });
   }
 
   private handle(message: ToEvaluator): void {
@@ -206,7 +216,7 @@ export class Evaluator implements TaskHost {
   private async stop(): Promise<void> {
     if (this.stopping) return;
     this.stopping = true;
-    const code = this.evicted ? EVICTED_EXIT_CODE : 0;
+    const code = this.evicted ? EXIT_CODES.evicted : 0;
     let failed = false;
     await this.services.stopAll((error) => {
       failed = true;

@@ -6,6 +6,9 @@ import type { Contact } from '../transport/network.ts';
 import type { Tuning } from '../tuning.ts';
 import type { LongStep } from './step-marker.ts';
 
+/** With these an evaluator says that it ends through no fault of its own. */
+export const EXIT_CODES = { noDriver: 69, evicted: 143 } as const;
+
 /** What all the evaluators of a job are started with. It holds the token, so it never goes into argv. */
 export interface JobBoot {
   readonly token: string;
@@ -105,8 +108,16 @@ export type ToDriver =
   | { readonly type: 'message'; readonly bytes: Uint8Array }
   | { readonly type: 'completed'; readonly result: Uint8Array }
   | { readonly type: 'failed'; readonly error: ErrorRecord }
-  /** The last words before an exit. With `unattributed`, a task before the current one may be at fault. */
-  | { readonly type: 'crashed'; readonly error: ErrorRecord; readonly unattributed?: boolean }
+  /**
+   * The last words before an exit. With `unattributed`, a task before the current one may be at fault. With
+   * `whileLoading`, the top level of the task's module is, so that any evaluator would end alike.
+   */
+  | {
+      readonly type: 'crashed';
+      readonly error: ErrorRecord;
+      readonly unattributed?: boolean;
+      readonly whileLoading?: boolean;
+    }
   /** Whether a service has started whose `stop` has yet to succeed. */
   | { readonly type: 'services'; readonly needStop: boolean }
   | { readonly type: 'waits'; readonly waits: readonly Wait[]; readonly idle: boolean }

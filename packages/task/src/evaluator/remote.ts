@@ -1,11 +1,12 @@
-import { messageOf } from '@shoal/base';
+import { writeSync } from 'node:fs';
+import { messageOf, tryCall } from '@shoal/base';
 import { dial, greet, type Link, ReconnectingLink, socketBeside } from '@shoal/wire';
 import { Router } from '../groups/router.ts';
 import { PeerNetwork, type PeerNetworkOptions } from '../transport/peer-network.ts';
 import { Evaluator } from './evaluator.ts';
 import { onEviction } from './eviction.ts';
 import { labelOutput } from './output.ts';
-import type { AgentNotice, EvaluatorBoot, EvaluatorGreeting } from './protocol.ts';
+import { type AgentNotice, type EvaluatorBoot, type EvaluatorGreeting, EXIT_CODES } from './protocol.ts';
 import { onStepMarker } from './step-marker.ts';
 
 /** Where the thread that holds the lifeline passes on the agent's notices. A move is answered with its attempt. */
@@ -25,9 +26,12 @@ export async function serveDriver(
   let { driver } = boot;
   const setLabel = labelOutput(id);
   const router = new Router();
+  let exiting = false;
   const giveUp = (error: unknown): void => {
-    console.error(`${id} has no driver: ${messageOf(error)}`);
-    process.exit(1);
+    exiting = true;
+    // The agent quotes the process's own stderr in its report of the exit.
+    tryCall(() => writeSync(2, `${id} has no driver: ${messageOf(error)}\n`));
+    process.exit(EXIT_CODES.noDriver);
   };
   const network = new PeerNetwork({
     evaluatorId: id,
@@ -43,7 +47,6 @@ export async function serveDriver(
     onLinkLost: (evaluatorId, { message }) => evaluator.linkLost(evaluatorId, message),
     onLinkSilent: (evaluatorId) => evaluator.send({ type: 'probe', evaluatorId, step: 'ask' }),
   });
-  let exiting = false;
   const evaluator = new Evaluator(boot, {
     router,
     network,
@@ -75,9 +78,11 @@ export async function serveDriver(
   process.on('uncaughtException', (error) => {
     // What waits for a child process fails when `beforeExit` kills that.
     if (exiting) return;
+    exiting = true;
     evaluator.crash(error);
     process.exit(1);
   });
+  process.on('exit', (code) => exiting || evaluator.exitCalled(code));
   try {
     const link = await dialDriver(livenessTimeoutMs);
     const reach = await network.listen(link.localHost ?? driver.host);

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { findSourceMap } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { tryCall } from '@shoal/base';
 import { originalLine, readSourceMap } from './source-map.ts';
@@ -51,7 +52,7 @@ export function callSiteOf(definer: Definer, moduleUrl: string, isBundled: boole
 
   let lines: number[] = [];
   if (isBundled || (inModule(mapped).length > 0 && DEFINER.test(lineAt(mapped[0])))) {
-    lines = inModule(mapped).map(({ line }) => line);
+    lines = inModule(mapped.filter((_, index) => !isWrapper(running[index]))).map(({ line }) => line);
   }
   // JavaScript that was built ahead of time counts by its own source, whether or not this process maps its stacks.
   const map = !isBundled && DEFINER.test(lineAt(running[0])) ? readSourceMap(textOf(path), path) : undefined;
@@ -60,6 +61,12 @@ export function callSiteOf(definer: Definer, moduleUrl: string, isBundled: boole
   const calls = running.slice(0, depth).flatMap((frame) => (frame ? [`${frame.line}:${frame.column}`] : []));
   const call = isBundled || !running[0] ? '' : lineAt(running[0]).slice(running[0].column - 1);
   return { positions: calls.join(), lines: lines.join() || undefined, isVerbatim: call.search(DEFINER) === 0, stack };
+}
+
+/** A compiler may put a module into a function, as tsx does for CommonJS. No source maps to the line that calls that. */
+function isWrapper(frame: Frame | undefined): boolean {
+  const entry = frame && findSourceMap(frame.file)?.findEntry(frame.line - 1, frame.column - 1);
+  return !!entry && 'generatedLine' in entry && entry.generatedLine < frame.line - 1;
 }
 
 function captureStack(definer: Definer, format: typeof Error.prepareStackTrace): unknown {

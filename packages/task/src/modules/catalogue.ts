@@ -4,7 +4,7 @@
  */
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { getOrInsert, ShoalError } from '@shoal/base';
+import { entryUrl, getOrInsert, ShoalError, tryCall } from '@shoal/base';
 import { sourceUrl } from './bundled-modules.ts';
 import { callSiteOf, type Definer, pathOf } from './call-site.ts';
 import { digest } from './digest.ts';
@@ -19,6 +19,8 @@ export interface TaskAddress {
   readonly origin?: Origin;
   /** Absent in a bundle, which cannot change. */
   readonly sources?: Sources;
+  /** The module is the script that its process was started with. */
+  readonly isMain?: true;
 }
 
 /** Where a definition was made, and from what. */
@@ -56,7 +58,8 @@ const globals = globalThis as { [ENTRIES]?: Map<string, Entry[]> };
 globals[ENTRIES] ??= new Map();
 const modules = globals[ENTRIES];
 
-const { cache: commonJsModules } = createRequire(import.meta.url);
+const requireHere = createRequire(entryUrl('index'));
+const { cache: commonJsModules } = requireHere;
 let recentSnapshot: Snapshot | undefined;
 
 /** A user's own program may load a module again after an edit, so there a snapshot lasts for one synchronous run. */
@@ -82,6 +85,7 @@ export function addDefinitions(url: string, definitions: Definition<unknown>[], 
   // Node runs an ES module once. Only CommonJS, or another loader, can run one again.
   const load = commonJsModules[pathOf(moduleUrl)] ?? (loader === 'other' ? snapshot : moduleUrl);
   const sources = graph && snapshot.sourcesOf(moduleUrl);
+  const isMain = tryCall(() => requireHere.resolve(process.argv[1])) === pathOf(moduleUrl);
   const entries = getOrInsert(modules, moduleUrl, () => []);
 
   return definitions.map(({ name, run, parts }) => {
@@ -100,7 +104,7 @@ export function addDefinitions(url: string, definitions: Definition<unknown>[], 
       if (isFromSameLoad(entry) && !copies.includes(entry) && other.lines === lines)
         other.sharesLines = origin.sharesLines = true;
     }
-    const address = Object.freeze({ moduleUrl, name, origin, sources });
+    const address = Object.freeze({ moduleUrl, name, origin, sources, ...(isMain && { isMain }) });
     entries.push({ address, run, load, stack });
     return address;
   });

@@ -1,7 +1,7 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
-import { getOrInsert, messageOf, tryCall } from '@shoal/base';
+import { entryUrl, getOrInsert, messageOf, tryCall } from '@shoal/base';
 import type { PathsMatcher } from 'get-tsconfig';
 import { digest } from './digest.ts';
 import { cached } from './disk-cache.ts';
@@ -29,7 +29,7 @@ export type PlainConfigs = [folder: string, config: Config | undefined][];
 const OWN_EXTENSIONS = ['.ts', '.tsx', '.jsx', '.js', '.json'];
 const INSTALLED_EXTENSIONS = ['.js', '.json', '.ts', '.tsx', '.jsx'];
 
-const require = createRequire(import.meta.url);
+const require = createRequire(entryUrl('index'));
 
 export function isPathSpecifier(specifier: string): boolean {
   return /^(\.\.?(\/|$)|\/)/.test(specifier);

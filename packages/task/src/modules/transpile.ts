@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { basename, dirname, extname } from 'node:path';
+import { entryUrl } from '@shoal/base';
 import type { BuildOptions, Loader } from 'esbuild';
 import { digest } from './digest.ts';
 import { cached } from './disk-cache.ts';
@@ -26,7 +27,7 @@ export const COMPILE_TARGET = 'node20.19';
 const CACHE_FORMAT = '2';
 const FREE_REQUIRE = 'unsupported-require-call';
 
-const require = createRequire(import.meta.url);
+const require = createRequire(entryUrl('index'));
 
 /** Compiles one file, for a local run and a bundle alike. Each version is compiled once per host. */
 export function transpile(path: string, source: Uint8Array, compilerOptions: object): Transpiled {
