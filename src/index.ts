@@ -70,6 +70,7 @@ export {
   exclusiveScan,
   type Gather,
   type Group,
+  type GroupSplitOptions,
   gather,
   type NamedReducer,
   type NumericArray,

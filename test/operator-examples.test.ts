@@ -1,7 +1,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { runJob } from 'shoal';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import matrixProduct, { entryOfA, entryOfB } from '../examples/matrix-product.ts';
+import workQueue from '../examples/work-queue.ts';
 import { Random } from './simulator/random.ts';
 import { shoal } from './support/command.ts';
 import { testFolder } from './support/folder.ts';
@@ -60,4 +63,21 @@ test('the load test reports what the server saw and did', async () => {
   // A fifth of the answers were held back, and a slow machine can only make them later.
   expect(report.p90Ms).toBeGreaterThan(45);
   expect(report.medianMs).toBeLessThanOrEqual(report.p90Ms);
+});
+
+describe.each(['process', 'thread'] as const)('under %s', (isolation) => {
+  test('the product on a grid matches the one by definition', async () => {
+    const indexes = [...Array(14).keys()];
+    const entry = (i: number, j: number) => indexes.reduce((sum, k) => sum + entryOfA(i, k) * entryOfB(k, j), 0);
+    expect(await runJob(matrixProduct, { isolation, args: ['7'] })).toEqual(
+      indexes.map((i) => indexes.map((j) => entry(i, j))),
+    );
+  });
+
+  test('the work queue finds the 9,592 primes below 100,000, with every slave', async () => {
+    const { primes, rangesBySlave } = await runJob(workQueue, { isolation, args: ['100000'] });
+    expect(primes).toBe(9592);
+    expect(Object.keys(rangesBySlave)).toHaveLength(3);
+    expect(Object.values(rangesBySlave).reduce((sum, count) => sum + count)).toBe(40);
+  });
 });

@@ -23,11 +23,14 @@ const tasks = defineTasks(import.meta.url, {
   waiting: told,
   async workingAlone(task: Task, folder: string) {
     const away = driverIs(task, false);
-    const { ops, rank } = await task.group(operators);
+    const pair = await task.group(operators);
+    const { ops, rank, leave } = await pair.split('both', operators);
     task.sendToDriver(0);
     await away;
     for (let round = 1; round <= 50; round++) task.sendToDriver((await ops.sum(round)) / 2);
     writeFileSync(join(folder, task.id), '');
+    await leave();
+    await pair.split('again', operators);
     return rank === 0 ? 'early' : told(task);
   },
   async hoarding(task: Task) {

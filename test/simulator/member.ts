@@ -6,8 +6,8 @@ import type { Group } from '../../packages/task/src/operators/types.ts';
 import { type Call, callsFor } from './calls.ts';
 import { LINK_FAULTS, type LinkFault } from './connections.ts';
 import { type Loose, makeValue, spoil } from './model.ts';
-import type { FaultKind, GroupPlan, Plan } from './plan.ts';
-import type { Random } from './random.ts';
+import type { FaultKind, GroupPlan, Plan, Step } from './plan.ts';
+import { hash, type Random } from './random.ts';
 import type { Moment, Referee } from './referee.ts';
 import type { SimulatedTask, World } from './world.ts';
 
@@ -38,6 +38,7 @@ export class Member {
     const pending: Promise<unknown>[] = [];
     try {
       let group = await this.task.groups.group(plan.operators, plan.name);
+      if (plan.splits > 0) return await this.workInSubgroup(plan, group, plan.splits);
       for (let epochs = 1; ; epochs++) {
         const failed = await this.runEpoch(plan, group, pending);
         if (!plan.elastic || this.returning || epochs === MAX_EPOCHS) break;
@@ -55,10 +56,39 @@ export class Member {
     this.strikeSoon(plan, plan.steps.length);
   }
 
+  /** Splits `depth` times, checks who ends up where, and runs the steps there. It may leave each group on the way. */
+  private async workInSubgroup(plan: GroupPlan, group: Group<Loose>, depth: number): Promise<void> {
+    const { random, referee, task } = this;
+    const pending: Promise<unknown>[] = [];
+    if (depth === 0) await this.runEpoch({ ...plan, root: undefined, roots: {} }, group, pending);
+    else {
+      const choiceOf = (taskId: string, what: number) =>
+        hash(plan.steps[0].salt, depth, what, group.members.indexOf(taskId));
+      const keyOf = (taskId: string) => [0, 0, 'one', 'one', 0, undefined][choiceOf(taskId, 0) % 6];
+      const orderOf = (taskId: string) => choiceOf(taskId, 1) % 3;
+      const subgroup = await group.split(keyOf(task.id), plan.operators, { order: orderOf(task.id) }).catch((error) => {
+        const step = { name: 'split' } as Step;
+        if (!task.over) referee.check(task.id, () => referee.error({ group: plan, epoch: 0, index: 0, step }, error));
+        return null;
+      });
+      if (subgroup === null) return;
+      const same = group.members.filter((other) => keyOf(other) === keyOf(task.id));
+      const expected =
+        keyOf(task.id) === undefined ? undefined : same.sort((left, right) => orderOf(left) - orderOf(right));
+      referee.check(task.id, () => assert.deepEqual(subgroup?.members.slice(), expected));
+      referee.count('split');
+      if (random.chance(0.3)) await group.leave();
+      if (subgroup) await this.workInSubgroup(plan, subgroup, depth - 1);
+    }
+    await Promise.all(pending);
+    this.strikeSoon(plan, plan.steps.length);
+    if (!task.over && random.chance(0.5)) await group.leave();
+  }
+
   /** Returns whether a call has failed. An elastic group's member then regroups with its other calls pending. */
   private async runEpoch(plan: GroupPlan, group: Group<Loose>, pending: Promise<unknown>[]): Promise<boolean> {
     const { random, task } = this;
-    const epoch = task.epochs.get(plan.name) as number;
+    const epoch = task.epochs.get(group.name) as number;
     let failed = false;
     for (const [index, step] of plan.steps.entries()) {
       if (random.chance(0.3)) await this.world.timeline.sleep(random.between(1, 20));

@@ -43,6 +43,8 @@ export interface GroupPlan {
   readonly roots: Record<string, string>;
   readonly elastic?: { min: number };
   readonly steps: readonly Step[];
+  /** The steps run in a subgroup that is this many splits down. */
+  readonly splits: number;
 }
 
 /** A fault strikes when its task reaches a step of a group. */
@@ -118,6 +120,7 @@ function makeGroup(random: Random, name: string, taskIds: string[], elastic: boo
     operators,
     root,
     roots,
+    splits: elastic ? 0 : random.pick([0, 0, 0, 0, 1, 2]),
     steps: steps.map((step) => ({ ...step, isOnly: isOnly(step) })),
     elastic: elastic ? { min } : undefined,
   };

@@ -93,7 +93,10 @@ export class Referee {
 
   error({ group, index, step }: Moment, error: unknown): void {
     assert.ok(error instanceof ShoalError, error as Error);
-    assert.deepEqual([error.group, error.operator, typeof error.round], [group.name, step.name, 'number']);
+    assert.deepEqual(
+      [error.group?.split('/')[0], error.operator, typeof error.round],
+      [group.name, step.name, 'number'],
+    );
     assert.ok(error.taskId, 'the error names no task');
     // Members of an elastic group regroup and return as they please.
     if (group.elastic && ['STALE_GROUP', 'MEMBER_FINISHED'].includes(error.code)) return;

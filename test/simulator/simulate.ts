@@ -72,6 +72,8 @@ class Simulation {
     referee.finish();
     if (referee.problems.length > 0) throw referee.problems[0];
     if (world.live.size > 0) throw new Error(`a hang: ${this.describeWaits()}`);
+    const subgroups = [...world.registry.all()].filter(({ declaration }) => declaration.spec.origin);
+    assert.equal(subgroups.length, 0, 'a subgroup has outlived its members');
   }
 
   /** The driver dies soon after an event, when the most is under way. No outcome may show that it did. */

@@ -20,7 +20,16 @@ test('2,000 seeds agree with the model, and reach every operator and every way t
   ];
   const linkFaults = ['cut', 'reset', 'silence', 'unacknowledged'];
   expect([...outcomes]).toEqual(
-    expect.arrayContaining([...KINDS, ...codes, 'STALE_GROUP', 'regroup', 'replacement', 'restart', ...linkFaults]),
+    expect.arrayContaining([
+      ...KINDS,
+      ...codes,
+      'STALE_GROUP',
+      'regroup',
+      'split',
+      'replacement',
+      'restart',
+      ...linkFaults,
+    ]),
   );
 }, 180_000);
 

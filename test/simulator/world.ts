@@ -76,9 +76,11 @@ export class SimulatedEvaluator implements GroupHost {
       if (notice.type === 'epoch') this.router.open(notice.epoch);
       return;
     }
-    const spec = task.specs.find(({ id }) => id === notice.group) as GroupSpec;
-    if (notice.type === 'epoch') task.epochs.set(spec.name, notice.epoch);
-    if (notice.type === 'epoch' && !task.firstEpochs.has(spec.name)) task.firstEpochs.set(spec.name, notice.epoch);
+    if (notice.type === 'epoch') {
+      const { name } = notice.spec ?? (task.specs.find(({ id }) => id === notice.group) as GroupSpec);
+      task.epochs.set(name, notice.epoch);
+      if (!task.firstEpochs.has(name)) task.firstEpochs.set(name, notice.epoch);
+    }
     task.groups.notice(notice);
   }
 

@@ -22,7 +22,7 @@ export { EXIT_CODES } from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';
 export { startLifeline } from './evaluator/start-lifeline.ts';
 export { type LongStep, NO_STEP, StepMarker } from './evaluator/step-marker.ts';
-export { allOperators } from './groups/built-in-operators.ts';
+export { allOperators, builtInNumber } from './groups/built-in-operators.ts';
 export { findSkips } from './groups/find-skips.ts';
 export type {
   CheckpointReport,
@@ -34,6 +34,7 @@ export type {
   LinkLoss,
   Progress,
   Rounds,
+  SplitChoice,
   Wait,
   WaitingCall,
 } from './groups/messages.ts';
@@ -70,7 +71,7 @@ export {
   scatter,
   sharedBroadcast,
 } from './operators/declare.ts';
-export { hasRoot, type OperatorSignature, signaturesOf } from './operators/signature.ts';
+export { differenceBetween, hasRoot, type OperatorSignature, signaturesOf } from './operators/signature.ts';
 export type {
   AllGather,
   AllReduce,
@@ -82,6 +83,7 @@ export type {
   ExclusiveScan,
   Gather,
   Group,
+  GroupSplitOptions,
   Operator,
   OperatorOptions,
   Operators,

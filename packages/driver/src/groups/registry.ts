@@ -1,8 +1,18 @@
 import { getOrInsert, ShoalError } from '@shoal/base';
-import type { Contact, GroupNotice, GroupRequest, GroupSpec, LinkLoss, Operators } from '@shoal/task';
+import {
+  builtInNumber,
+  type Contact,
+  type GroupNotice,
+  type GroupRequest,
+  type GroupSpec,
+  type LinkLoss,
+  type Operators,
+  type SplitChoice,
+} from '@shoal/task';
 import type { DeclaredGroup, GroupOptions } from '../types.ts';
 import { toDeclaration } from './declaration.ts';
 import { isLive, Roster, type RosterPorts, type RosterState, type Seat } from './roster.ts';
+import { declareSubgroup, findMismatch, subgroupsOf } from './subgroups.ts';
 
 export class GroupHandle implements DeclaredGroup {
   constructor(
@@ -19,6 +29,8 @@ export class GroupHandle implements DeclaredGroup {
 /** All the groups of a job, and which of them each live task is in. Like a roster, it does no I/O. */
 export class Registry {
   private readonly rosters = new Map<number, Roster>();
+  /** By declared group, those that were split from it, at any depth. */
+  private readonly subgroups = new Map<number, Set<number>>();
   private readonly names = new Set<string>();
   private readonly seatsByTask = new Map<string, Map<Roster, Seat>>();
   /** By name, the groups of an earlier driver that this one has not declared again. */
@@ -43,10 +55,8 @@ export class Registry {
     for (const state of states) {
       const roster = Roster.restore(state, this.ports);
       this.add(roster);
-      this.inherited.set(roster.declaration.spec.name, roster);
-      for (const seat of roster.seats.filter(isLive)) {
-        getOrInsert(this.seatsByTask, seat.taskId, () => new Map()).set(roster, seat);
-      }
+      const { name, origin } = roster.declaration.spec;
+      if (!origin) this.inherited.set(name, roster);
     }
   }
 
@@ -86,16 +96,15 @@ export class Registry {
     return id;
   }
 
+  /** Its subgroups go with it. */
   remove(group: number): void {
     const roster = this.rosters.get(group);
     if (!roster) return;
     const message = 'the driver has removed the group';
     roster.break({ code: 'GROUP_ENDED', message });
     roster.end(message);
-    this.rosters.delete(group);
-    this.names.delete(roster.declaration.spec.name);
-    this.inherited.delete(roster.declaration.spec.name);
-    this.onChange?.(group);
+    for (const subgroup of this.subgroups.get(group) ?? []) this.remove(subgroup);
+    this.drop(roster);
   }
 
   /** Admits a task to all of `groups`, or throws and admits it to none. */
@@ -118,22 +127,36 @@ export class Registry {
 
   request(taskId: string, request: GroupRequest): void {
     const roster = this.rosters.get(request.group);
-    const seat = roster && this.seatsByTask.get(taskId)?.get(roster);
-    if (seat) roster.request(seat, request);
-    else if (request.type === 'linkLost') {
+    const seats = this.seatsByTask.get(taskId);
+    const seat = roster && seats?.get(roster);
+    if (!seat) {
       // The group was removed, so nobody needs what the link held.
+      if (request.type !== 'linkLost') return;
       const { group, epoch, peer } = request;
       this.ports.notify(taskId, { type: 'linkJudged', group, epoch, peer });
-    }
+    } else if (request.type === 'split') {
+      const choices = roster.choose(seat, request.epoch, request.choice);
+      if (choices) this.split(roster, request.round, choices);
+    } else if (request.type === 'left') {
+      seats?.delete(roster);
+      roster.finished(seat);
+      this.dropIfDeserted(roster);
+    } else roster.request(seat, request);
   }
 
   finished(taskId: string): void {
-    for (const [roster, seat] of this.release(taskId)) roster.finished(seat);
+    for (const [roster, seat] of this.release(taskId)) {
+      roster.finished(seat);
+      this.dropIfDeserted(roster);
+    }
   }
 
   /** `message` tells the other members what happened. */
   lost(taskId: string, message: string): void {
-    for (const [roster, seat] of this.release(taskId)) roster.lost(seat, message);
+    for (const [roster, seat] of this.release(taskId)) {
+      roster.lost(seat, message);
+      this.dropIfDeserted(roster);
+    }
   }
 
   /** The live tasks that share a group with this one. */
@@ -149,10 +172,55 @@ export class Registry {
     return this.rosters.get(link.group)?.livePeer(link) !== undefined;
   }
 
+  private split(parent: Roster, round: number, choices: readonly SplitChoice[]): void {
+    const { members, epoch, declaration } = parent;
+    const { spec } = declaration;
+    const taskIds = members.map(({ taskId }) => taskId);
+    const subgroups = subgroupsOf(choices);
+    const mismatch = subgroups.map((subgroup) => findMismatch(subgroup, choices, taskIds)).find(Boolean);
+    if (mismatch) {
+      parent.break({ ...mismatch, only: { operator: builtInNumber(spec, 'split'), round } });
+      return;
+    }
+    const joined: number[] = [];
+    for (const subgroup of subgroups) {
+      const id = ++this.counters.lastGroup;
+      const roster = new Roster(declareSubgroup(id, spec, round, subgroup, choices[subgroup.ranks[0]]), this.ports);
+      roster.start(subgroup.ranks.map((rank) => members[rank]));
+      this.add(roster);
+      for (const rank of subgroup.ranks) joined[rank] = id;
+    }
+    for (const [rank, taskId] of taskIds.entries()) {
+      this.ports.notify(taskId, { type: 'split', group: spec.id, epoch, subgroup: joined[rank] });
+    }
+  }
+
   private add(roster: Roster): void {
-    const { id, name } = roster.declaration.spec;
+    const { id, name, origin } = roster.declaration.spec;
     this.rosters.set(id, roster);
-    this.names.add(name);
+    if (origin) getOrInsert(this.subgroups, origin.top, () => new Set()).add(id);
+    else this.names.add(name);
+    for (const seat of roster.seats.filter(isLive)) {
+      getOrInsert(this.seatsByTask, seat.taskId, () => new Map()).set(roster, seat);
+    }
+  }
+
+  private drop(roster: Roster): void {
+    const { id, name, origin } = roster.declaration.spec;
+    if (!this.rosters.delete(id)) return;
+    if (origin) {
+      this.subgroups.get(origin.top)?.delete(id);
+    } else {
+      this.names.delete(name);
+      this.inherited.delete(name);
+      this.subgroups.delete(id);
+    }
+    this.onChange?.(id);
+  }
+
+  /** Nobody can join a subgroup, so it ends with its last member. */
+  private dropIfDeserted(roster: Roster): void {
+    if (roster.declaration.spec.origin && !roster.seats.some(isLive)) this.drop(roster);
   }
 
   private release(taskId: string): Iterable<[Roster, Seat]> {

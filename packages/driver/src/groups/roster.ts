@@ -11,6 +11,7 @@ import {
   type LinkLoss,
   type Progress,
   type Rounds,
+  type SplitChoice,
 } from '@shoal/task';
 import type { Declaration } from './declaration.ts';
 import { Healing, type HealingState } from './healing.ts';
@@ -26,6 +27,8 @@ export interface Seat {
   joining: boolean;
   /** While it is joining: how far it got in its last epoch. */
   progress?: readonly Progress[];
+  /** It waits in `split` for the other members' choices. */
+  choice?: SplitChoice;
   /** It has said that it makes no more calls in its epoch, and whether that was to regroup. */
   left?: 'returned' | 'regrouping';
 }
@@ -147,7 +150,7 @@ export class Roster {
     this.advance();
   }
 
-  request(seat: Seat, request: GroupRequest): void {
+  request(seat: Seat, request: Exclude<GroupRequest, { type: 'split' | 'left' }>): void {
     this.changed();
     if (request.type === 'join') {
       // A join that crossed with the start of the group is answered already.
@@ -164,6 +167,29 @@ export class Roster {
     } else if (request.epoch === this.epoch) {
       this.break(request.fault);
     }
+  }
+
+  /** Returns every member's choice, by rank, once this was the last. */
+  choose(seat: Seat, epoch: number, choice: SplitChoice): SplitChoice[] | undefined {
+    if (epoch !== this.epoch || this.broken) return undefined;
+    seat.choice = choice;
+    this.changed();
+    if (!this.members.every((member) => member.choice && isLive(member))) return undefined;
+    const choices = this.members.map((member) => member.choice as SplitChoice);
+    for (const member of this.members) member.choice = undefined;
+    return choices;
+  }
+
+  /** Starts a subgroup, whose tasks are running already. */
+  start(members: readonly Seat[]): void {
+    this.seats = members.map(({ taskId, contact }) => ({
+      taskId,
+      contact,
+      state: 'running',
+      epoch: 0,
+      joining: false,
+    }));
+    this.advance();
   }
 
   finished(seat: Seat): void {
@@ -302,13 +328,14 @@ export class Roster {
     this.brokenLink = undefined;
     this.joiners = 0;
     for (const seat of members) {
-      Object.assign(seat, { epoch: this.epoch, joining: false, progress: undefined });
+      Object.assign(seat, { epoch: this.epoch, joining: false, progress: undefined, choice: undefined });
       if (seat.left === 'regrouping') seat.left = undefined;
     }
     const notice = {
       type: 'epoch',
       ...this.address(),
       members: members.map(({ taskId, contact }) => ({ taskId, contact })),
+      ...(spec.origin && { spec }),
       root: groupRoot,
       roots: roots.map((taskId) => taskId ?? groupRoot),
       departures: departed.map(({ taskId }) => ({ taskId, regrouping: false, rounds: {} })),

@@ -33,6 +33,12 @@ export function describeWait({ waitingFor, where, shortage }: Edge): string {
   return `${waitingFor.length > 0 ? `for ${listNames(waitingFor)} ` : ''}${where}${shortage ? `: ${shortage}` : ''}`;
 }
 
+/** A member in `split` waits for the driver, which alone knows whose choice is missing. */
+function awaitedIn({ operator, waitingFor }: WaitingCall, { members }: Roster): readonly string[] {
+  if (operator !== 'split' || waitingFor.length > 0) return waitingFor;
+  return members.flatMap(({ taskId, choice }) => (choice ? [] : taskId));
+}
+
 /** Who waits for whom, at one moment. */
 export class WaitGraph {
   readonly edges: Edge[] = [];
@@ -54,7 +60,7 @@ export class WaitGraph {
         const what = call
           ? {
               where: `in ${name}.${call.operator}, round ${call.round}${call.root ? `, with root ${call.root}` : ''}`,
-              waitingFor: call.waitingFor,
+              waitingFor: awaitedIn(call, roster),
             }
           : { where: `for ${name} to ${roster.epoch === 0 ? 'start' : 'regroup'}`, ...roster.obstacles() };
         if (call) this.noteRoot(call, roster);

@@ -107,6 +107,7 @@ export class GroupTally {
     return {
       id: spec.id,
       name: spec.name,
+      parent: spec.origin?.parent,
       state,
       size,
       filled: members.filter((member) => member.state !== 'lost').length,

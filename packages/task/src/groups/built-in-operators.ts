@@ -2,6 +2,7 @@
 export const BUILT_IN_OPERATORS = [
   { name: 'checkpoint', kind: 'checkpoint' },
   { name: 'restore', kind: 'restore' },
+  { name: 'split', kind: 'split' },
 ] as const;
 
 export type BuiltInName = (typeof BUILT_IN_OPERATORS)[number]['name'];

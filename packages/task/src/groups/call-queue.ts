@@ -371,7 +371,8 @@ export class CallQueue implements LaneListener {
     return options?.timeoutMs ?? this.membership.spec.timeoutMs;
   }
 
-  private readonly describeWait = (): string => this.membership.describeWait(listNames(this.waitingFor()));
+  private readonly describeWait = (): string =>
+    this.membership.describeWait(listNames(this.waitingFor()) || 'the other members');
 
   /**
    * How long a send waits before it goes on in the background, if it may. It first tries to finish, because a task

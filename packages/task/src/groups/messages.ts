@@ -12,6 +12,8 @@ export interface GroupSpec {
   readonly timeoutMs?: number;
   /** Set for a spawn whose tasks run again after a loss. Its checkpoints outlast them. */
   readonly retries?: number;
+  /** For a group that `split` has made: the one that it came from, and the declared one above that. */
+  readonly origin?: { readonly parent: number; readonly top: number };
 }
 
 /** Calls made, keyed by operator number, and for channels by `number>peer` (sends) or `number<peer` (receives). */
@@ -72,7 +74,9 @@ export interface Epoch {
 
 /** From the registry to a member. */
 export type GroupNotice =
-  | ({ readonly type: 'epoch' } & Epoch)
+  /** A subgroup's one epoch comes with its `spec`, just before the `split` that names it. */
+  | ({ readonly type: 'epoch'; readonly spec?: GroupSpec } & Epoch)
+  | { readonly type: 'split'; readonly group: number; readonly epoch: number; readonly subgroup?: number }
   | { readonly type: 'departed'; readonly group: number; readonly epoch: number; readonly departure: Departure }
   | { readonly type: 'memberFailed'; readonly group: number; readonly epoch: number; readonly fault: Fault }
   | { readonly type: 'broken'; readonly group: number; readonly epoch: number; readonly fault: Fault }
@@ -107,11 +111,27 @@ export interface CheckpointReport {
   readonly time?: number;
 }
 
+/** What one member passed to `split`. */
+export interface SplitChoice {
+  readonly key: string | number | undefined;
+  readonly order: number;
+  readonly operators: readonly OperatorSignature[];
+}
+
 /** From a member to the registry. An epoch of 0 means none. */
 export type GroupRequest =
   | { readonly type: 'join'; readonly group: number; readonly after: number; readonly progress: readonly Progress[] }
   | LinkLoss
   | CheckpointReport
+  | {
+      readonly type: 'split';
+      readonly group: number;
+      readonly epoch: number;
+      readonly round: number;
+      readonly choice: SplitChoice;
+    }
+  /** It has left, all that it sent is acknowledged, and its task goes on. */
+  | { readonly type: 'left'; readonly group: number }
   | { readonly type: 'leave'; readonly group: number; readonly epoch: number; readonly departure: Departure }
   | { readonly type: 'break'; readonly group: number; readonly epoch: number; readonly fault: Fault };
 

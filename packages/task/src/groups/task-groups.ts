@@ -5,25 +5,47 @@ import type { Group, Operators } from '../operators/types.ts';
 import { GroupTicket } from './group-ticket.ts';
 import type { GroupHost } from './membership.ts';
 import type { Fault, GroupNotice, GroupSpec, Wait } from './messages.ts';
+import type { Subgroups } from './splits.ts';
 
 /** All the groups of one task. It holds no sockets, so a simulator can drive it as an evaluator does. */
-export class TaskGroups {
-  private readonly tickets: GroupTicket[];
+export class TaskGroups implements Subgroups {
+  /** By group number. A subgroup's goes when the task leaves it. */
+  private readonly byGroup = new Map<number, GroupTicket>();
+  private readonly declared: GroupTicket[];
 
   constructor(
     private readonly taskId: string,
     specs: readonly GroupSpec[],
-    host: GroupHost,
+    private readonly host: GroupHost,
   ) {
-    this.tickets = specs.map((spec) => new GroupTicket(spec, taskId, host));
+    this.declared = specs.map((spec) => this.add(spec));
+  }
+
+  get count(): number {
+    return this.byGroup.size - this.declared.length;
+  }
+
+  private get tickets(): GroupTicket[] {
+    return [...this.byGroup.values()];
   }
 
   async group<O extends Operators>(operators: O, name?: string, options?: CallOptions): Promise<Group<O>> {
     return (await this.ticketFor(operators, name).open(operators, options)) as Group<O>;
   }
 
+  open(subgroup: number, operators: Operators): Promise<Group<Operators>> {
+    return (this.byGroup.get(subgroup) as GroupTicket).open(operators);
+  }
+
+  decline(subgroup: number): void {
+    void this.byGroup.get(subgroup)?.leave();
+  }
+
   notice(notice: GroupNotice): void {
-    this.tickets.find(({ spec }) => spec.id === notice.group)?.notice(notice);
+    if (notice.type === 'epoch' && notice.spec) this.add(notice.spec);
+    const ticket = this.byGroup.get(notice.group);
+    if (ticket) ticket.notice(notice);
+    else if (notice.type === 'split' && notice.subgroup !== undefined) this.decline(notice.subgroup);
   }
 
   linkLost(evaluatorId: string, reason: string): void {
@@ -32,17 +54,9 @@ export class TaskGroups {
 
   /** The task has returned. Resolves once everything that it sent is acknowledged, and rejects if some was lost. */
   async finish(): Promise<void> {
-    for (const { membership, spec } of this.tickets) {
-      const call = membership?.unfinishedCall();
-      if (!call) continue;
-      const message = `${this.taskId} returned while ${spec.name}.${call.operator}, round ${call.round}, was pending: await it`;
-      throw new ShoalError('CALL_PENDING', message, { group: spec.name, ...call, taskId: this.taskId });
-    }
-    for (const ticket of this.tickets) {
-      ticket.leave(false);
-      ticket.membership?.refuseNewCalls(this.endOfTask());
-    }
-    await Promise.all(this.tickets.map((ticket) => ticket.finish()));
+    const { tickets } = this;
+    for (const ticket of tickets) ticket.requireNoPendingCall('returned');
+    await Promise.all(tickets.map((ticket) => ticket.finish(this.endOfTask())));
   }
 
   /** Rejects the waits for a group to start or regroup, now and later. */
@@ -59,17 +73,25 @@ export class TaskGroups {
     }
   }
 
-  /** The task is over. What it left pending never settles, since nobody is there to handle a rejection. */
+  /** The task is over. */
   dispose(): void {
-    for (const { membership, checkpoints } of this.tickets) {
-      membership?.abandonCalls();
-      membership?.break(this.endOfTask());
-      checkpoints.close();
-    }
+    for (const ticket of this.tickets) ticket.dispose(this.endOfTask());
   }
 
   waits(tickMs: number): Wait[] {
     return this.tickets.flatMap((ticket) => ticket.waits(tickMs));
+  }
+
+  private add(spec: GroupSpec): GroupTicket {
+    const ticket = new GroupTicket(
+      spec,
+      this.taskId,
+      this.host,
+      this,
+      () => spec.origin && this.byGroup.delete(spec.id),
+    );
+    this.byGroup.set(spec.id, ticket);
+    return ticket;
   }
 
   private endOfTask(): Fault {
@@ -79,7 +101,7 @@ export class TaskGroups {
   private ticketFor(operators: Operators, name: string | undefined): GroupTicket {
     const { taskId } = this;
     const given = signaturesOf(operators);
-    const named = this.tickets.filter(({ spec }) => name === undefined || spec.name === name);
+    const named = this.declared.filter(({ spec }) => name === undefined || spec.name === name);
     const differences = named.map(({ spec }) => differenceBetween(spec.operators, given));
     const matching = named.filter((_, index) => differences[index] === undefined);
     const namesOf = (tickets: GroupTicket[]): string => listNames(tickets.map(({ spec }) => spec.name));
@@ -89,8 +111,8 @@ export class TaskGroups {
       throw new ShoalError('GROUP_AMBIGUOUS', message, { taskId });
     }
     let problem = named.map(({ spec }, index) => `in ${spec.name}, ${differences[index]}`).join('; ');
-    if (this.tickets.length === 0) problem = 'it was submitted without any groups';
-    else if (named.length === 0) problem = `it is in ${namesOf(this.tickets)}, not in "${name}"`;
+    if (this.declared.length === 0) problem = 'it was submitted without any groups';
+    else if (named.length === 0) problem = `it is in ${namesOf(this.declared)}, not in "${name}"`;
     throw new ShoalError('OPERATOR_MISMATCH', `no group of ${taskId} matches: ${problem}`, { taskId, group: name });
   }
 }

@@ -39,6 +39,8 @@ export interface Work<Result = unknown> {
   result(): Result;
   /** What a send resolves with while it goes on in the background. Its `result` is the same. */
   earlyResult?(): Result;
+  /** It waits for the driver, so polling would be in vain. */
+  readonly needsEvent?: boolean;
   /** For a call that waits for the first of several ranks, and takes nothing from them. */
   awaitedRanks?(): number[];
   /** It will not be advanced again. */

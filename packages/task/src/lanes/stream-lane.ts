@@ -77,7 +77,7 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
   get needsEvent(): boolean {
     const { backedUp } = this;
     for (let index = 0; index < backedUp.length; index++) if (backedUp[index].needsEvent) return true;
-    return this.awaitsUnknownSource();
+    return this.work?.needsEvent === true || this.awaitsUnknownSource();
   }
 
   run(work: Work): void {

@@ -116,6 +116,11 @@ export interface Operator<Handle = unknown> {
 export type Operators = Record<string, Operator>;
 export type Handles<O extends Operators> = { [K in keyof O]: O[K][typeof handleType] };
 
+export interface GroupSplitOptions extends CallOptions {
+  /** Ranks in the new group follow this number. Default 0. */
+  order?: number;
+}
+
 /** One membership of a group. It never changes: `regroup` returns the next one. */
 export interface Group<O extends Operators> {
   readonly name: string;
@@ -126,7 +131,21 @@ export interface Group<O extends Operators> {
   readonly ops: Handles<O>;
   /** How many tasks are waiting to join an elastic group at the next `regroup`. Reading it costs nothing. */
   readonly joiners: number;
+  /** Ends this membership of an elastic group, and returns the next once all survivors have called it. */
   regroup(options?: CallOptions): Promise<Group<O>>;
+  /**
+   * Every member calls it. Those that pass the same key form a new group with these operators, ranked by `order` and then
+   * by their rank here. Without a key a member joins none. The new group fails with its members, and ends with them or
+   * once all have left it.
+   */
+  split<P extends Operators>(key: string | number, operators: P, options?: GroupSplitOptions): Promise<Group<P>>;
+  split<P extends Operators>(
+    key: string | number | undefined,
+    operators: P,
+    options?: GroupSplitOptions,
+  ): Promise<Group<P> | undefined>;
+  /** Takes part in no more calls here, as if the task had returned. Resolves once all that it sent is acknowledged. */
+  leave(): Promise<void>;
   /**
    * Every member calls it with its own state, which is captured at the call. It counts once all have, and each state has
    * a copy in another member's memory: on another host and rack, if there is one.
