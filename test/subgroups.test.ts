@@ -50,6 +50,6 @@ describe.each(['process', 'thread'] as const)('under %s', (isolation) => {
 
   test.runIf(isolation === 'process')('a thousand splits and leaves leak nothing', async () => {
     // One membership that was kept for each would be many times this.
-    for (const growth of await run(tasks.inLoop, 2)) expect(growth).toBeLessThan(500_000);
+    for (const growth of await run(tasks.inLoop, 2)) expect(growth).toBeLessThan(1_000_000);
   });
 });

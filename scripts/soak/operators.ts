@@ -6,10 +6,12 @@ import {
   barrier,
   broadcast,
   channel,
+  exclusiveScan,
   type Group,
   gather,
   reduce,
   reduceScatter,
+  scan,
   scatter,
   sharedBroadcast,
 } from 'shoal';
@@ -23,6 +25,9 @@ export const operators = {
   allReduce: allReduce<Float64Array>('sum'),
   join: allReduce<string[]>((left, right) => [...left, ...right]),
   reduceScatter: reduceScatter<Float64Array>('sum'),
+  model: allReduce<{ weights: Float64Array; count: number }>('sum'),
+  scan: scan<Float64Array>('sum'),
+  exclusiveScan: exclusiveScan<number>('sum'),
   allGather: allGather<Float64Array>(),
   allToAll: allToAll<Float64Array>(),
   channel: channel<Float64Array>(),
@@ -78,22 +83,37 @@ export async function callOperators(
   check(await ops.allReduce(own, seed % 2 ? options : { into: new Float64Array(length) }), length, total);
   deepStrictEqual(await ops.join([members[rank]], options), [...members]);
   check(await ops.reduceScatter(own, options), share, total);
+  check((await ops.model({ weights: own, count: 1 }, options)).weights, length, total);
+  check(await ops.scan(own, options), length, (rank + 1) * seed + (rank * (rank + 1)) / 2);
+  equal(await ops.exclusiveScan(1, options), rank || undefined);
+  const root = members[seed % size];
+  if (root === members[rank]) await ops.broadcast.send(own, { root });
+  else check(await ops.broadcast.receive({ root }), length, seed + (seed % size));
   const all = await ops.allGather(own, options);
   const addressed = members.map((_, to) => filled(share, seed + rank * size + to));
-  const received = await ops.allToAll(addressed, options);
+  const exchanged = await ops.allToAll(addressed, options);
   for (let from = 0; from < size; from++) {
     check(all[from], length, seed + from);
-    check(received[from], share, seed + from * size + rank);
+    check(exchanged[from], share, seed + from * size + rank);
   }
 
   const previous = (rank + size - 1) % size;
   await ops.channel.send(members[(rank + 1) % size], own, options);
-  check(await ops.channel.receive(members[previous], options), length, seed + previous);
+  const received = await (seed % 2
+    ? ops.channel.receive(members[previous], options)
+    : ops.channel.receiveAny(options).then(({ value }) => value));
+  check(received, length, seed + previous);
   const giveUp = new AbortController();
   const unanswered = ops.channel.receive(members[previous], { signal: giveUp.signal });
   giveUp.abort();
   await rejects(unanswered);
   await ops.barrier(options);
+}
+
+export async function callInSubgroup(group: SoakGroup, seed: number, signal: AbortSignal): Promise<void> {
+  const subgroup = await group.split(seed, operators, { order: -group.rank, signal });
+  await callOperators(subgroup, SMALL, seed, signal);
+  await subgroup.leave();
 }
 
 export async function shareModels({ ops, rank }: SoakGroup, rounds: number): Promise<void> {

@@ -1,7 +1,7 @@
 import { EventEmitter, on } from 'node:events';
 import { defineMapReduce, defineTasks, type Task } from 'shoal';
 import { type Census, takeCensus } from './census.ts';
-import { broadcastModel, callOperators, LARGE, operators, SMALL, shareModels } from './operators.ts';
+import { broadcastModel, callInSubgroup, callOperators, LARGE, operators, SMALL, shareModels } from './operators.ts';
 
 /** Each is answered with one message. */
 export type Order = { play: number } | { meet: number } | { census: boolean };
@@ -37,6 +37,7 @@ export const tasks = defineTasks(import.meta.url, {
         if ('play' in order) {
           for (let i = 0; i < SMALL_ROUNDS; i++) await callOperators(steady, SMALL, order.play + i, task.signal);
           await callOperators(steady, LARGE, order.play, task.signal);
+          await callInSubgroup(steady, order.play, task.signal);
           await broadcastModel(steady, order.play);
         } else if ('meet' in order) {
           do elastic = await elastic.regroup();

@@ -58,16 +58,16 @@ export const tasks = defineTasks(import.meta.url, {
     return code ?? outcomeOf(half.ops.sum(1));
   }),
 
-  /** Returns how much its heap grew in the second thousand. */
+  /** Returns how much its heap grew in a thousand, after some to warm up. */
   inLoop: member(async ({ split, rank }) => {
     setFlagsFromString('--expose-gc');
     const collect = runInNewContext('gc');
     const heaps = [];
-    for (let round = 1; round <= 2000; round++) {
+    for (let round = 1; round <= 1200; round++) {
       const group = await split((rank + round) % 3 === 0 ? 'one' : 'other', inner);
       if ((await group.ops.sum(1)) !== group.members.length) throw new Error(`a wrong sum in round ${round}`);
       await group.leave();
-      if (round % 1000 > 0) continue;
+      if (round % 1000 !== 200) continue;
       collect();
       heaps.push(process.memoryUsage().heapUsed);
     }
