@@ -31,6 +31,7 @@ export {
   type Evaluator,
   type EvaluatorRequest,
   type GroupOptions,
+  type HostsOptions,
   hosts,
   type Isolation,
   type Job,

@@ -10,6 +10,7 @@ const NATIVE = {
   'node_modules/fast/package.json': '{}',
   'node_modules/fast/index.js': "module.exports = require('./fast.node');",
   'node_modules/fast/fast.node': 'machine code',
+  'node_modules/bindings/index.js': '',
 };
 
 const JOB = {
@@ -90,7 +91,7 @@ test("a driver with the bundle's environment takes the job from the bundle", asy
 });
 
 test.each([
-  ["import 'fast';", /fast needs a native addon.*--external/],
+  ["require('bindings')('mine');", /job\.ts searches for a native addon/],
   ['\nawait import(process.argv[2]);', /job\.ts:2 imports a module by a computed name/],
   ['console.log(new URL(process.argv[2], import.meta.url));', /job\.ts looks beside itself/],
   ["console.log(new URL('./absent.csv', import.meta.url));", /job\.ts looks beside itself/],
@@ -117,7 +118,9 @@ test('brings listed folders along, and warns of a dependency that computes its i
     'node_modules/plugins/index.js': 'exports.load = (name) => require(name);',
   });
   const { id, bytes, warnings } = await bundleJob(join(source, 'job.ts'), { include: [join(source, 'data')] });
-  expect(warnings).toEqual([expect.stringMatching(/^plugins imports a module by a computed name/)]);
+  expect(warnings).toEqual([
+    expect.stringMatching(/^plugins imports a module by a computed name.*--include .*node_modules\/plugins$/),
+  ]);
   const folder = await (await BundleStore.open(testFolder())).unpack(id, async () => bytes);
   expect(readFileSync(join(folder, 'bundled', source, 'data/deep/a.csv'), 'utf8')).toBe('1,2');
 });

@@ -1,8 +1,9 @@
 // `shoal run --on` as far as it goes without an engine. The rest is in test/engines.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { brotliDecompressSync } from 'node:zlib';
+import fs, { readFileSync } from 'node:fs';
+import path, { join } from 'node:path';
+import zlib from 'node:zlib';
 import { expect, test } from 'vitest';
+import { UNPACK_RUNTIME } from '../packages/bundle/src/runtime-scripts.ts';
 import { shoal, start, startShoal } from './support/command.ts';
 import { testFolder } from './support/folder.ts';
 
@@ -70,7 +71,8 @@ esac`;
   expect(archive.length).toBeLessThan(1_000_000);
   const load = `const { startMaster } = await import('./cluster.js');
     await (await startMaster({ state: 'state', listen: '127.0.0.1:0' })).close();`;
-  const cwd = testFolder(JSON.parse(String(brotliDecompressSync(archive))));
+  const cwd = testFolder();
+  new Function('fs', 'path', 'zlib', `return ${UNPACK_RUNTIME}`)(fs, path, zlib)(archive, cwd);
   const loaded = await start(process.execPath, ['--input-type=module', '-e', load], { cwd, env: { NODE_PATH: '' } })
     .outcome;
   expect(loaded.code, loaded.stderr).toBe(0);

@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { defineJob, hosts, runJob } from 'shoal';
 import { expect, test } from 'vitest';
+import twoGroups from '../examples/two-groups.ts';
 import { testDriver } from './support/driver.ts';
 import { testFolder } from './support/folder.ts';
 import { LOCAL_LAUNCHER } from './support/launcher.ts';
@@ -50,4 +51,19 @@ test("the job fails when the thread that holds the hosts' links dies, and leaves
     'the thread that holds the links to the hosts has died',
   );
   await expectGone([pid]);
+});
+
+test('a login that sshd drops is tried again, and a host that lacks Shoal and Node at their paths is served', async () => {
+  // The first login is dropped, the second finds no Node, and in the third every path of Shoal's leads nowhere.
+  const launcher = `#!/bin/sh
+cd "$(dirname "$0")"; shift
+mkdir dropped 2>/dev/null && echo 'kex_exchange_identification: Connection closed by remote host' >&2 && exit 255
+[ "$1" = node ] || exit 127
+shift; while IFS= read -r line; do
+  case $line in '{'*) printf '%s\\n' "$line" | sed 's,/dist/,/nowhere/,g' ;; *) printf '%s\\n' "$line" ;; esac
+done | TMPDIR=$PWD '${process.execPath}' "$@"`;
+  const folder = testFolder({ launcher });
+  const runtime = hosts(['a'], { launcher: [join(folder, 'launcher')] });
+  expect(await runJob(twoGroups, { runtime, isolation: 'thread' })).toEqual(Array(4).fill('Hello'));
+  expect(readdirSync(join(folder, `shoal-worker-${process.getuid()}`)).sort()).toEqual(['bundles', 'runtimes', 'work']);
 });

@@ -1,5 +1,6 @@
 /** Turns a job and what it imports into one ES module, in the shape that `importBundled` expects. */
 import { readFile } from 'node:fs/promises';
+import { isBuiltin } from 'node:module';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ShoalError } from '@shoal/base';
@@ -10,13 +11,16 @@ import {
   NAMESPACE_OF,
   needsTranspiling,
   originalLine,
-  Resolver,
+  type Resolver,
   readSourceMap,
   transpile,
 } from '@shoal/task';
 import type { BuildFailure, Message, Metafile, OnLoadResult, PluginBuild } from 'esbuild';
 import type { BundledFile } from './archive.ts';
 import { type FileReferences, findFileReferences } from './file-references.ts';
+import { packageOf } from './installed-package.ts';
+import type { PackageTree } from './package-tree.ts';
+import { PRELUDE } from './prelude.ts';
 
 export interface Compiled {
   readonly files: BundledFile[];
@@ -28,8 +32,16 @@ export interface Compiled {
   readonly computedImports: string[];
 }
 
-interface BuildState {
+export interface CompileOptions {
+  readonly external: readonly string[];
+  readonly alongside: readonly string[];
   readonly resolver: Resolver;
+  /** Gains the packages with native code that the job imports, and is laid out. */
+  readonly packages: PackageTree;
+}
+
+interface BuildState extends CompileOptions {
+  readonly job: string;
   /** The code of the files that were transpiled, by absolute path. */
   readonly transpiled: Map<string, string>;
   readonly references: Map<string, FileReferences | undefined>;
@@ -38,21 +50,14 @@ interface BuildState {
 
 const COMPUTED_IMPORTS = ['unsupported-dynamic-import', 'unsupported-require-call'];
 
-const PRELUDE = `
-const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);
-function __shoalPlace(path) {
-  const url = new URL('./${BUNDLE_LAYOUT.files}' + path, import.meta.url).href;
-  const filename = require('node:url').fileURLToPath(url);
-  return { url, filename, dirname: require('node:path').dirname(filename) };
-}`;
+/** Marks a question to esbuild's own resolver, which the plugin hears too. */
+const OWN_QUESTION = Symbol();
 
-export async function compile(
-  job: string,
-  external: readonly string[],
-  alongside: readonly string[],
-): Promise<Compiled> {
+export async function compile(job: string, options: CompileOptions): Promise<Compiled> {
+  const { alongside, packages } = options;
   const state: BuildState = {
-    resolver: new Resolver(),
+    ...options,
+    job,
     transpiled: new Map(),
     references: new Map(),
     shoalEntries: new Set(['index']),
@@ -61,23 +66,23 @@ export async function compile(
     const mayDefineTasks = [...state.references.keys()].filter((path) => state.references.get(path)?.usesMeta);
     return new Set([job, ...alongside, ...mayDefineTasks]);
   };
-  const signature = (): string => `${roots().size} ${state.shoalEntries.size}`;
-  const assumed = signature();
-  const first = await build(job, roots(), external, state);
-  // Only a build tells which modules may define tasks, and the main file has to list them.
-  return signature() === assumed ? first : build(job, roots(), external, state);
+  const signature = (): string => `${roots().size} ${state.shoalEntries.size} ${packages.size}`;
+  // Only a build tells which modules may define tasks and which packages travel, and the main file has to name them.
+  for (;;) {
+    const assumed = signature();
+    packages.layOut();
+    const compiled = await build(roots(), state);
+    if (signature() === assumed) return compiled;
+  }
 }
 
-async function build(
-  job: string,
-  roots: Set<string>,
-  external: readonly string[],
-  state: BuildState,
-): Promise<Compiled> {
+async function build(roots: Set<string>, state: BuildState): Promise<Compiled> {
+  const { job } = state;
   const esbuild = await import('esbuild');
   const quote = JSON.stringify;
   const setup = (build: PluginBuild): void => {
-    leaveToHost(build, external, state);
+    leaveToHost(build, state);
+    resolveLikeRun(build, state);
     loadLikeRun(build, state);
   };
   // Dynamic imports keep each module from running until it is asked for, as it would be outside a bundle.
@@ -123,7 +128,7 @@ async function build(
       path: path.slice(1),
       content: Buffer.from(path.endsWith('.map') ? text : withNodeInterop(text)),
     })),
-    references: state.references,
+    references: new Map([...state.references].filter(([path]) => path.slice(1) in metafile.inputs)),
     inputs: metafile.inputs,
     computedImports: computed.map((warning) => locationOf(warning, state)),
   };
@@ -153,18 +158,16 @@ export function bundleError(job: string, problems: string[]): ShoalError {
 }
 
 /** Shoal itself, and the packages that the user says the hosts have. */
-function leaveToHost(build: PluginBuild, external: readonly string[], { shoalEntries }: BuildState): void {
+function leaveToHost(build: PluginBuild, { external, shoalEntries }: BuildState): void {
   build.onResolve({ filter: /^shoal(\/[\w-]+)?$/ }, ({ path }) => {
     const entry = path.split('/')[1] ?? 'index';
     shoalEntries.add(entry);
     return { path, namespace: 'host', pluginData: `__shoalEntries[${JSON.stringify(entry)}]` };
   });
   if (external.length > 0) {
-    build.onResolve({ filter: /^[^./]/ }, ({ path, namespace }) => {
-      if (namespace === 'host') return { path, external: true };
+    build.onResolve({ filter: /^[^./]/ }, ({ path }) => {
       if (!external.some((name) => path === name || path.startsWith(`${name}/`))) return undefined;
-      // Unlike import, require looks in NODE_PATH.
-      return { path, namespace: 'host', pluginData: `require(${JSON.stringify(path)})` };
+      return { path, namespace: 'host', pluginData: `__shoalExternal(${JSON.stringify(path)})` };
     });
   }
   build.onLoad({ filter: /./, namespace: 'host' }, (module) => ({
@@ -172,7 +175,26 @@ function leaveToHost(build: PluginBuild, external: readonly string[], { shoalEnt
   }));
 }
 
-/** Resolves and transpiles each file as a local run does, and gives it a location of its own inside the unpacked bundle. */
+/** Finds each file as a local run does. One in a package that travels as installed is loaded from there. */
+function resolveLikeRun(build: PluginBuild, { job, resolver, packages }: BuildState): void {
+  build.onResolve({ filter: /./, namespace: 'file' }, async ({ path, importer, kind, resolveDir, pluginData }) => {
+    if (pluginData === OWN_QUESTION) return undefined;
+    const found = resolver.find(path, importer);
+    const named = /^[^./]/.test(path) && !isBuiltin(path) ? resolver.findPackage(path, importer)?.folder : undefined;
+    const folder = found && !found.startsWith(`${named}/`) ? packageOf(found)?.folder : named;
+    if (!folder || job.startsWith(`${folder}/`) || !packages.takes(folder, importer)) {
+      return found ? { path: found } : undefined;
+    }
+    const file = found ?? (await build.resolve(path, { importer, kind, resolveDir, pluginData: OWN_QUESTION })).path;
+    if (!file.startsWith(`${folder}/`)) return undefined;
+    // Node runs no TypeScript in a package.
+    if (needsTranspiling(file)) return { path: file };
+    const place = `./${packages.placeOf(folder)}${file.slice(folder.length)}`;
+    return { path: file, namespace: 'host', pluginData: `__shoalRequire(${JSON.stringify(place)})` };
+  });
+}
+
+/** Transpiles each file as a local run does, and gives it a location of its own inside the unpacked bundle. */
 function loadLikeRun(build: PluginBuild, { resolver, references, transpiled }: BuildState): void {
   const load = async (path: string): Promise<OnLoadResult> => {
     const bytes = await readFile(path);
@@ -191,12 +213,8 @@ function loadLikeRun(build: PluginBuild, { resolver, references, transpiled }: B
     const place = `var __shoalMeta = __shoalPlace(${JSON.stringify(pathToFileURL(path).pathname)})${paths};`;
     return { contents: place + code.replace(/^\uFEFF?#!/, '//'), loader };
   };
-  build.onResolve({ filter: /./, namespace: 'file' }, ({ path, importer }) => {
-    const found = resolver.find(path, importer);
-    return found ? { path: found } : undefined;
-  });
-  build.onLoad({ filter: /\.node$/, namespace: 'file' }, () => ({
-    contents: 'module.exports = (() => { throw new Error("A bundle holds no native addons") })()',
+  build.onLoad({ filter: /\.node$/, namespace: 'file' }, ({ path }) => ({
+    contents: `module.exports = __shoalRequire(${JSON.stringify(`./${BUNDLE_LAYOUT.files}${path}`)})`,
   }));
   build.onLoad({ filter: /\.([cm]?[jt]s|[jt]sx)$/, namespace: 'file' }, ({ path }) =>
     load(path).catch((failure: BuildFailure) => {

@@ -3,11 +3,15 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { ShoalError } from '@shoal/base';
 
-/** A worker that lives touches its folder far more often than this. */
+/** Followed by the user's id, it names the default root under the temporary folder. */
+export const ROOT_PREFIX = 'shoal-worker-';
+/** Well within the time for which a sweep spares a bundle that has been used. */
+export const SWEEP_MS = 240_000;
+/** A process that lives touches its folders far more often than this. */
 const ABANDONED_MS = 86_400_000;
 
-/** Several workers may share `root`. Each has a folder under work/, and all share the bundles. */
-export async function prepareRoot(root = join(tmpdir(), `shoal-worker-${process.getuid?.()}`)): Promise<string> {
+/** Workers and the agents of `hosts()` may share `root`. Each has a folder under work/, and all share the bundles. */
+export async function prepareRoot(root = join(tmpdir(), `${ROOT_PREFIX}${process.getuid?.()}`)): Promise<string> {
   await mkdir(root, { recursive: true, mode: 0o700 });
   const { uid, mode } = await lstat(`${root}/`);
   const link = await lstat(root);
@@ -21,8 +25,8 @@ export async function prepareRoot(root = join(tmpdir(), `shoal-worker-${process.
   return root;
 }
 
-/** Marks `own` as in use, and removes what killed workers left beside it. */
-export async function sweepWorkFolders(own: string, now = new Date()): Promise<void> {
+/** Marks `own` as in use, and removes the folders beside it that nobody has used for a day. */
+export async function sweepFolders(own: string, now = new Date()): Promise<void> {
   await mkdir(own, { recursive: true, mode: 0o700 });
   await utimes(own, now, now);
   for (const name of await readdir(dirname(own))) {

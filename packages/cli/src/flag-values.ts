@@ -46,3 +46,15 @@ export const PORTS_FLAG = [
 export function toList(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
+
+export const INCLUDE_FLAG = [
+  '--include <path>',
+  'a file or folder to send to other hosts with the code',
+  toList,
+] as const;
+
+export const EXTERNAL_FLAG = [
+  '--external <package>',
+  'a package that every host has, and that is not sent',
+  toList,
+] as const;

@@ -9,9 +9,11 @@ import {
   type Job,
   type JobOptions,
   loadJob,
+  requireIncluded,
   requireJobFile,
   runToEnd,
   type Watchers,
+  withCode,
 } from '@shoal/driver';
 import type { JobStatus } from '@shoal/driver/status';
 import { dashboardChannel } from './dashboard/channel.ts';
@@ -23,7 +25,10 @@ import { Reporter, type ReportFlags } from './terminal/reporter.ts';
 export interface RunFlags extends ReportFlags, EnvironmentFlags {
   readonly isolation?: Isolation;
   readonly hosts?: string;
-  readonly launcher?: string;
+  readonly launcher?: string[];
+  readonly remoteNode?: string;
+  readonly include?: string[];
+  readonly external?: string[];
   readonly address?: string;
   readonly ports?: string;
   readonly restarts?: number;
@@ -67,8 +72,9 @@ export class JobRun {
   private async toResult(): Promise<string> {
     const { path, flags } = this;
     requireJobFile(path);
-    const launcher = flags.launcher?.trim().split(/\s+/);
-    const runtime = flags.hosts === undefined ? undefined : hosts(flags.hosts.split(','), { launcher });
+    const { launcher, remoteNode: node, include, external } = flags;
+    requireIncluded(include);
+    const given = flags.hosts === undefined ? undefined : hosts(flags.hosts.split(','), { launcher, node });
     const environment = readEnvironmentFlags(flags);
     // As under `submit`, the driver has the variables too.
     Object.assign(process.env, environment.env);
@@ -76,6 +82,8 @@ export class JobRun {
       flags.trace === undefined ? undefined : (await import('@shoal/driver/trace')).createTrace(resolve(flags.trace));
     this.exitCode = EXIT.failure;
     const job = await loadJob(this.moduleUrl, path);
+    const chosen = given ?? job.options?.runtime;
+    const runtime = chosen?.exposed ? withCode(chosen, { job: this.moduleUrl, include, external }) : given;
     onInterrupt((exitCode) => {
       if (!this.interrupter.signal.aborted) this.exitCode = exitCode;
       this.interrupter.abort();

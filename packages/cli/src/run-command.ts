@@ -4,8 +4,9 @@ import { type Command, Option } from 'commander';
 import { dashboardChannel } from './dashboard/channel.ts';
 import { addEngineFlags, checkEngineFlags } from './engines/engine-flags.ts';
 import { addEnvironmentFlags } from './environment-flags.ts';
-import { GRACE_FLAG, PORTS_FLAG, toCount } from './flag-values.ts';
+import { EXTERNAL_FLAG, GRACE_FLAG, INCLUDE_FLAG, PORTS_FLAG, toCount } from './flag-values.ts';
 import { JobRun, type RunFlags } from './job-run.ts';
+import { toWords } from './shell-words.ts';
 
 export function addRunCommand(program: Command): void {
   const runCommand = program
@@ -15,7 +16,10 @@ export function addRunCommand(program: Command): void {
     .argument('[args...]', 'what the job finds in driver.args; put them after --')
     .addOption(new Option('--isolation <mode>', 'what an evaluator is (default: process)').choices(ISOLATIONS))
     .option('--hosts <names>', 'hosts to start evaluators on, such as n1,n2 or n1=/dc1/rack1,n2=/dc1/rack2')
-    .option('--launcher <command>', 'run as COMMAND HOST WORDS... to reach a host (default: ssh)')
+    .option('--launcher <command>', 'run as COMMAND HOST WORDS... to reach a host (default: ssh)', toWords)
+    .option('--remote-node <path>', "Node on the hosts (default: this one's path, or else node)")
+    .option(...INCLUDE_FLAG)
+    .option(...EXTERNAL_FLAG)
     .option('--address <ip>', 'the address that the driver listens on')
     .option(...PORTS_FLAG)
     .option('--restarts <count>', "how often to restart a driver that dies (default: the job's own, or 0)", toCount)
@@ -28,6 +32,8 @@ export function addRunCommand(program: Command): void {
     .addHelpText('after', '\nExample:\n  shoal run train.ts --hosts n1,n2 -- data.csv')
     .action(async (path: string, args: string[], flags: RunFlags & { on?: string }, command: Command) => {
       if (flags.launcher !== undefined && flags.hosts === undefined) command.error('error: --launcher needs --hosts');
+      if (flags.remoteNode !== undefined && flags.hosts === undefined)
+        command.error('error: --remote-node needs --hosts');
       if (flags.nodeFlag && flags.isolation === 'inline')
         command.error('error: --node-flag cannot be used with --isolation inline');
       checkEngineFlags(command);

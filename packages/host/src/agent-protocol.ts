@@ -1,15 +1,41 @@
+import type { Platform } from '@shoal/bundle';
 import type { DriverMove, EvaluatorBoot, JobBoot } from '@shoal/task';
 import type { Exit } from './exit.ts';
 
-/** What an agent prints when its stdin echoes no more, to ask for its `AgentBoot` as a line of JSON. */
-export const BOOT_REQUEST = 'shoal: the agent is ready';
+/**
+ * Until it has dialled the driver, an agent prints each request as JSON after these words. The answer comes on its stdin:
+ * any bytes as lines of `+BASE64`, and then a line of JSON, `{ to, value }`.
+ */
+export const REQUEST_PREFIX = 'shoal: the agent asks for ';
+
+export type AgentRequest =
+  /** Made once its stdin echoes no more, since the answer holds the token. */
+  | { readonly what: 'boot' }
+  | { readonly what: 'runtime' | 'native' | 'bundle' }
+  | { readonly what: 'bundleId'; readonly missing: string; readonly platform: Platform };
+
+export type FileHash = readonly [path: string, sha256: string];
+
+/** What the script that has started an agent hands over. */
+export interface Bootstrap {
+  ask(request: AgentRequest): Promise<unknown>;
+  /** Whether this host's file is absent or has another content. */
+  differs(file: FileHash): boolean;
+  /** The folder of the runtime that the driver has sent, unless this host has the driver's own. */
+  readonly fetched: string | undefined;
+}
 
 /** For the process that `hosts()` starts on each host, which serves a `HostAgent` over a session. */
 export interface AgentBoot {
   readonly id: string;
   readonly job: JobBoot;
   readonly isolation: 'process' | 'thread';
+  /** The driver's copy of Shoal. */
+  readonly runtime: { readonly id: string; readonly folder: string; readonly files: readonly FileHash[] };
+  /** A host that has that copy and these three runs the job from its own disk. */
   readonly cwd: string;
+  readonly sources: readonly FileHash[];
+  readonly included: readonly string[];
   /** Where the agents' listener might be reached, and the name of its host. */
   readonly hosts: readonly string[];
   readonly port: number;

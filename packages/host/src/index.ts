@@ -1,6 +1,8 @@
 export {
   type AgentBoot,
+  type AgentRequest,
   costOfLine,
+  type FileHash,
   type FromLinkThread,
   OUTPUT_ACK_INTERVAL,
   type ToAgent,
@@ -10,6 +12,6 @@ export { type EvaluatorStatus, type Exit, type LaunchEvents, NEVER_STARTED } fro
 export { HostAgent } from './host-agent.ts';
 export { checkNodeFlags, preloadedFiles, sharedNodeFlags } from './node-flags.ts';
 export { type CleanupPlan, registerCleanup } from './reaper.ts';
-export { RemoteAgent } from './remote-agent.ts';
+export { Launcher, RemoteAgent } from './remote-agent.ts';
 export { onLines, type ProcessEnd, Subprocess } from './subprocess.ts';
 export { type SupervisedOptions, SupervisedProcess } from './supervised-process.ts';

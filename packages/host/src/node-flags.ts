@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { invalid } from '@shoal/base';
-import { BUNDLE_LAYOUT, type JobBoot, sourceUrl } from '@shoal/task';
+import { bundledFile, type JobBoot } from '@shoal/task';
 
 const LONG_NAMES: Record<string, string> = {
   '-C': '--conditions',
@@ -99,9 +99,8 @@ export function localNodeFlags(
 ): string[] {
   return execArgv.flatMap((flag) => {
     const path = preloadPath(flag);
-    const source = path && fileURLToPath(sourceUrl(pathToFileURL(path).href));
-    const bundled = bundle && source && join(bundle, BUNDLE_LAYOUT.files, source);
-    if (bundled && existsSync(bundled)) return withPreloadAt(flag, bundled);
+    const bundled = path && bundledFile(path, bundle);
+    if (bundled) return withPreloadAt(flag, bundled);
     if (!inheritedFlags.includes(flag) || canPreload(flag, cwd)) return flag;
     onMissing(flag);
     return [];

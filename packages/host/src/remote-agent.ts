@@ -1,105 +1,132 @@
-import { deferred, entryUrl, ShoalError, Watchdog } from '@shoal/base';
-import { type AgentBoot, BOOT_REQUEST } from './agent-protocol.ts';
-import { describeEnd, onLines, Subprocess } from './subprocess.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { deferred, ShoalError } from '@shoal/base';
+import PQueue from 'p-queue';
+import type { AgentBoot } from './agent-protocol.ts';
+import { Login, type LoginEvents, SILENCE_TIMEOUT_MS } from './login.ts';
+import { describeEnd, type ProcessEnd } from './subprocess.ts';
 
-const START_TIMEOUT_MS = 30_000;
 const STOP_TIMEOUT_MS = 2000;
-const KEPT_LINES = 5;
-/** How long an agent has to ask for its boot data, since a launcher may hold its output back. */
-const REQUEST_TIMEOUT_MS = 5000;
-/** Written first. If it is echoed, the launcher has a terminal, and the boot data waits until it is asked for. */
-const ECHO_PROBE = 'shoal: is this echoed?';
+/** By default, sshd drops logins once 10 are under way, and on a jump host those of all the hosts count together. */
+const CONCURRENT_LOGINS = { atFirst: 32, afterDrop: 8 };
+const RETRY_PAUSES_MS = [100, 200, 400, 800, 1600, 3200];
+const SSH_FAILED = 255;
+const DROPPED = /(kex|ssh)_exchange_identification|Connection (closed|reset) by|MaxStartups/;
+/** With a jump host, these come ahead of the same words as a drop. */
+const REFUSED = /open failed|forwarding failed|Permission denied|Host key|Could not resolve|connect to host/;
+/** From a shell that cannot find or run the program, and from a Node that is too old for its flags. */
+const NO_NODE = [126, 127, 9];
 
-export interface AgentEvents {
-  output(line: string): void;
+/** How to start Node on a host. */
+export class Launcher {
+  readonly logins = new PQueue({ concurrency: CONCURRENT_LOGINS.atFirst });
+
+  /** Each of `nodes` is tried in turn, in a login of its own. */
+  constructor(
+    readonly command: readonly string[],
+    readonly nodes: readonly string[],
+  ) {}
+}
+
+export interface AgentEvents extends Pick<LoginEvents, 'answer' | 'output'> {
   /** The launcher has ended and the link is down, so the agent is not coming back. */
   lost(reason: string): void;
 }
 
 /** The launcher process, such as ssh, that runs the agent of one host. */
 export class RemoteAgent {
-  private readonly firstConnection = deferred();
-  private launcher: Subprocess | undefined;
+  private readonly firstConnection = deferred<undefined>();
+  private login: Login | undefined;
   private link: 'awaited' | 'up' | 'down' = 'awaited';
+  private stopped = false;
   /** How the launcher ended. */
   private exit: string | undefined;
 
   constructor(
     readonly id: string,
     private readonly host: string,
+    private readonly launcher: Launcher,
     private readonly events: AgentEvents,
   ) {}
 
   /** Resolves once the agent has dialled in. */
-  async start([command, ...args]: readonly string[], boot: AgentBoot): Promise<void> {
-    const lastLines: string[] = [];
-    const fail = (problem: string): void => {
-      const message = `cannot start evaluators on ${this.host}: ${[`${command} ${problem}`, ...lastLines].join('\n  ')}`;
-      this.firstConnection.reject(new ShoalError('UNREACHABLE', message));
-    };
-    if (this.exit) return this.firstConnection.promise;
-    this.launcher = new Subprocess([command, ...args, this.host, ...agentCommand()]);
-    const { child, closed } = this.launcher;
-    const timer = new Watchdog(START_TIMEOUT_MS, () => fail(`brought no answer within ${START_TIMEOUT_MS / 1000} s`));
-    void closed.then((end) => {
-      this.exit = describeEnd(end);
-      fail(this.exit);
-      this.checkLost();
-    });
-    // A terminal would echo the token, perhaps into a recording of the session, so the agent first turns that off.
-    const sendBoot = (): void => void (child.stdin.writable && child.stdin.end(`${JSON.stringify(boot)}\n`));
-    const bootTimer = setTimeout(sendBoot, REQUEST_TIMEOUT_MS);
-    child.stdin.write(`${ECHO_PROBE}\n`);
-    for (const stream of [child.stdout, child.stderr]) {
-      onLines(stream, (printed) => {
-        const line = printed.replaceAll(boot.job.token, '***');
-        if (line.includes(BOOT_REQUEST)) sendBoot();
-        else if (line.includes(ECHO_PROBE)) clearTimeout(bootTimer);
-        else if (this.link !== 'awaited') this.events.output(line);
-        else if (lastLines.push(line) > KEPT_LINES) lastLines.shift();
-      });
+  async start(boot: AgentBoot): Promise<void> {
+    const { logins, nodes } = this.launcher;
+    const untried = [...nodes];
+    const pauses = [...RETRY_PAUSES_MS];
+    const printed: string[] = [];
+    for (;;) {
+      const login = await logins.add(() => this.logIn(untried[0], boot));
+      const end = await Promise.race([this.firstConnection.promise, login.ended]);
+      if (!end) return this.watch(login);
+      if (wasDropped(login, end) && pauses.length > 0) {
+        logins.concurrency = CONCURRENT_LOGINS.afterDrop;
+        await Promise.race([this.firstConnection.promise, sleep((pauses.shift() as number) * (0.5 + Math.random()))]);
+        continue;
+      }
+      printed.push(...login.lastLines);
+      untried.shift();
+      // Launchers other than ssh have exit codes of their own for a program that is not there.
+      const mayLackNode = !login.hasReached && Boolean(end.code) && end.code !== SSH_FAILED;
+      if (mayLackNode && untried.length > 0) continue;
+      if (mayLackNode && NO_NODE.includes(end.code as number)) {
+        printed.push(`It needs Node 20.19 or later as ${nodes.join(' or ')}. Name another path with --remote-node`);
+      }
+      throw this.unreachable(describeEnd(end), printed);
     }
-    await this.firstConnection.promise.finally(() => {
-      timer.stop();
-      clearTimeout(bootTimer);
-    });
   }
 
   connection(connected: boolean): void {
     this.link = connected ? 'up' : 'down';
-    this.firstConnection.resolve();
+    this.login?.finishStart();
+    this.firstConnection.resolve(undefined);
     this.checkLost();
   }
 
   /** If `graceful`, an agent that was told to close gets a moment to do so. */
   async stop(graceful: boolean): Promise<void> {
-    const { launcher } = this;
-    if (!launcher) {
-      this.exit = 'was not needed';
-      return this.firstConnection.reject(new ShoalError('DRIVER_CLOSED', `${this.host} was not needed any more`));
-    }
-    const kill = (): void => {
-      launcher.killGroup();
-      launcher.closePipes();
-    };
-    const timer = setTimeout(kill, graceful && this.link === 'up' ? STOP_TIMEOUT_MS : 0);
-    await launcher.closed;
+    const { login } = this;
+    this.stopped = true;
+    this.firstConnection.reject(new ShoalError('DRIVER_CLOSED', `${this.host} was not needed any more`));
+    if (!login) return;
+    const timer = setTimeout(() => login.kill(), graceful && this.link === 'up' ? STOP_TIMEOUT_MS : 0);
+    await login.ended;
     clearTimeout(timer);
+  }
+
+  /** Resolves once the login is no longer under way. */
+  private async logIn(node: string, boot: AgentBoot): Promise<Login> {
+    if (this.stopped) await this.firstConnection.promise;
+    const silence = (): ShoalError => {
+      const cause = login.hasReached ? '' : ', as happens when a login script such as .bashrc reads stdin or waits';
+      return this.unreachable(`brought no answer within ${SILENCE_TIMEOUT_MS / 1000} s${cause}`, login.lastLines);
+    };
+    const login: Login = new Login([...this.launcher.command, this.host, node], boot, {
+      ...this.events,
+      failed: (error = silence()) => this.firstConnection.reject(error),
+    });
+    this.login = login;
+    await Promise.race([this.firstConnection.promise, login.reached, login.ended]);
+    return login;
+  }
+
+  private watch(login: Login): void {
+    void login.ended.then((end) => {
+      this.exit = describeEnd(end);
+      this.checkLost();
+    });
   }
 
   private checkLost(): void {
     if (this.exit && this.link === 'down') this.events.lost(`its agent ${this.exit}`);
   }
+
+  private unreachable(problem: string, lines: readonly string[]): ShoalError {
+    const details = [`${this.launcher.command[0]} ${problem}`, ...new Set(lines)].join('\n  ');
+    return new ShoalError('UNREACHABLE', `cannot start evaluators on ${this.host}: ${details}`);
+  }
 }
 
-/**
- * Some launchers hand their words to a shell and some do not, so none may need quoting. The script cannot come on
- * stdin: on a terminal Node would start a REPL, which keeps a history.
- */
-function agentCommand(): string[] {
-  const node = /^[\w@%+:,./-]+$/.test(process.execPath) ? process.execPath : 'node';
-  const script = `import(${JSON.stringify(entryUrl('agent'))}).then((agent) => agent.serve())
-    .catch((error) => { console.error(error.message); process.exit(1); })`;
-  const escaped = encodeURIComponent(script).replace(/[!'()*~]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
-  return [node, `--import=data:text/javascript,${escaped}`, '--eval=0'];
+function wasDropped({ hasReached, lastLines }: Login, { code }: ProcessEnd): boolean {
+  const printed = lastLines.join('\n');
+  return !hasReached && code === SSH_FAILED && DROPPED.test(printed) && !REFUSED.test(printed);
 }

@@ -38,8 +38,8 @@ export type {
   Wait,
   WaitingCall,
 } from './groups/messages.ts';
-export { BUNDLE_LAYOUT, importBundled, sourceUrl } from './modules/bundled-modules.ts';
-export { requireUnchanged, type TaskAddress, taskModules } from './modules/catalogue.ts';
+export { BUNDLE_LAYOUT, bundledFile, importBundled } from './modules/bundled-modules.ts';
+export { requireUnchanged, sourceFiles, type TaskAddress, taskModules } from './modules/catalogue.ts';
 export { NAMESPACE_OF } from './modules/commonjs-namespace.ts';
 export { missingReexports } from './modules/facades.ts';
 export { isScript, needsTranspiling } from './modules/file-kinds.ts';

@@ -59,7 +59,7 @@ export function dial(address: Address, token: string, options: DialOptions = {})
     });
     socket.once('secureConnect', () => {
       // A listener that answers with a certificate has proved nothing about the key.
-      if (!(socket as TLSSocket).isSessionReused()) fail(new RefusedToken());
+      if (!(socket as TLSSocket).isSessionReused()) fail(new Error('it offers a certificate, so it is not Shoal'));
     });
 
     const nonce = createToken();
@@ -117,8 +117,9 @@ export async function dialAny<A extends Address>(
 
 class RefusedToken extends Error {}
 
+/** A listener with another key sends one of two alerts, by its version of OpenSSL. Other TLS errors may pass. */
 function isRefusedToken(cause: unknown): boolean {
-  return cause instanceof RefusedToken || /SSL|certificate/i.test(messageOf(cause));
+  return cause instanceof RefusedToken || /alert (illegal parameter|decrypt error)/.test(messageOf(cause));
 }
 
 function open(address: Address, token: string, identity: string): Socket {

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer as createHttpsServer } from 'node:https';
-import { connect } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
 import { dial, dialAny } from './dial.ts';
@@ -81,6 +81,21 @@ test.runIf(status === 0)('a listener that offers a certificate instead of the ke
   onTestFinished(() => void impostor.close());
   await once(impostor, 'listening');
   await expect(dial({ host: '127.0.0.1', port: impostor.address().port, secure: true }, token)).rejects.toMatchObject({
-    code: 'UNAUTHORIZED',
+    code: 'UNREACHABLE',
+    message: expect.stringContaining('certificate'),
+  });
+});
+
+test.each([
+  ['plain text', Buffer.from('HTTP/1.1 503 Busy\r\n\r\n')],
+  ['an internal_error alert', Buffer.from([21, 3, 3, 0, 2, 2, 80])],
+  ['a damaged record', Buffer.from([22, 3, 3, 0, 4, 99, 0, 0, 0])],
+  ['nothing', Buffer.alloc(0)],
+])('a TLS handshake that is answered with %s is not taken for a wrong token', async (_, answer) => {
+  const server = createServer((socket) => socket.on('error', () => {}).once('data', () => socket.end(answer)));
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await expect(dial({ host: '127.0.0.1', port: server.address().port, secure: true }, token)).rejects.toMatchObject({
+    code: 'UNREACHABLE',
   });
 });

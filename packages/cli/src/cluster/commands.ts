@@ -1,7 +1,15 @@
 /** The cluster's commands, as declarations. What each does is loaded only when it is run. */
 import { type Command, Option } from 'commander';
 import { addEnvironmentFlags } from '../environment-flags.ts';
-import { GRACE_FLAG, PORTS_FLAG, toCount, toList, toMilliseconds, toNumber } from '../flag-values.ts';
+import {
+  EXTERNAL_FLAG,
+  GRACE_FLAG,
+  INCLUDE_FLAG,
+  PORTS_FLAG,
+  toCount,
+  toMilliseconds,
+  toNumber,
+} from '../flag-values.ts';
 import { reportingFailure } from './failure.ts';
 
 const JOB = "the job's id or name";
@@ -82,8 +90,8 @@ export function addClusterCommands(program: Command): void {
     .option('--memory <mb>', 'the same for memory (default: 256)', toCount)
     .option('--driver-cpus <count>', 'reserved for the driver (default: 0)', toNumber)
     .option('--driver-memory <mb>', 'the same for memory (default: 128)', toCount)
-    .option('--include <path>', 'a file or folder to bundle with the code', toList)
-    .option('--external <package>', 'a package that every worker has, and that is left out of the bundle', toList)
+    .option(...INCLUDE_FLAG)
+    .option(...EXTERNAL_FLAG)
     .action(
       reportingFailure(async (path, args, flags) => (await import('./submit-command.ts')).submit(path, args, flags)),
     );

@@ -12,8 +12,6 @@ const OPTIONS: Record<'both' | 'slurm' | 'kubernetes', Option[]> = {
     ),
     new Option('--cpus <count>', "of each worker (default: Slurm's, or 1)").argParser(toCpus),
     new Option('--memory <mb>', "of each worker (default: Slurm's, or 1024)").argParser(toMemory),
-    new Option('--include <path>', 'a file or folder to bundle with the code').argParser(toList),
-    new Option('--external <package>', 'a package that every worker has').argParser(toList),
     new Option('--start-timeout <seconds>', 'for all workers to be up (default: none on Slurm, or 600)').argParser(
       within(1, 2_000_000, toMilliseconds),
     ),

@@ -48,7 +48,7 @@ export interface LogOptions {
   readonly signal?: AbortSignal;
 }
 
-export type SubmitOptions = Partial<Omit<JobSettings, 'bundle'>> & Omit<BundleOptions, 'alongside'>;
+export type SubmitOptions = Partial<Omit<JobSettings, 'bundle' | 'native'>> & Omit<BundleOptions, 'alongside'>;
 
 /** Talks to whichever master leads. Calls wait out a change of master. A job is named by its id or its name. */
 export class ClusterClient implements Disposable {
@@ -77,10 +77,13 @@ export class ClusterClient implements Disposable {
   }
 
   /** The same for what `bundleJob` has made. */
-  async submitBundle(bundle: Bundle, settings: Omit<JobSettings, 'bundle'>): Promise<JobSummary> {
+  async submitBundle(
+    bundle: Bundle & Pick<JobSettings, 'native'>,
+    settings: Omit<JobSettings, 'bundle'>,
+  ): Promise<JobSummary> {
     const link = this.#connect();
     await uploadBundle(link, bundle);
-    return link.call('submit', { id: newJobId(), settings: { ...settings, bundle: bundle.id } });
+    return link.call('submit', { id: newJobId(), settings: { native: bundle.native, ...settings, bundle: bundle.id } });
   }
 
   /** Resolves when the job has ended, in whatever way. */

@@ -1,13 +1,13 @@
 import { basename, extname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { checkDuration, deferred, invalid, ShoalError } from '@shoal/base';
+import { checkDuration, deferred, invalid } from '@shoal/base';
 import type { Bundle } from '@shoal/bundle';
-import { bundleJob } from '@shoal/bundle/job';
-import type { OfferCommand, PlacedRequest, Provider, RuntimeContext } from '@shoal/driver';
+import { bundleLoaded } from '@shoal/bundle/job';
+import { mergeCode, type OfferCommand, type PlacedRequest, type Provider, type RuntimeContext } from '@shoal/driver';
 import { StatusFeed } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
-import { type DriverMove, requireUnchanged, taskModules } from '@shoal/task';
+import { type DriverMove, taskModules } from '@shoal/task';
 import { recordError, reviveError } from '@shoal/wire';
 import { type Endpoint, findEndpoint } from '../protocol/endpoint.ts';
 import { newJobId } from '../protocol/job-id.ts';
@@ -23,20 +23,17 @@ const LOG_END_TIMEOUT_MS = 5000;
 
 export async function openCluster(options: ClusterOptions, context: RuntimeContext): Promise<Provider> {
   const { modules = taskModules(), failoverMs = 10_000, masterTimeoutMs = DEFAULT_MASTER_TIMEOUT_MS } = options;
-  const { priority, env, evaluator, include, external } = options;
+  const { priority, env, evaluator } = options;
   const { boot, isolation } = context;
   if (isolation === 'inline') throw invalid('isolation', "'process' or 'thread' on a cluster", isolation);
   checkDuration('masterTimeoutMs', masterTimeoutMs);
   const endpoint = findEndpoint(options);
-  const [first, ...others] = modules.map((url) => fileURLToPath(url));
-  if (!first) throw new ShoalError('BAD_JOB', 'no task is defined yet: import the tasks first, or list their modules');
-  const bundle = await bundleJob(first, { include, external, alongside: others });
-  // The bundle must hold the code that this driver has loaded.
-  for (const url of modules) requireUnchanged(url);
+  const bundle = await bundleLoaded(modules, mergeCode(options, context.code));
+  const first = fileURLToPath(modules[0]);
   for (const warning of bundle.warnings) context.output(MASTER_SOURCE, warning);
   const id = newJobId();
   const name = options.name ?? `${basename(first, extname(first))}-${id}`;
-  const settings = { name, bundle: bundle.id, priority, env, evaluator };
+  const settings = { name, bundle: bundle.id, native: bundle.native, priority, env, evaluator };
   const subscriber = new Subscriber(endpoint, masterTimeoutMs, { id, settings, boot, isolation, failoverMs }, context);
   await subscriber.open(bundle);
   return subscriber;

@@ -1,4 +1,5 @@
 import { ShoalError, Watchdog } from '@shoal/base';
+import { canRun, type NativeCode, platformMismatch } from '@shoal/bundle';
 import type { Logger } from '@shoal/driver';
 import { LIMITS } from '../limits.ts';
 import type { PeerConnection, ToWorker } from '../protocol/messages.ts';
@@ -59,7 +60,7 @@ export class WorkerRegistry {
 
   register(principal: string, connection: PeerConnection<ToWorker>, registration: Params<'register'>): void {
     const { records, allocator, processes, logger } = this.services;
-    const { id, host, location, capacity, address, leaving } = registration;
+    const { id, host, location, capacity, platform, address, leaving } = registration;
     const earlier = this.workers.get(id);
     if (earlier && earlier.record.principal !== principal) {
       throw new ShoalError('UNAUTHORIZED', `worker ${id} belongs to ${earlier.record.principal}`);
@@ -70,7 +71,7 @@ export class WorkerRegistry {
     earlier?.watchdog?.stop();
     if (earlier?.connection !== connection) earlier?.connection?.close();
     const registeredAt = earlier?.record.registeredAt ?? Date.now();
-    const record = { id, host, location, capacity, address, principal, registeredAt };
+    const record = { id, host, location, capacity, platform, address, principal, registeredAt };
     this.workers.set(id, { record, connection, leaving });
     if (earlier?.record.address !== address) records.put(PREFIX + id, record);
     if (leaving) allocator.removeWorker(id);
@@ -97,13 +98,21 @@ export class WorkerRegistry {
     else this.awaitReturn(worker, Math.min(REDIAL_MS, workerTimeoutMs), 'its link closed');
   }
 
+  /** Throws if there are workers, and none can run the code. */
+  requirePlatform(native: readonly NativeCode[] = []): void {
+    const records = Array.from(this.workers.values(), ({ record }) => record);
+    if (records.length === 0 || records.some(({ platform }) => canRun(native, platform))) return;
+    const [{ host, platform = {} }] = records;
+    throw platformMismatch(native, `worker ${host}`, platform);
+  }
+
   list(): WorkerSummary[] {
     return Array.from(this.workers.values(), ({ record, connection, leaving }) => {
-      const { id, host, location, capacity, registeredAt } = record;
+      const { id, host, location, capacity, platform, registeredAt } = record;
       const placements = this.services.processes.on(id);
       const used = total(placements.map(({ resources }) => resources));
       const state = !connection ? 'away' : leaving ? 'leaving' : 'active';
-      return { id, host, location, state, capacity, used, processes: placements.length, registeredAt };
+      return { id, host, location, state, capacity, platform, used, processes: placements.length, registeredAt };
     });
   }
 

@@ -41,6 +41,10 @@ const evaluatorId = id.refine((value) => !value.startsWith('driver'), 'must not 
 const evaluatorIds = z.array(evaluatorId).max(LIMITS.evaluatorsPerJob);
 const env = z.record(z.string().regex(/^(?!SHOAL_)[A-Za-z_]\w*$/), text);
 const nodeFlags = z.array(text).readonly();
+const platform = z.object({ os: name, cpu: name, libc: name, abi: name }).partial();
+const native = z
+  .array(z.object({ name: z.string().max(4096), platforms: z.array(platform).max(256).readonly() }))
+  .max(256);
 const nothing = z.object({});
 const oneJob = z.object({ job: name });
 
@@ -52,6 +56,7 @@ export const SETTINGS: z.ZodType<JobSettings> = z
     args: z.array(z.string()).optional(),
     env: env.optional(),
     nodeFlags: nodeFlags.optional(),
+    native: native.readonly().optional(),
     restarts: z.int().min(0).optional(),
     graceMs: duration.optional(),
     isolation: isolation.optional(),
@@ -113,6 +118,7 @@ const PARAMS = {
     host: name,
     location,
     capacity: z.object({ cpus, memoryMb }),
+    platform: platform.optional(),
     /** The address at which other workers reach this one, or '' if it is on the master's host. */
     address: z.string().max(256),
     leaving: z.boolean(),

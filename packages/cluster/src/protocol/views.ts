@@ -1,5 +1,6 @@
 /** What a master tells its clients. Everything here is plain JSON, and times are milliseconds since 1970. */
 
+import type { NativeCode } from '@shoal/bundle';
 import type { JobState } from '@shoal/driver/status';
 import type { ErrorRecord } from '@shoal/wire';
 import type { WorkerSpec } from '../scheduling/ledger.ts';
@@ -40,6 +41,8 @@ export interface JobSettings {
   readonly env?: Readonly<Record<string, string>>;
   /** Node's flags for every evaluator, after the job's own `execArgv`. */
   readonly nodeFlags?: readonly string[];
+  /** The bundle's native code, as `bundleJob` reports it. The job runs only on workers whose platform fits. */
+  readonly native?: readonly NativeCode[];
   /** How often a dead driver is restarted. Default: the job's own option. */
   readonly restarts?: number;
   /** Default: the job's own option. */

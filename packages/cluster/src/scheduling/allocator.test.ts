@@ -14,8 +14,8 @@ function pool(scheduler = new PriorityScheduler()) {
     allocator,
     granted,
     names: () => granted.map(({ name }) => name),
-    join(id, cpus, { memoryMb = cpus * 100, location = '/' } = {}) {
-      allocator.addWorker({ id, host: `host-${id}`, location, capacity: { cpus, memoryMb } });
+    join(id, cpus, { memoryMb = cpus * 100, location = '/', platform = undefined } = {}) {
+      allocator.addWorker({ id, host: `host-${id}`, location, platform, capacity: { cpus, memoryMb } });
       allocator.step();
     },
     ask(name, count, more = {}) {
@@ -374,4 +374,15 @@ describe('offers', () => {
     expect(() => accept(allocator, 'a', events[0], ONE, 3)).toThrow(/has no room for 3 ×/);
     expect(allocator.ledger.find('w1').free.cpus).toBe(2);
   });
+});
+
+test('native code is placed only on workers whose platform fits it', () => {
+  const { allocator, join, ask } = pool();
+  join('arm', 8, { platform: { os: 'linux', cpu: 'arm64' } });
+  join('x64', 2, { platform: { os: 'linux', cpu: 'x64' } });
+  const native = [{ name: 'sharp', platforms: [{ os: 'linux', cpu: 'x64' }] }];
+  const [fitting, tooMany] = [ask('fitting', 2, { native }), ask('too-many', 3, { native })];
+  allocator.step();
+  expect(fitting.holdings.map(({ workerId }) => workerId)).toEqual(['x64', 'x64']);
+  expect(allocator.describeWait(tooMany.id)).toContain('on a platform that runs sharp');
 });

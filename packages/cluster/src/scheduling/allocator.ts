@@ -270,8 +270,12 @@ export class Allocator {
   }
 }
 
-function describeDemand({ count, each, hosts, locations }: Demand): string {
-  const where = [hosts && ` on ${hosts.join(' or ')}`, locations && ` at ${locations.join(' or ')}`];
+function describeDemand({ count, each, hosts, locations, native }: Demand): string {
+  const where = [
+    hosts && ` on ${hosts.join(' or ')}`,
+    locations && ` at ${locations.join(' or ')}`,
+    native && ` on a platform that runs ${native.map(({ name }) => name).join(' and ')}`,
+  ];
   return `${count} × ${describeResources(each)}${where.filter(Boolean).join('')}`;
 }
 

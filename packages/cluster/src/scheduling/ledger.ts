@@ -1,4 +1,5 @@
 import { ShoalError } from '@shoal/base';
+import type { Platform } from '@shoal/bundle';
 import { describeResources, howManyFit, NOTHING, plus, type Resources } from './resources.ts';
 
 export interface WorkerSpec {
@@ -6,6 +7,7 @@ export interface WorkerSpec {
   readonly host: string;
   readonly location: string;
   readonly capacity: Resources;
+  readonly platform?: Platform;
 }
 
 export interface WorkerAccount extends WorkerSpec {
@@ -52,9 +54,9 @@ export class Ledger implements LedgerView {
     return this.accounts.get(workerId);
   }
 
-  addWorker({ id, host, location, capacity }: WorkerSpec): void {
+  addWorker({ id, host, location, capacity, platform }: WorkerSpec): void {
     this.removeWorker(id);
-    const account = { id, host, location, capacity, free: capacity, holdings: new Set<Holding>() };
+    const account = { id, host, location, capacity, platform, free: capacity, holdings: new Set<Holding>() };
     this.accounts.set(id, account);
     this.workers = [...this.workers, account];
     this.capacity = plus(this.capacity, capacity);

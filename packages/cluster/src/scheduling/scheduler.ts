@@ -1,4 +1,5 @@
 import { matchesLocation } from '@shoal/base';
+import { canRun, type NativeCode } from '@shoal/bundle';
 import type { LedgerView, WorkerAccount, WorkerSpec } from './ledger.ts';
 import { howManyFit, plus, type Resources } from './resources.ts';
 
@@ -7,6 +8,8 @@ export interface Constraints {
   readonly locations?: readonly string[];
   /** Host names or worker ids. */
   readonly hosts?: readonly string[];
+  /** What a worker's platform must be able to run. */
+  readonly native?: readonly NativeCode[];
 }
 
 /** A gang: `count` processes, which are granted all together or not at all. */
@@ -38,7 +41,11 @@ export interface Scheduler {
   grants(ledger: LedgerView, now: number): Iterable<Grant>;
 }
 
-export function mayUse({ locations, hosts }: Constraints, { id, host, location }: WorkerSpec): boolean {
+export function mayUse(
+  { locations, hosts, native }: Constraints,
+  { id, host, location, platform }: WorkerSpec,
+): boolean {
+  if (!canRun(native, platform)) return false;
   if (hosts && !hosts.includes(host) && !hosts.includes(id)) return false;
   return locations?.some((pattern) => matchesLocation(pattern, location)) ?? true;
 }
@@ -47,13 +54,14 @@ export function mayUse({ locations, hosts }: Constraints, { id, host, location }
 const eligibility = new WeakMap<readonly WorkerAccount[], WeakMap<Constraints, readonly WorkerAccount[]>>();
 
 export function eligibleWorkers(request: Constraints, { workers }: LedgerView): readonly WorkerAccount[] {
-  if (!request.hosts && !request.locations) return workers;
+  if (!request.hosts && !request.locations && !request.native) return workers;
   const known = eligibility.get(workers) ?? new WeakMap();
   if (!known.has(request)) {
     const hosts = request.hosts && new Set(request.hosts);
     const verdicts = new Map<string, boolean>();
     const isEligible = (worker: WorkerAccount): boolean => {
       if (hosts && !hosts.has(worker.host) && !hosts.has(worker.id)) return false;
+      if (!canRun(request.native, worker.platform)) return false;
       if (!verdicts.has(worker.location)) verdicts.set(worker.location, mayUse(request, worker));
       return verdicts.get(worker.location) as boolean;
     };

@@ -1,7 +1,7 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { messageOf } from '@shoal/base';
-import { bundleEnvironment } from '@shoal/bundle';
+import { bundleEnvironment, checkPlatform, prepareWorkFolder } from '@shoal/bundle';
 import { type DriverBoot, startDriverProcess } from '@shoal/driver';
 import { type Exit, HostAgent, NEVER_STARTED } from '@shoal/host';
 import { DEFAULT_GRACE_MS, EVICTABLE } from '@shoal/task';
@@ -29,6 +29,12 @@ interface JobProcess {
   killCause?: Pick<Exit, 'status'> & Partial<Exit>;
 }
 
+interface JobFolders {
+  /** The unpacked bundle. */
+  readonly code: string;
+  readonly cwd: string;
+}
+
 const KILLED = { status: { state: 'killed', reason: 'kill-requested', source: 'worker' } } as const;
 const LOST = { state: 'lost', reason: 'worker-lost', source: 'worker' } as const;
 
@@ -38,7 +44,8 @@ export class WorkerJob {
   graceMs = DEFAULT_GRACE_MS;
   private readonly processes = new Map<string, JobProcess>();
   private readonly agent: HostAgent;
-  private code: Promise<string> | undefined;
+  private code: Promise<JobFolders> | undefined;
+  private closed = false;
   private readonly deadlines: NodeJS.Timeout[] = [];
 
   constructor(
@@ -60,7 +67,7 @@ export class WorkerJob {
     const { graceMs } = 'driver' in order.process ? order.process.driver.options : order.process.boot;
     this.graceMs = graceMs ?? this.graceMs;
     try {
-      this.code ??= mkdir(this.folder, { recursive: true, mode: 0o700 }).then(() => this.worker.unpack(this.bundle));
+      this.code ??= this.prepare();
       const code = await this.code;
       if (!this.processes.has(id)) return;
       this.launch(order, code);
@@ -95,10 +102,19 @@ export class WorkerJob {
 
   /** Kills what is left, and removes the folder. */
   async close(reason: string): Promise<void> {
+    this.closed = true;
     for (const deadline of this.deadlines) clearTimeout(deadline);
     for (const id of [...this.processes.keys()]) this.kill(id, { reason, status: LOST });
     await this.agent.close();
     await rm(this.folder, { recursive: true, force: true });
+  }
+
+  private async prepare(): Promise<JobFolders> {
+    const { worker } = this;
+    const code = await worker.unpack(this.bundle);
+    await checkPlatform(code, worker.site.host);
+    if (this.closed) throw new Error('its job has ended');
+    return { code, cwd: worker.workingFolder?.(code) ?? (await prepareWorkFolder(code, this.folder)) };
   }
 
   private killOverdue(reason: string, graceMs: number): void {
@@ -110,9 +126,11 @@ export class WorkerJob {
     }
   }
 
-  private launch({ key: [jobId, id], env: jobEnv, process: wanted }: StartOrder, code: string): void {
+  private launch(
+    { key: [jobId, id], env: jobEnv, process: wanted }: StartOrder,
+    { code, cwd: folder }: JobFolders,
+  ): void {
     const { worker } = this;
-    const folder = worker.workingFolder?.(code) ?? this.folder;
     const own = { ...bundleEnvironment(code), [EVICTABLE]: '1', PWD: folder };
     // A job must not see the worker's credential.
     const env = { ...process.env, ...jobEnv, ...own, SHOAL_TOKEN: undefined };

@@ -4,7 +4,7 @@ import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkDuration, deferred, messageOf, normalizeLocation, type ShoalError } from '@shoal/base';
-import { BundleStore, prepareRoot, sweepWorkFolders } from '@shoal/bundle';
+import { BundleStore, currentPlatform, prepareRoot, SWEEP_MS, sweepFolders } from '@shoal/bundle';
 import type { Logger } from '@shoal/driver';
 import { describeAddress, resolvePorts } from '@shoal/wire';
 import { type Endpoint, type EndpointOptions, findEndpoint } from '../protocol/endpoint.ts';
@@ -17,8 +17,6 @@ import { measureCapacity } from './capacity.ts';
 import { Reporter } from './reporter.ts';
 import { WorkerJob } from './worker-job.ts';
 
-/** Well within the time for which a sweep spares a bundle that has been used. */
-const SWEEP_MS = 240_000;
 const LAST_REPORT_MS = 1000;
 
 export interface WorkerOptions extends EndpointOptions {
@@ -61,6 +59,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
     id: `${host.replace(/\W+/g, '-').replace(/^-/, '').slice(0, 64) || 'worker'}-${randomBytes(4).toString('hex')}`,
     host,
     location: normalizeLocation(options.location),
+    platform: currentPlatform(),
     capacity: { cpus: options.cpus ?? measured.cpus, memoryMb: options.memoryMb ?? measured.memoryMb },
   };
   const root = resolve(await prepareRoot(options.directory));
@@ -195,7 +194,7 @@ class RunningWorker {
     const inUse = Array.from(this.jobs.values(), ({ bundle }) => bundle);
     // Other workers may sweep the same bundles, and only know when each was last used.
     const marks = inUse.map((id) => bundles.has(id));
-    this.swept = Promise.all([sweepWorkFolders(folder), bundles.sweep(inUse), ...marks]).catch((error) =>
+    this.swept = Promise.all([sweepFolders(folder), bundles.sweep(inUse), ...marks]).catch((error) =>
       this.warnCleanupFailed(error),
     );
   }

@@ -1,6 +1,8 @@
+import { existsSync, statSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { createGunzip, type Gunzip } from 'node:zlib';
+import { BUNDLE_LAYOUT, bundledFile } from '@shoal/task';
 import { checkUnchanged, type FileSplit, unreadable } from './file-split.ts';
 
 /** Small enough that a chunk's text and records are freed by a minor garbage collection. */
@@ -8,7 +10,8 @@ export const CHUNK_BYTES = 64 * 1024;
 const READ_BYTES = 4 * CHUNK_BYTES;
 
 /** The bytes of a split, inflated if need be. Fails if the file has changed, before the first chunk or after the last. */
-export async function* byteChunks(split: FileSplit): AsyncGenerator<Buffer> {
+export async function* byteChunks(given: FileSplit): AsyncGenerator<Buffer> {
+  const split = onThisHost(given);
   let file: FileHandle | undefined;
   try {
     file = await open(split.path);
@@ -20,6 +23,12 @@ export async function* byteChunks(split: FileSplit): AsyncGenerator<Buffer> {
   } finally {
     await file?.close();
   }
+}
+
+/** A host that lacks the file may have it in the job's bundle, which does not keep its time. */
+function onThisHost(split: FileSplit): FileSplit {
+  const path = bundledFile(split.path, process.env[BUNDLE_LAYOUT.variable]);
+  return path && !existsSync(split.path) ? { ...split, path, modifiedMs: statSync(path).mtimeMs } : split;
 }
 
 /** Node's inflater takes a zero byte after a gzip member for the end of the file, though more members may follow. */

@@ -2,16 +2,18 @@ import { hostname } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { deferred, entryUrl, invalid, messageOf, ShoalError } from '@shoal/base';
 import type { AgentBoot, FromLinkThread, ToAgent, ToLinkThread } from '@shoal/host';
-import { costOfLine, type Exit, NEVER_STARTED, OUTPUT_ACK_INTERVAL, RemoteAgent } from '@shoal/host';
+import { costOfLine, type Exit, Launcher, NEVER_STARTED, OUTPUT_ACK_INTERVAL, RemoteAgent } from '@shoal/host';
 import type { DriverMove } from '@shoal/task';
 import { externalHosts } from '@shoal/wire';
-import PQueue from 'p-queue';
 import type { EvaluatorRequest } from '../types.ts';
-import type { Provider, RuntimeContext } from './runtime.ts';
+import { HostSupply } from './host-supply.ts';
+import type { JobCode, Provider, RuntimeContext } from './runtime.ts';
 import { type Site, Sites } from './sites.ts';
 
-/** Each start is a login, and a jump host limits how many it takes at once. */
-const CONCURRENT_LOGINS = 32;
+interface HostsSettings extends Pick<Launcher, 'command' | 'nodes'> {
+  readonly sites: readonly Site[];
+  readonly code: JobCode;
+}
 
 interface HostState {
   readonly host: string;
@@ -31,21 +33,23 @@ export class HostsProvider implements Provider {
   private readonly byAgent = new Map<string, HostState>();
   /** Evaluators that their agent has been told to start. */
   private readonly started = new Set<string>();
-  private readonly logins = new PQueue({ concurrency: CONCURRENT_LOGINS });
+  private readonly launcher: Launcher;
+  private readonly supply: HostSupply;
   private readonly stopping: Promise<void>[] = [];
   private lastAgent = 0;
   private move: DriverMove | undefined;
   private failure: ShoalError | undefined;
 
   constructor(
-    sites: readonly Site[],
-    private readonly launcher: readonly string[],
+    { sites, command, nodes, code }: HostsSettings,
     private readonly context: RuntimeContext,
   ) {
     const { isolation, boot } = context;
     if (isolation === 'inline') throw invalid('isolation', "'process' or 'thread' on other hosts", isolation);
     this.isolation = isolation;
     this.sites = new Sites(sites);
+    this.launcher = new Launcher(command, nodes);
+    this.supply = new HostSupply(code, context);
     this.links = new Worker(entryUrl('agent-links-thread'), { workerData: boot, execArgv: [] });
     this.links.on('message', (message: FromLinkThread) => this.onLinkEvent(message));
     this.links.on('error', (error) => this.fail(messageOf(error)));
@@ -97,15 +101,16 @@ export class HostsProvider implements Provider {
   private startAgent(host: string): HostState {
     const { boot: job, output } = this.context;
     const id = `agent-${++this.lastAgent}`;
-    const agent = new RemoteAgent(id, host, {
+    const agent = new RemoteAgent(id, host, this.launcher, {
+      answer: (request) => this.supply.answer(host, request),
       output: (line) => output(host, line),
       lost: (reason) => this.lose(id, reason),
     });
     const start = async (): Promise<void> => {
       const port = await this.port.promise;
       const hosts = job.driver.host ? [job.driver.host] : [...externalHosts(), '127.0.0.1'];
-      const boot = { id, job, isolation: this.isolation, cwd: process.cwd(), hosts, port, driverHostname: hostname() };
-      await this.logins.add(() => agent.start(this.launcher, boot));
+      const driver = { hosts, port, driverHostname: hostname() };
+      await agent.start({ id, job, isolation: this.isolation, ...driver, ...this.supply.describe() });
     };
     this.command({ type: 'expect', agent: id });
     if (this.move) this.send(agent, { type: 'redirect', move: this.move });

@@ -21,7 +21,21 @@ export type OfferEvent =
   /** There will be no more. */
   | { readonly type: 'failed'; readonly error: ErrorRecord };
 
+/** What goes into a job's bundle. */
+export interface JobCode {
+  /** The URL of the job's file. */
+  readonly job?: string;
+  /** The URLs of the modules with tasks. Default: those that have defined any by the time the bundle is made. */
+  readonly modules?: readonly string[];
+  /** As `--include`: files and folders to bring along. */
+  readonly include?: readonly string[];
+  /** As `--external`: packages that every host has, in a folder on NODE_PATH. */
+  readonly external?: readonly string[];
+}
+
 export interface RuntimeContext extends LaunchEvents {
+  /** What `shoal run` knows of the job's code, for a runtime that sends it elsewhere. */
+  readonly code?: JobCode;
   readonly boot: JobBoot;
   readonly isolation: Isolation;
   /** Takes the control link of an evaluator that does not dial. */

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deferred, interruptible, messageOf } from '@shoal/base';
-import { packRuntime } from '@shoal/bundle/runtime';
+import { packNativePart, packRuntime } from '@shoal/bundle/runtime';
 import { ENGINE_WAIT_MS, type Engine, engineError, type RunContext } from '../engine.ts';
 import { Kubectl } from './kubectl.ts';
 import {
   headJob,
   headPod,
   type KubernetesOptions,
+  nativeName,
+  nativeSecret,
   type PodTemplate,
   RUN_LABEL,
   secret,
@@ -18,6 +20,7 @@ import { type HeadPorts, headPorts, type PodBoot } from './pod.ts';
 import { isHead, type Pod, type Problem, problemOfEvent, problemOfPod, type WarningEvent } from './problems.ts';
 import { Tunnel } from './tunnel.ts';
 
+const SECRET_BYTES = 2 ** 20;
 const DEFAULT_ORPHAN_MS = 60_000;
 
 /** The head is a Pod, since Pods may have no way to dial this process. */
@@ -44,6 +47,7 @@ export class Kubernetes implements Engine {
       headJob(name, await this.patch(headPod(name, options))),
       secret(name, '(the Job)', { boot: '(the token)', archive: '(Shoal)' }),
       workerSet(name, '(the Job)', workers, await this.patch(workerPod(name, options, "(the Job's Pod)"))),
+      nativeSecret(name, '(the Job)', { native: '(koffi)' }),
     ].map((item) => ({ ...item, metadata: { ...item.metadata, namespace: options.namespace } }));
     return JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, undefined, 2);
   }
@@ -52,12 +56,13 @@ export class Kubernetes implements Engine {
     const { run, options } = this;
     const { name, token, signal } = run;
     const { ports, orphanTimeoutMs = DEFAULT_ORPHAN_MS } = options;
-    const [kubectl, archive, template] = await Promise.all([
+    const [kubectl, archive, native, template] = await Promise.all([
       Kubectl.open(run, options),
       packRuntime(),
+      this.packNativePart(),
       this.patch(headPod(name, options)),
     ]);
-    const objects = ['job', 'replicaset', 'secret'].map((kind) => `${kind}/${name}`);
+    const objects = [`job/${name}`, `replicaset/${name}`, `secret/${name}`, `secret/${nativeName(name)}`];
     const removal = kubectl.command(
       'delete',
       ...objects,
@@ -76,6 +81,7 @@ export class Kubernetes implements Engine {
       JSON.stringify({ name, token, cwd: process.cwd(), ports, orphanTimeoutMs } satisfies PodBoot),
     );
     await kubectl.create(secret(name, uid, { boot: boot.toString('base64'), archive: archive.toString('base64') }));
+    await kubectl.create(nativeSecret(name, uid, { native }));
 
     const tunnel = new Tunnel(run, kubectl, this.headPorts);
     const { metadata, status } = await interruptible(this.watch(kubectl, tunnel), { signal }, () => '');
@@ -91,6 +97,15 @@ export class Kubernetes implements Engine {
 
   async stop(): Promise<void> {
     if (this.removal) await this.run.tools.run(this.removal, '', AbortSignal.timeout(40_000));
+  }
+
+  private async packNativePart(): Promise<string | undefined> {
+    const archive = await packNativePart();
+    if (archive.length <= SECRET_BYTES) return archive.toString('base64');
+    this.run.note(
+      "Pods get no shared memory: koffi's builds for several cpus do not fit in a Secret, so install only one",
+    );
+    return undefined;
   }
 
   /** Reports problems and finds locations until the run ends. Resolves with the head's Pod once that runs. */

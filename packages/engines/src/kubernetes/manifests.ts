@@ -1,8 +1,8 @@
-/** The three objects of a run. They go to kubectl as JSON, so no text of the user's can become structure. */
+/** The objects of a run. They go to kubectl as JSON, so no text of the user's can become structure. */
 
-import { SECRET_FOLDER, UNPACK_SCRIPT } from '@shoal/bundle/runtime';
 import { closingTimeMs } from '@shoal/task';
 import type { EngineOptions } from '../engine.ts';
+import { POD_SCRIPT, SECRET_FOLDER } from './pod-script.ts';
 
 export interface KubernetesOptions extends EngineOptions {
   readonly image?: string;
@@ -71,6 +71,21 @@ export function secret(name: string, jobUid: string, data: { boot: string; archi
   return { apiVersion: 'v1', kind: 'Secret', metadata: owned(name, jobUid), immutable: true, data };
 }
 
+export function nativeName(name: string): string {
+  return `${name}-native`;
+}
+
+/** Shoal's native part has a Secret of its own, since one holds at most 1 MiB. */
+export function nativeSecret(name: string, jobUid: string, data: { native?: string }): Manifest {
+  return {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { ...owned(name, jobUid), name: nativeName(name) },
+    immutable: true,
+    data,
+  };
+}
+
 /** Unlike a Job, a ReplicaSet replaces a Pod at once, however often. */
 export function workerSet(name: string, jobUid: string, replicas: number, template: PodTemplate): Manifest {
   const spec = { replicas, selector: { matchLabels: labels(name, 'worker') }, template };
@@ -85,7 +100,7 @@ function pod(name: string, role: string, options: KubernetesOptions, env: object
   const container = {
     name: 'shoal',
     image,
-    command: ['node', '-e', UNPACK_SCRIPT, `pod-${role}`],
+    command: ['node', '-e', POD_SCRIPT, `pod-${role}`],
     env,
     resources: { requests: size, limits: size },
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
@@ -98,7 +113,10 @@ function pod(name: string, role: string, options: KubernetesOptions, env: object
   const spec = {
     containers: [container],
     volumes: [
-      { name: 'shoal', secret: { secretName: name } },
+      {
+        name: 'shoal',
+        projected: { sources: [name, nativeName(name)].map((source) => ({ secret: { name: source } })) },
+      },
       { name: 'tmp', emptyDir: {} },
     ],
     securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: 'RuntimeDefault' } },

@@ -2,10 +2,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { invalid } from '@shoal/base';
-import { SECRET_FOLDER } from '@shoal/bundle/runtime';
 import { DEFAULT_PORT } from '@shoal/cluster';
 import { BUNDLE_LAYOUT } from '@shoal/task';
 import { parsePortRange } from '@shoal/wire';
+import { SECRET_FOLDER } from './pod-script.ts';
 
 export const COMMAND_IDENTITY = 'command';
 

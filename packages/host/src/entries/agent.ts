@@ -1,27 +1,26 @@
+import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { createInterface } from 'node:readline';
 import { messageOf, type ShoalError } from '@shoal/base';
 import { dial, dialAny, greet, type Link, ReconnectingLink, Session, type TcpAddress } from '@shoal/wire';
 import {
   type AgentBoot,
-  BOOT_REQUEST,
+  type Bootstrap,
   costOfLine,
   type FromAgent,
   OUTPUT_WINDOW,
   type ToAgent,
 } from '../agent-protocol.ts';
-import { HostAgent } from '../host-agent.ts';
+import { HostAgent, type StartOptions } from '../host-agent.ts';
 
 type Connection = { readonly link: Link; readonly address: TcpAddress };
 
 const FIND_DRIVER_MS = 10_000;
 
 /** Starts the evaluators of one job on this host, and ends them when the driver is gone or out of reach. */
-export async function serve(): Promise<void> {
-  const boot = await readBoot();
-  const { id, job, isolation, cwd } = boot;
+export async function serve(boot: AgentBoot, bootstrap: Bootstrap): Promise<void> {
+  const { id, job, isolation } = boot;
   const { token, livenessTimeoutMs } = job;
-  process.chdir(cwd);
+  const place = await findJob(boot, bootstrap);
   const { link, address } = await findDriver(boot);
 
   let unprinted = 0;
@@ -49,7 +48,7 @@ export async function serve(): Promise<void> {
     else if (message.type === 'printed') countOutput(-message.cost);
     else if (message.type === 'close') void quit();
     else if (message.type === 'redirect') agent.redirect(message.move);
-    else agent.start({ ...job, ...message.site }, { isolation, memoryMb: message.memoryMb });
+    else agent.start({ ...job, ...message.site }, { ...place, isolation, memoryMb: message.memoryMb });
   };
   const uplink = new ReconnectingLink({
     connect: (signal) => dial(address, token, { connectTimeoutMs: livenessTimeoutMs / 4, signal }),
@@ -71,13 +70,15 @@ export async function serve(): Promise<void> {
   uplink.hold(link);
 }
 
-async function readBoot(): Promise<AgentBoot> {
-  const { stdin, stdout, stderr } = process;
-  if (stdin.isTTY) stdin.setRawMode(true);
-  // A launcher may pass on only one of the two.
-  for (const stream of [stdout, stderr]) stream.on('error', () => {}).write(`${BOOT_REQUEST}\n`);
-  for await (const line of createInterface({ input: stdin })) if (line.startsWith('{')) return JSON.parse(line);
-  throw new Error('the agent got nothing on stdin: the launcher must pass it on, and no login script may read it');
+/** A runtime that was sent has no compiler, so it runs only bundles. */
+async function findJob(boot: AgentBoot, bootstrap: Bootstrap): Promise<Pick<StartOptions, 'cwd' | 'env'>> {
+  const { runtime, cwd, sources, included } = boot;
+  const missing = bootstrap.fetched
+    ? runtime.folder
+    : ([cwd, ...included].find((path) => !existsSync(path)) ?? sources.find(bootstrap.differs)?.[0]);
+  if (missing) return (await import('../fetched-job.ts')).fetchJob(bootstrap, missing);
+  process.chdir(cwd);
+  return {};
 }
 
 /** The driver cannot know which of its addresses this host can reach. Loopback goes first if it may be the same host. */

@@ -2,8 +2,9 @@
  * Loads modules from a job's bundle. Each is identified by the URL that it had where the job was bundled, so the driver
  * and every evaluator agree on it, wherever each keeps the bundle.
  */
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { entryUrl, ShoalError } from '@shoal/base';
 
 export const BUNDLE_LAYOUT = {
@@ -29,6 +30,12 @@ const UNPACKED = new RegExp(`^file:.*?/[0-9a-f]{64}/${BUNDLE_LAYOUT.files}/`);
 /** The URL that a bundled module had at its source. Any other URL is returned as it is. */
 export function sourceUrl(moduleUrl: string): string {
   return moduleUrl.replace(UNPACKED, 'file:///');
+}
+
+/** The copy in the unpacked `bundle`, if it has one, of a file that is at `path` at the source or on another host. */
+export function bundledFile(path: string, bundle: string | undefined): string | undefined {
+  const copy = bundle && join(bundle, BUNDLE_LAYOUT.files, fileURLToPath(sourceUrl(pathToFileURL(path).href)));
+  return copy && existsSync(copy) ? copy : undefined;
 }
 
 /** Imports one module of the bundle in `folder`: by default, the job file. */

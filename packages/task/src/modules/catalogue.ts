@@ -157,6 +157,12 @@ export function taskModules(): string[] {
   return [...modules.keys()];
 }
 
+/** The paths of the files from which this process made a module's latest definition. */
+export function sourceFiles(moduleUrl: string): string[] {
+  const sources: [path: string][] = JSON.parse(modules.get(moduleUrl)?.at(-1)?.address.sources ?? '[]');
+  return sources.map(([path]) => path);
+}
+
 /** Throws if a module's files are no longer those from which this process made its latest definition. */
 export function requireUnchanged(moduleUrl: string): void {
   const sources = modules.get(moduleUrl)?.at(-1)?.address.sources;

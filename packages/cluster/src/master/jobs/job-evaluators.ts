@@ -62,7 +62,15 @@ export class JobEvaluators implements Provider {
       cpus: request.cpus ?? settings.evaluator?.cpus ?? DEFAULT_EVALUATOR.cpus,
       memoryMb: request.memoryMb ?? settings.evaluator?.memoryMb ?? DEFAULT_EVALUATOR.memoryMb,
     };
-    const demand = { jobId, priority: settings.priority ?? 0, count: ids.length, each, hosts, locations };
+    const demand = {
+      jobId,
+      priority: settings.priority ?? 0,
+      count: ids.length,
+      each,
+      hosts,
+      locations,
+      native: settings.native,
+    };
     const start = (holdings: Holding[]): Promise<void> => processes.start(ids, holdings, request.memoryMb);
     if (offer) return start(allocator.accept(demand, offer.id, offer.refuseMs));
 

@@ -92,6 +92,7 @@ export class JobTable {
     if (this.live.size >= LIMITS.liveJobs) {
       throw new ShoalError('LIMIT_EXCEEDED', `a master takes at most ${LIMITS.liveJobs} live jobs`);
     }
+    this.services.workers.requirePlatform(settings.native);
     const start = attachment ? ({ state: 'running', runs: 1 } as const) : ({ state: 'queued', runs: 0 } as const);
     const record = {
       id,

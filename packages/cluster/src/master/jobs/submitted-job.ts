@@ -162,7 +162,14 @@ export class SubmittedJob extends LiveJob {
     const { id: jobId, settings } = this.record;
     const { cpus = DEFAULT_DRIVER.cpus, memoryMb = DEFAULT_DRIVER.memoryMb } = settings.driver ?? {};
     this.driverRequest = allocator.request(
-      { jobId, priority: settings.priority ?? 0, count: 1, each: { cpus, memoryMb }, isDriver: true },
+      {
+        jobId,
+        priority: settings.priority ?? 0,
+        count: 1,
+        each: { cpus, memoryMb },
+        isDriver: true,
+        native: settings.native,
+      },
       {
         granted: (holdings) => {
           this.driverRequest = undefined;
