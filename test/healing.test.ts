@@ -1,6 +1,6 @@
-import { type Evaluator, hosts, type SubmittedTask } from 'shoal';
+import { type Evaluator, hosts, local, type SubmittedTask } from 'shoal';
 import { describe, expect, test } from 'vitest';
-import { type Order, operators, type Point, tasks, totalsOf } from './jobs/healing.ts';
+import { Model, type Order, operators, type Point, tasks, totalsOf } from './jobs/healing.ts';
 import { shoal } from './support/command.ts';
 import { failureOf, testDriver } from './support/driver.ts';
 import { LOCAL_LAUNCHER } from './support/launcher.ts';
@@ -165,6 +165,26 @@ describe('a spawn with retries', () => {
     expect(JSON.parse(stdout)).toEqual({ results, attempt: 3 });
   });
 
+  test('shows its recoveries and its latest checkpoint in the status', async () => {
+    let watch: (listener) => void;
+    const open = (context) => {
+      watch = context.watch;
+      return local().open(context);
+    };
+    const runtime = { ...local(), open };
+    const hold: Script = (at) => (at.attempt === 2 && at.point === 'after 3' ? 'hold' : kills([1, 'after 2'])(at));
+    const { outcome } = await play(hold, { job: { runtime } });
+    outcome.catch(() => {});
+    const group = await new Promise((resolve) =>
+      watch(({ groups: [group] }) => group?.checkpoint?.number === 3 && resolve(group)),
+    );
+    expect(group).toMatchObject({
+      state: 'running',
+      checkpoint: { time: expect.any(Number), bytes: expect.closeTo(3 * 400_000, -3) },
+      recoveries: [{ number: 1, checkpoint: 2, reason: expect.stringContaining('count-1 failed') }],
+    });
+  });
+
   test('is refused unless they are a whole number', async () => {
     for (const retries of [-1, 1.5, '1']) {
       expect((await failureOf((await play(() => false, { retries })).outcome)).code).toBe('INVALID_ARGUMENT');
@@ -175,12 +195,26 @@ describe('a spawn with retries', () => {
 describe('checkpoint and restore', () => {
   test.each([1, 3])('give %i members copies of the latest states, as they were at the call', async (count) => {
     const driver = await testDriver({ isolation: 'inline' });
-    expect(await driver.spawn(tasks.rollBack, { count, operators })).toEqual(
+    expect(await driver.spawn(tasks.rollBack, { count, operators })).toStrictEqual(
       Array.from({ length: count }, (_, rank) => [
         undefined,
-        { rank, weights: Float32Array.of(1, 2), seen: new Set(['a']) },
+        { rank, model: new Model(new Float32Array(5000).fill(1)), seen: new Set(['a']) },
       ]),
     );
+  });
+
+  test.each([
+    [3, ['of a', 'of b', 'of c']],
+    [2, Array(2).fill(expect.stringContaining('has the states of 3 members, and the group now has 2'))],
+  ])('work across a regroup only if it keeps the size: %i of 3', async (min, restored) => {
+    const driver = await testDriver({ isolation: 'inline' });
+    const groups = [driver.groups.declare('elastic', { size: 3, operators, elastic: { min } })];
+    const evaluators = await driver.allocate({ count: 3 });
+    const run = (id: string, index: number, input = false) =>
+      evaluators[index].submit(tasks.elastic, { id, groups, input }).result;
+    const [a, b, c] = ['a', 'b', 'c'].map((id, index) => run(id, index));
+    await failureOf(b);
+    expect(await Promise.all(min === 3 ? [a, run('b', 1, true), c] : [a, c])).toEqual(restored);
   });
 
   test.each([

@@ -1,5 +1,6 @@
+import { deepStrictEqual } from 'node:assert/strict';
 import { EventEmitter, on } from 'node:events';
-import { defineMapReduce, defineTasks, type Task } from 'shoal';
+import { defineMapReduce, defineTasks, type Group, type Task } from 'shoal';
 import { type Census, takeCensus } from './census.ts';
 import { broadcastModel, callInSubgroup, callOperators, LARGE, operators, SMALL, shareModels } from './operators.ts';
 
@@ -23,6 +24,13 @@ export interface Answer {
 export const RESIDENTS = 3;
 const SMALL_ROUNDS = 10;
 const MODEL_ROUNDS = 8;
+const HEALING_ROUNDS = 4;
+
+async function checkpointAndRestore(group: Group<typeof operators>, seed: number): Promise<void> {
+  const state = { seed, values: new Float64Array(LARGE).fill(seed + group.rank) };
+  await group.checkpoint(state);
+  deepStrictEqual(await group.restore(), state);
+}
 
 export const tasks = defineTasks(import.meta.url, {
   /** Lives for the whole run, in one group that never changes and one that guests join and leave. */
@@ -39,6 +47,7 @@ export const tasks = defineTasks(import.meta.url, {
           await callOperators(steady, LARGE, order.play, task.signal);
           await callInSubgroup(steady, order.play, task.signal);
           await broadcastModel(steady, order.play);
+          await checkpointAndRestore(steady, order.play);
         } else if ('meet' in order) {
           do elastic = await elastic.regroup();
           while (!elastic.members.includes(`guest-${order.meet}`));
@@ -60,6 +69,19 @@ export const tasks = defineTasks(import.meta.url, {
     const group = await task.group(operators);
     if (fails && group.rank === 0) throw new Error('fails on purpose');
     await callOperators(group, length, seed, task.signal);
+  },
+
+  /** Rank 1 asks to be killed after its first checkpoint. Returns the round that the last attempt resumed from. */
+  async healing(task: Task<never, 'kill'>) {
+    const group = await task.group(operators);
+    const restored = await group.restore<{ seed: number }>();
+    for (let round = (restored?.seed ?? 0) + 1; round <= HEALING_ROUNDS; round++) {
+      await checkpointAndRestore(group, round);
+      if (restored || group.rank !== 1) continue;
+      task.sendToDriver('kill');
+      await new Promise(() => {});
+    }
+    return restored?.seed;
   },
 
   /** Needs evaluators of its own: other garbage would prompt the collections that shared memory does not. */

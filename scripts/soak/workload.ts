@@ -125,14 +125,26 @@ export class Workload {
     const { driver, data, signal } = this;
     await data.reload(partitionsOf(cycle), { signal });
     await this.useDataSet(data, cycle);
-    // Starting an evaluator takes much of a cycle, so these two take turns.
-    if (cycle % 2 === 0) {
+    // Starting an evaluator takes much of a cycle, so these three take turns.
+    if (cycle % 3 === 0) {
       const brief = await driver.load(steps, partitionsOf(cycle), { count: 1, signal });
       await this.useDataSet(brief, cycle);
       await brief.close();
+    } else if (cycle % 3 === 1) {
+      await this.heal();
     } else {
       await driver.spawn(tasks.brief, { count: 2, operators, signal, input: () => ({ seed: cycle, length: SMALL }) });
     }
+  }
+
+  private async heal(): Promise<void> {
+    const { driver, signal } = this;
+    const kill = ({ evaluator }: SubmittedTask, message: unknown): void => {
+      if (message === 'kill') evaluator.kill();
+    };
+    driver.on('taskMessage', kill);
+    deepStrictEqual(await driver.spawn(tasks.healing, { count: 2, operators, signal, retries: 1 }), [1, 1]);
+    driver.off('taskMessage', kill);
   }
 
   private async useDataSet(data: Data, cycle: number): Promise<void> {

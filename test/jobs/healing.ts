@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import { allReduce, defineJob, defineService, defineTasks, type Task } from 'shoal';
+import { allReduce, defineClasses, defineJob, defineService, defineTasks, type Task } from 'shoal';
 
 export const ROUNDS = 4;
 export const operators = { sum: allReduce<number>('sum') };
@@ -8,6 +8,19 @@ export const operators = { sum: allReduce<number>('sum') };
 export type Point = string;
 /** What the driver answers at each point. */
 export type Order = 'go' | 'throw' | 'ignore';
+
+export class Model {
+  constructor(readonly weights: Float32Array) {}
+}
+
+defineClasses(import.meta.url, [
+  {
+    name: 'HealingModel',
+    class: Model,
+    encode: (model: Model) => model.weights,
+    decode: (weights: Float32Array) => new Model(weights),
+  },
+]);
 
 const runs = defineService(() => ({ count: 0 }));
 
@@ -54,12 +67,24 @@ export const tasks = defineTasks(import.meta.url, {
   async rollBack(task) {
     const group = await task.group(operators);
     const none = await group.restore();
-    const state = { rank: group.rank, weights: Float32Array.of(1, 2), seen: new Set(['a']) };
+    const state = { rank: group.rank, model: new Model(new Float32Array(5000).fill(1)), seen: new Set(['a']) };
     const pending = [group.checkpoint('earlier'), group.checkpoint(state)];
-    state.weights[0] = 9;
+    state.model.weights[0] = 9;
     await Promise.all(pending);
-    ((await group.restore()) as typeof state).weights[1] = 9;
+    ((await group.restore()) as typeof state).model.weights[1] = 9;
     return [none, await group.restore()];
+  },
+
+  /** In an elastic group of three, rank 1 fails once there is a checkpoint. The others regroup and restore. */
+  async elastic(task, isReplacement: boolean) {
+    let group = await task.group(operators);
+    if (!isReplacement) {
+      await group.checkpoint(`of ${task.id}`).catch(() => {});
+      if (group.rank === 1) throw new Error('lost');
+      await group.ops.sum(1).catch(() => {});
+      group = await group.regroup();
+    }
+    return group.restore().catch(({ message }) => message);
   },
 
   async misuse(task, mistake: 'skip' | 'function' | 'overlap') {

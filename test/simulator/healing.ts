@@ -82,7 +82,7 @@ class HealingSpawn {
     await world.timeline.run(() => random.chance(0.5));
     if (this.problems.length > 0) throw this.problems[0];
     const states = this.roster.seats.map(({ state }) => state);
-    assert.deepEqual(states, Array(this.size).fill('finished'), 'the spawn did not finish');
+    assert.deepEqual(states, Array(this.size).fill('finished'), `the spawn did not finish: its tasks are ${states}`);
     assert.equal(this.roster.healing.checkpoint?.number, ROUNDS, 'the driver missed the last checkpoint');
   }
 

@@ -21,11 +21,13 @@ export async function runPageRank(
   options: JobOptions,
   [members, rounds]: [number, number],
   strike?: (at: { round: number; taskId: string; evaluator: Evaluator; recoveries: number }) => void,
+  onWarning?: () => void,
 ) {
   const log: string[] = [];
   let recoveries = 0;
   const warn = (line: string) => {
     log.push(line);
+    onWarning?.();
     if (line.startsWith('rank: recovery')) recoveries++;
   };
   const logger = { info: () => {}, warn };

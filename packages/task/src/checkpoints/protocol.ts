@@ -51,7 +51,8 @@ export function* saveState(lane: StepLane, keeper: Keeper, id: CheckpointId, own
 
 export function* restoreStates(lane: StepLane, keeper: Keeper): Steps<Committed | undefined> {
   const { store, routes, buddies } = keeper;
-  const gathered = yield* gatherToAll(lane, routes, toPayload(store.holdings(), undefined, COPY_TO_KEEP));
+  const own = toPayload(store.holdings(), undefined, COPY_TO_KEEP);
+  const gathered = lane.size > 1 ? yield* gatherToAll(lane, routes, own) : [own];
   const holdings = gathered.map((payload) => toValue(copyOf(payload), undefined) as Holding[]);
   const id = latestWhole(holdings.flat());
   if (!id) {
