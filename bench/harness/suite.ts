@@ -46,6 +46,8 @@ export const TARGETS = {
   P11: 'Recovery',
   P12: 'Cluster',
   P13: 'Data sets',
+  H1: 'Cost of a checkpoint',
+  H2: 'Recovery of a spawn',
 };
 
 /** One condition of a target. A target is met when all its checks are. */

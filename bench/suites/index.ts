@@ -1,4 +1,5 @@
 import type { Suite } from '../harness/suite.ts';
+import { checkpoints } from './checkpoints.ts';
 import { cluster } from './cluster.ts';
 import { codecSuites } from './codec.ts';
 import { dataSets } from './data-sets.ts';
@@ -27,5 +28,6 @@ export const SUITES: readonly Suite[] = [
   growth,
   reading,
   recovery,
+  checkpoints,
   cluster,
 ];
