@@ -6,10 +6,10 @@
 
 import { createHash, randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { access, chmod, open, readdir, rm, statfs } from 'node:fs/promises';
+import { access, chmod, open, readdir, rm, statfs, symlink } from 'node:fs/promises';
 import { connect, createServer } from 'node:net';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { exists } from '@shoal/base/store';
 import { FILE_MODE, LOCK_PREFIX } from './state-directory.ts';
@@ -23,8 +23,6 @@ export interface DirectoryLock {
 /** Pauses are random and double each time, to part contenders and to outlast a holder that is still dying. */
 const ATTEMPTS = 7;
 const FIRST_PAUSE_MS = 4;
-
-const MAX_SOCKET_PATH_BYTES = 103;
 
 /** The `statfs` types of file systems that several hosts can mount. A socket answers only on its own host. */
 const NETWORK_FILE_SYSTEMS = Object.values({
@@ -51,23 +49,20 @@ async function contend(directory: string): Promise<DirectoryLock | undefined> {
   const hostPrefix = `${LOCK_PREFIX}${createHash('sha256').update(hostname()).digest('hex').slice(0, 8)}.`;
   const ownName = hostPrefix + randomBytes(6).toString('hex');
   const ownPath = join(directory, ownName);
-  const handle = await open(directory, 'r');
-  // A socket's path must be short, and Linux has a short name for any open directory.
-  const shortDirectory = process.platform === 'linux' ? `/proc/self/fd/${handle.fd}` : directory;
+  const alias = await shortAlias(directory);
   const server = createServer((socket) => socket.destroy()).unref();
   // Failing to accept a caller does not loosen the lock.
   server.on('error', () => {});
 
   async function release(): Promise<void> {
-    // This removes the socket, by a path that needs the handle.
-    await new Promise((resolve) => server.close(resolve));
-    await handle.close();
+    await new Promise((closed) => server.close(closed));
+    await rm(ownPath, { force: true });
   }
 
   async function isAlone(): Promise<boolean> {
     for (const name of await readdir(directory)) {
       if (!name.startsWith(LOCK_PREFIX) || name === ownName) continue;
-      if (await answers(join(shortDirectory, name))) return false;
+      if (await answers(join(alias.path, name))) return false;
       if (!name.startsWith(hostPrefix) && NETWORK_FILE_SYSTEMS.includes((await statfs(directory)).type >>> 0)) {
         throw new Error(`it is locked from another host. If that process has ended, remove ${join(directory, name)}`);
       }
@@ -83,14 +78,25 @@ async function contend(directory: string): Promise<DirectoryLock | undefined> {
 
   let isHeld = false;
   try {
-    const path = join(shortDirectory, ownName);
-    if (Buffer.byteLength(path) > MAX_SOCKET_PATH_BYTES) throw new Error('its path is too long for a Unix socket');
-    await once(server.listen({ path, exclusive: true }), 'listening');
+    await once(server.listen({ path: join(alias.path, ownName), exclusive: true }), 'listening');
     isHeld = await isAlone();
     return isHeld ? { verify, release } : undefined;
   } finally {
     if (!isHeld) await release();
+    await alias.remove();
   }
+}
+
+/** A socket's path may have about 100 bytes. This names any directory in fewer, for as long as sockets are opened. */
+async function shortAlias(directory: string): Promise<{ path: string; remove(): Promise<void> }> {
+  if (process.platform === 'linux') {
+    const handle = await open(directory, 'r');
+    return { path: `/proc/self/fd/${handle.fd}`, remove: () => handle.close() };
+  }
+  // Not in TMPDIR, which on macOS takes half of those bytes.
+  const path = `/tmp/shoal-${randomBytes(12).toString('hex')}`;
+  await symlink(resolve(directory), path);
+  return { path, remove: () => rm(path, { force: true }) };
 }
 
 async function answers(path: string): Promise<boolean> {

@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { open, statfs } from 'node:fs/promises';
+import { open, statfs, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
@@ -10,7 +10,7 @@ import { NEXT_FILE, STATE_FILE } from './state-directory.ts';
 
 vi.mock('node:fs/promises', async (original) => {
   const actual = await original();
-  return { ...actual, statfs: vi.fn(actual.statfs) };
+  return { ...actual, statfs: vi.fn(actual.statfs), symlink: vi.fn(actual.symlink) };
 });
 
 const root = fs.mkdtempSync(join(tmpdir(), 'shoal-store-'));
@@ -235,6 +235,19 @@ describe('the directory', () => {
     fs.chmodSync(join(directory, STATE_FILE), 0o644);
     await session(directory);
     expect([modeOf(directory), modeOf(directory, STATE_FILE)]).toEqual([0o700, 0o600]);
+  });
+
+  test('is locked outside Linux too, however long its path', async () => {
+    vi.spyOn(process, 'platform', 'get').mockReturnValue('darwin');
+    const directory = join(root, 'folders '.repeat(30), 'state');
+    const store = await openFileStore(directory);
+    await expect(session(directory)).rejects.toMatchObject(failure(/in use/));
+    await store.write(changes({ a: '1' }));
+    await store.close();
+    expect(fs.readdirSync(directory)).toEqual([STATE_FILE]);
+    expect(await session(directory)).toEqual({ a: '1' });
+    expect(symlink).toHaveBeenCalled();
+    for (const [, link] of symlink.mock.calls) expect(fs.existsSync(link)).toBe(false);
   });
 
   test('keeps its mode if it holds other files, and is refused if other users can write to it', async () => {
