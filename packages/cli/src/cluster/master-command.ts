@@ -11,6 +11,11 @@ interface MasterFlags extends Pick<MasterOptions, 'listen' | 'state' | 'metrics'
   readonly credentials?: string;
   readonly etcd?: string;
   readonly etcdPrefix?: string;
+  readonly etcdUser?: string;
+  readonly etcdPasswordFile?: string;
+  readonly etcdCa?: string;
+  readonly etcdCert?: string;
+  readonly etcdKey?: string;
   readonly http?: string;
   readonly httpCert?: string;
   readonly httpKey?: string;
@@ -23,8 +28,8 @@ interface MasterFlags extends Pick<MasterOptions, 'listen' | 'state' | 'metrics'
 export async function runMaster(flags: MasterFlags): Promise<void> {
   const { listen, state, metrics, etcd, http, keepDays } = flags;
   // Ignoring these flags would silently leave the master without failover, or without TLS.
-  if (etcd === undefined && flags.etcdPrefix !== undefined)
-    throw new ShoalError('INVALID_ARGUMENT', '--etcd-prefix needs --etcd');
+  const stray = etcd === undefined && Object.keys(flags).find((name) => /^etcd./.test(name));
+  if (stray) throw new ShoalError('INVALID_ARGUMENT', `--${stray.replace(/[A-Z]/g, '-$&').toLowerCase()} needs --etcd`);
   if (http === undefined && (flags.httpCert ?? flags.httpKey) !== undefined)
     throw new ShoalError('INVALID_ARGUMENT', '--http-cert and --http-key need --http');
   const token = tokenOf(flags);
@@ -32,7 +37,7 @@ export async function runMaster(flags: MasterFlags): Promise<void> {
   const master = await startMaster({
     ...{ listen, state, metrics, token },
     credentials: flags.credentials === undefined ? undefined : readCredentials(flags.credentials),
-    etcd: etcd === undefined ? undefined : { urls: etcd.split(','), prefix: flags.etcdPrefix },
+    etcd: etcd === undefined ? undefined : readEtcdOptions(etcd, flags),
     http: http === undefined ? undefined : { listen: http, cert, key },
     scheduler: flags.scheduler === undefined ? undefined : await loadScheduler(flags.scheduler),
     workerTimeoutMs: flags.workerTimeout,
@@ -44,6 +49,12 @@ export async function runMaster(flags: MasterFlags): Promise<void> {
   if (token === undefined) TIMED_LOGGER.info(`its token is in ${join(state, 'token')}`);
   if (master.httpUrl) TIMED_LOGGER.info(`the REST API is at ${master.httpUrl}`);
   await master.ended;
+}
+
+function readEtcdOptions(urls: string, flags: MasterFlags): MasterOptions['etcd'] {
+  const paths = [flags.etcdPasswordFile, flags.etcdCa, flags.etcdCert, flags.etcdKey];
+  const [password, ca, cert, key] = paths.map((path) => path && readText(path).replace(/\r?\n$/, ''));
+  return { urls: urls.split(','), prefix: flags.etcdPrefix, user: flags.etcdUser, password, ca, cert, key };
 }
 
 function readCredentials(path: string): Credentials {

@@ -160,27 +160,26 @@ async function lead(
 
 /** Leads whenever etcd says so, and is a standby in between. */
 async function leadWhenElected(
-  { urls, prefix = 'shoal' }: NonNullable<MasterSettings['etcd']>,
+  { urls, prefix = 'shoal', ...access }: NonNullable<MasterSettings['etcd']>,
   context: MasterContext,
   acceptor: Acceptor,
   signal: AbortSignal,
   ready: () => void,
 ): Promise<void> {
   const { leadWithEtcd } = await import('../store/etcd/election.ts');
+  const { address } = context;
   const { logger } = context.settings;
   const onStandby = (reason: string): void => {
-    logger.info(`standing by at ${context.address}: ${reason}`);
+    logger.info(`standing by at ${address}: ${reason}`);
     ready();
   };
   for (let hasLed = false; !signal.aborted; ) {
-    const leadership = await leadWithEtcd(urls, { prefix, address: context.address, signal, onStandby }).catch(
-      (error) => {
-        if (signal.aborted) return;
-        // An etcd that has worked once may work again.
-        if (!hasLed || error.code !== 'UNREACHABLE') throw error;
-        logger.warn(messageOf(error));
-      },
-    );
+    const leadership = await leadWithEtcd(urls, { prefix, access, address, signal, onStandby }).catch((error) => {
+      if (signal.aborted) return;
+      // An etcd that has worked once may work again.
+      if (!hasLed || error.code !== 'UNREACHABLE') throw error;
+      logger.warn(messageOf(error));
+    });
     if (!leadership) continue;
     hasLed = true;
     const { store, lost } = leadership;

@@ -4,6 +4,7 @@ import { resolvePorts } from '@shoal/wire';
 import { DEFAULT_PORT } from '../protocol/endpoint.ts';
 import { PriorityScheduler } from '../scheduling/priority-scheduler.ts';
 import type { Scheduler } from '../scheduling/scheduler.ts';
+import type { EtcdAccess } from '../store/etcd/access.ts';
 import type { Credentials } from './principals.ts';
 
 export interface MasterOptions {
@@ -17,7 +18,7 @@ export interface MasterOptions {
   readonly token?: string;
   readonly credentials?: Credentials;
   /** Keeps the state in etcd, and leads only while no other master with the same prefix does. */
-  readonly etcd?: { readonly urls: readonly string[]; readonly prefix?: string };
+  readonly etcd?: EtcdAccess & { readonly urls: readonly string[]; readonly prefix?: string };
   /** Serves the REST API and Prometheus. Beyond loopback it needs a certificate and its key, as PEM text. */
   readonly http?: { readonly listen: string; readonly cert?: string; readonly key?: string };
   /** Makes the scheduler, each time that this master begins to lead. */

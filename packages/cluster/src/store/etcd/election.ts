@@ -5,6 +5,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { checkName, messageOf, ShoalError } from '@shoal/base';
 import type { StateStore } from '@shoal/base/store';
+import type { EtcdAccess } from './access.ts';
 import { openEtcdStore } from './etcd-store.ts';
 import { FencedLog } from './fenced-log.ts';
 import { bytesOf, type CallOptions, Gateway, type TxnReply, toBase64 } from './gateway.ts';
@@ -15,6 +16,7 @@ export interface LeadOptions {
   readonly prefix: string;
   /** What `findLeader` gives while this master leads. */
   readonly address: string;
+  readonly access?: EtcdAccess;
   /** Ends the wait, which rejects with its reason. It has no effect on a master that already leads. */
   readonly signal?: AbortSignal;
   /** Told what the standby is waiting for, each time that changes. */
@@ -47,7 +49,7 @@ export async function findLeader(
 export async function leadWithEtcd(urls: readonly string[], options: LeadOptions): Promise<Leadership> {
   const { address, signal, onStandby } = options;
   checkName('the address', address);
-  const gateway = new Gateway(urls);
+  const gateway = new Gateway(urls, options.access);
   const folder = folderOf(options.prefix);
   const calls = { signal, giveUpAfterMs: TIMEOUT_MS };
   await gateway.requireOneCluster(signal);

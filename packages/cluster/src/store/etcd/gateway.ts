@@ -1,6 +1,8 @@
 /** etcd's JSON gateway. Bytes travel as base64 and 64-bit numbers as text, and a zero or false field is left out. */
 import { setTimeout as delay } from 'node:timers/promises';
-import { deferred, invalid, messageOf, ShoalError } from '@shoal/base';
+import { deferred, messageOf, ShoalError } from '@shoal/base';
+import { checkAccess, type EtcdAccess } from './access.ts';
+import { MemberClient } from './member-client.ts';
 
 export interface KeyValue {
   readonly value?: string;
@@ -29,8 +31,6 @@ export interface CallOptions {
 
 const RETRY_MS = 50;
 const FIRST_TIMEOUT_MS = 1000;
-/** gRPC's Canceled, Unknown, DeadlineExceeded, Internal and Unavailable. */
-const PASSING_CODES = [1, 2, 4, 13, 14];
 
 export function toBase64(data: string | Buffer): string {
   return (typeof data === 'string' ? Buffer.from(data) : data).toString('base64');
@@ -42,17 +42,15 @@ export function bytesOf({ value = '' }: KeyValue): Buffer {
 
 export class Gateway {
   readonly members: readonly string[];
+  readonly #clients: ReadonlyMap<string, MemberClient>;
   #preferred = 0;
   /** The first member that answered, and its cluster. */
   #first: { readonly member: string; readonly clusterId: string } | undefined;
 
-  constructor(urls: readonly string[]) {
-    if (!Array.isArray(urls) || urls.length === 0) throw invalid("etcd's URLs", 'a list of at least one', urls);
-    this.members = urls.map((url) => {
-      if (String(url).includes('@')) throw new ShoalError('INVALID_ARGUMENT', 'an etcd URL may hold no credentials');
-      if (!/^https?:\/\//.test(url) || !URL.canParse(url)) throw invalid('an etcd URL', 'like http://HOST:2379', url);
-      return url.replace(/\/+$/, '');
-    });
+  constructor(urls: readonly string[], access: EtcdAccess = {}) {
+    checkAccess(urls, access);
+    this.members = urls.map((url) => url.replace(/\/+$/, ''));
+    this.#clients = new Map(this.members.map((url) => [url, new MemberClient(url, access)]));
   }
 
   /** One attempt on one member. A `ShoalError` is a refusal that another attempt would meet too. */
@@ -66,7 +64,7 @@ export class Gateway {
     signal?.throwIfAborted();
     // AbortSignal.any would leak on a signal that lives as long as the master.
     const attempt = new AbortController();
-    // An attempt ends when it is stopped, whether or not fetch notices the abort.
+    // An attempt ends when it is stopped, even if it is waiting for a login that others share.
     const stopped = deferred<never>();
     const stop = (): void => {
       stopped.reject(new Error(`no answer in ${timeoutMs} ms`));
@@ -75,17 +73,8 @@ export class Gateway {
     const timer = setTimeout(stop, timeoutMs);
     signal?.addEventListener('abort', stop);
     try {
-      const init = { method: 'POST', body: JSON.stringify(request), signal: attempt.signal };
-      const answer = fetch(`${member}/v3/${path}`, init).then(async (response) => ({
-        response,
-        text: (await response.text()).trim(),
-      }));
-      const { response, text } = await Promise.race([stopped.promise, answer]);
-      if (response.ok) return this.#fromSameCluster(member, JSON.parse(text)) as Reply;
-      const code = Number(/"code":\s*(\d+)/.exec(text)?.[1]);
-      const passes = PASSING_CODES.includes(code) || response.status >= 500 || text.includes('too many requests');
-      const message = `etcd at ${member} refused ${path}: ${response.status} ${text.slice(0, 300)}`;
-      throw passes ? new Error(message) : new ShoalError('STORE_FAILED', message);
+      const answer = (this.#clients.get(member) as MemberClient).post(path, request, attempt.signal);
+      return this.#fromSameCluster(member, (await Promise.race([stopped.promise, answer])) as object) as Reply;
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener('abort', stop);
@@ -108,7 +97,7 @@ export class Gateway {
         if (cause instanceof ShoalError) throw cause;
         this.#preferred = (index + 1) % this.members.length;
         if (attempt + 1 >= this.members.length && performance.now() >= deadline) {
-          const reason = messageOf((cause as Error).cause ?? cause);
+          const reason = messageOf(cause);
           throw new ShoalError('UNREACHABLE', `cannot reach etcd at ${this.members.join(', ')}: ${reason}`, { cause });
         }
       }
