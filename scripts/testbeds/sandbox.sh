@@ -3,12 +3,18 @@
 #
 #   TESTBED_DIR      is set to a scratch folder, for configuration and logs
 #   TESTBED_KEEP=1   keeps that folder afterwards
+#   TESTBED_IPV6=1   gives the hosts IPv6 addresses in place of IPv4 ones
 #   TESTBED_SECONDS  bounds the run (default 540)
 #
 # The working directory stays the caller's.
 set -euo pipefail
 
-TESTBED_SUBNET=10.77.0
+# A host's address is the prefix and its number. With nodad, an address is usable at once.
+if [[ -n ${TESTBED_IPV6:-} ]]; then
+  TESTBED_PREFIX=fd77:: TESTBED_MASK='64 nodad'
+else
+  TESTBED_PREFIX=10.77.0. TESTBED_MASK=24
+fi
 
 fail() {
   echo "$(basename "$0"): $*" >&2
@@ -35,16 +41,16 @@ wait_until() {
 add_hosts() {
   local i
   hostname head
-  echo "$TESTBED_SUBNET.254 head" >>/etc/hosts
+  echo "${TESTBED_PREFIX}254 head" >>/etc/hosts
   # Without an address of its own, a bridge changes it as ports come and go.
   ip link add br0 address 02:00:0a:4d:00:fe up type bridge
-  ip address add "$TESTBED_SUBNET.254/24" dev br0
+  ip address add ${TESTBED_PREFIX}254/$TESTBED_MASK dev br0
   for ((i = 1; i <= $1; i++)); do
     ip netns add "n$i"
     ip link add "v$i" master br0 up type veth peer name eth0 netns "n$i"
-    printf '%s\n' "address add $TESTBED_SUBNET.$i/24 dev eth0" 'link set eth0 up' 'link set lo up' |
+    printf '%s\n' "address add $TESTBED_PREFIX$i/$TESTBED_MASK dev eth0" 'link set eth0 up' 'link set lo up' |
       ip -netns "n$i" -batch -
-    echo "$TESTBED_SUBNET.$i n$i" >>/etc/hosts
+    echo "$TESTBED_PREFIX$i n$i" >>/etc/hosts
   done
 }
 

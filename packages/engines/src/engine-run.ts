@@ -5,8 +5,10 @@ import { deferred, messageOf } from '@shoal/base';
 import { bundleJob, ClusterClient, check, LEAST_CPUS, SETTINGS, type SubmitOptions } from '@shoal/cluster';
 import { closingTimeMs, DEFAULT_GRACE_MS } from '@shoal/task';
 import { createToken } from '@shoal/wire';
-import { ENGINE_WAIT_MS, type Engine, engineError, type RunContext } from './engine.ts';
+import { ENGINE_WAIT_MS, type Engine, type RunContext } from './engine.ts';
+import { engineError } from './engine-error.ts';
 import { DRIVER_SHARE } from './head.ts';
+import { kubectlOptions } from './kubernetes/kubectl.ts';
 import { Kubernetes } from './kubernetes/kubernetes.ts';
 import type { KubernetesOptions } from './kubernetes/manifests.ts';
 import { Slurm } from './slurm/slurm.ts';
@@ -30,7 +32,7 @@ const LOSS = /lost with worker|SIGKILL|no sign of life/;
 export class EngineRun implements RunContext {
   readonly name: string;
   readonly token = createToken();
-  readonly tools = new Tools();
+  readonly tools: Tools;
   private readonly closer = new AbortController();
   readonly signal: AbortSignal = this.closer.signal;
   readonly note: (text: string) => void;
@@ -46,6 +48,7 @@ export class EngineRun implements RunContext {
   ) {
     this.name = runName(path);
     this.note = options.note;
+    this.tools = new Tools(options.on === 'kubernetes' ? kubectlOptions(this.note) : {});
     this.engine = options.on === 'slurm' ? new Slurm(options, this) : new Kubernetes(options, this);
   }
 

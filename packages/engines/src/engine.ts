@@ -1,5 +1,4 @@
 /** The interfaces between `EngineRun` and the adapter of each engine. */
-import { ShoalError } from '@shoal/base';
 import type { Tools } from './tools.ts';
 
 /** How long to wait for an engine to finish a short step, or to report a cause. */
@@ -44,8 +43,4 @@ export interface Engine {
   explainLoss(): Promise<void>;
   /** Removes all that `start` has made, however far it got. */
   stop(): Promise<void>;
-}
-
-export function engineError(message: string): ShoalError {
-  return new ShoalError('ENGINE_FAILED', message);
 }

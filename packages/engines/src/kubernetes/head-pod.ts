@@ -5,7 +5,7 @@ import { ClusterClient } from '@shoal/cluster';
 import { decode, encode } from '@shoal/codec';
 import { DEFAULT_GRACE_MS } from '@shoal/task';
 import { listen } from '@shoal/wire';
-import { engineError } from '../engine.ts';
+import { engineError } from '../engine-error.ts';
 import { startHead } from '../head.ts';
 import { COMMAND_IDENTITY, exitOnOomKill, headPorts, includedFolder, readBoot } from './pod.ts';
 

@@ -2,9 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@shoal/base';
 import { onLines } from '@shoal/host';
 import type { RunContext } from '../engine.ts';
+import type { ToolOptions } from '../tools.ts';
 import type { KubernetesOptions } from './manifests.ts';
 
 const REWATCH_MS = 1000;
+const CREATE_MS = 30_000;
+/** kubectl's own log, warnings and errors, as opposed to what a login helper says through it. */
+const OWN_LINE = /^([IWEF]\d{4} |Warning: |error: |Error from server)/;
 /** The server no longer has the version that a watch began at, which is routine. */
 const EXPIRED = 410;
 
@@ -13,6 +17,11 @@ interface Status {
   readonly kind?: string;
   readonly code?: number;
   readonly message?: string;
+}
+
+/** A kuberc changes what commands do: it may have `delete` ask first, and so delete nothing. */
+export function kubectlOptions(note: (text: string) => void): ToolOptions {
+  return { env: { KUBERC: 'off' }, onPrompt: (line) => OWN_LINE.test(line) || note(`kubectl: ${line}`) };
 }
 
 /** The user's kubectl, held to one context and namespace even if they switch while the job runs. */
@@ -36,6 +45,12 @@ export class Kubectl {
     return ['kubectl', ...this.flags, ...words];
   }
 
+  /** The first request, which prints nothing itself. A login that it sets off may ask the user, and take its time. */
+  logIn(): Promise<void> {
+    const { name, tools, signal } = this.run;
+    return tools.runInteractively(this.command('get', `job/${name}`, '--ignore-not-found'), signal);
+  }
+
   get(...words: string[]): Promise<string> {
     return this.run.tools.run(this.command('get', ...words), '', this.run.signal);
   }
@@ -43,8 +58,10 @@ export class Kubectl {
   /** Resolves with its uid. Not cut short by the end of the run, or the object could appear after the clean-up. */
   async create(manifest: object): Promise<string> {
     this.run.signal.throwIfAborted();
-    const words = ['--filename=-', '--validate=false', '--request-timeout=30s', '--output=jsonpath={.metadata.uid}'];
-    return this.run.tools.run(this.command('create', ...words), JSON.stringify(manifest));
+    const words = ['--filename=-', '--validate=false', '--output=jsonpath={.metadata.uid}'];
+    // Inside a Pod, --request-timeout would keep kubectl from using the Pod's account.
+    const deadline = AbortSignal.timeout(CREATE_MS);
+    return this.run.tools.run(this.command('create', ...words), JSON.stringify(manifest), deadline);
   }
 
   /**

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deferred, interruptible, messageOf } from '@shoal/base';
 import { packNativePart, packRuntime } from '@shoal/bundle/runtime';
-import { ENGINE_WAIT_MS, type Engine, engineError, type RunContext } from '../engine.ts';
+import { ENGINE_WAIT_MS, type Engine, type RunContext } from '../engine.ts';
+import { engineError } from '../engine-error.ts';
 import { Kubectl } from './kubectl.ts';
 import {
   headJob,
@@ -62,6 +63,7 @@ export class Kubernetes implements Engine {
       this.packNativePart(),
       this.patch(headPod(name, options)),
     ]);
+    await kubectl.logIn();
     const objects = [`job/${name}`, `replicaset/${name}`, `secret/${name}`, `secret/${nativeName(name)}`];
     const removal = kubectl.command(
       'delete',

@@ -3,7 +3,8 @@ import { deferred, messageOf, Watchdog } from '@shoal/base';
 import { encode } from '@shoal/codec';
 import { onLines } from '@shoal/host';
 import { dial, type Link } from '@shoal/wire';
-import { engineError, type RunContext } from '../engine.ts';
+import type { RunContext } from '../engine.ts';
+import { engineError } from '../engine-error.ts';
 import { isRefusal, type Kubectl } from './kubectl.ts';
 import { COMMAND_IDENTITY, type HeadPorts } from './pod.ts';
 
@@ -53,7 +54,9 @@ export class Tunnel {
     const { tools, token } = this.run;
     const { master, control } = this.head;
     const pairs = [master, control].map((port) => `${this.ports.get(port) ?? ''}:${port}`);
-    const { child, ended } = tools.start(this.kubectl.command('port-forward', '--address=127.0.0.1', pod, ...pairs));
+    const { child, ended, kill } = tools.start(
+      this.kubectl.command('port-forward', '--address=127.0.0.1', pod, ...pairs),
+    );
     const listening = deferred();
     onLines(child.stdout, (line) => {
       const [, local, remote] = /^Forwarding from 127\.0\.0\.1:(\d+) -> (\d+)/.exec(line) ?? [];
@@ -82,7 +85,7 @@ export class Tunnel {
       clearInterval(beats);
       this.link?.destroy();
       this.link = undefined;
-      child.kill('SIGKILL');
+      kill();
       await ended.catch(() => {});
     }
   }

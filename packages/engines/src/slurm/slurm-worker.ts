@@ -4,7 +4,7 @@ import { messageOf } from '@shoal/base';
 import type { WorkerOptions } from '@shoal/cluster';
 import { ADMIN } from '@shoal/cluster';
 import { describeAddress, dial, isLoopback } from '@shoal/wire';
-import { engineError } from '../engine.ts';
+import { engineError } from '../engine-error.ts';
 import { serveAsWorker } from '../engine-worker.ts';
 
 /** The one line on every worker's stdin. */

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onLines } from '@shoal/host';
 import { externalHosts } from '@shoal/wire';
-import { ENGINE_WAIT_MS, type Engine, engineError, type RunContext } from '../engine.ts';
+import { ENGINE_WAIT_MS, type Engine, type RunContext } from '../engine.ts';
+import { engineError } from '../engine-error.ts';
 import { type Head, startHead } from '../head.ts';
 import type { RunningTool } from '../tools.ts';
 import type { SlurmBoot } from './slurm-worker.ts';
@@ -15,6 +16,8 @@ const REPLACEMENT_MS = 1000;
 /** Every look at the queue is a request to a controller that all users share. */
 const QUEUE_POLL_MS = { first: 500, longest: 30_000 };
 const EXPLANATION_MS = 2000;
+/** A cluster that binds no task says so even when it is asked not to. */
+const NO_BINDING = /lacks support for cpu binding/;
 const LOST_TASK = /^srun: error: (.*\btasks? \d|Node failure)/;
 
 /** The head runs in this process: compute nodes can reach this host, since srun needs that too. */
@@ -67,8 +70,8 @@ export class Slurm implements Engine {
     child.stdin.write(`${JSON.stringify(boot)}\n`);
     let reason = 'it gave no reason';
     const relay = (line: string): void => {
-      if (signal.aborted) return;
-      process.stderr.write(`${line}\n`);
+      if (signal.aborted || NO_BINDING.test(line)) return;
+      run.note(line.replace(/^shoal: /, ''));
       // The line that tells of a cancellation gives its cause, and those after it only the effects.
       if (line.trim() && !reason.includes(' CANCELLED AT ')) reason = line;
       if (!run.started && LOST_TASK.test(line)) run.fail(engineError(`a worker could not start: ${line}`));

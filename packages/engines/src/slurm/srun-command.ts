@@ -12,6 +12,10 @@ export interface SlurmOptions extends EngineOptions {
   readonly address?: string;
 }
 
+const EXCLUSIVE = '--exclusive';
+/** Flags of srun that salloc does not have. */
+const STEP_FLAG = /^--(container-|cpu-bind|(task-)?(pro|epi)log|export|label|mpi|propagate|unbuffered)/;
+
 export function inAllocation(): boolean {
   return Boolean(process.env.SLURM_JOB_ID);
 }
@@ -29,19 +33,30 @@ export function srunCommand(name: string, options: SlurmOptions): string[] {
     if (!/^--?\w/.test(flag)) throw invalid('--srun-flag', 'a flag with its value, such as --account=physics', flag);
   }
   const nodes = nodeCount(options);
-  return [
+  const request = toFlags({ partition, time, constraint, 'cpus-per-task': cpus, mem });
+  // What Shoal relies on comes last, where it wins. The other workers go on when one, or its node, is lost.
+  const layout = [...toFlags({ 'job-name': name, nodes, ntasks: nodes, 'ntasks-per-node': 1 }), '--no-kill'];
+  const step = (flags: readonly string[]): string[] => [
     'srun',
-    ...toFlags({ partition, time, constraint, 'cpus-per-task': cpus, mem }),
-    ...srunFlags,
-    // What Shoal relies on comes last, where it wins.
-    ...toFlags({ 'job-name': name, nodes, ntasks: nodes, 'ntasks-per-node': 1, input: 'all' }),
-    // The other workers go on when one, or its node, is lost.
-    ...['--no-kill', '--kill-on-bad-exit=0', '--wait=0'],
-    // The command may itself be a step, which holds the cpus.
-    ...(inAllocation() ? ['--overlap'] : []),
-    process.execPath,
-    fileURLToPath(entryUrl('engine-process')),
-    'slurm-worker',
+    // A worker's evaluators share its binding, which a site's default or an outer step's would narrow to one core.
+    '--cpu-bind=none',
+    ...flags,
+    ...layout,
+    ...['--input=all', '--kill-on-bad-exit=0', '--wait=0'],
+    ...[process.execPath, fileURLToPath(entryUrl('engine-process')), 'slurm-worker'],
+  ];
+  // The command may itself be a step, which holds the cpus. The allocation has settled who shares its nodes.
+  if (inAllocation()) return step([...request, ...srunFlags.filter((flag) => flag !== EXCLUSIVE), '--overlap']);
+  if (cpus !== undefined || !srunFlags.includes(EXCLUSIVE)) return step([...request, ...srunFlags]);
+  // srun would reserve whole nodes and give each task one cpu of them. A step under salloc gets them all.
+  return [
+    'salloc',
+    ...request,
+    ...srunFlags.filter((flag) => !STEP_FLAG.test(flag)),
+    ...layout,
+    // When the job is cancelled, any other signal would have srun kill the workers within their grace time.
+    ...['--quiet', '--kill-command=CONT'],
+    ...step(srunFlags.filter((flag) => STEP_FLAG.test(flag))),
   ];
 }
 
