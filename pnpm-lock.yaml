@@ -264,6 +264,9 @@ importers:
       '@shoal/codec':
         specifier: workspace:*
         version: link:../codec
+      '@shoal/driver':
+        specifier: workspace:*
+        version: link:../driver
       '@shoal/host':
         specifier: workspace:*
         version: link:../host

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { testFolder } from '../support/folder.ts';
-import { KUBERNETES, kubectl } from './kubernetes.ts';
+import { grantDocumentedRights, KUBERNETES, kubectl } from './kubernetes.ts';
 import { expectGrace, expectNothingLeft, runOn } from './scenarios.ts';
 
 async function expectFailure(args, flags, words) {
@@ -43,15 +43,7 @@ test('a Job that is deleted under the run', async () => {
 });
 
 test('a user with only the documented rights, who may not read nodes, still gets a result', async () => {
-  const roles = {
-    objects: ['--verb=create,get,list,watch,delete', '--resource=jobs,replicasets,secrets'],
-    pods: ['--verb=get,list,watch', '--resource=pods,events'],
-    tunnel: ['--verb=create,get', '--resource=pods/portforward'],
-  };
-  for (const [role, rights] of Object.entries(roles)) {
-    await kubectl('create', 'role', role, ...rights);
-    await kubectl('create', 'rolebinding', role, `--role=${role}`, '--serviceaccount=default:default');
-  }
+  await grantDocumentedRights();
   await kubectl('config', 'set-credentials', 'modest', `--token=${await kubectl('create', 'token', 'default')}`);
   await kubectl('config', 'set-context', 'modest', '--cluster=testbed', '--user=modest');
   const { code, stdout, stderr } = await runOn(KUBERNETES, ['spread', '2', '/'], ['--context=modest', '--quiet'])

@@ -14,3 +14,17 @@ export const KUBERNETES: Testbed = {
 export function becomeLaptop(): void {
   execFileSync('ip', ['route', 'flush', 'root', '10.78.0.0/16']);
 }
+
+/** To the default service account, unless it has them. */
+export async function grantDocumentedRights(): Promise<void> {
+  if (await kubectl('get', 'roles', '--output=name')) return;
+  const roles = {
+    objects: ['--verb=create,get,list,watch,delete', '--resource=jobs,replicasets,secrets'],
+    pods: ['--verb=get,list,watch', '--resource=pods,events'],
+    tunnel: ['--verb=create,get', '--resource=pods/portforward'],
+  };
+  for (const [role, rights] of Object.entries(roles)) {
+    await kubectl('create', 'role', role, ...rights);
+    await kubectl('create', 'rolebinding', role, `--role=${role}`, '--serviceaccount=default:default');
+  }
+}

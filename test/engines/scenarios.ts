@@ -1,4 +1,5 @@
 // What must hold on every engine.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT, type Running, start, startShoal } from '../support/command.ts';
@@ -33,7 +34,7 @@ export async function eventually(probe: () => Promise<unknown>, expected: unknow
 /** Neither in the engine nor among the processes of the testbed, which has a process table of its own. */
 export async function expectNothingLeft({ leftovers }: Testbed): Promise<void> {
   await eventually(leftovers, '');
-  const ours = /^(srun|kubectl) |engine-(guard|process)|(evaluator|driver)-process|thread-host/;
+  const ours = /^(srun|salloc|kubectl) |engine-(guard|process)|(evaluator|driver)-process|thread-host/;
   await eventually(async () => (await output('ps', '-eo', 'args')).split('\n').filter((line) => ours.test(line)), []);
 }
 
@@ -60,6 +61,74 @@ export function testJobs(testbed: Testbed): void {
     });
     expect(stderr.match(/^\[sum-\d\] rank \d has its sums$/gm)).toHaveLength(count);
   });
+}
+
+export function testWatching(testbed: Testbed): void {
+  const { places } = testbed;
+  const SPREAD = ['spread', String(places.length), '/'];
+  const entriesOf = (stderr: string) =>
+    stderr
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  const eventsOf = (path: string) => JSON.parse(readFileSync(path, 'utf8')).traceEvents;
+
+  test('--trace has the calls of every node, and --log-format json every line', async () => {
+    const trace = join(testFolder(), 'trace.json');
+    const { code, stdout, stderr } = await runOn(testbed, SPREAD, ['--trace', trace, '--log-format=json']).outcome;
+    expect(code, stderr).toBe(0);
+    expect(JSON.parse(stdout).places).toEqual(places);
+    expect(entriesOf(stderr).filter(({ source }) => source === 'task')).toEqual(
+      places.map(() => expect.objectContaining({ task: expect.stringMatching(/^sum-/), level: 'info' })),
+    );
+    const events = eventsOf(trace);
+    const hostOf = ({ pid }) =>
+      events.find((it) => it.pid === pid && it.name === 'process_name').args.name.split(' ')[2];
+    const hosts = events.filter(({ ph, name }) => ph === 'X' && name === 'sum').map(hostOf);
+    expect(hosts.sort()).toEqual(places.map((place) => place.split(' ')[0]));
+  });
+
+  test('--ui shows the wait for the engine, the job and its log, and Restart and Kill work', async () => {
+    const run = runOn(testbed, ['wait'], ['--ui', '--log-format=json']);
+    const [, origin, token] = await run.says(/Dashboard: (\S+)\/#([\w-]+)/);
+    const call = async (method, path) =>
+      (await fetch(`${origin}/api/${path}`, { method, headers: { authorization: `Bearer ${token}` } })).json();
+    const jobOf = async (id = '') => (await call('GET', id ? `view?job=${id}` : 'view')).job;
+    const shows = (job) => expect.poll(jobOf, { timeout: 60_000, interval: 50 }).toMatchObject(job);
+    const lines = expect.arrayContaining([expect.objectContaining({ text: 'waiting' })]);
+    const running = { phase: 'running', snapshot: { status: { tasks: { running: 1 } } }, log: { lines } };
+    await shows({ phase: 'queued', snapshot: { waiting: expect.stringContaining('to start the workers') } });
+    await shows(running);
+
+    const first = await jobOf();
+    await call('POST', `restart?job=${first.id}`);
+    await shows({ ...running, id: expect.not.stringMatching(`^${first.id}$`) });
+    expect(await jobOf(first.id)).toMatchObject({ phase: 'killed', snapshot: { status: { tasks: { running: 0 } } } });
+    await call('POST', `kill?job=${(await jobOf()).id}`);
+    const { code, stderr } = await run.outcome;
+    expect(entriesOf(stderr).filter(({ message }) => message === 'wound down')).toHaveLength(2);
+    expect(code).toBe(130);
+    await expectNothingLeft(testbed);
+  });
+
+  test('a job that fails has its error in the trace and in the JSON log', async () => {
+    const trace = join(testFolder(), 'trace.json');
+    const { code, stderr } = await runOn(testbed, ['fail'], ['--trace', trace, '--log-format=json']).outcome;
+    const message = expect.stringContaining('the task gives up');
+    expect(entriesOf(stderr)).toContainEqual(expect.objectContaining({ level: 'error', code: 'TASK_FAILED', message }));
+    expect(eventsOf(trace)).toContainEqual(expect.objectContaining({ args: { message } }));
+    expect(code).toBe(1);
+  });
+}
+
+/** Runs an allReduce among all the nodes. */
+export async function expectSpread(testbed: Testbed, flags: string[] = [], env?: NodeJS.ProcessEnv): Promise<void> {
+  const args = ['run', JOB, ...testbed.flags, ...flags, '--', 'spread', String(testbed.places.length), '/'];
+  const { code, stdout, stderr } = await startShoal(args, { env }).outcome;
+  expect(code, stderr).toBe(0);
+  const { places, sums } = JSON.parse(stdout);
+  expect(places).toEqual(testbed.places);
+  expect(sums.map(([first]) => first)).toEqual(places.map(() => (places.length * (places.length - 1)) / 2));
 }
 
 export function testEndings(testbed: Testbed): void {

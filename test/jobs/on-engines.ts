@@ -1,5 +1,6 @@
 // The jobs of test/engines. The first argument picks one.
 import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { allReduce, type Driver, defineJob, defineTasks } from 'shoal';
 import kMeans from '../../examples/k-means.ts';
@@ -13,6 +14,9 @@ export const tasks = defineTasks(import.meta.url, {
     const sums = await ops.sum(Float64Array.from({ length: 300_000 }, (_, index) => index + rank));
     console.log(`rank ${rank} has its sums`);
     return [sums[0], sums.at(-1)];
+  },
+  async cores() {
+    return availableParallelism();
   },
   async fail() {
     throw new Error('the task gives up');
@@ -42,6 +46,11 @@ const JOBS: Record<string, (driver: Driver, ...args: string[]) => Promise<unknow
       placed: placed.map(({ location }) => location),
       texts: [text, process.env.TEXT],
     };
+  },
+  /** How many cores an evaluator may run on, when it holds that many of a worker's cpus. */
+  async cores(driver, cpus) {
+    const [evaluator] = await driver.allocate({ count: 1, cpus: Number(cpus) });
+    return evaluator.submit(tasks.cores, { id: 'cores' }).result;
   },
   fail: (driver) => driver.spawn(tasks.fail, { count: 1 }),
   wait: (driver) => driver.spawn(tasks.windDown, { count: 1 }),

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { ISOLATIONS } from '@shoal/driver';
 import { type Command, Option } from 'commander';
 import { dashboardChannel } from './dashboard/channel.ts';
+import type { EngineFlags } from './engines/engine-command.ts';
 import { addEngineFlags, checkEngineFlags } from './engines/engine-flags.ts';
 import { addEnvironmentFlags } from './environment-flags.ts';
 import { EXTERNAL_FLAG, GRACE_FLAG, INCLUDE_FLAG, PORTS_FLAG, toCount } from './flag-values.ts';
@@ -41,8 +42,10 @@ export function addRunCommand(program: Command): void {
       if (flags.ui && !dashboardChannel() && existsSync(path)) {
         const { DashboardHost } = await import('./dashboard/host.ts');
         process.exitCode = await new DashboardHost(path, flags).run();
-      } else if (flags.on) await (await import('./engines/engine-command.ts')).runOnEngine(path, args, flags);
-      else process.exitCode = await new JobRun(path, args, flags).run();
+      } else if (flags.on) {
+        const { EngineCommand } = await import('./engines/engine-command.ts');
+        process.exitCode = await new EngineCommand(path, args, flags as EngineFlags).run();
+      } else process.exitCode = await new JobRun(path, args, flags).run();
       await dashboardChannel()?.flush();
     });
   addEnvironmentFlags(runCommand);

@@ -76,6 +76,7 @@ export class EngineRun implements RunContext {
       const overdue = this.failure.promise.catch(() => this.awaitClosing(client, job).then(() => 1));
       const exitCode = await Promise.race([follow(client, job), overdue]);
       if (exitCode === 1) await Promise.race([this.failure.promise, this.explain(client)]);
+      await Promise.race([this.engine.collect(), overdue]);
       return exitCode;
     } finally {
       await this.stopCluster();

@@ -1,4 +1,5 @@
 /** The interfaces between `EngineRun` and the adapter of each engine. */
+import type { TraceTarget } from '@shoal/driver/trace';
 import type { Tools } from './tools.ts';
 
 /** How long to wait for an engine to finish a short step, or to report a cause. */
@@ -14,6 +15,8 @@ export interface EngineOptions {
   readonly graceMs?: number;
   /** Those that hosts can dial on each other, as `FIRST-LAST`. */
   readonly ports?: string;
+  /** On this host, wherever the driver runs. */
+  readonly trace?: TraceTarget;
 }
 
 export interface RunContext {
@@ -41,6 +44,8 @@ export interface Engine {
   start(): Promise<string>;
   /** Resolves once the engine has had time to say why a process was lost. */
   explainLoss(): Promise<void>;
+  /** For when the job has ended: fetches what the head still holds of its trace. */
+  collect(): Promise<void>;
   /** Removes all that `start` has made, however far it got. */
   stop(): Promise<void>;
 }

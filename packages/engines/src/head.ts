@@ -2,10 +2,11 @@ import {
   LEAST_CPUS,
   PriorityScheduler,
   type ResourceRequest,
+  startHeadWorker,
   startMaster,
-  startWorker,
   type WorkerOptions,
 } from '@shoal/cluster';
+import type { TraceTarget } from '@shoal/driver/trace';
 
 /** All that the head's worker offers, so no evaluator fits beside the driver. Only a driver may ask for no cpus. */
 export const DRIVER_SHARE = { cpus: 0, memoryMb: 16 };
@@ -17,6 +18,7 @@ export interface HeadOptions extends Pick<WorkerOptions, 'ports' | 'workingFolde
   /** The master's, on every interface. 0 picks a free one. */
   readonly port: number;
   readonly state: string;
+  readonly trace?: TraceTarget;
   /** How long a request that no worker could meet waits for the engine to replace one. */
   readonly replacementMs: number;
 }
@@ -31,13 +33,13 @@ export interface Head {
 
 /** The master of one run, and a worker beside it that runs only the driver. So any other worker may be lost. */
 export async function startHead(options: HeadOptions): Promise<Head> {
-  const { name, token, port, ports, state, replacementMs, workingFolder } = options;
+  const { name, token, port, ports, state, replacementMs, trace, workingFolder } = options;
   const scheduler = (): PriorityScheduler => new HeadScheduler(name);
   const policy = { scheduler, metrics: false, unplaceableMs: replacementMs };
   const master = await startMaster({ listen: `:${port}`, ports, state, token, ...policy });
   const address = `127.0.0.1:${master.port}`;
-  const capacity = { cpus: LEAST_CPUS, memoryMb: DRIVER_SHARE.memoryMb };
-  const worker = await startWorker({ master: address, token, host: name, ports, workingFolder, ...capacity }).catch(
+  const offer = { host: name, cpus: LEAST_CPUS, memoryMb: DRIVER_SHARE.memoryMb };
+  const worker = await startHeadWorker({ master: address, token, ports, workingFolder, ...offer }, trace).catch(
     async (error) => {
       await master.close();
       throw error;

@@ -1,5 +1,4 @@
 import { ShoalError } from '@shoal/base';
-import { dashboardChannel } from '../dashboard/channel.ts';
 import { EXIT } from '../exit-codes.ts';
 import { formatError } from '../presentation.ts';
 
@@ -11,11 +10,15 @@ export function reportingFailure(
     try {
       process.exitCode = ((await action(...(args as never[]))) as number | undefined) ?? EXIT.success;
     } catch (error) {
-      // These come from the cluster, so their stacks have no frame of the user's code.
-      if (error instanceof ShoalError) Object.assign(error, { stack: '', cause: undefined });
-      dashboardChannel()?.fail(error);
-      process.stderr.write(`${formatError(error)}\n`);
-      process.exitCode = error instanceof ShoalError && error.code === 'INVALID_ARGUMENT' ? EXIT.usage : EXIT.failure;
+      process.exitCode = reportFailure(error, () => process.stderr.write(`${formatError(error)}\n`));
     }
   };
+}
+
+/** Has `report` show the error, and returns the exit code. */
+export function reportFailure(error: unknown, report: () => void): number {
+  // These come from the cluster, so their stacks have no frame of the user's code.
+  if (error instanceof ShoalError) Object.assign(error, { stack: '', cause: undefined });
+  report();
+  return error instanceof ShoalError && error.code === 'INVALID_ARGUMENT' ? EXIT.usage : EXIT.failure;
 }

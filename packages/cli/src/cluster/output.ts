@@ -1,15 +1,26 @@
 import { DRIVER_SOURCE, type LogLine, MASTER_SOURCE } from '@shoal/cluster';
 import { printable } from '@shoal/driver/status';
+import { type LogEntry, textLine } from '../terminal/log-formats.ts';
+
+const WARNING = 'shoal: ';
 
 /** Resolves once the line is flushed, with false if the write failed. standard-streams.ts reports that failure. */
 export function print(text: string, stream: NodeJS.WriteStream = process.stdout): Promise<boolean> {
   return new Promise((resolve) => stream.write(`${text}\n`, (error) => resolve(!error)));
 }
 
-/** As `shoal run` would have shown it. */
-export function formatLogLine({ source, text }: LogLine): string {
-  if (source === DRIVER_SOURCE) return printable(text);
-  return printable(source === MASTER_SOURCE ? `shoal: ${text}` : `[${source}] ${text}`);
+/** As `shoal run` would have logged it. */
+export function toLogEntry({ source, text }: LogLine): LogEntry {
+  if (source === MASTER_SOURCE) return { level: 'warn', message: text };
+  if (source !== DRIVER_SOURCE) return { level: 'output', message: text, source };
+  // A driver's warnings come mixed with what the job prints.
+  return text.startsWith(WARNING)
+    ? { level: 'warn', message: text.slice(WARNING.length) }
+    : { level: 'output', message: text };
+}
+
+export function formatLogLine(line: LogLine): string {
+  return textLine(toLogEntry(line)).slice(0, -1);
 }
 
 export function formatTable(rows: readonly (readonly unknown[])[]): string {

@@ -1,18 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterClient, JobEnd, SubmitOptions } from '@shoal/cluster';
-import { describeFailure, preloadedFiles, requireJobFile } from '@shoal/driver';
-import type { JobEnding } from '@shoal/driver/status';
+import { preloadedFiles, requireJobFile } from '@shoal/driver';
 import { reviveError } from '@shoal/wire';
-import { dashboardChannel } from '../dashboard/channel.ts';
 import { type EnvironmentFlags, readEnvironmentFlags } from '../environment-flags.ts';
 import { EXIT } from '../exit-codes.ts';
 import { onInterrupt } from '../interrupts.ts';
 import { formatError } from '../presentation.ts';
 import { Reporter } from '../terminal/reporter.ts';
 import { type ClientFlags, withClient } from './connection.ts';
-import { formatLogLine, print } from './output.ts';
-
-const PROGRESS_POLL_MS = 500;
+import { followJob } from './follow-job.ts';
+import { print } from './output.ts';
 
 interface SubmitFlags
   extends ClientFlags,
@@ -59,48 +55,17 @@ export function wait(job: string, flags: ClientFlags): Promise<number> {
   return withClient(flags, async (client) => reportEnd(await client.wait(job), flags));
 }
 
-/** Follows a job from its submission, with the output and exit codes of `shoal run`. The first signal kills it. */
-export async function followToEnd(
-  client: ClusterClient,
-  job: Promise<{ id: string }>,
-  flags: ClientFlags & { readonly quiet?: boolean } = {},
-): Promise<number> {
+/** The first signal kills the job. The output and the exit codes are those of `shoal run`. */
+async function followToEnd(client: ClusterClient, job: Promise<{ id: string }>, flags: SubmitFlags): Promise<number> {
+  const reporter = new Reporter({ quiet: flags.quiet });
   let interruption: number | undefined;
   onInterrupt((exitCode) => {
     interruption = exitCode;
-    process.stderr.write('Interrupted\n');
+    reporter.fail(undefined, true);
     // If this fails, so does the wait below.
     job.then(({ id }) => client.kill(id)).catch(() => {});
   });
-  const { id } = await job;
-  const dashboard = dashboardChannel();
-  const relayLog = async (): Promise<void> => {
-    for await (const lines of client.logPages(id, { follow: true })) {
-      for (const { source, text } of lines) dashboard?.log(source, text);
-      await print(lines.map(formatLogLine).join('\n'), process.stderr);
-    }
-  };
-  const reporter = new Reporter({ quiet: flags.quiet });
-  let hasEnded = false;
-  const showSnapshot = async (): Promise<void> => {
-    // The wait below reports any trouble with the master.
-    const snapshot = await client.snapshot(id).catch(() => undefined);
-    if (snapshot) dashboard?.update(snapshot);
-    if (snapshot?.status && snapshot.endedAt === undefined) reporter.show(snapshot.status);
-  };
-  const showProgress = async (): Promise<void> => {
-    for (; !hasEnded; await sleep(PROGRESS_POLL_MS)) await showSnapshot();
-  };
-  if (!flags.quiet || dashboard) void showProgress();
-  const [end] = await Promise.all([client.wait(id), relayLog()]).finally(() => {
-    hasEnded = true;
-    reporter.close();
-  });
-  if (dashboard) {
-    await showSnapshot();
-    const error = end.error && describeFailure(reviveError(end.error));
-    dashboard.end({ state: end.job.state as JobEnding['state'], json: end.json, error });
-  }
+  const end = await followJob(client, (await job).id, reporter, flags).finally(() => reporter.close());
   return interruption ?? reportEnd(end, flags, (json) => reporter.succeed(json));
 }
 
@@ -116,7 +81,7 @@ async function reportEnd(
 }
 
 /** Prints why, and returns false, if there is no job file at `path`. */
-export function checkJobFile(path: string): boolean {
+function checkJobFile(path: string): boolean {
   try {
     requireJobFile(path);
     return true;

@@ -15,7 +15,7 @@ const OPTIONS: Record<'both' | 'slurm' | 'kubernetes', Option[]> = {
     new Option('--start-timeout <seconds>', 'for all workers to be up (default: none on Slurm, or 600)').argParser(
       within(1, 2_000_000, toMilliseconds),
     ),
-    new Option('--dry-run', 'print what would be submitted'),
+    new Option('--dry-run', 'print what would be submitted').conflicts('ui'),
   ],
   slurm: [
     new Option('--partition <name>', 'as for srun'),
@@ -39,7 +39,7 @@ const HEADINGS = { both: 'On Slurm or Kubernetes:', slurm: 'On Slurm:', kubernet
 
 export function addEngineFlags(command: Command): void {
   const on = new Option('--on <engine>', 'have an engine start the workers').choices(['slurm', 'kubernetes']);
-  command.addOption(on.conflicts(['hosts', 'trace', 'ui', 'logFormat']).helpGroup(HEADINGS.both));
+  command.addOption(on.conflicts('hosts').helpGroup(HEADINGS.both));
   for (const [engine, heading] of Object.entries(HEADINGS)) {
     for (const option of OPTIONS[engine as keyof typeof HEADINGS]) command.addOption(option.helpGroup(heading));
   }

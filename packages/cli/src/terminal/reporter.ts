@@ -63,6 +63,13 @@ export class Reporter {
     this.print({ level: 'info', message });
   }
 
+  /** Entries from another process. They take one write, since a cluster's log comes in pages of thousands. */
+  relay(entries: readonly LogEntry[]): Promise<unknown> {
+    for (const entry of entries) this.onEntry?.(entry);
+    this.screen?.beforeWrite(true);
+    return new Promise((done) => this.writeError(entries.map((entry) => this.format(entry)).join(''), done));
+  }
+
   private log(entry: LogEntry): void {
     this.onEntry?.(entry);
     if (entry.level !== 'info' || !this.flags.quiet) this.print(entry);
@@ -114,17 +121,14 @@ export class Reporter {
   }
 
   private print(entry: LogEntry): void {
-    if (this.flags.logFormat === 'json') {
-      this.emit(jsonLine(entry));
-      return;
-    }
-    const text = textLine(entry);
-    const style = this.colour && ({ warn: 'yellow', error: 'red' } as const)[entry.level as 'warn' | 'error'];
-    this.emit(style ? text.replace(/.+/, (title) => styleText(style, title, { validateStream: false })) : text);
+    this.screen?.beforeWrite(true);
+    this.writeError(this.format(entry));
   }
 
-  private emit(text: string): void {
-    this.screen?.beforeWrite(true);
-    this.writeError(text);
+  private format(entry: LogEntry): string {
+    if (this.flags.logFormat === 'json') return jsonLine(entry);
+    const text = textLine(entry);
+    const style = this.colour && ({ warn: 'yellow', error: 'red' } as const)[entry.level as 'warn' | 'error'];
+    return style ? text.replace(/.+/, (title) => styleText(style, title, { validateStream: false })) : text;
   }
 }

@@ -13,6 +13,7 @@ export interface WorkerContext {
   readonly site: { readonly host: string; readonly location: string; readonly machine: string };
   /** In place of the job's own, since the firewall is this host's. */
   readonly ports?: string;
+  readonly trace?: DriverBoot['trace'];
   readonly masters: Pick<DriverBoot['supervisor'], 'addresses' | 'giveUpAfterMs'>;
   /** The master's host, as this worker reaches it. */
   masterHost(): string;
@@ -138,7 +139,14 @@ export class WorkerJob {
       const { keeperToken: token, ...given } = wanted.driver;
       const supervisor = { ...worker.masters, token, identity: JOB_IDENTITY + jobId };
       const options = { ...given.options, ports: worker.ports };
-      const boot = { ...given, options, supervisor, moduleUrl: pathToFileURL(code).href, bundled: true };
+      const boot = {
+        ...given,
+        options,
+        supervisor,
+        trace: worker.trace,
+        moduleUrl: pathToFileURL(code).href,
+        bundled: true,
+      };
       const driver = startDriverProcess(boot, (text) => worker.output(DRIVER_SOURCE, text), { cwd: folder, env });
       this.agent.adoptDriver(id, driver);
     } else {

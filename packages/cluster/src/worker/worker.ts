@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { checkDuration, deferred, messageOf, normalizeLocation, type ShoalError } from '@shoal/base';
 import { BundleStore, currentPlatform, prepareRoot, SWEEP_MS, sweepFolders } from '@shoal/bundle';
 import type { Logger } from '@shoal/driver';
+import type { TraceTarget } from '@shoal/driver/trace';
 import { describeAddress, resolvePorts } from '@shoal/wire';
 import { type Endpoint, type EndpointOptions, findEndpoint } from '../protocol/endpoint.ts';
 import { DEFAULT_MASTER_TIMEOUT_MS, type MasterAddresses, MasterLink } from '../protocol/master-link.ts';
@@ -49,7 +50,7 @@ export interface Worker extends WorkerSpec {
 }
 
 /** Resolves once it has registered. */
-export async function startWorker(options: WorkerOptions = {}): Promise<Worker> {
+export async function startWorker(options: WorkerOptions = {}, trace?: TraceTarget): Promise<Worker> {
   const { host = hostname(), masterTimeoutMs = DEFAULT_MASTER_TIMEOUT_MS } = options;
   checkDuration('masterTimeoutMs', masterTimeoutMs);
   const endpoint = findEndpoint(options);
@@ -65,12 +66,13 @@ export async function startWorker(options: WorkerOptions = {}): Promise<Worker> 
   const root = resolve(await prepareRoot(options.directory));
   const bundles = await BundleStore.open(join(root, 'bundles'));
   const folder = join(root, 'work', spec.id);
-  const worker = new RunningWorker(spec, { ...options, endpoint, ports, masterTimeoutMs, bundles, folder });
+  const worker = new RunningWorker(spec, { ...options, endpoint, ports, trace, masterTimeoutMs, bundles, folder });
   await Promise.race([worker.registered.promise, worker.ended]);
   return { ...spec, ended: worker.ended, stop: ({ graceMs = 0 } = {}) => worker.stop(graceMs) };
 }
 
 interface WorkerConfig extends Pick<WorkerOptions, 'ports' | 'workingFolder' | 'logger'> {
+  readonly trace?: TraceTarget;
   readonly endpoint: Endpoint;
   readonly masterTimeoutMs: number;
   readonly bundles: BundleStore;
@@ -164,6 +166,7 @@ class RunningWorker {
         site: { host, location, machine },
         masters: { addresses: endpoint.addresses, giveUpAfterMs: masterTimeoutMs },
         ports: this.config.ports,
+        trace: this.config.trace,
         masterHost: () => this.masterHost,
         workingFolder: this.config.workingFolder,
         unpack: (id) => bundles.unpack(id, () => this.link.call('getBundle', { id })),

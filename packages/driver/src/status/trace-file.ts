@@ -39,6 +39,18 @@ export function traceError(path: string, cause: unknown, code: ShoalError['code'
   return new ShoalError(code, `cannot write a trace to ${path}: ${messageOf(cause)}`);
 }
 
+/** The whole events from byte `offset` on, as `append` takes them, in a trace that may be growing. */
+export function readEvents(path: string, offset: number, maxBytes: number): string {
+  const descriptor = openSync(path, 'r');
+  try {
+    const bytes = Buffer.alloc(Math.max(0, Math.min(fstatSync(descriptor).size - offset, maxBytes)));
+    const text = bytes.toString('utf8', 0, readSync(descriptor, bytes, { position: offset }));
+    return text.slice(0, Math.max(0, text.lastIndexOf(',\n'), text.lastIndexOf(TAIL)));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** Adds events to a trace. Each write replaces the closing brackets and ends with them, so the file is always JSON. */
 export class TraceFile {
   private readonly descriptor: number;

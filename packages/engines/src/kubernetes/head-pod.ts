@@ -8,6 +8,7 @@ import { listen } from '@shoal/wire';
 import { engineError } from '../engine-error.ts';
 import { startHead } from '../head.ts';
 import { COMMAND_IDENTITY, exitOnOomKill, headPorts, includedFolder, readBoot } from './pod.ts';
+import { createPodTrace, serveTrace, TRACE_IDENTITY } from './trace-copy.ts';
 
 /** A new Pod may need a new node and the image. */
 const REPLACEMENT_MS = 300_000;
@@ -25,6 +26,7 @@ export async function runHeadPod(stop: AbortSignal): Promise<void> {
   const head = await startHead({
     ...{ name, token, port: master, ports, state: '/tmp/shoal-state' },
     replacementMs: REPLACEMENT_MS,
+    trace: boot.traced ? createPodTrace() : undefined,
     workingFolder: includedFolder(boot),
   });
   const orphaned = deferred<never>();
@@ -39,6 +41,7 @@ export async function runHeadPod(stop: AbortSignal): Promise<void> {
     return location;
   };
   await listen({ host: '', port: control, secure: true }, token, (link, identity) => {
+    if (identity === TRACE_IDENTITY) return serveTrace(link);
     const fromCommand = (bytes: Uint8Array): void => {
       watchdog.feed();
       for (const [node, location] of decode(bytes) as [string, string][]) locationOf(node).resolve(location);

@@ -19,6 +19,7 @@ import {
 import { NodeLocations } from './node-locations.ts';
 import { type HeadPorts, headPorts, type PodBoot } from './pod.ts';
 import { isHead, type Pod, type Problem, problemOfEvent, problemOfPod, type WarningEvent } from './problems.ts';
+import { TraceCopy } from './trace-copy.ts';
 import { Tunnel } from './tunnel.ts';
 
 const SECRET_BYTES = 2 ** 20;
@@ -31,6 +32,7 @@ export class Kubernetes implements Engine {
   private readonly reported = new Set<string>();
   private readonly explained = deferred();
   private readonly headPorts: HeadPorts;
+  private trace: TraceCopy | undefined;
   private removal: string[] | undefined;
 
   constructor(
@@ -56,7 +58,7 @@ export class Kubernetes implements Engine {
   async start(): Promise<string> {
     const { run, options } = this;
     const { name, token, signal } = run;
-    const { ports, orphanTimeoutMs = DEFAULT_ORPHAN_MS } = options;
+    const { ports, trace, orphanTimeoutMs = DEFAULT_ORPHAN_MS } = options;
     const [kubectl, archive, native, template] = await Promise.all([
       Kubectl.open(run, options),
       packRuntime(),
@@ -79,9 +81,8 @@ export class Kubernetes implements Engine {
       throw error;
     });
     this.removal = removal;
-    const boot = Buffer.from(
-      JSON.stringify({ name, token, cwd: process.cwd(), ports, orphanTimeoutMs } satisfies PodBoot),
-    );
+    const podBoot: PodBoot = { name, token, cwd: process.cwd(), ports, orphanTimeoutMs, traced: trace !== undefined };
+    const boot = Buffer.from(JSON.stringify(podBoot));
     await kubectl.create(secret(name, uid, { boot: boot.toString('base64'), archive: archive.toString('base64') }));
     await kubectl.create(nativeSecret(name, uid, { native }));
 
@@ -90,14 +91,22 @@ export class Kubernetes implements Engine {
     tunnel.keepOpen(metadata.name, orphanTimeoutMs).catch((error) => run.fail(error));
     const worker = await this.patch(workerPod(name, options, status.podIP as string));
     await kubectl.create(workerSet(name, uid, this.workers, worker));
-    return interruptible(tunnel.opened, { signal }, () => '');
+    const master = await interruptible(tunnel.opened, { signal }, () => '');
+    this.trace = trace && new TraceCopy(trace.path, tunnel.control, token, orphanTimeoutMs);
+    this.trace?.ended.catch((error) => run.fail(error));
+    return master;
   }
 
   async explainLoss(): Promise<void> {
     await Promise.race([this.explained.promise, sleep(ENGINE_WAIT_MS, undefined, { ref: false })]);
   }
 
+  async collect(): Promise<void> {
+    await this.trace?.finish();
+  }
+
   async stop(): Promise<void> {
+    this.trace?.close();
     if (this.removal) await this.run.tools.run(this.removal, '', AbortSignal.timeout(40_000));
   }
 

@@ -16,6 +16,7 @@ export interface PodBoot {
   readonly cwd: string;
   readonly orphanTimeoutMs: number;
   readonly ports?: string;
+  readonly traced: boolean;
 }
 
 export interface HeadPorts {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { deferred, messageOf, Watchdog } from '@shoal/base';
 import { encode } from '@shoal/codec';
 import { onLines } from '@shoal/host';
-import { dial, type Link } from '@shoal/wire';
+import { dial, type Link, type TcpAddress } from '@shoal/wire';
 import type { RunContext } from '../engine.ts';
 import { engineError } from '../engine-error.ts';
 import { isRefusal, type Kubectl } from './kubectl.ts';
@@ -26,6 +26,11 @@ export class Tunnel {
     private readonly kubectl: Kubectl,
     private readonly head: HeadPorts,
   ) {}
+
+  /** The local end of the head's control port, once the tunnel has opened. */
+  get control(): TcpAddress {
+    return { host: '127.0.0.1', port: Number(this.ports.get(this.head.control)), secure: true };
+  }
 
   /** For the head to tell the workers on that node. */
   locate(node: string, location: string): void {
@@ -68,8 +73,7 @@ export class Tunnel {
     const beats = setInterval(() => this.link?.send([encode([])]), BEAT_MS);
     const holdControlLink = async (): Promise<void> => {
       await listening.promise;
-      const address = { host: '127.0.0.1', port: Number(this.ports.get(control)), secure: true };
-      const link = await dial(address, token, { identity: COMMAND_IDENTITY });
+      const link = await dial(this.control, token, { identity: COMMAND_IDENTITY });
       this.link = link;
       link.send([encode([...this.locations])]);
       const message = (): void => {

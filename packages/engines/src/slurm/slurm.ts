@@ -47,7 +47,7 @@ export class Slurm implements Engine {
   async start(): Promise<string> {
     const { run, options } = this;
     const { name, token, tools, signal } = run;
-    const { address, ports } = options;
+    const { address, ports, trace } = options;
     const cwd = process.cwd();
     this.folder = await mkdtemp(join(tmpdir(), `${name}-`));
     tools.registerCleanup({ command: this.cancel, removeFolder: this.folder });
@@ -56,6 +56,7 @@ export class Slurm implements Engine {
       token,
       port: 0,
       ports,
+      trace,
       state: this.folder,
       replacementMs: REPLACEMENT_MS,
       workingFolder: () => cwd,
@@ -91,6 +92,9 @@ export class Slurm implements Engine {
   async explainLoss(): Promise<void> {
     await this.srunEnds(EXPLANATION_MS);
   }
+
+  /** The driver is on this host, and writes the trace itself. */
+  async collect(): Promise<void> {}
 
   async stop(): Promise<void> {
     const { srun, run, cancel } = this;

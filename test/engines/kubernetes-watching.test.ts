@@ -1,0 +1,4 @@
+import { KUBERNETES } from './kubernetes.ts';
+import { testWatching } from './scenarios.ts';
+
+testWatching(KUBERNETES);

@@ -1,0 +1,4 @@
+import { testWatching } from './scenarios.ts';
+import { SLURM } from './slurm.ts';
+
+testWatching(SLURM);
