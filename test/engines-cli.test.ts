@@ -43,7 +43,18 @@ test.each([
   expect(code).toBe(1);
 });
 
+test("under --log-format json, an engine's words and the command's error are JSON too", async () => {
+  const folder = testFolder({ srun: '#!/bin/sh\necho "srun: error: no such partition" >&2; exit 1' });
+  const env = { ...OUTSIDE, PATH: `${folder}:${process.env.PATH}` };
+  const { stderr } = await startShoal(['run', JOB, '--on', 'slurm', '--log-format', 'json'], { env }).outcome;
+  expect(JSON.parse(`[${stderr.trim().split('\n')}]`)).toMatchObject([
+    { level: 'warn', source: 'shoal', message: 'srun: error: no such partition' },
+    { level: 'error', code: 'ENGINE_FAILED' },
+  ]);
+});
+
 test.each([
+  [['--on', 'slurm', '--ports', '80'], 'a range such as'],
   [['--nodes', '2'], '--nodes needs --on'],
   [['--on', 'slurm', '--image', 'node'], '--image needs --on kubernetes'],
   [['--on', 'slurm', '--nodes', '0'], 'from 1 to 10000'],
