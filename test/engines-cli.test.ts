@@ -16,7 +16,8 @@ test('a shell reads the dry run on Slurm back as the same words', async () => {
   const { stdout } = await startShoal(['run', JOB, '--on', 'slurm', '--dry-run', ...flags], { env: OUTSIDE }).outcome;
   const echo = await start('sh', ['-c', `printf '%s\\0' ${stdout}`], { cwd: testFolder() }).outcome;
   const words = echo.stdout.split('\0');
-  expect(words.slice(0, 4)).toEqual(['srun', `--constraint=${AWKWARD}`, '--mem=512', `--comment=${AWKWARD}`]);
+  const given = [`--constraint=${AWKWARD}`, '--mem=512', `--comment=${AWKWARD}`];
+  expect(words.slice(0, 5)).toEqual(['srun', '--cpu-bind=none', ...given]);
   expect(words).toContain('--nodes=3');
 });
 

@@ -104,7 +104,8 @@ export function testWatching(testbed: Testbed): void {
     await call('POST', `restart?job=${first.id}`);
     await shows({ ...running, id: expect.not.stringMatching(`^${first.id}$`) });
     expect(await jobOf(first.id)).toMatchObject({ phase: 'killed', snapshot: { status: { tasks: { running: 0 } } } });
-    await call('POST', `kill?job=${(await jobOf()).id}`);
+    // With no page open, the command need not wait to answer.
+    await call('POST', `kill?job=${(await jobOf()).id}`).catch(() => {});
     const { code, stderr } = await run.outcome;
     expect(entriesOf(stderr).filter(({ message }) => message === 'wound down')).toHaveLength(2);
     expect(code).toBe(130);
