@@ -15,7 +15,7 @@ defaults: [{ command: delete, options: [{ name: interactive, default: "true" }] 
 `;
 
 test.each(['SIGINT', 'SIGKILL'] as const)('a kuberc that makes delete ask leaves nothing after %s', async (signal) => {
-  const env = { KUBERC: join(testFolder({ kuberc: KUBERC }), 'kuberc') };
+  const env = { HOME: testFolder({ '.kube/kuberc': KUBERC }) };
   const asking = start('kubectl', ['delete', 'configmap/kube-root-ca.crt'], { env });
   asking.child.stdin.end('n\n');
   expect((await asking.outcome).stdout).toContain('Do you want to continue?');
