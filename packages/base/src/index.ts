@@ -15,4 +15,5 @@ export {
 } from './interruption.ts';
 export { matchesLocation, normalizeLocation, patternsMatching } from './location.ts';
 export { getOrInsert, groupBy } from './maps.ts';
+export { afterPauses, heedPauses } from './pauses.ts';
 export { Watchdog } from './watchdog.ts';

@@ -1,5 +1,6 @@
 import { checkDuration, checkOptionNames, invalid } from './arguments.ts';
 import { messageOf, ShoalError } from './errors.ts';
+import { afterPauses } from './pauses.ts';
 
 export interface CallOptions {
   signal?: AbortSignal;
@@ -35,10 +36,15 @@ export function watchCall(
   const onAbort = (): void => interrupt(abortError(signal as AbortSignal));
   const onTimeout = (): void =>
     interrupt(new ShoalError('TIMEOUT', `timed out after ${timeoutMs} ms ${describeWait()}`));
-  const timer = timeoutMs === undefined ? undefined : setTimeout(onTimeout, timeoutMs);
+  let cancelExtension: (() => void) | undefined;
+  const runOut = (afterMs: number): void => {
+    cancelExtension = afterPauses(afterMs, onTimeout);
+  };
+  const timer = timeoutMs === undefined ? undefined : setTimeout(runOut, timeoutMs, timeoutMs);
   if (signal) addWait(signal, onAbort);
   return () => {
     clearTimeout(timer);
+    cancelExtension?.();
     if (signal) removeWait(signal, onAbort);
   };
 }

@@ -42,6 +42,8 @@ export const PORTS_FLAG = [
   toPorts,
 ] as const;
 
+export const INSPECT_FLAG = ['--inspect-task <id>', 'have this task wait for a debugger, as in train-0'] as const;
+
 /** For a flag that may be given several times. */
 export function toList(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];

@@ -34,6 +34,8 @@ export interface RunFlags extends ReportFlags, EnvironmentFlags {
   readonly restarts?: number;
   readonly grace?: number;
   readonly trace?: string;
+  readonly inspectTask?: string;
+  readonly cpuProf?: string;
   readonly ui?: boolean;
   readonly uiPort?: number;
 }
@@ -98,13 +100,26 @@ export class JobRun {
       isolation,
       address,
       ports,
+      inspectTask,
+      cpuProf,
       grace: graceMs = job.options?.graceMs,
       restarts = job.options?.restarts,
     } = flags;
     const own = job.options?.logger;
     const logger = own ? (dashboard?.copying(own) ?? own) : this.reporter.logger;
     const { signal } = this.interrupter;
-    const options = { ...given, isolation, address, ports, graceMs, logger, args: this.args, signal };
+    const options = {
+      ...given,
+      isolation,
+      address,
+      ports,
+      graceMs,
+      inspectTask,
+      cpuProf,
+      logger,
+      args: this.args,
+      signal,
+    };
     const onFailure = (error: unknown): void => this.report(error);
     if (graceMs !== undefined) dashboard?.setGrace(graceMs);
     if (!restarts) return formatResult(await runToEnd(job, options, { ...watchers, onFailure }));

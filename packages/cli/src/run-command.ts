@@ -5,7 +5,7 @@ import { dashboardChannel } from './dashboard/channel.ts';
 import type { EngineFlags } from './engines/engine-command.ts';
 import { addEngineFlags, checkEngineFlags } from './engines/engine-flags.ts';
 import { addEnvironmentFlags } from './environment-flags.ts';
-import { EXTERNAL_FLAG, GRACE_FLAG, INCLUDE_FLAG, PORTS_FLAG, toCount } from './flag-values.ts';
+import { EXTERNAL_FLAG, GRACE_FLAG, INCLUDE_FLAG, INSPECT_FLAG, PORTS_FLAG, toCount } from './flag-values.ts';
 import { JobRun, type RunFlags } from './job-run.ts';
 import { toWords } from './shell-words.ts';
 
@@ -28,6 +28,8 @@ export function addRunCommand(program: Command): void {
     .option('-q, --quiet', "show no progress: only the job's own output, warnings and errors")
     .addOption(new Option('--log-format <format>', 'of what goes to stderr (default: text)').choices(['text', 'json']))
     .option('--trace <file>', 'record every call, as Chrome trace events that Perfetto opens')
+    .option(...INSPECT_FLAG)
+    .option('--cpu-prof <folder>', 'write a CPU profile of each evaluator there')
     .option('--ui', 'serve a dashboard of the job on loopback')
     .addOption(new Option('--ui-port <number>', 'its port (default: any)').argParser(toCount).implies({ ui: true }))
     .addHelpText('after', '\nExample:\n  shoal run train.ts --hosts n1,n2 -- data.csv')

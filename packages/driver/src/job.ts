@@ -1,6 +1,6 @@
 import { invalid } from '@shoal/base';
 import { refuseNestedJob } from '@shoal/task';
-import type { EmbeddedOptions, Job, JobOptions, RunOptions } from './options.ts';
+import type { CommandOptions, EmbeddedOptions, Job, JobOptions, RunOptions } from './options.ts';
 import type { Driver, StartedDriver } from './types.ts';
 
 /** `shoal run job.ts` runs the module's default export. */
@@ -23,7 +23,8 @@ export async function startDriver(options: EmbeddedOptions = {}): Promise<Starte
   return (await import('./run.ts')).start(options);
 }
 
-function checkEmbeddable({ restarts }: JobOptions): void {
+function checkEmbeddable({ restarts, nodeFlags }: JobOptions & CommandOptions): void {
+  if (nodeFlags) throw invalid('nodeFlags', 'given as execArgv', nodeFlags);
   if (restarts)
     throw invalid('restarts', "left to `shoal run`, because this driver is in the caller's process", restarts);
   refuseNestedJob();

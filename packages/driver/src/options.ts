@@ -1,4 +1,4 @@
-import { checkDuration, checkInteger, checkOptionNames, invalid } from '@shoal/base';
+import { checkDuration, checkInteger, checkName, checkOptionNames, invalid } from '@shoal/base';
 import { checkNodeFlags, sharedNodeFlags } from '@shoal/host';
 import { checkTuning, DEFAULT_GRACE_MS, DEFAULT_TUNING, type Tuning } from '@shoal/task';
 import { resolvePorts } from '@shoal/wire';
@@ -77,6 +77,10 @@ export interface JobOptions {
   stallMs?: number;
   /** After how long a cycle of idle waits fails. Default 300,000. */
   deadlockMs?: number;
+  /** The task with this id waits for a debugger, and no timeout of the job fires while it is paused. */
+  inspectTask?: string;
+  /** A folder on the driver's host, which gets a CPU profile of each evaluator. */
+  cpuProf?: string;
   tuning?: Partial<Tuning>;
   /** Default: lines on stderr. */
   logger?: Logger;
@@ -91,13 +95,14 @@ export interface Job<R> {
 export type EmbeddedOptions = Omit<JobOptions, 'restarts'> & { args?: readonly string[] };
 export type RunOptions = EmbeddedOptions & { signal?: AbortSignal };
 
-export type Settings = Required<Omit<EmbeddedOptions & JobOptions, 'address' | 'ports' | 'tuning'>> & {
-  address?: string;
-  ports?: string;
-  tuning: Tuning;
-  /** Those of `execArgv` that come from this process's own. */
-  inheritedFlags: readonly string[];
-};
+type WithoutDefault = 'address' | 'ports' | 'inspectTask' | 'cpuProf';
+
+export type Settings = Required<Omit<EmbeddedOptions & JobOptions, WithoutDefault | 'tuning'>> &
+  Pick<JobOptions, WithoutDefault> & {
+    tuning: Tuning;
+    /** Those of `execArgv` that come from this process's own. */
+    inheritedFlags: readonly string[];
+  };
 
 export const ISOLATIONS: readonly Isolation[] = ['process', 'thread', 'inline'];
 
@@ -130,6 +135,8 @@ export function resolveSettings(
   );
   const defaults: Omit<Settings, 'inheritedFlags'> = {
     address: undefined,
+    inspectTask: undefined,
+    cpuProf: undefined,
     ports: resolvePorts(given.ports),
     runtime: local(),
     isolation: 'process',
@@ -170,6 +177,13 @@ function check(settings: Settings): void {
   for (const [name, value] of Object.entries({ recoveryTimeoutMs, livenessTimeoutMs, stallMs, deadlockMs })) {
     checkDuration(name, value);
     checkInteger(name, value, 100);
+  }
+  for (const name of ['inspectTask', 'cpuProf'] as const) {
+    if (settings[name] === undefined) continue;
+    checkName(name, settings[name]);
+    if (isolation === 'inline') {
+      throw invalid('isolation', `'process' or 'thread' with ${name}, or else use Node's own flag`, isolation);
+    }
   }
   checkTuning(tuning);
 }

@@ -30,7 +30,9 @@ export function createParts(settings: Settings, onFailure: (error: unknown) => v
   const tasks: TaskBoard = new TaskBoard(settings, lifecycle, events, registry, {
     changed(task, message): void {
       status.taskChanged(task, message);
-      if (task.ended) stalls.forget(task.id);
+      if (!task.ended) return;
+      stalls.forget(task.id);
+      pool.inspected?.taskEnded(task);
     },
     waits: (task, report) => stalls.report(task.id, report),
   });

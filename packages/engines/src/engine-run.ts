@@ -17,7 +17,10 @@ import { Tools } from './tools.ts';
 
 export interface EngineRunOptions extends SlurmOptions, KubernetesOptions {
   readonly on: 'slurm' | 'kubernetes';
-  readonly job: Pick<SubmitOptions, 'args' | 'env' | 'nodeFlags' | 'restarts' | 'isolation' | 'include' | 'external'>;
+  readonly job: Pick<
+    SubmitOptions,
+    'args' | 'env' | 'nodeFlags' | 'inspectTask' | 'cpuProf' | 'restarts' | 'isolation' | 'include' | 'external'
+  >;
   readonly startTimeoutMs?: number;
   note(text: string): void;
 }

@@ -5,6 +5,7 @@ import {
   EXTERNAL_FLAG,
   GRACE_FLAG,
   INCLUDE_FLAG,
+  INSPECT_FLAG,
   PORTS_FLAG,
   toCount,
   toMilliseconds,
@@ -95,6 +96,7 @@ export function addClusterCommands(program: Command): void {
     .option('--memory <mb>', 'the same for memory (default: 256)', toCount)
     .option('--driver-cpus <count>', 'reserved for the driver (default: 0)', toNumber)
     .option('--driver-memory <mb>', 'the same for memory (default: 128)', toCount)
+    .option(...INSPECT_FLAG)
     .option(...INCLUDE_FLAG)
     .option(...EXTERNAL_FLAG)
     .action(

@@ -13,7 +13,7 @@ import { print } from './output.ts';
 interface SubmitFlags
   extends ClientFlags,
     EnvironmentFlags,
-    Pick<SubmitOptions, 'name' | 'priority' | 'restarts' | 'isolation' | 'include' | 'external'> {
+    Pick<SubmitOptions, 'name' | 'priority' | 'restarts' | 'isolation' | 'inspectTask' | 'include' | 'external'> {
   readonly wait?: boolean;
   readonly quiet?: boolean;
   readonly grace?: number;
@@ -29,6 +29,7 @@ export async function submit(path: string, args: string[], flags: SubmitFlags): 
   const options = {
     ...{ name, priority, restarts, isolation, external, args },
     graceMs: flags.grace,
+    inspectTask: flags.inspectTask,
     ...bundledEnvironment(flags),
     evaluator: { cpus: flags.cpus, memoryMb: flags.memory },
     driver: { cpus: flags.driverCpus, memoryMb: flags.driverMemory },

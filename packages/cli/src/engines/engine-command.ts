@@ -83,7 +83,8 @@ export class EngineCommand {
 
   private options(): EngineRunOptions {
     const { args, flags } = this;
-    const { isolation, restarts, external } = flags;
+    const { isolation, restarts, external, inspectTask } = flags;
+    const cpuProf = flags.cpuProf && resolve(flags.cpuProf);
     return {
       ...flags,
       ports: resolvePorts(flags.ports),
@@ -94,7 +95,7 @@ export class EngineCommand {
       startTimeoutMs: flags.startTimeout,
       orphanTimeoutMs: flags.orphanTimeout,
       trace: flags.trace === undefined || flags.dryRun ? undefined : createTrace(resolve(flags.trace)),
-      job: { args, isolation, restarts, external, ...bundledEnvironment(flags) },
+      job: { args, isolation, restarts, external, inspectTask, cpuProf, ...bundledEnvironment(flags) },
       note: this.reporter.logger.warn,
     };
   }

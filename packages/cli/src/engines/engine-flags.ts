@@ -54,5 +54,6 @@ export function checkEngineFlags(command: Command): void {
     if (stray) command.error(`error: ${stray.long} needs --on${engine === 'both' ? '' : ` ${engine}`}`);
   }
   if (flags.on && flags.isolation === 'inline') command.error('error: --isolation inline cannot be used with --on');
+  if (flags.on === 'kubernetes' && flags.cpuProf) command.error('error: --cpu-prof cannot be used on Kubernetes');
   if (flags.on === 'kubernetes' && flags.address) command.error('error: --address cannot be used on Kubernetes');
 }

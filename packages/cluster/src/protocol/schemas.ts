@@ -57,6 +57,8 @@ export const SETTINGS: z.ZodType<JobSettings> = z
     env: env.optional(),
     nodeFlags: nodeFlags.optional(),
     native: native.readonly().optional(),
+    inspectTask: name.optional(),
+    cpuProf: text.max(4096).optional(),
     restarts: z.int().min(0).optional(),
     graceMs: duration.optional(),
     isolation: isolation.optional(),

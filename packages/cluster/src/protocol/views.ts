@@ -43,6 +43,10 @@ export interface JobSettings {
   readonly nodeFlags?: readonly string[];
   /** The bundle's native code, as `bundleJob` reports it. The job runs only on workers whose platform fits. */
   readonly native?: readonly NativeCode[];
+  /** The id of a task that waits for a debugger. */
+  readonly inspectTask?: string;
+  /** A folder on the driver's host, for a CPU profile of each evaluator. */
+  readonly cpuProf?: string;
   /** How often a dead driver is restarted. Default: the job's own option. */
   readonly restarts?: number;
   /** Default: the job's own option. */

@@ -1,5 +1,6 @@
 import {
   abortError,
+  afterPauses,
   CALL_OPTIONS,
   type CallOptions,
   checkCallOptions,
@@ -171,7 +172,8 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
       if (!isStalled) return;
       // A job whose every round is slow hears of it once.
       clearInterval(timer);
-      logger.warn(`a data set call has been running for over ${stallMs / 1000} s`);
+      const warning = `a data set call has been running for over ${stallMs / 1000} s`;
+      afterPauses(stallMs, () => this.#queries.oldest === oldest && logger.warn(warning));
     }, stallMs).unref();
     this.#coordinator.signal.addEventListener('abort', () => clearInterval(timer));
   }

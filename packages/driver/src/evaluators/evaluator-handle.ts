@@ -11,6 +11,8 @@ import type {
   ToEvaluator,
 } from '@shoal/task';
 import { type Link, reviveError, Session, type SessionState, withFramesOf } from '@shoal/wire';
+import type { CpuProfiles } from '../debugging/cpu-profiles.ts';
+import type { InspectedTask } from '../debugging/inspected-task.ts';
 import type { Events } from '../events.ts';
 import type { JobLifecycle } from '../lifecycle.ts';
 import type { Settings } from '../options.ts';
@@ -52,6 +54,8 @@ export interface EvaluatorOwner {
   /** Those that died idle, with a service still to stop, and that the job has not heard of. */
   readonly unreported: Set<EvaluatorHandle>;
   readonly persistence: { changed(evaluator: EvaluatorHandle): void } | undefined;
+  readonly inspected?: InspectedTask;
+  readonly profiles?: CpuProfiles;
   find(id: string): EvaluatorHandle | undefined;
   kill(id: string): void;
   remove(evaluator: EvaluatorHandle): void;
@@ -278,6 +282,8 @@ export class EvaluatorHandle implements TaskEvaluator {
       else if (message.type === 'services') this.needsStop = message.needStop;
       else if (message.type === 'activity' || message.type === 'spans') this.pool.observer.reported(this, message);
       else if (message.type === 'probe') this.relay(message);
+      else if (message.type === 'profile') this.pool.profiles?.save(this, message.json);
+      else if (message.type === 'askUnpaused' || message.type === 'unpaused') this.pool.inspected?.hear(this, message);
       else if (this.task) this.pool.tasks.hear(this.task, message);
     } catch (error) {
       this.killBecause(`was killed, because it sent a bad message: ${messageOf(error)}`);

@@ -12,6 +12,8 @@ import {
   socketBeside,
   type TcpAddress,
 } from '@shoal/wire';
+import { CpuProfiles } from '../debugging/cpu-profiles.ts';
+import { InspectedTask } from '../debugging/inspected-task.ts';
 import type { Events } from '../events.ts';
 import { waitReportMs } from '../groups/wait-graph.ts';
 import type { JobLifecycle } from '../lifecycle.ts';
@@ -47,6 +49,8 @@ type PoolObserver = EvaluatorOwner['observer'] & {
 /** The evaluators of a job: asks the runtime for them, and takes their control links. */
 export class EvaluatorPool implements EvaluatorOwner {
   persistence: PoolPersistence | undefined;
+  inspected: InspectedTask | undefined;
+  profiles: CpuProfiles | undefined;
   lastNumber = 0;
   readonly unreported = new Set<EvaluatorHandle>();
   readonly feed = new OfferFeed(
@@ -69,12 +73,14 @@ export class EvaluatorPool implements EvaluatorOwner {
   async open(watch: Watch): Promise<void> {
     const { runtime, isolation, address, tuning, livenessTimeoutMs, recoveryTimeoutMs, stallMs, logger } =
       this.settings;
-    const { graceMs, env, execArgv, inheritedFlags } = this.settings;
+    const { graceMs, env, execArgv, inheritedFlags, inspectTask, cpuProf } = this.settings;
     const credentials = this.persistence?.credentials;
     if (credentials && isolation === 'inline') {
       throw invalid('isolation', "'process' or 'thread' when the driver can be restarted", isolation);
     }
     if (isolation !== 'inline') requireEntries();
+    if (cpuProf !== undefined) this.profiles = new CpuProfiles(cpuProf, logger);
+    if (inspectTask !== undefined) this.inspected = new InspectedTask(inspectTask, () => this.all(), logger);
     const token = credentials?.token ?? createToken();
     const host = address ?? (runtime.exposed ? '' : '127.0.0.1');
     const wanted = { host, port: 0, secure: runtime.exposed || !isLoopback(host) };
@@ -91,6 +97,8 @@ export class EvaluatorPool implements EvaluatorOwner {
       env,
       execArgv,
       inheritedFlags,
+      inspectTask,
+      profilesCpu: cpuProf !== undefined,
     };
     this.provider = await runtime.open({
       boot,
@@ -142,6 +150,7 @@ export class EvaluatorPool implements EvaluatorOwner {
 
   remove(evaluator: EvaluatorHandle): void {
     this.evaluators.delete(evaluator.id);
+    this.profiles?.evaluatorEnded(evaluator);
     this.observer.ended(evaluator);
     this.lifecycle.workEnded();
     this.persistence?.ended(evaluator);
@@ -153,9 +162,11 @@ export class EvaluatorPool implements EvaluatorOwner {
     const living = this.all().filter(({ alive }) => alive);
     await Promise.all(this.all().map((evaluator) => evaluator.shutDown(reason, true)));
     this.observer.closed();
+    this.inspected?.close();
     await this.provider?.close();
     for (const listener of this.listeners) listener.close();
     for (const evaluator of [...this.unreported, ...living]) evaluator.requireServicesStopped();
+    this.profiles?.requireWritten();
   }
 
   private async listen(wanted: TcpAddress, token: string): Promise<TcpAddress> {
@@ -201,7 +212,8 @@ export class EvaluatorPool implements EvaluatorOwner {
       const evaluator = this.evaluators.get(greeting.id);
       if (!evaluator) return dismiss(link, 'the driver has given this evaluator up');
       this.persistence?.recovery?.dialled(evaluator);
-      if ('step' in greeting && greeting.step) evaluator.onLongStep?.(greeting.step);
+      if ('step' in greeting && greeting.step && !this.inspected?.runsOn(evaluator))
+        evaluator.onLongStep?.(greeting.step);
       // A liveness proxy only shows that its busy evaluator is there.
       if (!('contact' in greeting && greeting.contact)) return link.destroy();
       evaluator.attach(this.persistence && !evaluator.daemon ? this.persistence.journaled(link) : link, greeting);

@@ -1,4 +1,5 @@
 import { getOrInsert, listNames, ShoalError } from '@shoal/base';
+import type { InspectedTask } from '../debugging/inspected-task.ts';
 import type { EvaluatorPool } from '../evaluators/pool.ts';
 import type { JobLifecycle } from '../lifecycle.ts';
 import type { Settings } from '../options.ts';
@@ -15,6 +16,7 @@ export class StallWatch {
   private readonly timer: NodeJS.Timeout;
   private readonly tickMs: number;
   private tick = 0;
+  private awaitsDebugger = false;
   /** By task: the `where` of each of its waits that is in the log, and 'cycle' if that is too. */
   private readonly logged = new Map<string, Set<string>>();
   private readonly diagnosed = new Map<string, string>();
@@ -25,10 +27,13 @@ export class StallWatch {
     private readonly lifecycle: JobLifecycle,
     private readonly registry: Registry,
     private readonly tasks: Pick<TaskBoard, 'ids' | 'tell'>,
-    private readonly pool: Pick<EvaluatorPool, 'all'>,
+    private readonly pool: Pick<EvaluatorPool, 'all' | 'inspected'>,
   ) {
     this.tickMs = waitReportMs(settings.stallMs);
-    this.timer = setInterval(() => this.review(), this.tickMs);
+    this.timer = setInterval(
+      () => (pool.inspected ? this.reviewAfterPause(pool.inspected) : this.review()),
+      this.tickMs,
+    );
   }
 
   report(taskId: string, { waits, idle }: WaitReport): void {
@@ -51,17 +56,26 @@ export class StallWatch {
     clearInterval(this.timer);
   }
 
-  private review(): void {
+  private async reviewAfterPause(inspected: InspectedTask): Promise<void> {
+    if (this.awaitsDebugger) return;
+    this.awaitsDebugger = true;
+    const unpausedMs = await inspected.unpausedMs();
+    this.awaitsDebugger = false;
+    if (!this.lifecycle.closed) this.review(unpausedMs);
+  }
+
+  /** No wait counts for longer than `unpausedMs`. */
+  private review(unpausedMs = Number.POSITIVE_INFINITY): void {
     this.tick++;
     for (const [taskId, { tick }] of this.reports) if (this.tick - tick > REPORT_LIFE_TICKS) this.forget(taskId);
     const graph = this.graph();
     const text = graph.describe();
-    this.log(graph, text);
+    if (unpausedMs >= this.settings.stallMs) this.log(graph, text);
     for (const taskId of this.reports.keys()) {
       if (this.diagnosed.get(taskId) !== text) this.tasks.tell(taskId, { type: 'diagnosis', text });
       this.diagnosed.set(taskId, text);
     }
-    if (graph.deadlockedMs >= this.settings.deadlockMs) {
+    if (Math.min(graph.deadlockedMs, unpausedMs) >= this.settings.deadlockMs) {
       const fault = { code: 'DEADLOCK', message: `deadlock:\n${text}` } as const;
       for (const taskId of graph.deadlocked) this.tasks.tell(taskId, { type: 'failGroups', fault });
     }

@@ -4,6 +4,7 @@ import {
   decodeValue,
   encodeValue,
   type LinkLoss,
+  type PauseMessage,
   type TaskAddress,
   type ToDriver,
   type ToEvaluator,
@@ -20,7 +21,10 @@ import { type SavedTask, type TaskEvaluator, TaskHandle } from './task-handle.ts
 /** A link closes before its peer's death is known. If the peer still lives after this long, the link itself broke. */
 const LINK_VERDICT_MS = 1000;
 
-type TaskReport = Exclude<ToDriver, { type: 'crashed' | 'services' | 'probe' | 'activity' | 'spans' }>;
+type TaskReport = Exclude<
+  ToDriver,
+  { type: 'crashed' | 'services' | 'probe' | 'activity' | 'spans' | 'profile' } | PauseMessage
+>;
 type TaskEvent = Extract<keyof DriverEvents, `task${string}`>;
 
 export interface TaskObserver {

@@ -1,4 +1,4 @@
-import { checkDuration, checkOptionNames, deferred, Watchdog } from '@shoal/base';
+import { afterPauses, checkDuration, checkOptionNames, deferred, Watchdog } from '@shoal/base';
 import { type Contact, encodeValue, type LinkLoss, type ToEvaluator } from '@shoal/task';
 import type { Evaluator, SubmittedTask } from '../types.ts';
 
@@ -33,7 +33,7 @@ export class TaskHandle implements SubmittedTask {
   lostLinks: readonly LinkLoss[] = [];
   /** Only for a recovered task: resolves when the job is given it, and so first has a chance to read `result`. */
   recovered: Promise<unknown> | undefined;
-  private readonly killTimers: Watchdog[] = [];
+  private readonly killTimers: Pick<Watchdog, 'stop'>[] = [];
 
   constructor(
     readonly id: string,
@@ -74,7 +74,10 @@ export class TaskHandle implements SubmittedTask {
     this.graceMs = Math.min(this.graceMs, graceMs);
     this.evaluator.tell({ type: 'closeTask', reason, abandon });
     const overdue = `was killed, because ${this.id} did not return within ${graceMs} ms of being closed`;
-    this.killTimers.push(new Watchdog(graceMs, () => this.evaluator.killOverdue(overdue)));
+    const kill = (): void => this.evaluator.killOverdue(overdue);
+    // Ctrl-C must end a task that a debugger has paused.
+    const runOut = abandon ? kill : (): unknown => this.killTimers.push({ stop: afterPauses(graceMs, kill) });
+    this.killTimers.push(new Watchdog(graceMs, runOut));
   }
 
   save(): SavedTask {

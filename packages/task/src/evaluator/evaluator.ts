@@ -1,6 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { ShoalError } from '@shoal/base';
+import { deferred, ShoalError } from '@shoal/base';
 import { type Link, recordError, Session } from '@shoal/wire';
+import { startCpuProfiler } from '../debugging/cpu-profiler.ts';
+import { Inspection } from '../debugging/inspection.ts';
 import type { GroupRequest } from '../groups/messages.ts';
 import { EventLoopPacer } from '../groups/pacer.ts';
 import type { Router } from '../groups/router.ts';
@@ -47,6 +49,9 @@ export class Evaluator implements TaskHost {
   diagnosis: string | undefined;
   private readonly session: Session<ToEvaluator, ToDriver>;
   private readonly waitTimer: NodeJS.Timeout;
+  private readonly inspection: Inspection | undefined;
+  private readonly takeProfile: (() => Promise<string>) | undefined;
+  private readonly profileSaved = deferred();
   private current: TaskRun | undefined;
   private reportedWaits = false;
   private tasksRun = 0;
@@ -66,11 +71,14 @@ export class Evaluator implements TaskHost {
       message: (message) => this.handle(message),
       connection: (connected) => {
         this.current?.driverConnection(connected);
-        if (!connected) environment.linkDropped();
+        if (connected) this.inspection?.reconnected();
+        else environment.linkDropped();
       },
       dismissed: environment.dismissed,
     });
     this.waitTimer = setInterval(() => this.reportWaits(), boot.waitReportMs);
+    if (boot.inspectTask !== undefined) this.inspection = new Inspection(boot, (message) => this.send(message));
+    if (boot.profilesCpu) this.takeProfile = startCpuProfiler();
   }
 
   attach(link: Link): void {
@@ -119,6 +127,11 @@ export class Evaluator implements TaskHost {
     if (this.draining) setImmediate(() => this.evict());
   }
 
+  /** The thread is about to exit. */
+  exiting(): void {
+    this.inspection?.taskEnded();
+  }
+
   /** Reports an uncaught error. Only async context, which slows every await, could tell which task has left it. */
   crash(error: unknown): void {
     const unattributed = this.tasksRun > 1;
@@ -162,6 +175,13 @@ export class Evaluator implements TaskHost {
       case 'spansWritten':
         this.observer.obey(message);
         return;
+      case 'askUnpaused':
+      case 'unpaused':
+        this.inspection?.hear(message);
+        return;
+      case 'profileSaved':
+        this.profileSaved.resolve();
+        return;
       case 'probe':
         this.probe(message);
         return;
@@ -179,10 +199,12 @@ export class Evaluator implements TaskHost {
     this.environment.taskChanged(run.id);
     let outcome: ToDriver;
     try {
+      this.inspection?.taskStarts(run.id);
       outcome = { type: 'completed', result: await run.run() };
     } catch (error) {
       outcome = { type: 'failed', error: recordError(error) };
     }
+    this.inspection?.taskEnded();
     const { evicted } = this;
     this.current = undefined;
     this.reportedWaits = false;
@@ -223,6 +245,10 @@ export class Evaluator implements TaskHost {
       this.crash(error);
     });
     if (!failed) this.send({ type: 'services', needStop: false });
+    if (this.takeProfile) {
+      this.send({ type: 'profile', json: await this.takeProfile() });
+      await this.profileSaved.promise;
+    }
     this.environment.exit(failed ? 1 : code);
   }
 

@@ -1,4 +1,5 @@
 import type { ErrorRecord, TcpAddress } from '@shoal/wire';
+import type { PauseMessage } from '../debugging/inspection.ts';
 import type { Fault, GroupNotice, GroupRequest, GroupSpec, Wait } from '../groups/messages.ts';
 import type { TaskAddress } from '../modules/catalogue.ts';
 import type { ObservationOrder, ObservationReport, SpanReceipt } from '../observation/reports.ts';
@@ -31,6 +32,10 @@ export interface JobBoot {
   readonly execArgv?: readonly string[];
   /** Those of `execArgv` that the job did not ask for, but took from its driver's process. */
   readonly inheritedFlags?: readonly string[];
+  /** The id of the task that waits for a debugger. */
+  readonly inspectTask?: string;
+  /** Each evaluator profiles itself, and sends the driver the profile as it closes. */
+  readonly profilesCpu?: boolean;
 }
 
 /** Where the driver of that attempt listens. */
@@ -98,6 +103,8 @@ export type ToEvaluator =
   /** Rejects the task's every wait and call in its groups, now and later. */
   | { readonly type: 'failGroups'; readonly fault: Fault }
   | { readonly type: 'peerGone'; readonly evaluatorId: string }
+  | { readonly type: 'profileSaved' }
+  | PauseMessage
   | Probe
   | ObservationOrder
   | SpanReceipt
@@ -121,6 +128,8 @@ export type ToDriver =
   /** Whether a service has started whose `stop` has yet to succeed. */
   | { readonly type: 'services'; readonly needStop: boolean }
   | { readonly type: 'waits'; readonly waits: readonly Wait[]; readonly idle: boolean }
+  | { readonly type: 'profile'; readonly json: string }
+  | PauseMessage
   | Probe
   | ObservationReport
   | GroupRequest;

@@ -82,7 +82,10 @@ export async function serveDriver(
     evaluator.crash(error);
     process.exit(1);
   });
-  process.on('exit', (code) => exiting || evaluator.exitCalled(code));
+  process.on('exit', (code) => {
+    if (!exiting) evaluator.exitCalled(code);
+    evaluator.exiting();
+  });
   try {
     const link = await dialDriver(livenessTimeoutMs);
     const reach = await network.listen(link.localHost ?? driver.host);
