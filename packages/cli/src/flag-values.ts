@@ -36,6 +36,8 @@ function toPorts(text: string): string {
   throw new InvalidArgumentError('Expected a range such as 50000-50999.');
 }
 
+export const PLAINTEXT_FLAG = ['--plaintext', 'do not encrypt the data between hosts, on a private network'] as const;
+
 export const PORTS_FLAG = [
   '--ports <first-last>',
   'the ports that hosts can dial on each other (default: SHOAL_PORTS, or all)',

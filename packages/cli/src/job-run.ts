@@ -31,6 +31,7 @@ export interface RunFlags extends ReportFlags, EnvironmentFlags {
   readonly external?: string[];
   readonly address?: string;
   readonly ports?: string;
+  readonly plaintext?: boolean;
   readonly restarts?: number;
   readonly grace?: number;
   readonly trace?: string;
@@ -98,6 +99,7 @@ export class JobRun {
     const { dashboard, flags } = this;
     const {
       isolation,
+      plaintext,
       address,
       ports,
       inspectTask,
@@ -113,6 +115,7 @@ export class JobRun {
       isolation,
       address,
       ports,
+      plaintext,
       graceMs,
       inspectTask,
       cpuProf,

@@ -5,7 +5,15 @@ import { dashboardChannel } from './dashboard/channel.ts';
 import type { EngineFlags } from './engines/engine-command.ts';
 import { addEngineFlags, checkEngineFlags } from './engines/engine-flags.ts';
 import { addEnvironmentFlags } from './environment-flags.ts';
-import { EXTERNAL_FLAG, GRACE_FLAG, INCLUDE_FLAG, INSPECT_FLAG, PORTS_FLAG, toCount } from './flag-values.ts';
+import {
+  EXTERNAL_FLAG,
+  GRACE_FLAG,
+  INCLUDE_FLAG,
+  INSPECT_FLAG,
+  PLAINTEXT_FLAG,
+  PORTS_FLAG,
+  toCount,
+} from './flag-values.ts';
 import { JobRun, type RunFlags } from './job-run.ts';
 import { toWords } from './shell-words.ts';
 
@@ -23,6 +31,7 @@ export function addRunCommand(program: Command): void {
     .option(...EXTERNAL_FLAG)
     .option('--address <ip>', 'the address that the driver listens on')
     .option(...PORTS_FLAG)
+    .option(...PLAINTEXT_FLAG)
     .option('--restarts <count>', "how often to restart a driver that dies (default: the job's own, or 0)", toCount)
     .option(...GRACE_FLAG)
     .option('-q, --quiet', "show no progress: only the job's own output, warnings and errors")

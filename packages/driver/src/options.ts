@@ -65,6 +65,8 @@ export interface JobOptions {
   address?: string;
   /** The ports that hosts can dial on each other, such as '50000-50999'. Default: SHOAL_PORTS, or all. */
   ports?: string;
+  /** Leaves data links between hosts unencrypted, for a private network. They still prove the token. Default false. */
+  plaintext?: boolean;
   /** How often a dead driver is restarted while its evaluators keep running. Default 0. */
   restarts?: number;
   /** How long a restarted driver waits for each evaluator to report back. Default 30,000. */
@@ -142,6 +144,7 @@ export function resolveSettings(
     isolation: 'process',
     env: {},
     execArgv: sharedNodeFlags(),
+    plaintext: false,
     restarts: 0,
     recoveryTimeoutMs: 30_000,
     livenessTimeoutMs: 10_000,
@@ -173,6 +176,7 @@ function check(settings: Settings): void {
   checkDuration('graceMs', settings.graceMs);
   if (typeof runtime?.open !== 'function') throw invalid('runtime', 'a runtime such as local()', runtime);
   if (!ISOLATIONS.includes(isolation)) throw invalid('isolation', "'process', 'thread' or 'inline'", isolation);
+  if (typeof settings.plaintext !== 'boolean') throw invalid('plaintext', 'true or false', settings.plaintext);
   checkLogger(logger);
   for (const [name, value] of Object.entries({ recoveryTimeoutMs, livenessTimeoutMs, stallMs, deadlockMs })) {
     checkDuration(name, value);

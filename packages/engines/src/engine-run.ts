@@ -19,7 +19,16 @@ export interface EngineRunOptions extends SlurmOptions, KubernetesOptions {
   readonly on: 'slurm' | 'kubernetes';
   readonly job: Pick<
     SubmitOptions,
-    'args' | 'env' | 'nodeFlags' | 'inspectTask' | 'cpuProf' | 'restarts' | 'isolation' | 'include' | 'external'
+    | 'args'
+    | 'env'
+    | 'nodeFlags'
+    | 'inspectTask'
+    | 'cpuProf'
+    | 'restarts'
+    | 'isolation'
+    | 'plaintext'
+    | 'include'
+    | 'external'
   >;
   readonly startTimeoutMs?: number;
   note(text: string): void;

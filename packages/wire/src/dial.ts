@@ -14,6 +14,7 @@ import {
   TLS_OPTIONS,
 } from './handshake.ts';
 import type { Link } from './link.ts';
+import { reuseReadBuffer } from './read-buffer.ts';
 import { SocketLink, WEBSOCKET_OPTIONS, webSockets } from './socket-link.ts';
 import { PROTOCOL, PROTOCOL_HEADER, protocolOf, versionMismatch } from './version.ts';
 
@@ -23,13 +24,15 @@ export interface DialOptions {
   readonly signal?: AbortSignal;
   /** Tells a listener with several tokens which one this is. It travels in clear text. */
   readonly identity?: string;
+  /** For a link between evaluators. Its messages last only for their call, and it may leave the host without TLS. */
+  readonly carriesData?: boolean;
 }
 
 export function dial(address: Address, token: string, options: DialOptions = {}): Promise<Link> {
   const { connectTimeoutMs = 10_000, signal, identity = DEFAULT_IDENTITY } = options;
   return new Promise((resolve, reject) => {
     const where = describeAddress(address);
-    if ('host' in address && !address.secure && !isLoopback(address.host)) {
+    if ('host' in address && !address.secure && !isLoopback(address.host) && !options.carriesData) {
       throw new ShoalError('INVALID_ARGUMENT', `a link to ${where} leaves the host, so it must use TLS`);
     }
     signal?.throwIfAborted();
@@ -53,7 +56,10 @@ export function dial(address: Address, token: string, options: DialOptions = {})
       );
     };
     signal?.addEventListener('abort', abort);
+    const dialledAt = performance.now();
+    let roundTripMs: number | undefined;
     socket.once('connect', () => {
+      if ('host' in address) roundTripMs = performance.now() - dialledAt;
       watchdog.stop();
       socket.setKeepAlive(true, connectTimeoutMs);
     });
@@ -72,7 +78,7 @@ export function dial(address: Address, token: string, options: DialOptions = {})
         [PROOF_HEADER]: sign(token, 'knock', nonce),
         [PROTOCOL_HEADER]: String(PROTOCOL),
       },
-      // Masking guards proxies, and there are none inside TLS or on loopback. A zero mask saves a pass over the data.
+      // Masking guards proxies, and there are none between hosts that dial each other. A zero mask saves a pass over the data.
       generateMask: () => {},
     });
     webSocket.on('error', fail);
@@ -85,7 +91,8 @@ export function dial(address: Address, token: string, options: DialOptions = {})
       if (protocol !== PROTOCOL) return end(versionMismatch(where, protocol, PROTOCOL));
       webSocket.once('open', () => {
         settle();
-        const link = new SocketLink(webSocket, socket);
+        if (options.carriesData) reuseReadBuffer(socket);
+        const link = new SocketLink(webSocket, socket, roundTripMs);
         link.send([Buffer.from(sign(token, 'answer', String(headers[NONCE_HEADER])))]);
         resolve(link);
       });

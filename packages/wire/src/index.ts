@@ -16,6 +16,7 @@ export { type Listener, listen } from './listen.ts';
 export { linkedPair } from './memory-link.ts';
 export { parsePortRange, resolvePorts } from './port-range.ts';
 export { ReconnectingLink, redial, watchSilence } from './reconnecting-link.ts';
+export { measureRoundTrip } from './round-trip.ts';
 export { RpcClient } from './rpc-client.ts';
 export { type RpcServer, serveCalls } from './rpc-server.ts';
 export {

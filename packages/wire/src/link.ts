@@ -16,6 +16,8 @@ export interface Link {
   readonly backlog: number;
   /** Bytes that have come in, whole messages or not, on a link that a network could cut. */
   readonly bytesRead?: number;
+  /** How long the TCP connection took, on the side that dialled. */
+  readonly roundTripMs?: number;
   /** Messages are held until the first call. A later call replaces the handlers. */
   receive(handlers: LinkHandlers): void;
   /** Sends the messages in one write. They are borrowed until `written` runs, which is not proof of delivery. */
@@ -40,7 +42,7 @@ export class LinkReceiver {
   protected arrived(bytes: Uint8Array): void {
     if (this.closeReason) return;
     if (this.handlers) this.handlers.message(bytes);
-    else this.held.push(bytes);
+    else this.held.push(Buffer.from(bytes));
   }
 
   protected closed(reason: ShoalError): void {

@@ -15,6 +15,7 @@ import {
 } from './handshake.ts';
 import type { Link } from './link.ts';
 import { parsePortRange, portsToTry } from './port-range.ts';
+import { reuseReadBuffer } from './read-buffer.ts';
 import { SocketLink, WEBSOCKET_OPTIONS, webSockets } from './socket-link.ts';
 import { dismissProtocol1, PROTOCOL, PROTOCOL_HEADER, protocolOf, versionMismatch } from './version.ts';
 
@@ -35,6 +36,8 @@ export type Keyring = (identity: string) => string | undefined;
 export interface ListenOptions {
   /** `FIRST-LAST`: what port 0 picks from, except on loopback, which no firewall between hosts affects. */
   readonly ports?: string;
+  /** As for `dial`. */
+  readonly carriesData?: boolean;
   maxMessageBytes?(identity: string): number | undefined;
   /** Gets the link of a dialler that holds a token but did not notice the mismatch itself. Default: dismisses it. */
   onMismatch?(link: Link, error: ShoalError, identity: string): void;
@@ -45,7 +48,7 @@ export async function listen<A extends Address>(
   address: A,
   tokens: string | Keyring,
   onLink: (link: Link, identity: string) => void,
-  { ports, maxMessageBytes, onMismatch = dismissProtocol1 }: ListenOptions = {},
+  { ports, carriesData, maxMessageBytes, onMismatch = dismissProtocol1 }: ListenOptions = {},
 ): Promise<Listener<A>> {
   // An unknown identity fails just as a wrong token does.
   const tokenOf = (identity: string): string =>
@@ -105,6 +108,7 @@ export async function listen<A extends Address>(
     // The upgrade reads this before it returns.
     upgrader.options.maxPayload = maxMessageBytes?.(identity) ?? WEBSOCKET_OPTIONS.maxPayload;
     upgrader.handleUpgrade(request, socket, head, (webSocket) => {
+      if (carriesData && head.length === 0) reuseReadBuffer(socket);
       webSocket.on('error', () => webSocket.terminate());
       webSocket.once('message', (answer: Buffer) => {
         if (!isSigned(token, 'answer', challenge, answer.subarray(0, 128))) return webSocket.terminate();

@@ -23,6 +23,7 @@ export class SocketLink extends LinkReceiver implements Link {
   constructor(
     private readonly webSocket: WebSocket,
     private readonly socket: Socket,
+    readonly roundTripMs?: number,
   ) {
     super();
     this.localHost = socket.localAddress?.replace(/^::ffff:(?=\d+\.)/, '');

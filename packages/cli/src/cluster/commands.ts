@@ -6,6 +6,7 @@ import {
   GRACE_FLAG,
   INCLUDE_FLAG,
   INSPECT_FLAG,
+  PLAINTEXT_FLAG,
   PORTS_FLAG,
   toCount,
   toMilliseconds,
@@ -92,6 +93,7 @@ export function addClusterCommands(program: Command): void {
     .addOption(
       new Option('--isolation <mode>', 'what an evaluator is (default: process)').choices(['process', 'thread']),
     )
+    .option(...PLAINTEXT_FLAG)
     .option('--cpus <count>', 'reserved for each evaluator whose request does not say (default: 1)', toNumber)
     .option('--memory <mb>', 'the same for memory (default: 256)', toCount)
     .option('--driver-cpus <count>', 'reserved for the driver (default: 0)', toNumber)

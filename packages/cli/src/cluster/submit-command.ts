@@ -13,7 +13,10 @@ import { print } from './output.ts';
 interface SubmitFlags
   extends ClientFlags,
     EnvironmentFlags,
-    Pick<SubmitOptions, 'name' | 'priority' | 'restarts' | 'isolation' | 'inspectTask' | 'include' | 'external'> {
+    Pick<
+      SubmitOptions,
+      'name' | 'priority' | 'restarts' | 'isolation' | 'plaintext' | 'inspectTask' | 'include' | 'external'
+    > {
   readonly wait?: boolean;
   readonly quiet?: boolean;
   readonly grace?: number;
@@ -25,9 +28,9 @@ interface SubmitFlags
 
 export async function submit(path: string, args: string[], flags: SubmitFlags): Promise<number> {
   if (!checkJobFile(path)) return EXIT.usage;
-  const { name, priority, restarts, isolation, external } = flags;
+  const { name, priority, restarts, isolation, plaintext, external } = flags;
   const options = {
-    ...{ name, priority, restarts, isolation, external, args },
+    ...{ name, priority, restarts, isolation, plaintext, external, args },
     graceMs: flags.grace,
     inspectTask: flags.inspectTask,
     ...bundledEnvironment(flags),

@@ -83,7 +83,7 @@ export class EngineCommand {
 
   private options(): EngineRunOptions {
     const { args, flags } = this;
-    const { isolation, restarts, external, inspectTask } = flags;
+    const { isolation, plaintext, restarts, external, inspectTask } = flags;
     const cpuProf = flags.cpuProf && resolve(flags.cpuProf);
     return {
       ...flags,
@@ -95,7 +95,7 @@ export class EngineCommand {
       startTimeoutMs: flags.startTimeout,
       orphanTimeoutMs: flags.orphanTimeout,
       trace: flags.trace === undefined || flags.dryRun ? undefined : createTrace(resolve(flags.trace)),
-      job: { args, isolation, restarts, external, inspectTask, cpuProf, ...bundledEnvironment(flags) },
+      job: { args, isolation, plaintext, restarts, external, inspectTask, cpuProf, ...bundledEnvironment(flags) },
       note: this.reporter.logger.warn,
     };
   }

@@ -62,6 +62,7 @@ export const SETTINGS: z.ZodType<JobSettings> = z
     restarts: z.int().min(0).optional(),
     graceMs: duration.optional(),
     isolation: isolation.optional(),
+    plaintext: z.boolean().optional(),
     evaluator: z.strictObject({ cpus, memoryMb }).partial().optional(),
     driver: z
       .strictObject({ cpus: cpus.or(z.literal(0)), memoryMb })

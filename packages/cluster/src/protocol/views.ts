@@ -51,6 +51,8 @@ export interface JobSettings {
   readonly restarts?: number;
   /** Default: the job's own option. */
   readonly isolation?: 'process' | 'thread';
+  /** Leaves data links between hosts unencrypted. */
+  readonly plaintext?: boolean;
   /** From a task's signal to its kill. Default: the job's own option. */
   readonly graceMs?: number;
   /** Reserved for each evaluator whose request does not say. Default: 1 cpu and 256 MB. */

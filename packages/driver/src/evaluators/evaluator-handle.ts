@@ -1,4 +1,4 @@
-import { deferred, messageOf, ShoalError, Watchdog } from '@shoal/base';
+import { type Deferred, deferred, messageOf, ShoalError, Watchdog } from '@shoal/base';
 import type { Exit } from '@shoal/host';
 import type {
   Contact,
@@ -10,7 +10,7 @@ import type {
   ToDriver,
   ToEvaluator,
 } from '@shoal/task';
-import { type Link, reviveError, Session, type SessionState, withFramesOf } from '@shoal/wire';
+import { type Link, reviveError, Session, type SessionState, type TcpAddress, withFramesOf } from '@shoal/wire';
 import type { CpuProfiles } from '../debugging/cpu-profiles.ts';
 import type { InspectedTask } from '../debugging/inspected-task.ts';
 import type { Events } from '../events.ts';
@@ -19,6 +19,7 @@ import type { Settings } from '../options.ts';
 import type { TaskBoard } from '../tasks/task-board.ts';
 import type { SavedTask, TaskEvaluator, TaskHandle } from '../tasks/task-handle.ts';
 import type { Evaluator, SubmitOptions, SubmittedTask } from '../types.ts';
+import type { SiteFinder } from './site-finder.ts';
 import { WatchedPromise } from './watched-promise.ts';
 
 /** An evaluator's last messages may still be on their way when its exit is known. */
@@ -47,6 +48,7 @@ export interface EvaluatorOwner {
   readonly lifecycle: JobLifecycle;
   readonly events: Events;
   readonly tasks: TaskBoard;
+  readonly sites: SiteFinder;
   readonly observer: {
     connected(evaluator: EvaluatorHandle): void;
     reported(evaluator: EvaluatorHandle, report: ObservationReport): void;
@@ -67,6 +69,8 @@ export class EvaluatorHandle implements TaskEvaluator {
   location = '';
   pid = 0;
   contact!: Contact;
+  private located: Promise<string> | undefined;
+  private roundTrip: Deferred<number | undefined> | undefined;
   task: TaskHandle | undefined;
   phase: Phase = 'starting';
   /** Set once it is gone, for whatever reason. */
@@ -142,14 +146,27 @@ export class EvaluatorHandle implements TaskEvaluator {
   }
 
   attach(link: Link, { host, pid, contact }: EvaluatorGreeting): void {
-    Object.assign(this, { host, pid, contact, location: contact.location });
+    const isFirst = !this.contact;
+    if (isFirst) Object.assign(this, { host, contact, location: contact.location });
+    this.pid = pid;
     const { livenessTimeoutMs, runtime, address } = this.pool.settings;
     this.changed();
     // Beyond loopback an evaluator dials again after a quarter of the timeout without a sign of the driver.
     if (runtime.exposed || address) this.session.beat(livenessTimeoutMs / 4);
     this.session.attach(link);
     this.pool.observer.connected(this);
-    this.connected.resolve();
+    if (isFirst) this.located = this.pool.sites.locate(this);
+    if (!this.located) this.connected.resolve();
+    void this.located?.then((location) => {
+      this.contact = { ...contact, location };
+      this.connected.resolve();
+    });
+  }
+
+  measureRoundTrip(address: TcpAddress, nearMs: number): Promise<number | undefined> {
+    this.roundTrip = deferred();
+    this.tell({ type: 'measure', address, nearMs });
+    return Promise.race([this.roundTrip.promise, this.gone.promise.then(() => undefined)]);
   }
 
   handOver(): void {
@@ -281,6 +298,7 @@ export class EvaluatorHandle implements TaskEvaluator {
       if (message.type === 'crashed') this.crash ??= { ...message, error: reviveError(message.error) };
       else if (message.type === 'services') this.needsStop = message.needStop;
       else if (message.type === 'activity' || message.type === 'spans') this.pool.observer.reported(this, message);
+      else if (message.type === 'roundTrip') this.roundTrip?.resolve(message.ms);
       else if (message.type === 'probe') this.relay(message);
       else if (message.type === 'profile') this.pool.profiles?.save(this, message.json);
       else if (message.type === 'askUnpaused' || message.type === 'unpaused') this.pool.inspected?.hear(this, message);

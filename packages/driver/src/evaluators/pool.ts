@@ -26,6 +26,7 @@ import type { EvaluatorRequest } from '../types.ts';
 import { EvaluatorHandle, type EvaluatorOwner, type SavedEvaluator } from './evaluator-handle.ts';
 import { OfferFeed } from './offers.ts';
 import { ALLOCATE_OPTIONS, checkRequest } from './request.ts';
+import { SiteFinder } from './site-finder.ts';
 
 /** How long a restarted driver may take to start. */
 const DRIVER_START_MS = 30_000;
@@ -57,6 +58,7 @@ export class EvaluatorPool implements EvaluatorOwner {
     () => this.provider?.offers?.bind(this.provider),
     (request, offer) => this.allocate(request, { offer }),
   );
+  readonly sites = new SiteFinder((line) => this.settings.logger.warn(line));
   private readonly evaluators = new Map<string, EvaluatorHandle>();
   private readonly closer = new AbortController();
   private readonly listeners: Listener[] = [];
@@ -88,6 +90,7 @@ export class EvaluatorPool implements EvaluatorOwner {
       token,
       driver: isolation === 'inline' ? wanted : await this.listen(wanted, token),
       ports: this.settings.ports,
+      plaintext: this.settings.plaintext,
       attempt: credentials?.attempt,
       tuning,
       livenessTimeoutMs,
@@ -129,6 +132,7 @@ export class EvaluatorPool implements EvaluatorOwner {
     // One that the job was never given ends with its driver, as a daemon does.
     const evaluator = this.add(saved.id, !saved.facts.allocated);
     evaluator.restore(saved, session);
+    if (evaluator.contact) this.sites.restore(evaluator.host, evaluator.contact);
     return evaluator;
   }
 

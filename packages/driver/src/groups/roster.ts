@@ -1,4 +1,5 @@
 import { listNames, ShoalError } from '@shoal/base';
+import { encode } from '@shoal/codec';
 import {
   allOperators,
   type Contact,
@@ -334,7 +335,7 @@ export class Roster {
     const notice = {
       type: 'epoch',
       ...this.address(),
-      members: members.map(({ taskId, contact }) => ({ taskId, contact })),
+      members: encode(members.map(({ taskId, contact }) => ({ taskId, contact }))),
       ...(spec.origin && { spec }),
       root: groupRoot,
       roots: roots.map((taskId) => taskId ?? groupRoot),

@@ -23,7 +23,7 @@ const LINK_VERDICT_MS = 1000;
 
 type TaskReport = Exclude<
   ToDriver,
-  { type: 'crashed' | 'services' | 'probe' | 'activity' | 'spans' | 'profile' } | PauseMessage
+  { type: 'crashed' | 'services' | 'probe' | 'roundTrip' | 'activity' | 'spans' | 'profile' } | PauseMessage
 >;
 type TaskEvent = Extract<keyof DriverEvents, `task${string}`>;
 

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { deferred, ShoalError } from '@shoal/base';
-import { type Link, recordError, Session } from '@shoal/wire';
+import { type Link, measureRoundTrip, recordError, Session, type TcpAddress } from '@shoal/wire';
 import { startCpuProfiler } from '../debugging/cpu-profiler.ts';
 import { Inspection } from '../debugging/inspection.ts';
 import type { GroupRequest } from '../groups/messages.ts';
@@ -182,6 +182,9 @@ export class Evaluator implements TaskHost {
       case 'profileSaved':
         this.profileSaved.resolve();
         return;
+      case 'measure':
+        void this.measure(message.address, message.nearMs);
+        return;
       case 'probe':
         this.probe(message);
         return;
@@ -220,6 +223,11 @@ export class Evaluator implements TaskHost {
     run?.close(reason, abandon);
     if (!run || !abandon || run.watchesSignal) return;
     setTimeout(() => run.interrupt(new ShoalError('TASK_CLOSED', reason)), UNWATCHED_GRACE_MS).unref();
+  }
+
+  private async measure(address: TcpAddress, nearMs: number): Promise<void> {
+    const host = address.host || this.boot.driver.host;
+    this.send({ type: 'roundTrip', ms: await measureRoundTrip({ ...address, host }, nearMs) });
   }
 
   private probe({ evaluatorId, step }: Probe): void {

@@ -16,6 +16,8 @@ export interface JobBoot {
   readonly driver: TcpAddress;
   /** The range of ports that other hosts can dial. Default: all. */
   readonly ports?: string;
+  /** Data links between hosts are not encrypted. */
+  readonly plaintext?: boolean;
   /** That of the driver, in a job whose driver may be restarted. */
   readonly attempt?: number;
   readonly tuning: Tuning;
@@ -102,6 +104,7 @@ export type ToEvaluator =
   | { readonly type: 'diagnosis'; readonly text: string | undefined }
   /** Rejects the task's every wait and call in its groups, now and later. */
   | { readonly type: 'failGroups'; readonly fault: Fault }
+  | { readonly type: 'measure'; readonly address: TcpAddress; readonly nearMs: number }
   | { readonly type: 'peerGone'; readonly evaluatorId: string }
   | { readonly type: 'profileSaved' }
   | PauseMessage
@@ -125,6 +128,8 @@ export type ToDriver =
       readonly unattributed?: boolean;
       readonly whileLoading?: boolean;
     }
+  /** Answers `measure`. */
+  | { readonly type: 'roundTrip'; readonly ms: number | undefined }
   /** Whether a service has started whose `stop` has yet to succeed. */
   | { readonly type: 'services'; readonly needStop: boolean }
   | { readonly type: 'waits'; readonly waits: readonly Wait[]; readonly idle: boolean }

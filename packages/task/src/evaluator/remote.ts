@@ -38,6 +38,7 @@ export async function serveDriver(
     machine,
     needsPort: boot.needsPort,
     ports: boot.ports,
+    plaintext: boot.plaintext,
     token,
     driver,
     thread,

@@ -335,7 +335,7 @@ export class CallQueue implements LaneListener {
       this.park(call);
       return undefined;
     }
-    this.poller.resumeSoon();
+    this.poller.resumeSoon(this.lane);
     const signal = call.options?.signal;
     const timeoutMs = this.timeoutOf(call);
     return new Promise((resolve) => {

@@ -81,8 +81,8 @@ export class Membership implements StreamMember, QueueOwner, FrameSink {
     this.layout = layoutOf(contacts, this.rank);
     const homes = contacts.some(({ home }) => home) && contacts.map((contact) => ({ ...contact, ...contact.home }));
     this.reducingLayout = homes ? layoutOf(homes, this.rank) : this.layout;
-    const onOneMachine = contacts.every(({ machine }) => machine === contacts[0].machine);
-    this.waitMode = onOneMachine ? waitModeFor(this.size) : 'sleep';
+    const neighbours = contacts.filter(({ machine }) => machine === contacts[this.rank].machine).length;
+    this.waitMode = waitModeFor(neighbours, neighbours < this.size);
     this.streams = allOperators(spec).map((_, operator) => new Streams(this, operator));
     for (const departure of roster.departures) this.departed(departure);
     host.router.open(this.epoch, this);

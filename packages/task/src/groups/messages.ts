@@ -72,10 +72,17 @@ export interface Epoch {
   readonly skips?: readonly Skip[];
 }
 
+export interface EpochNotice extends Omit<Epoch, 'members'> {
+  readonly type: 'epoch';
+  /** Encoded, so that the driver does that once and not for each member. */
+  readonly members: Uint8Array;
+  /** A subgroup's one epoch comes with it, just before the `split` that names the subgroup. */
+  readonly spec?: GroupSpec;
+}
+
 /** From the registry to a member. */
 export type GroupNotice =
-  /** A subgroup's one epoch comes with its `spec`, just before the `split` that names it. */
-  | ({ readonly type: 'epoch'; readonly spec?: GroupSpec } & Epoch)
+  | EpochNotice
   | { readonly type: 'split'; readonly group: number; readonly epoch: number; readonly subgroup?: number }
   | { readonly type: 'departed'; readonly group: number; readonly epoch: number; readonly departure: Departure }
   | { readonly type: 'memberFailed'; readonly group: number; readonly epoch: number; readonly fault: Fault }

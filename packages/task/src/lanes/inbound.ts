@@ -5,7 +5,7 @@ import type { NumericArray } from '../values/element-types.ts';
 import { copyInto } from '../values/memory.ts';
 import { COPY } from '../values/payload.ts';
 import { returnMemory } from '../values/spare-memory.ts';
-import { MESSAGE_COST, ROUND_MASK } from './credit.ts';
+import { type CreditWindow, ROUND_MASK } from './credit.ts';
 import { StrayMessage } from './stray-message.ts';
 
 export interface InboundOwner {
@@ -35,19 +35,14 @@ export class Inbound {
   private readonly held = new Fifo<Frame>();
   /** How much of the next frame has been read. */
   private frameOffset = 0;
-  /** What the sender may spend beyond the messages that have been opened. */
-  private credit: number;
   private closed = false;
   private firstDropped: FrameHead | undefined = undefined;
 
   constructor(
     private readonly epoch: number,
     private readonly operator: number,
-    private readonly window: number,
-    private readonly grant: (credit: number) => void,
-  ) {
-    this.credit = window;
-  }
+    private readonly window: CreditWindow,
+  ) {}
 
   /** The first frame that has come and that no call has taken, even if it was dropped. */
   get firstUnread(): FrameHead | undefined {
@@ -155,20 +150,16 @@ export class Inbound {
 
   close(): void {
     this.closed = true;
+    this.window.close();
     this.awaited = false;
     this.source = undefined;
     const [first] = this.held.take();
     this.firstDropped ??= first && Frame.of(first, NO_BYTES);
   }
 
-  /** Granting only when half the window is used keeps credit frames rare. */
   private accept(total: number): void {
     this.bytes += total;
-    this.credit -= MESSAGE_COST + total;
-    if (2 * this.credit >= this.window) return;
-    const more = this.window - this.credit;
-    this.credit = this.window;
-    this.grant(more);
+    this.window.charge(total);
   }
 
   private skip(frame: Frame, length: number): void {

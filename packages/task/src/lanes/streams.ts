@@ -1,6 +1,7 @@
 import { CREDIT, type Frame, FrameHead, type FrameSource, NO_BYTES, OPEN } from '../transport/frame.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import type { WaitMode } from '../transport/spin-policy.ts';
+import { CreditWindow } from './credit.ts';
 import { Inbound } from './inbound.ts';
 import { Outbound } from './outbound.ts';
 import { type Position, roundsAhead, StrayMessage } from './stray-message.ts';
@@ -61,10 +62,19 @@ export class Streams {
   private newInbound(rank: number): Inbound {
     const head = this.newHead();
     head.kind = CREDIT;
-    return new Inbound(head.epoch, head.operator, this.member.windowBytes, (credit) => {
-      head.total = credit;
-      this.member.pipeTo(rank).write(head, NO_BYTES, false);
+    const { member } = this;
+    const window = new CreditWindow(member.windowBytes, {
+      get roundTripMs(): number {
+        const pipe = member.pipeTo(rank);
+        return (pipe.successor ?? pipe).roundTripMs;
+      },
+      now: () => performance.now(),
+      grant(credit): void {
+        head.total = credit;
+        member.pipeTo(rank).write(head, NO_BYTES, false);
+      },
     });
+    return new Inbound(head.epoch, head.operator, window);
   }
 
   private newHead(): FrameHead {

@@ -35,7 +35,7 @@ export const SHARE_WITHOUT_OWN = 2;
 export const ENTRY = 3;
 
 /** How long a call waits before it returns a pending promise. In a crowd one yield can take longer than a spin. */
-const WAIT_MS = { spin: 0.05, yield: 0.5, sleep: 0 };
+const WAIT_MS = { spin: 0.05, yield: 0.5, turn: 0, sleep: 0 };
 /** Other streams' frames end a wait too, and must not keep the call waiting for ever. */
 const MAX_WAITS = 64;
 

@@ -15,6 +15,7 @@ export interface PeerGreeting {
   readonly id: string;
   /** Two rings, the dialler's first. It waits for the answer before it sends a frame. */
   readonly memory?: MemoryOffer;
+  readonly roundTripMs?: number;
 }
 
 export interface PeerLinkOptions {
@@ -54,7 +55,7 @@ export class PeerLink {
       return;
     }
     const created = ringBytes === undefined ? undefined : createMapping(2 * ringBytes);
-    greet(link, { id, memory: created?.offer } satisfies PeerGreeting);
+    greet(link, { id, memory: created?.offer, roundTripMs: link.roundTripMs } satisfies PeerGreeting);
     if (!created) {
       this.useSocket(link);
       return;
@@ -76,11 +77,11 @@ export class PeerLink {
     });
   }
 
-  accepted(link: Link, { memory }: PeerGreeting): void {
+  accepted(link: Link, { memory, roundTripMs }: PeerGreeting): void {
     const mapping = memory && openMapping(memory);
     if (memory) link.send([mapping ? MAPPED : REFUSED]);
     if (mapping) this.useRings(link, mapping, 1);
-    else this.useSocket(link);
+    else this.useSocket(link, roundTripMs);
   }
 
   lose(reason: ShoalError): void {
@@ -92,9 +93,9 @@ export class PeerLink {
     for (const step of this.cleanup.splice(0).reverse()) step();
   }
 
-  private useSocket(link: Link): void {
+  private useSocket(link: Link, roundTripMs = link.roundTripMs): void {
     const { sink, segmentBytes, onSocket } = this.options;
-    const pipe = new SocketPipe(link, { sink, segmentBytes, onLost: (reason) => this.lose(reason) });
+    const pipe = new SocketPipe(link, { sink, segmentBytes, roundTripMs, onLost: (reason) => this.lose(reason) });
     this.isShared = false;
     this.cleanup.push(() => pipe.close());
     onSocket(pipe, link);

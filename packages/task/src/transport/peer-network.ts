@@ -20,14 +20,12 @@ import { Poller } from './poller.ts';
 import { nextRingBytes } from './ring-sizes.ts';
 import { type ThreadPlace, ThreadRings } from './thread-rings.ts';
 
-/** Across a network, small segments keep a chain's links busy sooner. */
-const NETWORK_SEGMENT_BYTES = 64 * 1024;
-
 export interface PeerNetworkOptions {
   readonly evaluatorId: string;
   readonly machine: string;
   readonly needsPort?: boolean;
   readonly ports?: string;
+  readonly plaintext?: boolean;
   readonly token: string;
   readonly sink: FrameSink;
   readonly tuning: Tuning;
@@ -60,12 +58,12 @@ export class PeerNetwork implements Network {
 
   /** Listens at `localHost`, the address that reached the driver, which is one that peers can reach too. */
   async listen(localHost: string): Promise<Pick<Contact, 'address' | 'socketPath' | 'thread'>> {
-    const { driver, thread, needsPort } = this.options;
+    const { driver, thread, needsPort, plaintext } = this.options;
     const socketPath = this.threads ? undefined : newSocketPath();
-    if (socketPath) await this.accept({ path: socketPath }, true);
+    if (socketPath) await this.accept({ path: socketPath });
     if (!driver.secure && !needsPort && (socketPath || this.threads)) return { socketPath, thread: thread?.number };
     const host = driver.secure && isLoopback(localHost) ? '' : localHost;
-    const address = await this.accept({ host, port: 0, secure: driver.secure }, false);
+    const address = await this.accept({ host, port: 0, secure: driver.secure && !plaintext });
     return { address, socketPath, thread: thread?.number };
   }
 
@@ -90,13 +88,13 @@ export class PeerNetwork implements Network {
     this.threads?.close();
   }
 
-  private async accept<A extends TcpAddress | { path: string }>(address: A, sameHost: boolean): Promise<A> {
+  private async accept<A extends TcpAddress | { path: string }>(address: A): Promise<A> {
     const onLink = (link: Link): void =>
-      awaitGreeting<PeerGreeting>(link, (greeting) => this.addLink(greeting.id, sameHost).accepted(link, greeting));
+      awaitGreeting<PeerGreeting>(link, (greeting) => this.addLink(greeting.id).accepted(link, greeting));
     const { evaluatorId, token, ports } = this.options;
     // This port may have been that of another evaluator, or of an earlier driver, whose diallers hold the same token.
     const tokenFor = (identity: string): string | undefined => (identity === evaluatorId ? token : undefined);
-    const listener = await listen(address, tokenFor, onLink, { ports });
+    const listener = await listen(address, tokenFor, onLink, { ports, carriesData: true });
     this.listeners.push(listener);
     return listener.address;
   }
@@ -107,10 +105,10 @@ export class PeerNetwork implements Network {
     const connectTimeoutMs = 0.7 * livenessTimeoutMs;
     const sameHost = machine === this.options.machine && socketPath !== undefined;
     const target = sameHost ? { path: socketPath } : { ...(address as TcpAddress), host: address?.host || driver.host };
-    const peer = this.addLink(evaluatorId, sameHost);
+    const peer = this.addLink(evaluatorId);
     const cancel = new AbortController();
     this.dialling.set(evaluatorId, cancel);
-    dial(target, token, { connectTimeoutMs, identity: evaluatorId, signal: cancel.signal })
+    dial(target, token, { connectTimeoutMs, identity: evaluatorId, carriesData: true, signal: cancel.signal })
       .then((link) => {
         const ringBytes = sameHost && tuning.sharedMemory ? nextRingBytes(this.sharingPeers()) : undefined;
         peer.dialled(link, this.options.evaluatorId, ringBytes);
@@ -124,12 +122,12 @@ export class PeerNetwork implements Network {
     return [...this.links.values()].filter((links) => links.some(({ isShared }) => isShared)).length;
   }
 
-  private addLink(evaluatorId: string, sameHost: boolean): PeerLink {
+  private addLink(evaluatorId: string): PeerLink {
     const { sink, tuning, driver, onLinkLost } = this.options;
     const peer = new PeerLink({
       sink,
       poller: this.poller,
-      segmentBytes: sameHost ? tuning.segmentBytes : Math.min(tuning.segmentBytes, NETWORK_SEGMENT_BYTES),
+      segmentBytes: tuning.segmentBytes,
       onSocket: (pipe, link) => {
         if (link.localHost !== undefined && driver.secure) this.probes.watch(evaluatorId, pipe, link);
       },

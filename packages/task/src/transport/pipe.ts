@@ -12,6 +12,8 @@ export abstract class Pipe {
   successor: Pipe | undefined = undefined;
   /** Whether room shows in shared memory, with no event. */
   readonly isPolled: boolean = false;
+  /** 0 within a host. */
+  roundTripMs = 0;
   /** The frames written that the peer is to acknowledge. */
   protected framesSent = 0;
   private framesDelivered = 0;

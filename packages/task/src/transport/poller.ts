@@ -25,10 +25,12 @@ export interface BlockedPipe {
 const MAX_CROWDED_YIELDS = 400;
 /** A member with a core of its own offers it after this many empty polls, in case the peer was put on the same one. */
 const SPINS_BEFORE_YIELD = 128;
+/** A longer wait for a socket hides the cost of being woken. */
+const MAX_TURNING_MS = 0.25;
 const NEXT_MICROTASK = Promise.resolve();
 
 /**
- * The one way in which an evaluator waits for shared memory. It polls while an answer is likely to come soon, and then
+ * The one way in which an evaluator waits for its peers. It polls while an answer is likely to come soon, and then
  * asks to be woken and leaves the thread to the event loop. With no call pending it does neither.
  */
 export class Poller {
@@ -38,6 +40,7 @@ export class Poller {
   private readers: RingReader[] = [];
   private blocked: BlockedPipe[] = [];
   private readonly backoff = new SpinBackoff();
+  private turning: { until: number; settledCalls: number } | undefined = undefined;
   private isScheduled = false;
   private isTickDue = false;
   private isAsleep = false;
@@ -75,7 +78,7 @@ export class Poller {
 
   /** Polls, within the call, for a lane that is not among the pending ones yet. Finishing so saves capturing its input. */
   linger(lane: PolledLane, idleMs: number): void {
-    if (this.spinMs === 0 || lane.waitMode === 'sleep' || lane.needsEvent) return;
+    if (this.spinMs === 0 || !pollsRings(lane)) return;
     this.lanes.push(lane);
     this.spin(lane, Math.min(idleMs, this.spinMs), true);
     removeFrom(this.lanes, lane);
@@ -84,7 +87,8 @@ export class Poller {
   }
 
   /** A caller has begun to wait. Polling starts once the task has made all the calls of its current run. */
-  resumeSoon(): void {
+  resumeSoon(lane: PolledLane): void {
+    if (lane.waitMode === 'turn' || (lane.waitMode === 'spin' && lane.needsEvent)) this.keepLoopTurning();
     if (this.isScheduled || this.readers.length + this.blocked.length === 0) return;
     this.isScheduled = true;
     NEXT_MICROTASK.then(this.resume);
@@ -137,6 +141,29 @@ export class Poller {
     this.resumeUnlessScheduled();
   }
 
+  /** Only the event loop can read a socket, so polling one means keeping that loop from blocking. */
+  private keepLoopTurning(): void {
+    if (this.spinMs === 0 || !this.backoff.allowsPolling()) return;
+    if (!this.turning) setImmediate(this.turn);
+    else if (this.turning.settledCalls !== this.settledCalls) this.backoff.succeeded();
+    this.turning = {
+      until: performance.now() + Math.min(this.spinMs, MAX_TURNING_MS),
+      settledCalls: this.settledCalls,
+    };
+  }
+
+  private readonly turn = (): void => {
+    const { until, settledCalls } = this.turning as NonNullable<Poller['turning']>;
+    if (settledCalls === this.settledCalls && performance.now() < until) {
+      yieldCore();
+      setImmediate(this.turn);
+      return;
+    }
+    this.turning = undefined;
+    if (settledCalls === this.settledCalls) this.backoff.failed();
+    else this.backoff.succeeded();
+  };
+
   private readonly resumeInTick = (): void => {
     this.isTickDue = false;
     this.resumeUnlessScheduled();
@@ -164,7 +191,7 @@ export class Poller {
     const { lanes } = this;
     for (let index = lanes.length - 1; index >= 0 && this.spinMs > 0; index--) {
       const lane = lanes[index];
-      if (lane.waitMode !== 'sleep' && !lane.needsEvent) return this.backoff.allowsPolling() ? lane : undefined;
+      if (pollsRings(lane)) return this.backoff.allowsPolling() ? lane : undefined;
     }
     return undefined;
   }
@@ -209,6 +236,10 @@ export class Poller {
     this.isAsleep = asleep;
     for (const { ring } of this.readers) ring.setReaderAsleep(asleep);
   }
+}
+
+function pollsRings({ waitMode, needsEvent }: PolledLane): boolean {
+  return (waitMode === 'spin' || waitMode === 'yield') && !needsEvent;
 }
 
 /** Order does not matter, so the last item takes its place. */

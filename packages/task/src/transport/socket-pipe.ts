@@ -20,6 +20,7 @@ const PAUSE_MS = 2;
 export interface SocketPipeOptions {
   readonly sink: FrameSink;
   readonly segmentBytes: number;
+  readonly roundTripMs?: number;
   readonly onLost: (reason: ShoalError) => void;
 }
 
@@ -43,6 +44,7 @@ export class SocketPipe extends Pipe {
   ) {
     super();
     this.segmentBytes = options.segmentBytes;
+    this.roundTripMs = options.roundTripMs ?? 0;
     this.batch = new FrameBatch(link, () => {
       this.borrowing &&= this.batch.writing;
       this.resumeWriters();
@@ -108,8 +110,6 @@ export class SocketPipe extends Pipe {
       this.lose(new ShoalError('BAD_FRAME', messageOf(cause), { cause }));
       return;
     }
-    // The pipe would otherwise keep the last message alive.
-    this.frame.buffer = NO_BYTES.buffer;
     if (this.framesRead === this.framesAcknowledged) return;
     const now = performance.now();
     if (now - this.lastReadAt > PAUSE_MS) this.acknowledge();
@@ -135,8 +135,7 @@ export class SocketPipe extends Pipe {
     const { kind } = frame;
     this.bytesFollow = false;
     if (kind < CREDIT) this.framesRead++;
-    // Holding a small frame where it is would pin the whole chunk that it was read in.
-    if (kind <= CREDIT) this.options.sink.frame(frame, frame.length >= LARGE_BYTES);
+    if (kind <= CREDIT) this.options.sink.frame(frame, false);
     else if (kind === ASK_ACKNOWLEDGE) this.acknowledge();
     else if (kind === ACKNOWLEDGE) this.acknowledged(frame.total);
     else throw badFrame(`its kind is ${kind}`);

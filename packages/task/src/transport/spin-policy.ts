@@ -8,14 +8,18 @@ const MAX_SKIPPED_WAITS = 1024;
 /**
  * How a member waits for its own host. With a core each it spins. With fewer it yields its core between polls. Under a
  * CPU quota that the members exceed it sleeps at once, since spinning would spend the time that the others need.
+ * In a group that spans hosts, a member with a core of its own keeps its event loop turning, to read its sockets.
  */
-export type WaitMode = 'spin' | 'yield' | 'sleep';
+export type WaitMode = 'spin' | 'yield' | 'turn' | 'sleep';
 
 let limits: { cores: number; quota: number } | undefined;
 
-export function waitModeFor(members: number): WaitMode {
+/** `members` are those on this host. */
+export function waitModeFor(members: number, spansHosts: boolean): WaitMode {
   limits ??= { cores: availableParallelism(), quota: cgroupLimits('/').cpus };
-  return chooseWaitMode(members, limits.cores, limits.quota);
+  const mode = chooseWaitMode(members, limits.cores, limits.quota);
+  if (!spansHosts) return mode;
+  return mode === 'spin' ? 'turn' : 'sleep';
 }
 
 export function chooseWaitMode(members: number, cores: number, quota: number): WaitMode {

@@ -84,8 +84,8 @@ export class SubmittedJob extends LiveJob {
   protected override processFor(placement: Placement): StartOrder['process'] {
     if (!placement.id.startsWith('driver')) return super.processFor(placement);
     const { id: jobId, keeperToken, settings } = this.record;
-    const { args, isolation, restarts, graceMs, env, nodeFlags, inspectTask, cpuProf } = settings;
-    const options = { args, isolation, restarts, graceMs, env, nodeFlags, inspectTask, cpuProf };
+    const { args, isolation, plaintext, restarts, graceMs, env, nodeFlags, inspectTask, cpuProf } = settings;
+    const options = { args, isolation, plaintext, restarts, graceMs, env, nodeFlags, inspectTask, cpuProf };
     const { exposed } = this.services;
     return {
       driver: { ...this.supervisor.credentials, jobId, keeperToken, options, exposed, livenessTimeoutMs: SILENCE_MS },
