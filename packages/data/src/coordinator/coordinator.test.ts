@@ -47,7 +47,7 @@ class FakeEvaluator {
     const post = (action: () => void) => this.task === task && this.inbox.push(action);
     return {
       result: task.promise,
-      send: (message: ToMember) => post(() => this.obey(message, onMessage)),
+      send: (message: ToMember) => post(() => this.handle(message, onMessage)),
       close: () => post(() => this.endTask(new ShoalError('TASK_CLOSED', 'closed'))),
     };
   }
@@ -67,7 +67,7 @@ class FakeEvaluator {
     this.inbox = [];
   }
 
-  private obey(message: ToMember, reply: (message: FromMember) => void) {
+  private handle(message: ToMember, reply: (message: FromMember) => void) {
     if (isPayloadList(message)) {
       const { generation, queries } = readBatch(message);
       const held = this.peers.flatMap(({ cache }) => [...(cache.get(generation) ?? [])]).sort(([a], [b]) => a - b);

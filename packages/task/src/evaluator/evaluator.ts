@@ -173,7 +173,7 @@ export class Evaluator implements TaskHost {
         return;
       case 'observe':
       case 'spansWritten':
-        this.observer.obey(message);
+        this.observer.handle(message);
         return;
       case 'askUnpaused':
       case 'unpaused':

@@ -23,7 +23,7 @@ export class Observer {
 
   constructor(private readonly ports: ObserverPorts) {}
 
-  obey(order: ObservationOrder | SpanReceipt): void {
+  handle(order: ObservationOrder | SpanReceipt): void {
     if (order.type === 'spansWritten') {
       this.recorder?.written(order.time);
       return;
