@@ -63,7 +63,8 @@ test('each package keeps its version of a dependency, and compiled code shares t
 
 test('an included package travels as installed, and included files are found from the working directory', async () => {
   const source = testFolder({
-    'job.ts': "import { load } from 'plugins'; export default load('plugin');",
+    'job.ts': "import load from 'plugins/load.mjs'; export default load('plugin');",
+    'node_modules/plugins/load.mjs': "import plugins from './index.js'; export default plugins.load;",
     ...packageAt('node_modules/plugins', 'exports.load = (name) => require(name);', { dependencies: { plugin: '1' } }),
     ...packageAt('node_modules/plugin', "module.exports = 'loaded';"),
   });
@@ -102,4 +103,19 @@ test('an addon for another Node is refused with its own remedy', () => {
   expect(platformMismatch([{ name: 'old', platforms: [{ ...own, abi: '93' }] }], 'n1', own).message).toMatch(
     /old has native code for .* ABI 93, and n1 is .* ABI \d+\. Use the same major version of Node/,
   );
+});
+
+test.each([
+  ['glibc', '@a/b-linux-arm@1 @a/lib-linux-arm-gnu@2)'],
+  ['musl', "@a/b-linuxmusl-arm@1 '@a/lib-linux-arm-musl@^2')"],
+])('the remedy names the builds for a host with %s', (libc, expected) => {
+  const builds = [
+    'b-linux-arm@1',
+    'b-linux-arm64@1',
+    'b-linuxmusl-arm@1',
+    'lib-linux-arm-gnu@2',
+    'lib-linux-arm-musl@^2',
+  ];
+  const native = [{ name: 'b', platforms: [{ os: 'darwin' }], builds: builds.map((build) => `@a/${build}`) }];
+  expect(platformMismatch(native, 'n1', { os: 'linux', cpu: 'arm', libc }).message).toContain(`--force ${expected}`);
 });

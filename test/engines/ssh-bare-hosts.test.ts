@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT, start } from '../support/command.ts';
 import { testFolder } from '../support/folder.ts';
+import { SHARED_MEMORY_JOB } from '../support/native-packages.ts';
 import { eventually, output } from './scenarios.ts';
 import { jobOf, resultOf, runIn } from './ssh.ts';
 
@@ -102,18 +103,5 @@ test('a driver that can be restarted uses bare hosts too, by the runtime that th
 });
 
 test('members on a bare host share memory', async () => {
-  const project = testFolder({
-    'job.ts': `import { readFileSync } from 'node:fs';
-      import { allReduce, defineJob, defineTasks } from 'shoal';
-      const operators = { total: allReduce('sum') };
-      export const tasks = defineTasks(import.meta.url, {
-        async run(task) {
-          const { ops } = await task.group(operators);
-          for (let round = 0; round < 100; round++) await ops.total(1);
-          return readFileSync('/proc/self/maps', 'utf8').includes('memfd:shoal');
-        },
-      });
-      export default defineJob((driver) => driver.spawn(tasks.run, { count: 2, operators }));`,
-  });
-  expect(await resultOf(runIn(project, '--hosts', 'n5'))).toEqual([true, true]);
+  expect(await resultOf(runIn(testFolder({ 'job.ts': SHARED_MEMORY_JOB }), '--hosts', 'n5'))).toEqual([true, true]);
 });

@@ -15,7 +15,7 @@ import {
   readSourceMap,
   transpile,
 } from '@shoal/task';
-import type { BuildFailure, Message, Metafile, OnLoadResult, PluginBuild } from 'esbuild';
+import type { BuildFailure, Message, Metafile, OnLoadResult, OnResolveResult, PluginBuild } from 'esbuild';
 import type { BundledFile } from './archive.ts';
 import { type FileReferences, findFileReferences } from './file-references.ts';
 import { packageOf } from './installed-package.ts';
@@ -157,17 +157,22 @@ export function bundleError(job: string, problems: string[]): ShoalError {
   return new ShoalError('BAD_JOB', [`cannot bundle ${job}:`, ...problems.slice(0, 20)].join('\n  '));
 }
 
+/** A module that is not compiled: its value is that of `code`. esbuild would take a name in .mjs for an ES module's. */
+function loadedBy(code: string, name: string): OnResolveResult {
+  return { path: `${name}.cjs`, namespace: 'host', pluginData: code };
+}
+
 /** Shoal itself, and the packages that the user says the hosts have. */
 function leaveToHost(build: PluginBuild, { external, shoalEntries }: BuildState): void {
   build.onResolve({ filter: /^shoal(\/[\w-]+)?$/ }, ({ path }) => {
     const entry = path.split('/')[1] ?? 'index';
     shoalEntries.add(entry);
-    return { path, namespace: 'host', pluginData: `__shoalEntries[${JSON.stringify(entry)}]` };
+    return loadedBy(`__shoalEntries[${JSON.stringify(entry)}]`, path);
   });
   if (external.length > 0) {
     build.onResolve({ filter: /^[^./]/ }, ({ path }) => {
       if (!external.some((name) => path === name || path.startsWith(`${name}/`))) return undefined;
-      return { path, namespace: 'host', pluginData: `__shoalExternal(${JSON.stringify(path)})` };
+      return loadedBy(`__shoalExternal(${JSON.stringify(path)})`, path);
     });
   }
   build.onLoad({ filter: /./, namespace: 'host' }, (module) => ({
@@ -190,7 +195,7 @@ function resolveLikeRun(build: PluginBuild, { job, resolver, packages }: BuildSt
     // Node runs no TypeScript in a package.
     if (needsTranspiling(file)) return { path: file };
     const place = `./${packages.placeOf(folder)}${file.slice(folder.length)}`;
-    return { path: file, namespace: 'host', pluginData: `__shoalRequire(${JSON.stringify(place)})` };
+    return loadedBy(`__shoalRequire(${JSON.stringify(place)})`, file);
   });
 }
 

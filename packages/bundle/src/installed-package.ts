@@ -71,6 +71,10 @@ export function platformsOf(folder: string, resolver: Resolver): Platform[] | un
   ];
 }
 
+export function buildsOf(folder: string): string[] {
+  return Object.entries(manifestOf(folder).optionalDependencies ?? {}).map(([name, range]) => `${name}@${range}`);
+}
+
 function declaredPlatforms(manifest: Manifest): Platform[] {
   const [systems, cpus, libcs] = [manifest.os, manifest.cpu, manifest.libc].map((field) => {
     const named = [field ?? []].flat().filter((value) => !/^(!|any$|wasm32$)/.test(value));

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import type { Resolver } from '@shoal/task';
 import { checkBundleLimit } from './archive.ts';
 import type { FileCollector } from './file-collector.ts';
-import { dependenciesOf, filesOf, nameOf, packageOf, platformsOf } from './installed-package.ts';
+import { buildsOf, dependenciesOf, filesOf, nameOf, packageOf, platformsOf } from './installed-package.ts';
 import type { NativeCode, Platform } from './platform.ts';
 
 /** A package is known by its real folder. */
@@ -79,7 +79,7 @@ export class PackageTree {
       for (const { folder, optional } of this.dependenciesOf(parent)) if (!optional) required.add(folder);
     }
     return [...required]
-      .map((folder) => ({ name: nameOf(folder), platforms: this.platformsOf(folder) ?? [] }))
+      .map((folder) => ({ name: nameOf(folder), platforms: this.platformsOf(folder) ?? [], builds: buildsOf(folder) }))
       .filter(({ platforms }) => platforms.length > 0);
   }
 

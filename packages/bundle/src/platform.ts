@@ -15,6 +15,8 @@ export interface Platform {
 export interface NativeCode {
   readonly name: string;
   readonly platforms: readonly Platform[];
+  /** Its optional dependencies, as `name@version`, among which are its builds for other platforms. */
+  readonly builds?: readonly string[];
 }
 
 const FIELDS = ['os', 'cpu', 'libc', 'abi'] as const;
@@ -71,22 +73,34 @@ export function canRun(native: readonly NativeCode[] | undefined, own: Platform 
 
 /** Why `host` cannot run the code, with the remedy. Undefined if it can. */
 export function platformMismatch(native: readonly NativeCode[], host: string, own: Platform): ShoalError | undefined {
-  const unfit = native.find((code) => !canRun([code], own));
-  if (!unfit) return undefined;
-  const { name, platforms } = unfit;
+  // All at once, since a second install would remove what the first had added.
+  const unfit = native.filter((code) => !canRun([code], own));
+  if (unfit.length === 0) return undefined;
+  const names = [...new Set(unfit.map(({ name }) => name))];
+  const platforms = unfit.flatMap((code) => code.platforms);
+  const builds = unfit.flatMap((code) => code.builds ?? []);
   const onlyAbi = platforms.some((built) => differences(built, own).join() === 'abi');
   const describe = ({ os, cpu, libc, abi }: Platform): string =>
     [os, cpu, libc].filter(Boolean).join('-') + (onlyAbi && abi ? ` with Node ABI ${abi}` : '');
-  const target = `--os=${own.os} --cpu=${own.cpu}${own.libc ? ` --libc=${own.libc}` : ''}`;
-  const rebuild = onlyAbi
-    ? 'Use the same major version of Node here and there'
-    : name.startsWith('/')
-      ? 'Build it for that platform'
-      : `Install its build for that platform here (npm install ${target} ${name})`;
-  const leaveOut = name.startsWith('/') ? '' : `, or install it on every host and add --external ${name}`;
+  const rebuild = onlyAbi ? 'Use the same major version of Node here and there' : installAdvice(builds, own);
+  const flags = names.map((name) => `--external ${name}`).join(' ');
+  const isOwnAddon = names.some((name) => name.startsWith('/'));
+  const leaveOut = isOwnAddon ? '' : `, or install ${names.length > 1 ? 'them' : 'it'} on every host and add ${flags}`;
   const built = [...new Set(platforms.map(describe))].join(' and ');
   return new ShoalError(
     'BAD_JOB',
-    `${name} has native code for ${built}, and ${host} is ${describe(own)}. ${rebuild}${leaveOut}`,
+    `${names.join(' and ')} ${names.length > 1 ? 'have' : 'has'} native code for ${built}, and ${host} is ${describe(own)}. ${rebuild}${leaveOut}`,
   );
+}
+
+/** Builds are named for their platforms. npm's own --os and --cpu would remove those that this machine needs. */
+function installAdvice(builds: readonly string[], { os, cpu, libc }: Platform): string {
+  const forCpu = builds.filter((build) =>
+    `-${build.replace('linuxmusl', 'linux').replace(/\W/g, '-')}-`.includes(`-${os}-${cpu}-`),
+  );
+  const forLibc = forCpu.filter((build) => build.includes('musl') === (libc === 'musl'));
+  const fitting = forLibc.length > 0 ? forLibc : forCpu;
+  if (fitting.length === 0) return 'Send the job from a machine of that platform';
+  const words = fitting.map((build) => (/^[\w@/.-]+$/.test(build) ? build : `'${build}'`));
+  return `Add the builds for that platform here (npm install --no-save --force ${words.join(' ')})`;
 }

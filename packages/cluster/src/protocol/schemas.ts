@@ -42,9 +42,9 @@ const evaluatorIds = z.array(evaluatorId).max(LIMITS.evaluatorsPerJob);
 const env = z.record(z.string().regex(/^(?!SHOAL_)[A-Za-z_]\w*$/), text);
 const nodeFlags = z.array(text).readonly();
 const platform = z.object({ os: name, cpu: name, libc: name, abi: name }).partial();
-const native = z
-  .array(z.object({ name: z.string().max(4096), platforms: z.array(platform).max(256).readonly() }))
-  .max(256);
+const native = z.array(
+  z.object({ name: text, platforms: z.array(platform).readonly(), builds: z.array(text).readonly().optional() }),
+);
 const nothing = z.object({});
 const oneJob = z.object({ job: name });
 
@@ -70,7 +70,8 @@ export const SETTINGS: z.ZodType<JobSettings> = z
       .optional(),
   })
   .refine(
-    ({ args, env, nodeFlags }) => Buffer.byteLength(JSON.stringify([args, env, nodeFlags])) <= LIMITS.settingsBytes,
+    ({ args, env, nodeFlags, native }) =>
+      Buffer.byteLength(JSON.stringify([args, env, nodeFlags, native])) <= LIMITS.settingsBytes,
     {
       message: `its arguments and environment must stay within ${LIMITS.settingsBytes} bytes`,
     },
