@@ -1,5 +1,5 @@
 // test/engines has real addons on hosts that lack them.
-import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -118,4 +118,16 @@ test.each([
   ];
   const native = [{ name: 'b', platforms: [{ os: 'darwin' }], builds: builds.map((build) => `@a/${build}`) }];
   expect(platformMismatch(native, 'n1', { os: 'linux', cpu: 'arm', libc }).message).toContain(`--force ${expected}`);
+});
+
+test('only the builds that the hosts can use travel', async () => {
+  const source = testFolder({
+    'job.ts': "import 'both';",
+    ...packageAt('node_modules/both', '', { optionalDependencies: { mac: '1', linux: '1' } }),
+    ...packageAt('node_modules/mac', '', { os: ['darwin'], cpu: ['arm64'] }),
+    ...packageAt('node_modules/linux', '', { os: ['linux'], cpu: ['x64'] }),
+  });
+  const { folder, native } = await unpacked(source, { platforms: async () => [{ os: 'linux' }] });
+  expect(readdirSync(join(folder, 'node_modules'))).toEqual(['both', 'linux']);
+  expect(native).toMatchObject([{ name: 'both', platforms: [{ os: 'linux', cpu: 'x64' }] }]);
 });

@@ -9,7 +9,7 @@ import { FileCollector, filesBelow } from './file-collector.ts';
 import { packageOf } from './installed-package.ts';
 import { type BundleManifest, MANIFEST_FILE } from './manifest.ts';
 import { PackageTree } from './package-tree.ts';
-import { type NativeCode, platformOfAddon } from './platform.ts';
+import { type NativeCode, type Platform, platformOfAddon } from './platform.ts';
 
 /** Packages whose job is to search for the addon of the package that calls them. */
 const ADDON_LOADERS = /^(bindings|node-gyp-build(-optional-packages)?|(@mapbox\/)?node-pre-gyp)$/;
@@ -24,6 +24,8 @@ export interface BundleOptions {
   readonly external?: readonly string[];
   /** Modules with tasks that the job's file does not import. */
   readonly alongside?: readonly string[];
+  /** Called if the job has native packages, for the hosts' platforms. Default: every installed build travels. */
+  readonly platforms?: () => Promise<readonly Platform[]>;
 }
 
 export interface BundledJob extends Bundle {
@@ -93,6 +95,7 @@ export async function bundleJob(path: string, options: BundleOptions = {}): Prom
   for (const root of [...assets].sort()) {
     for (const file of filesBelow(root)) collector.add(file, BUNDLE_LAYOUT.files + file);
   }
+  if (packages.size > 0 && options.platforms) packages.narrow(await options.platforms());
   packages.collect(collector);
   const native = [...packages.nativeCode(), ...ownNativeCode([...assets].filter(isAddon).sort())];
   const bundle = await pack([...files, ...manifestFor(native, include), ...collector.read()]);

@@ -52,21 +52,22 @@ export function dependenciesOf(folder: string, resolver: Resolver): Dependency[]
   });
 }
 
-/**
- * What a package's machine code runs on: its own addons, and those of its optional dependencies that name a cpu, which
- * is how prebuilt binaries are published. Undefined if it has none.
- */
-export function platformsOf(folder: string, resolver: Resolver): Platform[] | undefined {
-  const prebuilt = dependenciesOf(folder, resolver)
-    .filter(({ optional }) => optional)
-    .map((dependency) => manifestOf(dependency.folder))
-    .filter(({ cpu }) => cpu !== undefined);
+/** Its installed optional dependencies that name a cpu, which is how prebuilt binaries are published. */
+export function prebuiltOf(folder: string, resolver: Resolver): { folder: string; platforms: Platform[] }[] {
+  return dependenciesOf(folder, resolver).flatMap(({ folder, optional }) => {
+    const manifest = manifestOf(folder);
+    return optional && manifest.cpu !== undefined ? { folder, platforms: declaredPlatforms(manifest) } : [];
+  });
+}
+
+/** What the machine code of a package and of its `prebuilt` binaries runs on. Undefined if there is none. */
+export function platformsOf(folder: string, prebuilt: ReturnType<typeof prebuiltOf>): Platform[] | undefined {
   // A linked folder is the user's own source, unless it builds an addon.
   const mayHaveAddons = packageOf(`${folder}/`) || existsSync(join(folder, 'binding.gyp')) || manifestOf(folder).napi;
   const addons = mayHaveAddons ? [...filesOf(folder)].filter((path) => path.endsWith('.node')) : [];
   if (prebuilt.length === 0 && addons.length === 0) return undefined;
   return [
-    ...prebuilt.flatMap(declaredPlatforms),
+    ...prebuilt.flatMap(({ platforms }) => platforms),
     ...addons.flatMap((path) => platformOfAddon(readFileSync(path)) ?? []),
   ];
 }

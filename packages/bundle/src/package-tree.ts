@@ -3,14 +3,16 @@ import { dirname, join } from 'node:path';
 import type { Resolver } from '@shoal/task';
 import { checkBundleLimit } from './archive.ts';
 import type { FileCollector } from './file-collector.ts';
-import { buildsOf, dependenciesOf, filesOf, nameOf, packageOf, platformsOf } from './installed-package.ts';
-import type { NativeCode, Platform } from './platform.ts';
+import { buildsOf, dependenciesOf, filesOf, nameOf, packageOf, platformsOf, prebuiltOf } from './installed-package.ts';
+import { fits, type NativeCode, type Platform } from './platform.ts';
 
 /** A package is known by its real folder. */
 export class PackageTree {
   /** Those that compiled code imports, and whether it cannot do without them. */
   private readonly roots = new Map<string, boolean>();
   private readonly platforms = new Map<string, Platform[] | undefined>();
+  /** Prebuilt binaries that no host needs. */
+  private readonly dropped = new Set<string>();
   /** The package at each place in the archive. */
   private places = new Map<string, string>();
 
@@ -66,8 +68,21 @@ export class PackageTree {
     this.places = places;
   }
 
+  /** Leaves out the prebuilt binaries that fit none of the hosts, unless a package would have none left. */
+  narrow(hosts: readonly Platform[]): void {
+    for (const parent of this.places.values()) {
+      const prebuilt = prebuiltOf(parent, this.resolver);
+      const unfit = prebuilt.filter(
+        ({ platforms }) => !platforms.some((built) => hosts.some((own) => fits(built, own))),
+      );
+      if (unfit.length < prebuilt.length) for (const { folder } of unfit) this.dropped.add(folder);
+    }
+    this.platforms.clear();
+  }
+
   collect(collector: FileCollector, isWanted: (path: string) => boolean = () => true): void {
     for (const [place, folder] of this.places) {
+      if (this.dropped.has(folder)) continue;
       for (const path of filesOf(folder)) if (isWanted(path)) collector.add(path, place + path.slice(folder.length));
     }
   }
@@ -88,7 +103,10 @@ export class PackageTree {
   }
 
   private platformsOf(folder: string): Platform[] | undefined {
-    if (!this.platforms.has(folder)) this.platforms.set(folder, platformsOf(folder, this.resolver));
+    if (!this.platforms.has(folder)) {
+      const prebuilt = prebuiltOf(folder, this.resolver).filter((build) => !this.dropped.has(build.folder));
+      this.platforms.set(folder, platformsOf(folder, prebuilt));
+    }
     return this.platforms.get(folder);
   }
 }

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { ShoalError, tryCall } from '@shoal/base';
 
-/** `os`, `cpu` and `libc` are spelt as npm does. In what code was built for, a field that is absent fits every host. */
+/** `os`, `cpu` and `libc` are spelt as npm does. A field that is absent fits any value. */
 export interface Platform {
   readonly os?: string;
   readonly cpu?: string;
@@ -62,13 +62,17 @@ function systemOf(bytes: Buffer): Platform | undefined {
 }
 
 function differences(built: Platform, own: Platform): string[] {
-  return FIELDS.filter((field) => built[field] !== undefined && built[field] !== own[field]);
+  return FIELDS.filter((field) => built[field] && own[field] && built[field] !== own[field]);
+}
+
+export function fits(built: Platform, own: Platform): boolean {
+  return differences(built, own).length === 0;
 }
 
 /** A host whose platform is not known gets the benefit of the doubt. */
 export function canRun(native: readonly NativeCode[] | undefined, own: Platform | undefined): boolean {
   if (!native || !own) return true;
-  return native.every(({ platforms }) => platforms.some((built) => differences(built, own).length === 0));
+  return native.every(({ platforms }) => platforms.some((built) => fits(built, own)));
 }
 
 /** Why `host` cannot run the code, with the remedy. Undefined if it can. */

@@ -38,6 +38,6 @@ export async function startHeadWorker(options: WorkerOptions, trace: TraceTarget
 
 /** A job's code as the REST API takes it. */
 export async function bundleJob(path: string, options: BundleOptions = {}): Promise<BundledJob> {
-  checkOptionNames(options, ['include', 'external', 'alongside']);
+  checkOptionNames(options, ['include', 'external', 'alongside', 'platforms']);
   return (await import('@shoal/bundle/job')).bundleJob(path, options);
 }

@@ -78,7 +78,7 @@ export class EngineRun implements RunContext {
     const { graceMs } = this.options;
     const settings = { ...given, graceMs, name: this.name, evaluator: EVALUATOR_SHARE, driver: DRIVER_SHARE };
     // First, so that no mistake waits in a queue, and no edit made meanwhile gets into the job.
-    const bundle = await bundleJob(this.path, { include, external });
+    const bundle = await bundleJob(this.path, { include, external, platforms: async () => [{ os: 'linux' }] });
     check(SETTINGS, { ...settings, bundle: bundle.id });
     for (const warning of bundle.warnings) this.note(warning);
     try {

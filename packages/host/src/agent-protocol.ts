@@ -11,7 +11,8 @@ export const REQUEST_PREFIX = 'shoal: the agent asks for ';
 export type AgentRequest =
   /** Made once its stdin echoes no more, since the answer holds the token. */
   | { readonly what: 'boot' }
-  | { readonly what: 'runtime' | 'native' | 'bundle' }
+  | { readonly what: 'runtime' | 'native' }
+  | { readonly what: 'bundle'; readonly platform: Platform }
   | { readonly what: 'bundleId'; readonly missing: string; readonly platform: Platform };
 
 export type FileHash = readonly [path: string, sha256: string];

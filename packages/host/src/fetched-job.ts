@@ -26,8 +26,9 @@ export async function fetchJob(
 ): Promise<Pick<StartOptions, 'cwd' | 'env'>> {
   const root = await realpath(await prepareRoot());
   const bundles = await BundleStore.open(join(root, 'bundles'));
-  const id = (await ask({ what: 'bundleId', missing, platform: currentPlatform() })) as string;
-  const bundle = await bundles.unpack(id, () => ask({ what: 'bundle' }) as Promise<Buffer>);
+  const platform = currentPlatform();
+  const id = (await ask({ what: 'bundleId', missing, platform })) as string;
+  const bundle = await bundles.unpack(id, () => ask({ what: 'bundle', platform }) as Promise<Buffer>);
 
   const folder = join(root, 'work', `agent-${randomUUID()}`);
   const withdraw = registerCleanup({ removeFolder: folder });

@@ -9,7 +9,7 @@ import {
   interruptible,
   ShoalError,
 } from '@shoal/base';
-import type { Bundle } from '@shoal/bundle';
+import type { Bundle, Platform } from '@shoal/bundle';
 import type { BundleOptions } from '@shoal/bundle/job';
 import type { Logger } from '@shoal/driver';
 import type { JobSnapshot, JobStatus } from '@shoal/driver/status';
@@ -48,7 +48,8 @@ export interface LogOptions {
   readonly signal?: AbortSignal;
 }
 
-export type SubmitOptions = Partial<Omit<JobSettings, 'bundle' | 'native'>> & Omit<BundleOptions, 'alongside'>;
+export type SubmitOptions = Partial<Omit<JobSettings, 'bundle' | 'native'>> &
+  Pick<BundleOptions, 'include' | 'external'>;
 
 /** Talks to whichever master leads. Calls wait out a change of master. A job is named by its id or its name. */
 export class ClusterClient implements Disposable {
@@ -69,7 +70,10 @@ export class ClusterClient implements Disposable {
   /** Bundles the job file and queues the job, by default under the file's name. Resolves once that is durable. */
   async submit(file: string | URL, { include, external, ...settings }: SubmitOptions = {}): Promise<JobSummary> {
     const path = file instanceof URL || file.startsWith('file:') ? fileURLToPath(file) : file;
-    const bundling = import('@shoal/bundle/job').then(({ bundleJob }) => bundleJob(path, { include, external }));
+    const platforms = async (): Promise<Platform[]> => (await this.workers()).map(({ platform = {} }) => platform);
+    const bundling = import('@shoal/bundle/job').then(({ bundleJob }) =>
+      bundleJob(path, { include, external, platforms }),
+    );
     this.#connect();
     const bundle = await bundling;
     for (const warning of bundle.warnings) this.#options.logger?.warn(warning);

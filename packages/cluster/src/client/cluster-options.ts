@@ -18,7 +18,7 @@ export const CLUSTER_OPTIONS: readonly (keyof ClusterOptions)[] = [
 
 export interface ClusterOptions
   extends EndpointOptions,
-    Omit<BundleOptions, 'alongside'>,
+    Pick<BundleOptions, 'include' | 'external'>,
     Partial<Pick<JobSettings, 'name' | 'priority' | 'env' | 'evaluator'>> {
   /** The URLs of the modules to bundle. Default: those that have defined tasks by the time the driver starts. */
   readonly modules?: readonly string[];

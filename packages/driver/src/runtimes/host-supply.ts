@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { messageOf, ShoalError } from '@shoal/base';
-import { idOf, platformMismatch } from '@shoal/bundle';
+import { getOrInsert, messageOf, ShoalError } from '@shoal/base';
+import { idOf, type Platform, platformMismatch } from '@shoal/bundle';
 import type { BundledJob } from '@shoal/bundle/job';
 import { packNativePart, packRuntime, runtimeEntries, runtimeId } from '@shoal/bundle/runtime';
 import { type AgentBoot, type AgentRequest, type FileHash, preloadedFiles } from '@shoal/host';
@@ -17,7 +17,8 @@ export class HostSupply {
   private readonly shoal: AgentBoot['runtime'];
   private runtime: Promise<Buffer> | undefined;
   private nativePart: Promise<Buffer> | undefined;
-  private job: Promise<BundledJob> | undefined;
+  /** By platform, since a host gets only its own build of a native package. */
+  private readonly bundles = new Map<string, Promise<BundledJob>>();
 
   constructor(
     private readonly code: JobCode,
@@ -48,7 +49,7 @@ export class HostSupply {
         this.nativePart ??= packNativePart();
         return this.nativePart;
       case 'bundleId': {
-        const { id, native = [] } = await this.bundle().catch((cause) => {
+        const { id, native = [] } = await this.bundle(request.platform).catch((cause) => {
           const message = `${host} lacks this machine's ${request.missing}, so the job has to be sent: ${messageOf(cause)}`;
           throw new ShoalError(cause instanceof ShoalError ? cause.code : 'BAD_JOB', message, { cause });
         });
@@ -57,7 +58,7 @@ export class HostSupply {
         return id;
       }
       case 'bundle':
-        return (await this.bundle()).bytes;
+        return (await this.bundle(request.platform)).bytes;
     }
   }
 
@@ -66,13 +67,18 @@ export class HostSupply {
     return [...new Set(job ? [job, ...modules] : modules)].filter((url) => url.startsWith('file:'));
   }
 
-  private bundle(): Promise<BundledJob> {
-    this.job ??= import('@shoal/bundle/job').then(async ({ bundleLoaded }) => {
-      const bundle = await bundleLoaded(this.modules(), { include: this.include, external: this.code.external });
-      for (const warning of bundle.warnings) this.context.output('shoal', warning);
+  private bundle(platform: Platform): Promise<BundledJob> {
+    return getOrInsert(this.bundles, JSON.stringify(platform), async () => {
+      const { bundleLoaded } = await import('@shoal/bundle/job');
+      const { include, code, context } = this;
+      const bundle = await bundleLoaded(this.modules(), {
+        include,
+        external: code.external,
+        platforms: async () => [platform],
+      });
+      for (const warning of bundle.warnings) context.output('shoal', warning);
       return bundle;
     });
-    return this.job;
   }
 }
 
