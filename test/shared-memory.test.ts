@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { isLinux } from '@shoal/base';
 import { local } from 'shoal';
 import { describe, expect, test } from 'vitest';
 import { operators, tasks } from './jobs/sharing.ts';
@@ -27,7 +28,7 @@ test.each([1, 2])('a tight loop of calls among %i threads lets timers run', asyn
   expect(rounds[0]).toBeGreaterThan(0);
 });
 
-describe.runIf(process.platform === 'linux')('between processes', () => {
+describe.runIf(isLinux())('between processes', () => {
   async function startOn(evaluators, driver, task, input?: unknown) {
     const groups = [
       driver.groups.declare(`group of ${evaluators.map(({ id }) => id)} ${input}`, {

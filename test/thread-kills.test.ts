@@ -1,12 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { isLinux } from '@shoal/base';
 import { expect, test } from 'vitest';
 import { tasks } from './jobs/stopping.ts';
 import { failureOf, testDriver } from './support/driver.ts';
 import { testFolder } from './support/folder.ts';
 import { expectGone, isAlive } from './support/processes.ts';
 
-test.runIf(process.platform === 'linux')("a thread's descendants end with it, and no other's do", async () => {
+test.runIf(isLinux())("a thread's descendants end with it, and no other's do", async () => {
   const driver = await testDriver({ isolation: 'thread' });
   const [closed, killed, kept] = await driver.allocate({ count: 3 });
   const familyOf = (evaluator, spin: boolean) =>

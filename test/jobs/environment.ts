@@ -19,5 +19,5 @@ export default defineJob(
     const [seen] = await driver.spawn(tasks.look, { count: 1 });
     return { ...seen, inDriver: process.env.FILED };
   },
-  { env: { OWN: 'own', FILED: 'own' }, execArgv: ['--expose-gc', '--max-old-space-size=1024'] },
+  { env: { OWN: 'own', FILED: 'own' }, execArgv: ['--expose-gc', '--throw-deprecation', '--max-old-space-size=1024'] },
 );

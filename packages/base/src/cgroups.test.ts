@@ -1,12 +1,13 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { cgroupLimits } from './cgroups.ts';
+import { isLinux } from './linux.ts';
 
 const GIB = String(2 ** 30);
 
-test.each([
+test.runIf(isLinux()).each([
   ['none', '', {}, [Infinity, Infinity]],
   ['version 2 without limits', '0::/a', { 'a/cpu.max': 'max 100000', 'a/memory.max': 'max' }, [Infinity, Infinity]],
   ['version 2 in a container', '0::/', { 'cpu.max': '150000 100000', 'memory.max': GIB }, [1.5, 1024]],
@@ -49,4 +50,7 @@ test.each([
     writeFileSync(join(root, path), `${text}\n`);
   }
   expect(cgroupLimits(root)).toEqual({ cpus, memoryMb });
+  vi.stubEnv('SHOAL_NO_LINUX', '1');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(cgroupLimits(root)).toEqual({ cpus: Infinity, memoryMb: Infinity });
 });

@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isLinux } from './linux.ts';
 
 /** The tightest limits of this process's cgroups and of those above them, in either version. Infinity for none. */
 export function cgroupLimits(root: string): { cpus: number; memoryMb: number } {
   const read = (...path: string[]): string => {
     const file = join(root, ...path);
-    return existsSync(file) ? readFileSync(file, 'utf8').trim() : '';
+    return isLinux() && existsSync(file) ? readFileSync(file, 'utf8').trim() : '';
   };
   // No limit is spelt "max" or -1, or is a file that is not there.
   const limit = (value: number): number => (value > 0 ? value : Number.POSITIVE_INFINITY);

@@ -13,6 +13,7 @@ export {
   interruptible,
   watchCall,
 } from './interruption.ts';
+export { isLinux } from './linux.ts';
 export { matchesLocation, normalizeLocation, patternsMatching } from './location.ts';
 export { getOrInsert, groupBy } from './maps.ts';
 export { afterPauses, heedPauses } from './pauses.ts';

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { networkInterfaces } from 'node:os';
+import { isLinux } from '@shoal/base';
 import { sign } from './handshake.ts';
 
 /** `secure` means TLS, which every link that may leave its host uses. */
@@ -14,11 +15,9 @@ export interface LocalAddress {
 }
 export type Address = TcpAddress | LocalAddress;
 
-/** Abstract sockets have no file to clean up. */
-const HAS_ABSTRACT_SOCKETS = process.platform === 'linux';
-
+/** An abstract socket, which has no file to clean up. */
 export function newSocketPath(): string | undefined {
-  return HAS_ABSTRACT_SOCKETS ? `\0shoal-${randomUUID()}` : undefined;
+  return isLinux() ? `\0shoal-${randomUUID()}` : undefined;
 }
 
 /**
@@ -26,7 +25,7 @@ export function newSocketPath(): string | undefined {
  * namespace, so it reaches the same diallers. Its name comes from the token, so that no other user can take it first.
  */
 export function socketBeside({ port, secure }: TcpAddress, token: string): LocalAddress | undefined {
-  if (secure || !HAS_ABSTRACT_SOCKETS) return undefined;
+  if (secure || !isLinux()) return undefined;
   return { path: `\0shoal-${sign(token, 'socket', String(port))}` };
 }
 

@@ -11,6 +11,7 @@ import { connect, createServer } from 'node:net';
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { isLinux } from '@shoal/base';
 import { exists } from '@shoal/base/store';
 import { FILE_MODE, LOCK_PREFIX } from './state-directory.ts';
 
@@ -89,7 +90,7 @@ async function contend(directory: string): Promise<DirectoryLock | undefined> {
 
 /** A socket's path may have about 100 bytes. This names any directory in fewer, for as long as sockets are opened. */
 async function shortAlias(directory: string): Promise<{ path: string; remove(): Promise<void> }> {
-  if (process.platform === 'linux') {
+  if (isLinux()) {
     const handle = await open(directory, 'r');
     return { path: `/proc/self/fd/${handle.fd}`, remove: () => handle.close() };
   }

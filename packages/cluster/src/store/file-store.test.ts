@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
-import { afterAll, afterEach, describe, expect, test, vi } from 'vitest';
+import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openFileStore, SLACK_BYTES } from './file-store.ts';
 import { NEXT_FILE, STATE_FILE } from './state-directory.ts';
 
@@ -238,7 +238,8 @@ describe('the directory', () => {
   });
 
   test('is locked outside Linux too, however long its path', async () => {
-    vi.spyOn(process, 'platform', 'get').mockReturnValue('darwin');
+    vi.stubEnv('SHOAL_NO_LINUX', '1');
+    onTestFinished(() => void vi.unstubAllEnvs());
     const directory = join(root, 'folders '.repeat(30), 'state');
     const store = await openFileStore(directory);
     await expect(session(directory)).rejects.toMatchObject(failure(/in use/));

@@ -2,7 +2,7 @@ import { subscribe } from 'node:diagnostics_channel';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tryCall } from '@shoal/base';
+import { isLinux, tryCall } from '@shoal/base';
 
 const THREAD_ID = 0;
 const HAS_SPAWNED = 1;
@@ -29,7 +29,7 @@ export class ThreadChildren {
 
   /** To be called in the thread itself. */
   watch(): void {
-    Atomics.store(this.cells, THREAD_ID, Number(tryCall(() => basename(readlinkSync('/proc/thread-self'))) ?? 0));
+    Atomics.store(this.cells, THREAD_ID, Number(fromProc(() => basename(readlinkSync('/proc/thread-self'))) ?? 0));
     subscribe('child_process', () => Atomics.store(this.cells, HAS_SPAWNED, 1));
   }
 
@@ -55,20 +55,24 @@ function killTrees(pids: readonly number[]): boolean {
   for (const pid of members) {
     // Stopped first, so that it starts no child after the listing.
     tryCall(() => process.kill(pid, 'SIGSTOP'));
-    const threads = tryCall(() => readdirSync(`/proc/${pid}/task`)) ?? [];
+    const threads = fromProc(() => readdirSync(`/proc/${pid}/task`)) ?? [];
     killTrees(threads.flatMap((thread) => childrenOf(pid, Number(thread))));
     tryCall(() => process.kill(pid, 'SIGKILL'));
   }
   return members.length > 0;
 }
 
+function fromProc<T>(read: () => T): T | undefined {
+  return isLinux() ? tryCall(read) : undefined;
+}
+
 function childrenOf(pid: number, thread: number): number[] {
-  const list = tryCall(() => readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8')) ?? '';
+  const list = fromProc(() => readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8')) ?? '';
   return list.match(/\d+/g)?.map(Number) ?? [];
 }
 
 function groupOf(pid: number): number {
-  const stat = tryCall(() => readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? '';
+  const stat = fromProc(() => readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? '';
   const [, , group] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   return Number(group);
 }

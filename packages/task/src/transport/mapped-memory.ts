@@ -2,9 +2,11 @@
  * Memory that two processes of a Linux host share: a file from memfd_create, mapped through koffi. It has no name and is
  * on no file system, so nothing is left if a process is killed, and a full /dev/shm does not matter.
  */
+
 import { randomBytes } from 'node:crypto';
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { isLinux } from '@shoal/base';
 
 const PROT_READ_WRITE = 3;
 const MAP_SHARED = 0x01;
@@ -35,7 +37,7 @@ interface Libc {
 let libc: Libc | null | undefined;
 
 function loadLibc(): Libc | null {
-  if (process.platform !== 'linux') return null;
+  if (!isLinux()) return null;
   try {
     const koffi: typeof import('koffi') = createRequire(import.meta.url)('koffi');
     const library = koffi.load(null);
