@@ -221,9 +221,10 @@ describe('checkpoint and restore', () => {
     ['skip', ['MEMBER_FINISHED']],
     ['function', ['NOT_ENCODABLE']],
     ['overlap', [expect.any(String), 'CALL_PENDING']],
-  ])('reject a %s', async (mistake, codes) => {
+    ['subgroup', ['INVALID_ARGUMENT']],
+  ])('reject a mistake: %s', async (mistake, codes) => {
     const driver = await testDriver({ isolation: 'inline' });
-    const [first] = await driver.spawn(tasks.misuse, { count: 2, operators, input: () => mistake });
+    const [first] = await driver.spawn(tasks.misuse, { count: 2, operators, retries: 1, input: () => mistake });
     expect(first).toEqual(codes);
   });
 });

@@ -87,8 +87,9 @@ export const tasks = defineTasks(import.meta.url, {
     return group.restore().catch(({ message }) => message);
   },
 
-  async misuse(task, mistake: 'skip' | 'function' | 'overlap') {
-    const group = await task.group(operators);
+  async misuse(task, mistake: 'skip' | 'function' | 'overlap' | 'subgroup') {
+    const all = await task.group(operators);
+    const group = mistake === 'subgroup' ? await all.split(0, operators) : all;
     if (group.rank === 1 && mistake === 'skip') return [];
     const calls: Promise<unknown>[] = [group.checkpoint(mistake === 'function' ? { run() {} } : 1)];
     if (mistake === 'overlap') calls.push(group.restore());

@@ -134,10 +134,11 @@ class HealingSpawn {
     if (state) this.checkState(task, rank, round, state);
     let values = state instanceof Float64Array ? state.slice(1) : state?.values;
     values ??= new Float64Array(12).map((_, index) => 1 / (3 + rank + index));
+    const half = await group.split(rank % 2, operators);
     while (round < ROUNDS) {
       if (random.chance(0.3)) await world.timeline.sleep(random.between(1, 20));
       const sum: Float64Array = await group.ops.sum(values);
-      const [share = 0] = await group.ops.share(values);
+      const [share = 0] = await (round % 2 === 0 ? half : group).ops.share(values);
       values = values.map((value, index) => (1.7 * value + 3.1 * sum[index] + share) % 1);
       round++;
       // A typed array travels as one message, and a record with large arrays as several.

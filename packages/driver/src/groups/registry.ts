@@ -141,7 +141,12 @@ export class Registry {
       seats?.delete(roster);
       roster.finished(seat);
       this.dropIfDeserted(roster);
-    } else roster.request(seat, request);
+    } else {
+      roster.request(seat, request);
+      // A spawn looks for its losses in its own group, which the two members may have left.
+      const top = request.type === 'linkLost' && roster.declaration.spec.origin?.top;
+      if (top) this.rosters.get(top)?.linkBroke(roster.brokenLink);
+    }
   }
 
   finished(taskId: string): void {

@@ -212,6 +212,11 @@ export class Roster {
     this.tellMembers({ type: 'broken', ...this.address(), fault });
   }
 
+  linkBroke(fault: Fault | undefined): void {
+    this.brokenLink ??= fault;
+    this.changed();
+  }
+
   /** There will be no further epoch. */
   end(message: string): void {
     if (this.ended) return;
@@ -249,7 +254,7 @@ export class Roster {
     const message = `the link between ${taskId} and ${other} broke: ${reason}`;
     const fault: Fault | undefined =
       other === undefined ? undefined : { code: 'GROUP_BROKEN', message, taskId: other, linkBroke: true };
-    this.brokenLink ??= fault;
+    this.linkBroke(fault);
     if (fault) this.break(fault);
     this.ports.notify(taskId, { type: 'linkJudged', group, epoch, peer, fault });
   }

@@ -41,7 +41,11 @@ export function declareSubgroup(
   { key, ranks }: Subgroup,
   { operators }: SplitChoice,
 ): Declaration {
-  const origin = { parent: parent.id, top: parent.origin?.top ?? parent.id };
+  const origin = {
+    parent: parent.id,
+    top: parent.origin?.top ?? parent.id,
+    retries: parent.origin?.retries ?? parent.retries,
+  };
   const spec = {
     id,
     name: `${parent.name}/${round}:${key}`,

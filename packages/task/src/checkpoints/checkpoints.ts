@@ -33,7 +33,7 @@ export class Checkpoints {
 
   checkpoint(membership: Membership, state: unknown, options: CallOptions | undefined): Promise<void> {
     return queueOf(membership, 'checkpoint').call(options, (lane) => {
-      requireIdle(membership, 'restore');
+      requireUsable(membership, 'restore');
       const own = toPayload(state, undefined, COPY);
       return new SteppedWork(lane, (lane) => ({ steps: this.save(membership, lane, own), finish: (): void => {} }));
     });
@@ -41,7 +41,7 @@ export class Checkpoints {
 
   restore(membership: Membership, options: CallOptions | undefined): Promise<unknown> {
     return queueOf(membership, 'restore').call(options, (lane) => {
-      requireIdle(membership, 'checkpoint');
+      requireUsable(membership, 'checkpoint');
       const finish = (state: Payload | undefined): unknown => state && toValue(state, undefined);
       return new SteppedWork(lane, (lane) => ({ steps: this.find(membership, lane), finish }));
     });
@@ -109,7 +109,11 @@ function queueOf(membership: Membership, name: BuiltInName): CallQueue {
   return membership.queueAt({ operator: builtInNumber(membership.spec, name) });
 }
 
-/** Each of the two calls frees states that the other would still need. */
-function requireIdle(membership: Membership, name: BuiltInName): void {
-  if (!queueOf(membership, name).idle) throw new ShoalError('CALL_PENDING', `a ${name} is pending: await it first`);
+function requireUsable(membership: Membership, other: BuiltInName): void {
+  if (membership.spec.origin?.retries) {
+    const problem = "a subgroup's checkpoints would not outlast a loss: use the group of the spawn itself";
+    throw new ShoalError('INVALID_ARGUMENT', problem);
+  }
+  // Each of the two calls frees states that the other would still need.
+  if (!queueOf(membership, other).idle) throw new ShoalError('CALL_PENDING', `a ${other} is pending: await it first`);
 }

@@ -13,7 +13,7 @@ export interface GroupSpec {
   /** Set for a spawn whose tasks run again after a loss. Its checkpoints outlast them. */
   readonly retries?: number;
   /** For a group that `split` has made: the one that it came from, and the declared one above that. */
-  readonly origin?: { readonly parent: number; readonly top: number };
+  readonly origin?: { readonly parent: number; readonly top: number; readonly retries?: number };
 }
 
 /** Calls made, keyed by operator number, and for channels by `number>peer` (sends) or `number<peer` (receives). */
