@@ -36,7 +36,7 @@ export class SimulatedPipe extends MemoryPipe {
     };
     const schedule = (deliver: () => void, bytes: number): void => {
       connection.onFrame(bytes);
-      connection.forward(() => connection.isDown || deliver());
+      connection.forward(() => connection.isDown || deliver(), bytes);
     };
     super(counting, segmentBytes, schedule, capacity);
     this.inFlight = inFlight;

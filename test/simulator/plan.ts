@@ -68,9 +68,17 @@ const declare = { ...declarations };
 export const KINDS = Object.keys(declare) as OperatorKind[];
 const TOPOLOGIES: Topology[] = ['auto', 'auto', 'auto', 'flat', 'chain', { fanOut: 1 }, { fanOut: 2 }, { fanOut: 3 }];
 
-export function makePlan(random: Random, size = random.between(1, random.pick([4, 7, 7, 12]))): Plan {
+/** Those whose algorithms differ once a group is wide, and which such a group therefore uses most. */
+const WIDE_KINDS: OperatorKind[] = ['broadcast', 'reduce', 'allReduce', 'allReduce', 'reduceScatter', 'allToAll'];
+const WIDE_SIZE = 11;
+
+export function makePlan(
+  random: Random,
+  size = random.chance(0.1) ? random.between(WIDE_SIZE, 15) : random.between(1, random.pick([4, 7, 7, 10])),
+): Plan {
   const taskIds = Array.from({ length: size }, (_, index) => `t${index}`);
-  const spread = random.pick([1, 2, 2, 3]);
+  const spread = [random.pick([1, 1, 2, 3]), random.pick([1, 1, 2, 3]), random.pick([1, 2, 3, 20])];
+  if (size >= WIDE_SIZE && random.chance(0.7)) spread[2] = 20;
   const places = new Map(taskIds.map((taskId) => [taskId, makePlace(random, spread)]));
   const count = random.pick([1, 1, 2, 3]);
   const elastic = random.chance(0.3);
@@ -91,18 +99,20 @@ export function makePlan(random: Random, size = random.between(1, random.pick([4
   return { places, groups, faults, concurrent };
 }
 
-function makePlace(random: Random, spread: number): Place {
-  const names = ['dc', 'rack'].map((level) => `/${level}${random.between(1, spread)}`);
-  const location = names.slice(0, spread > 1 && random.chance(0.2) ? random.between(0, 1) : 2).join('');
-  return { location, machine: `${location}:${random.between(1, spread)}` };
+/** `spread` is how many sites there may be, how many racks in each, and how many hosts in each of those. */
+function makePlace(random: Random, spread: readonly number[]): Place {
+  const names = ['dc', 'rack'].map((level, depth) => `/${level}${random.between(1, spread[depth])}`);
+  const location = names.slice(0, spread[0] > 1 && random.chance(0.2) ? random.between(0, 1) : 2).join('');
+  return { location, machine: `${location}:${random.between(1, spread[2])}` };
 }
 
 function makeGroup(random: Random, name: string, taskIds: string[], elastic: boolean): GroupPlan {
   const operators: Record<string, Operator> = {};
   const roots: Record<string, string> = {};
   for (let index = random.between(1, 3); index > 0; index--) {
-    const kind = random.pick(KINDS);
-    operators[`${kind}${index}`] = makeOperator(random, kind);
+    const isWide = taskIds.length >= WIDE_SIZE && random.chance(0.7);
+    const kind = random.pick(isWide ? WIDE_KINDS : KINDS);
+    operators[`${kind}${index}`] = makeOperator(random, kind, isWide ? 'auto' : random.pick(TOPOLOGIES));
     if (hasRoot({ kind }) && random.chance(0.4)) roots[`${kind}${index}`] = random.pick(taskIds);
   }
   const steps = Array.from({ length: random.between(1, 5) }, () => {
@@ -126,8 +136,7 @@ function makeGroup(random: Random, name: string, taskIds: string[], elastic: boo
   };
 }
 
-function makeOperator(random: Random, kind: OperatorKind): Operator {
-  const topology = random.pick(TOPOLOGIES);
+function makeOperator(random: Random, kind: OperatorKind, topology: Topology): Operator {
   const options = { topology, codec: kind !== 'scatter' && random.chance(0.15) ? TEXT_CODEC : undefined };
   if (kind === 'barrier' || kind === 'sharedBroadcast') return declare[kind]();
   if (kind === 'reduceScatter') return declare.reduceScatter(random.pick(NAMED_REDUCERS));

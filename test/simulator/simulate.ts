@@ -4,6 +4,8 @@ import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import type { ShoalError } from '../../packages/base/src/errors.ts';
 import type { Roster } from '../../packages/driver/src/groups/roster.ts';
+import type { LinkSpeed } from '../../packages/task/src/tuning.ts';
+import { watchAlgorithms } from './algorithms.ts';
 import { Member, PLANNED_FAILURE } from './member.ts';
 import { type GroupPlan, makePlan, type Plan } from './plan.ts';
 import { Random } from './random.ts';
@@ -13,9 +15,12 @@ import { type Conditions, type Place, type SimulatedEvaluator, type SimulatedTas
 export async function simulate(seed: number, size?: number): Promise<Referee> {
   const random = new Random(seed);
   const simulation = new Simulation(makePlan(random, size), new World(makeConditions(random)), random);
+  const algorithms = watchAlgorithms();
   try {
     await simulation.run();
-    return simulation.referee;
+    const { referee } = simulation;
+    for (const name of algorithms) referee.count(referee.struck.size > 0 ? `${name}, with faults` : name);
+    return referee;
   } catch (cause) {
     const replay = `npm run simulate -- --seed ${seed}${size ? ` --size ${size}` : ''}`;
     throw new Error(`seed ${seed} failed: ${(cause as Error).message}\nReplay it with: ${replay}`, { cause });
@@ -26,8 +31,9 @@ export function makeConditions(random: Random): Conditions {
   const tuning = {
     windowBytes: random.pick([0, 0, 8, 150, 300, 1000, 2 ** 20]),
     segmentBytes: random.pick([8, 16, 24, 64, 4096]),
-    localPipelineBytes: random.pick([0, 1, 8, 2 ** 16]),
-    networkPipelineBytes: random.pick([0, 1, 8, 2 ** 14]),
+    localPipelineBytes: random.pick([0, 1, 8, undefined, undefined]),
+    networkPipelineBytes: random.pick([0, 1, 8, undefined, undefined]),
+    links: { local: makeSpeed(random), network: makeSpeed(random), far: makeSpeed(random) },
     sendGraceMs: 0,
     spinMs: 0,
     sharedMemory: false,
@@ -39,6 +45,11 @@ export function makeConditions(random: Random): Conditions {
   };
   const disk = random.chance(0.4) ? random : undefined;
   return { tuning, pipeFrames: random.pick([1, 2, 16]), delays, disk, slowAcknowledgements: random.chance(0.7) };
+}
+
+/** Links so slow that a few bytes are worth a pipeline, and so uneven that each algorithm is sometimes the best. */
+function makeSpeed(random: Random): LinkSpeed {
+  return { latencyMs: random.pick([0.001, 0.1, 1, 10]), megabits: random.pick([0.002, 0.05, 1, 1000]) };
 }
 
 class Simulation {

@@ -1,9 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { ALGORITHMS } from './algorithms.ts';
 import { KINDS } from './plan.ts';
 import { simulate } from './simulate.ts';
 
-test('2,000 seeds agree with the model, and reach every operator and every way to fail', async () => {
+test('2,000 seeds agree with the model, and reach every operator, algorithm and way to fail', async () => {
   const outcomes = new Set<string>();
   for (let seed = 1; seed <= 2000; seed++) {
     for (const outcome of (await simulate(seed)).tally.keys()) outcomes.add(outcome);
@@ -31,6 +32,7 @@ test('2,000 seeds agree with the model, and reach every operator and every way t
       ...linkFaults,
     ]),
   );
+  expect([...outcomes]).toEqual(expect.arrayContaining(ALGORITHMS.map((name) => `${name}, with faults`)));
 }, 180_000);
 
 test('groups wider than any fan-out agree with the model', async () => {

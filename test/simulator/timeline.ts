@@ -1,5 +1,5 @@
 /** Runs `deliver` later, after everything that was sent on the same link before. */
-export type Link = (deliver: () => void) => void;
+export type Link = (deliver: () => void, bytes?: number) => void;
 
 /** Simulated time, in whole ticks. */
 export class Timeline {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { Random } from './random.ts';
-import { measure, regularPlaces } from './traffic.ts';
+import { placesOf } from './timing.ts';
+import { measure } from './traffic.ts';
 import type { Place } from './world.ts';
 
 const DOMAINS = {
@@ -23,7 +24,7 @@ describe.each([
         return { location, machine: `${location}:${random.between(1, 2)}` };
       });
       const root = random.between(0, places.length - 1);
-      const { frames, busiest } = await measure('broadcast', places, valueBytes, { root });
+      const { frames } = await measure('broadcast', places, valueBytes, { root });
       const contacts = places.map((place, rank) => ({ ...place, evaluatorId: `e${rank}` }));
 
       for (const [level, domainOf] of Object.entries(DOMAINS)) {
@@ -32,25 +33,27 @@ describe.each([
           if (domainOf(from) !== domainOf(to)) entered.set(domainOf(to), (entered.get(domainOf(to)) ?? 0) + bytes);
         }
         const others = contacts.map(domainOf).filter((domain) => domain !== domainOf(contacts[root]));
-        expect(entered, level).toEqual(new Map(others.map((domain) => [domain, valueBytes])));
+        expect(new Set(entered.keys()), level).toEqual(new Set(others));
+        // The few bytes more announce a large value.
+        for (const bytes of entered.values()) expect(bytes - valueBytes, level).toBe(valueBytes > 64 ? 7 : 0);
       }
-      // In a chain nobody sends the value twice. In a tree somebody does.
-      expect(busiest === valueBytes).toBe(valueBytes > 64);
     },
   );
 });
 
 test('a large allReduce sends 2(n - 1)/n of the array from each member of a host', async () => {
   const valueBytes = 7 * 128 * 1024;
-  const { busiest } = await measure('allReduce', regularPlaces(7), valueBytes);
-  // The few bytes more are the lengths that members agree on first.
-  expect(busiest - (2 * 6 * valueBytes) / 7).toBeGreaterThanOrEqual(0);
-  expect(busiest - (2 * 6 * valueBytes) / 7).toBeLessThan(64);
+  const { busiest } = await measure('allReduce', placesOf(7, { perHost: 7 }), valueBytes);
+  expect(busiest).toBe((2 * 6 * valueBytes) / 7);
 });
 
 test('small values take few steps', async () => {
-  expect((await measure('allReduce', regularPlaces(2), 8)).steps).toBe(1);
-  expect((await measure('allReduce', regularPlaces(7), 8)).steps).toBe(1);
-  // Two steps among 8 hosts, and three among the 8 members of one.
-  expect((await measure('broadcast', regularPlaces(64), 8)).steps).toBe(5);
+  const stepsOf = async (kind, members, perHost, bytes = 8) =>
+    (await measure(kind, placesOf(members, { perHost }), bytes)).steps;
+  expect(await stepsOf('allReduce', 2, 1)).toBe(1);
+  expect(await stepsOf('allReduce', 7, 7)).toBe(1);
+  // One step among 8 hosts, and one among the 8 members of each.
+  expect(await stepsOf('broadcast', 64, 8)).toBe(2);
+  expect(await stepsOf('allGather', 64, 1)).toBe(3);
+  expect(await stepsOf('allToAll', 64, 1, 8 * 64)).toBe(3);
 });

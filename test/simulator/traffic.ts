@@ -37,8 +37,10 @@ export const MEASURED = {
   ],
 } satisfies Partial<Record<OperatorKind, [Operator, Part]>>;
 
+export type MeasuredKind = keyof typeof MEASURED;
+
 export async function measure(
-  kind: keyof typeof MEASURED,
+  kind: MeasuredKind,
   places: readonly Place[],
   valueBytes: number,
   { root = 0, tuning = {} } = {},

@@ -21,6 +21,8 @@ export interface Conditions {
   readonly pipeFrames: number;
   /** Called once per link. Returns its delay for each message, at least 1. */
   delays(plane: 'data' | 'control'): () => number;
+  /** Carries frames in the place of links with `delays`. */
+  dataLink?(from: Contact, to: Contact): Link;
   /** Whether acknowledgements take time, as frames do. */
   readonly slowAcknowledgements?: boolean;
   /** Makes the driver restartable, and times its writes. */
@@ -112,7 +114,7 @@ export class SimulatedEvaluator implements GroupHost {
     const { timeline, conditions } = this.world;
     const pipe = new SimulatedPipe(peer.router, this.tuning.segmentBytes, conditions.pipeFrames, {
       isDown: peer.dead || this.unnoticed.has(peer),
-      forward: timeline.link(conditions.delays('data')),
+      forward: conditions.dataLink?.(this.contact, peer.contact) ?? timeline.link(conditions.delays('data')),
       backward: conditions.slowAcknowledgements ? timeline.link(conditions.delays('data')) : undefined,
       onFrame: (bytes) => conditions.onFrame?.(this.contact, peer.contact, bytes),
     });

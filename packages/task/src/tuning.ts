@@ -1,4 +1,21 @@
-import { checkDuration, checkInteger, invalid } from '@shoal/base';
+import { checkDuration, checkInteger, checkOptionNames, invalid } from '@shoal/base';
+
+/** Within a host, between the hosts of a site, and between sites. A site is the first name of a location. */
+export type LinkKind = 'local' | 'network' | 'far';
+
+/** What the cost model assumes of a kind of link. */
+export interface LinkSpeed {
+  /** One way, from a member's send to the other's receive. */
+  readonly latencyMs: number;
+  /** Per second and direction: of a member, of a host, or of a site. */
+  readonly megabits: number;
+}
+
+export const DEFAULT_LINKS: Readonly<Record<LinkKind, LinkSpeed>> = {
+  local: { latencyMs: 0.01, megabits: 40_000 },
+  network: { latencyMs: 0.1, megabits: 1000 },
+  far: { latencyMs: 10, megabits: 500 },
+};
 
 /** The sizes and times that steer the data plane. All evaluators of a job use the same. */
 export interface Tuning {
@@ -6,10 +23,12 @@ export interface Tuning {
   readonly windowBytes: number;
   /** An upper bound on every pipe's own segment size. A multiple of 8. */
   readonly segmentBytes: number;
-  /** Within a host, arrays are reduced in shares, or take a ring or a chain, from this many bytes per member. */
-  readonly localPipelineBytes: number;
-  /** The same for groups that span hosts, where bandwidth is dearer. */
-  readonly networkPipelineBytes: number;
+  /** Replaces figures that the choice of algorithms and segment sizes rests on. */
+  readonly links?: { readonly [Kind in LinkKind]?: Partial<LinkSpeed> };
+  /** Overrules the cost model within a host: a value is pipelined from this many bytes per member, and never below. */
+  readonly localPipelineBytes?: number;
+  /** The same for groups that span hosts. */
+  readonly networkPipelineBytes?: number;
   /** How long a send tries to finish before it resolves anyway and goes on in the background. */
   readonly sendGraceMs: number;
   /** How long a call may poll for a member of its host, with nothing moving, before it sleeps. 0 never polls. */
@@ -21,19 +40,35 @@ export interface Tuning {
 export const DEFAULT_TUNING: Tuning = {
   windowBytes: 2 * 2 ** 20,
   segmentBytes: 256 * 1024,
-  localPipelineBytes: 48 * 1024,
-  networkPipelineBytes: 16 * 1024,
+  links: undefined,
+  localPipelineBytes: undefined,
+  networkPipelineBytes: undefined,
   sendGraceMs: 50,
   spinMs: 2,
   sharedMemory: true,
 };
 
-export function checkTuning({ sharedMemory, spinMs, ...wholeNumbers }: Tuning): void {
+export function checkTuning({ sharedMemory, spinMs, links = {}, ...wholeNumbers }: Tuning): void {
+  checkLinks(links);
   if (typeof sharedMemory !== 'boolean') throw invalid('tuning.sharedMemory', 'true or false', sharedMemory);
   checkDuration('tuning.spinMs', spinMs ?? null);
-  for (const [name, value] of Object.entries(wholeNumbers)) checkInteger(`tuning.${name}`, value, 0);
+  for (const [name, value] of Object.entries(wholeNumbers)) {
+    const isLeftOut = value === undefined && DEFAULT_TUNING[name as keyof Tuning] === undefined;
+    if (!isLeftOut) checkInteger(`tuning.${name}`, value, 0);
+  }
   const { segmentBytes } = wholeNumbers;
   if (segmentBytes === 0 || segmentBytes % 8 !== 0 || segmentBytes > DEFAULT_TUNING.segmentBytes) {
     throw invalid('tuning.segmentBytes', `a multiple of 8 up to ${DEFAULT_TUNING.segmentBytes}`, segmentBytes);
+  }
+}
+
+function checkLinks(links: NonNullable<Tuning['links']>): void {
+  checkOptionNames(links, Object.keys(DEFAULT_LINKS), 'the options of tuning.links');
+  for (const [kind, speed = {}] of Object.entries(links)) {
+    checkOptionNames(speed, Object.keys(DEFAULT_LINKS.far), `the options of tuning.links.${kind}`);
+    for (const [name, value = 1] of Object.entries(speed)) {
+      if (!(Number.isFinite(value) && value > 0))
+        throw invalid(`tuning.links.${kind}.${name}`, 'a number above 0', value);
+    }
   }
 }

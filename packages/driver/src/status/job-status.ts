@@ -125,7 +125,7 @@ export interface OperatorStatus {
 
 /** The path that an operator's latest values took. */
 export interface Route {
-  readonly shape: 'tree' | 'chain' | 'ring' | 'direct';
+  readonly shape: 'tree' | 'chain' | 'trees' | 'ring' | 'direct';
   /** Every rank, the root first: in a tree each parent before its children, otherwise each host as one stretch. */
   readonly order: readonly number[];
   /** Pairs of ranks. In a tree the parent is first. */

@@ -30,35 +30,33 @@ export class RouteFinder {
       ranks.filter((to) => to !== from).map((to): RankPair => [from, to]),
     );
     const match = candidates.find(({ links }) => used.every((link) => links.has(keyOf(link))));
-    return match?.route ?? { shape: 'direct', order: this.layout.tour(root), links: used };
+    return match?.route ?? { shape: 'direct', order: this.layout.placement.tour(root), links: used };
   }
 }
 
 function routesOf({ kind, ordered }: OperatorSignature, routes: Routes): Route[] {
-  const { tour, hosts } = routes;
-  const treeOf = ({ root, parents, subtree }: Routes['tree']): Route => ({
+  const { tour, planner } = routes;
+  const treeOf = ({ roots, parents, subtree }: Routes['tree']): Route => ({
     shape: 'tree',
-    order: subtree(root),
-    links: Array.from(parents, ([child, parent]) => [parent, child]),
+    order: roots.flatMap(subtree),
+    links: [
+      ...roots.slice(1).map((root): RankPair => [roots[0], root]),
+      ...Array.from(parents, ([child, parent]): RankPair => [parent, child]),
+    ],
   });
-  const chain: Route = { shape: 'chain', order: tour, links: chainOf(tour) };
-  const ring: Route = { shape: 'ring', order: tour, links: ringOf(tour) };
-  const leaders = hosts.map(([leader]) => leader);
+  const pipelinesOf = (pattern: Parameters<typeof planner.pipelinesFor>[0]): Route[] =>
+    (routes.isDirect ? [] : planner.pipelinesFor(pattern)).map(({ shape, links }) => ({
+      shape: shape === 'shares' ? 'ring' : shape,
+      order: tour,
+      links: links(),
+    }));
   if (['channel', 'allToAll', 'scan', 'exclusiveScan'].includes(kind)) return [];
   if (kind === 'scatter' || kind === 'gather') return [treeOf(routes.wideTree)];
-  if (ordered) return [treeOf(routes.orderedTree), treeOf(routes.tree), chain];
-  if (kind === 'sharedBroadcast') return [chain, { ...chain, links: chainOf(leaders) }];
-  if (kind === 'broadcast' || kind === 'reduce') return [treeOf(routes.tree), chain];
-  const ringOfHosts = { ...ring, links: [...ringOf(leaders), ...hosts.flatMap(chainOf)] };
-  return [treeOf(routes.tree), kind === 'allReduce' && routes.spansHosts ? ringOfHosts : ring];
-}
-
-function chainOf(ranks: readonly number[]): RankPair[] {
-  return ranks.slice(1).map((rank, index) => [ranks[index], rank]);
-}
-
-function ringOf(ranks: readonly number[]): RankPair[] {
-  return chainOf(ranks.length > 2 ? [...ranks, ranks[0]] : ranks);
+  if (ordered) return [treeOf(routes.orderedTree), treeOf(routes.tree), ...pipelinesOf('rooted')];
+  if (kind === 'allGather') return [treeOf(routes.domainForest), ...pipelinesOf(kind)];
+  if (kind === 'barrier') return [treeOf(routes.meetingForest)];
+  if (kind === 'allReduce' || kind === 'reduceScatter') return [treeOf(routes.meetingForest), ...pipelinesOf(kind)];
+  return [treeOf(routes.tree), ...pipelinesOf('rooted')];
 }
 
 function keyOf([from, to]: RankPair): string {

@@ -1,21 +1,14 @@
 /**
- * Every named reduction starts by passing shapes up one tree, so that no member picks an algorithm from a length
- * that the others do not share. Small values ride along and are combined on the way, children in a fixed order.
+ * Every named reduction passes shapes up one tree, whatever their sizes, so that a difference is found before any member
+ * has a result. Small values ride along and are combined on the way, children in a fixed order. Where the tree has
+ * several roots, they exchange their subtotals, and each combines them all in the same order.
  */
 import { decode, encode } from '@shoal/codec';
 import type { Accept, Sink, StepLane, Steps } from '../lanes/steps.ts';
 import type { Tree } from '../topology/tree.ts';
-import { allocate, allocateOwn } from '../values/allocate.ts';
+import { allocate, allocateOwn, copyOf } from '../values/allocate.ts';
 import type { NamedReducer } from '../values/element-types.ts';
-import {
-  combineEncoded,
-  combinerOf,
-  describeShape,
-  isArrayType,
-  isEncoded,
-  type Operand,
-  part,
-} from '../values/operand.ts';
+import { combineEncoded, combinerOf, describeShape, isEncoded, type Operand, part } from '../values/operand.ts';
 
 /** Set on a type when the message holds only the length. */
 const ANNOUNCED = 0x40;
@@ -37,7 +30,7 @@ export class Subtotal {
   byteLength = 0;
   /** Undefined when the value is too large to ride along. */
   bytes: Uint8Array | undefined;
-  private readonly hasOwn: boolean;
+  private hasOwn: boolean;
   private readonly agreeing: number[] = [];
   private readonly others: [string, readonly number[]][] = [];
 
@@ -47,35 +40,58 @@ export class Subtotal {
     private readonly tree: Tree,
     private readonly reducer: NamedReducer,
     own: Operand | undefined,
-    announceFrom: number,
+    rides: boolean,
     private place: Uint8Array | ((type: number, byteLength: number) => Uint8Array) | undefined,
   ) {
     this.hasOwn = own !== undefined;
     if (!own) return;
     this.type = own.type;
     this.byteLength = own.bytes.length;
-    if (!isArrayType(own.type) || this.byteLength < announceFrom) this.bytes = own.bytes;
+    if (rides) this.bytes = own.bytes;
   }
 
-  /** Combines the children's values and passes the result on. At the root, throws unless all shapes agree. */
-  *climb(): Steps<void> {
+  /**
+   * Combines the children's values and passes the result on. At a root, throws unless all shapes agree. `meanwhile` is
+   * called before the first wait, and behind whatever can be sent without one.
+   */
+  *climb(meanwhile?: () => void): Steps<void> {
     const { lane, tree } = this;
+    const reportsAtOnce = tree.children.length === 0;
+    if (!reportsAtOnce) meanwhile?.();
     for (const child of tree.children) {
       lane.receive(child, this.acceptFrom(child));
       yield;
     }
-    if (tree.parent >= 0) this.sendTo(tree.parent);
-    else this.check();
-  }
-
-  private sendTo(to: number): void {
-    if (this.others.length > 0) this.lane.send(to, MIXED, encode(this.shapes()));
-    else if (this.bytes) this.lane.send(to, this.type, this.bytes);
-    else this.lane.send(to, this.type | ANNOUNCED, encode(this.byteLength));
-  }
-
-  private check(): void {
+    const [tag, subtotal] = this.report();
+    const exchanges = tree.parent < 0 && tree.roots.length > 1;
+    // A root is about to combine in the subtotal's memory.
+    const own = exchanges ? copyOf(subtotal, allocate) : subtotal;
+    for (const to of tree.parent >= 0 ? [tree.parent] : tree.roots) if (to !== lane.rank) lane.send(to, tag, own);
+    if (reportsAtOnce) meanwhile?.();
+    if (tree.parent >= 0) return;
+    if (exchanges) yield* this.combineRoots(tag, own);
     if (this.others.length > 0) throw new ShapeMismatch(this.shapes());
+  }
+
+  private *combineRoots(tag: number, own: Uint8Array): Steps<void> {
+    const { lane, tree } = this;
+    this.type = -1;
+    this.bytes = undefined;
+    this.hasOwn = false;
+    this.agreeing.length = this.others.length = 0;
+    for (const root of tree.roots) {
+      if (root === lane.rank) {
+        pour(own, this.acceptFrom(root)(tag, own.length));
+      } else {
+        lane.receive(root, this.acceptFrom(root));
+        yield;
+      }
+    }
+  }
+
+  private report(): [tag: number, bytes: Uint8Array] {
+    if (this.others.length > 0) return [MIXED, encode(this.shapes())];
+    return this.bytes ? [this.type, this.bytes] : [this.type | ANNOUNCED, encode(this.byteLength)];
   }
 
   private acceptFrom(from: number): Accept {
@@ -132,4 +148,10 @@ export class Subtotal {
 function whole(total: number, use: (bytes: Uint8Array) => void): Sink {
   const target = allocate(total);
   return { target, end: () => use(target) };
+}
+
+function pour(bytes: Uint8Array, sink: Sink): void {
+  sink.target?.set(bytes);
+  sink.segment?.(sink.target ?? bytes, 0);
+  sink.end?.();
 }

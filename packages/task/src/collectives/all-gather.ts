@@ -1,43 +1,40 @@
 /**
- * Sizes differ from member to member, so all begin alike: up the tree and down again, small values riding along and
- * large ones leaving a detour sign. Everyone then knows which values are large, and those go once round the ring.
+ * Sizes differ from member to member, so all begin alike: small values reach everyone in bundles, in a logarithmic number
+ * of rounds, and so do the announcements of large ones. Each large value goes once round the ring of each site.
  */
-import type { StepLane, Steps } from '../lanes/steps.ts';
+import { SEGMENTS_TOO, type StepLane, type Steps } from '../lanes/steps.ts';
 import type { Routes } from '../topology/routes.ts';
-import type { Tree } from '../topology/tree.ts';
 import { type Payload, sizeOf } from '../values/payload.ts';
-import { receiveGather, sendGather } from './gather.ts';
-import { DETOUR, NOBODY, receivePayload, sendPayload } from './transfer.ts';
+import { announce, isAnnouncement, makeRoomFor } from './announcement.ts';
+import { type Parcel, receiveBundle, sendBundle } from './bundles.ts';
+import { PipelineRun } from './pipeline.ts';
 
-export function* gatherToAll(lane: StepLane, routes: Routes, own: Payload): Steps<Payload[]> {
+export function* gatherToAll(lane: StepLane, { planner }: Routes, own: Payload): Steps<Payload[]> {
   const { rank, size } = lane;
-  const { tree } = routes;
-  const rider = sizeOf(own) * size >= routes.pipelineBytes ? DETOUR : own;
-  const payloads = yield* tree.parent < 0 ? receiveGather(lane, tree) : sendGather(lane, tree, rider);
-  payloads[rank] = rider;
-  for (const other of outside(tree, rank, size)) {
-    payloads[other] = receivePayload(lane, tree.parent);
+  const run = new PipelineRun(lane);
+  const circulate = (origin: number, payload: Payload): Payload => {
+    const { stripes, segmentBytes } = planner.pipeline('allGather', sizeOf(payload) * size);
+    run.spread(payload.parts, [stripes[origin].down], segmentBytes, origin);
+    return payload;
+  };
+  const isLarge = planner.choose('allGather', sizeOf(own) * size) !== undefined;
+  const parcels: Parcel[] = [{ key: rank, origin: rank, payload: isLarge ? announce(own) : own }];
+  const { rounds, lastOutward } = planner.allGatherRounds;
+  for (const [index, { sends, sources }] of rounds.entries()) {
+    for (const { to, takes } of sends) {
+      const taken = parcels.filter(({ key }) => takes(key));
+      sendBundle(lane, to, taken);
+    }
+    if (isLarge && index === lastOutward) circulate(rank, own);
+    for (const from of sources) receiveBundle(lane, from, parcels, () => true);
     yield;
-  }
-  for (const child of tree.children) {
-    for (const other of outside(tree, child, size)) sendPayload(lane, child, payloads[other]);
   }
 
-  const ring = routes.tour;
-  const position = ring.indexOf(rank);
-  const at = (distance: number): number => ring[(position + size + distance) % size];
-  if (rider === DETOUR) sendPayload(lane, at(1), own);
-  payloads[rank] = own;
-  for (let distance = 1; distance < size; distance++) {
-    const origin = at(-distance);
-    if (payloads[origin].type !== DETOUR.type) continue;
-    payloads[origin] = receivePayload(lane, at(-1), origin === at(1) ? NOBODY : [at(1)]);
-    yield;
+  const payloads = new Array<Payload>(size);
+  for (const { origin, payload } of parcels) {
+    if (origin === rank) payloads[origin] = own;
+    else payloads[origin] = isAnnouncement(payload) ? circulate(origin, makeRoomFor(payload)) : payload;
   }
+  yield SEGMENTS_TOO;
   return payloads;
-}
-
-function outside(tree: Tree, top: number, size: number): number[] {
-  const inside = new Set(tree.subtree(top));
-  return Array.from({ length: size }, (_, rank) => rank).filter((rank) => !inside.has(rank));
 }

@@ -1,71 +1,78 @@
 /**
- * The agreement combines small values, and the root's result comes back down the tree, so all get the same bits.
- * Large arrays go twice round a ring.
- * Where hosts have several members, each host first combines its own, and only one member per host joins the ring.
+ * The agreement combines small values, and the result comes back down its trees, so all get the same bits. A large array
+ * takes a pipeline at once. The agreement goes on beside it, and no member ends its call before the verdict has come.
  */
 import type { StepLane, Steps } from '../lanes/steps.ts';
 import type { Routes } from '../topology/routes.ts';
 import { NO_BYTES } from '../transport/frame.ts';
 import { allocate } from '../values/allocate.ts';
+import { elementBytes } from '../values/arrays.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import type { NamedReducer } from '../values/element-types.ts';
 import { combinerOf, isEncoded, type Operand } from '../values/operand.ts';
 import { Subtotal } from './agreement.ts';
-import { evenShares, type Reduction, reduceAlong, reduceRound } from './ring.ts';
-import { neighboursIn, relay, spread } from './transfer.ts';
+import { evenShare } from './even-shares.ts';
+import { type Cut, deal, evenCut, PipelineRun } from './pipeline.ts';
+import { scheduleFor } from './reduce.ts';
+import { relay, spread } from './transfer.ts';
 
-/** Returns the reduced bytes, which are `output` unless they are encoded, or undefined if they are too many. */
-export function* agreeAmongAll(
-  lane: StepLane,
-  routes: Routes,
-  reducer: NamedReducer,
-  own: Operand,
-  output: Uint8Array,
-): Steps<Uint8Array | undefined> {
-  const { tree } = routes;
-  const subtotal = new Subtotal(lane, tree, reducer, own, routes.pipelineBytes, output);
-  yield* subtotal.climb();
-  if (tree.parent < 0 || !subtotal.bytes) {
-    yield* spread(lane, tree.parent, tree.children, subtotal.bytes ?? NO_BYTES);
-  } else {
-    lane.receive(tree.parent, (_, total) => {
-      subtotal.bytes = isEncoded(own.type) ? allocate(total) : output;
-      return relay(lane, tree.children, 0, subtotal.bytes);
-    });
-    yield;
-  }
-  if (!subtotal.bytes || subtotal.bytes === output || isEncoded(own.type)) return subtotal.bytes;
-  copyBytes(output, 0, subtotal.bytes);
-  return output;
-}
-
+/** The result is in `output`, unless it is encoded. For a reduceScatter, only this member's share of it need be. */
 export function* reduceToAll(
   lane: StepLane,
   routes: Routes,
   reducer: NamedReducer,
   own: Operand,
   output: Uint8Array,
+  pattern: 'allReduce' | 'reduceScatter' = 'allReduce',
 ): Steps<Operand> {
   const { type } = own;
-  const small = yield* agreeAmongAll(lane, routes, reducer, own, output);
-  if (small) return { type, bytes: small };
-
-  const reduction = { input: own.bytes, output, combine: combinerOf(reducer, type) };
-  if (!routes.spansHosts) {
-    yield* lapTwice(lane, routes.tour, reduction, type);
+  const tree = routes.meetingForest;
+  const run = new PipelineRun(lane);
+  const schedule = scheduleFor(routes, pattern, own);
+  const subtotal = new Subtotal(lane, tree, reducer, own, !schedule, schedule ? undefined : output);
+  if (schedule) {
+    const inShares = schedule.shape === 'shares';
+    const cut = inShares ? cutInShares(type, lane.size, schedule.segmentBytes) : evenCut(schedule);
+    const reduction = { input: own.bytes, output, combine: combinerOf(reducer, type) };
+    yield* subtotal.climb(() => run.reduce(reduction, schedule, cut, !inShares));
+    yield* spread(lane, tree.parent, tree.children, NO_BYTES);
     return { type, bytes: output };
   }
-  const host = routes.hosts.find((ranks) => ranks.includes(lane.rank)) as readonly number[];
-  yield* reduceAlong(lane, host, reduction);
-  if (host[0] === lane.rank) {
-    const leaders = routes.hosts.map((ranks) => ranks[0]);
-    yield* lapTwice(lane, leaders, host.length > 1 ? { ...reduction, input: output } : reduction, type);
+
+  yield* subtotal.climb();
+  let bytes = subtotal.bytes as Uint8Array;
+  if (tree.parent < 0) {
+    yield* spread(lane, tree.parent, tree.children, bytes);
+  } else {
+    lane.receive(tree.parent, (_, total) => {
+      bytes = isEncoded(type) ? allocate(total) : output;
+      return relay(lane, tree.children, 0, bytes);
+    });
+    yield;
   }
-  const { previous, next } = neighboursIn(host, lane.rank);
-  yield* spread(lane, previous, next, output);
+  if (isEncoded(type)) return { type, bytes };
+  if (bytes !== output) copyBytes(output, 0, bytes);
   return { type, bytes: output };
 }
 
-function lapTwice(lane: StepLane, ring: readonly number[], reduction: Reduction, type: number): Steps<void> {
-  return reduceRound(lane, ring, reduction, evenShares(reduction.output, type, ring.length), 2);
+/** `work` is as long as the input, and may be it. Returns this member's share, as a view of `work`. */
+export function* reduceToShares(
+  lane: StepLane,
+  routes: Routes,
+  reducer: NamedReducer,
+  own: Operand,
+  work: Uint8Array,
+): Steps<Uint8Array> {
+  yield* reduceToAll(lane, routes, reducer, own, work, 'reduceScatter');
+  return shareOfBytes(work, own.type, lane.size, lane.rank);
+}
+
+function cutInShares(type: number, size: number, segmentBytes: number): Cut {
+  return (bytes) =>
+    Array.from({ length: size }, (_, rank) => deal([shareOfBytes(bytes, type, size, rank)], 1, segmentBytes)[0]);
+}
+
+function shareOfBytes(bytes: Uint8Array, type: number, size: number, rank: number): Uint8Array {
+  const unit = elementBytes(type);
+  return bytes.subarray(...evenShare(bytes.length / unit, size, rank, unit));
 }

@@ -1,13 +1,16 @@
-/** After the agreement, which already combines small values, a large array flows down a chain that ends at the root. */
+/** The agreement combines small values. A large array goes up a pipeline beside it, without waiting for its verdict. */
 import type { StepLane, Steps } from '../lanes/steps.ts';
+import type { Pattern, Schedule } from '../topology/planner.ts';
 import type { Routes } from '../topology/routes.ts';
-import { NO_BYTES } from '../transport/frame.ts';
 import { allocate } from '../values/allocate.ts';
 import type { NamedReducer } from '../values/element-types.ts';
-import { combinerOf, type Operand } from '../values/operand.ts';
+import { combinerOf, isArrayType, type Operand } from '../values/operand.ts';
 import { Subtotal } from './agreement.ts';
-import { reduceAlong } from './ring.ts';
-import { spread } from './transfer.ts';
+import { evenCut, PipelineRun } from './pipeline.ts';
+
+export function scheduleFor(routes: Routes, pattern: Pattern, { type, bytes }: Operand): Schedule | undefined {
+  return isArrayType(type) ? routes.planner.choose(pattern, bytes.length) : undefined;
+}
 
 /** `spare` says that `own` is a private copy, and so may be combined in. */
 export function* sendReduce(
@@ -17,13 +20,16 @@ export function* sendReduce(
   own: Operand,
   spare: boolean,
 ): Steps<void> {
-  const { tree } = routes;
-  const subtotal = new Subtotal(lane, tree, reducer, own, routes.pipelineBytes, spare ? own.bytes : undefined);
-  yield* subtotal.climb();
-  if (subtotal.bytes) return;
-  yield* spread(lane, tree.parent, tree.children, NO_BYTES);
-  const output = spare || routes.tour.at(-1) === lane.rank ? own.bytes : allocate(own.bytes.length);
-  yield* reduceAlong(lane, routes.tour, { input: own.bytes, output, combine: combinerOf(reducer, own.type) });
+  const { type, bytes: input } = own;
+  const run = new PipelineRun(lane);
+  const schedule = scheduleFor(routes, 'rooted', own);
+  const subtotal = new Subtotal(lane, routes.tree, reducer, own, !schedule, spare ? input : undefined);
+  yield* subtotal.climb(() => {
+    if (!schedule) return;
+    const isLeaf = schedule.stripes.every(({ up }) => up.children.length === 0);
+    const output = spare || isLeaf ? input : allocate(input.length);
+    run.reduce({ input, output, combine: combinerOf(reducer, type) }, schedule, evenCut(schedule), false);
+  });
 }
 
 export function* receiveReduce(
@@ -33,14 +39,17 @@ export function* receiveReduce(
   own: Operand | undefined,
   place: (type: number, byteLength: number) => Uint8Array,
 ): Steps<Operand> {
-  const { tree, tour } = routes;
-  const subtotal = new Subtotal(lane, tree, reducer, own, routes.pipelineBytes, place);
+  const run = new PipelineRun(lane);
+  const start = (type: number, byteLength: number): Operand => {
+    const schedule = routes.planner.choose('rooted', byteLength) as Schedule;
+    const output = place(type, byteLength);
+    run.reduce({ input: own?.bytes, output, combine: combinerOf(reducer, type) }, schedule, evenCut(schedule), false);
+    return { type, bytes: output };
+  };
+  const result = own && scheduleFor(routes, 'rooted', own) && start(own.type, own.bytes.length);
+  const subtotal = new Subtotal(lane, routes.tree, reducer, own, !result, place);
   yield* subtotal.climb();
-  const { type, bytes } = subtotal;
-  if (bytes) return { type, bytes };
-  yield* spread(lane, tree.parent, tree.children, NO_BYTES);
-  const output = place(type, subtotal.byteLength);
-  if (own) yield* reduceAlong(lane, tour, { input: own.bytes, output, combine: combinerOf(reducer, type) });
-  else lane.receive(tour[1], () => ({ target: output }));
-  return { type, bytes: output };
+  const { type, bytes, byteLength } = subtotal;
+  // A root that adds nothing learns the shape only now.
+  return result ?? (bytes ? { type, bytes } : start(type, byteLength));
 }

@@ -1,10 +1,11 @@
 /**
- * One member of each host receives the array, along a chain, into shared memory. Its neighbours get that memory
- * itself through a mailbox: they signal once they listen, and it signals once it has posted.
+ * One member of each host receives the array, as from any broadcast, into shared memory. Its neighbours get that
+ * memory itself through a mailbox: they signal once they listen, and it signals once it has posted.
  */
-import { acceptSignal, type StepLane, type Steps } from '../lanes/steps.ts';
+import { acceptSignal, SEGMENTS_TOO, type StepLane, type Steps } from '../lanes/steps.ts';
+import type { Routes } from '../topology/routes.ts';
 import { NO_BYTES } from '../transport/frame.ts';
-import { neighboursIn, relay } from './transfer.ts';
+import { receiveBroadcast, sendBroadcast } from './broadcast.ts';
 
 export interface SharedArray {
   readonly type: number;
@@ -17,30 +18,27 @@ export interface Mailbox {
   close(): void;
 }
 
-/** `hosts` lists the ranks that share memory, the root first. Only the root has `own`. */
+/** `sharers` are the ranks that share memory with this member, the first of whom receives. Only the root has `own`. */
 export function* shareWithAll(
   lane: StepLane,
-  hosts: readonly (readonly number[])[],
+  routes: Routes,
+  sharers: readonly number[],
   openMailbox: (leader: number) => Mailbox,
   own?: SharedArray,
 ): Steps<SharedArray> {
-  const [leader, ...neighbours] = hosts.find((ranks) => ranks.includes(lane.rank)) as readonly number[];
+  const [leader, ...neighbours] = sharers;
   if (lane.rank !== leader) return yield* takeFrom(lane, leader, openMailbox(leader));
 
   let array = own as SharedArray;
-  const leaders = hosts.map(([first]) => first);
-  const { previous, next } = neighboursIn(leaders, leader);
-  if (own) {
-    for (const to of next) lane.send(to, own.type, new Uint8Array(own.memory));
-  } else {
-    lane.receive(previous, (type, total) => {
-      array = { type, memory: new SharedArrayBuffer(total) };
-      return relay(lane, next, type, new Uint8Array(array.memory));
-    });
-  }
+  const place = (type: number, byteLength: number): Uint8Array => {
+    array = { type, memory: new SharedArrayBuffer(byteLength) };
+    return new Uint8Array(array.memory);
+  };
+  if (own) sendBroadcast(lane, routes, { type: own.type, parts: [new Uint8Array(own.memory)] }, neighbours);
+  else yield* receiveBroadcast(lane, routes, place, neighbours);
   for (const neighbour of neighbours) lane.receive(neighbour, acceptSignal);
-  yield;
   if (neighbours.length === 0) return array;
+  yield SEGMENTS_TOO;
   const mailbox = openMailbox(leader);
   mailbox.post(array);
   mailbox.close();

@@ -1,17 +1,23 @@
 import type { Accept, Sink, StepLane, Steps } from '../lanes/steps.ts';
-import { NO_BYTES } from '../transport/frame.ts';
 import { allocateOwn } from '../values/allocate.ts';
 import { BUFFER, bytesOf, fits } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
-import { CUSTOM, FRAME, type Payload } from '../values/payload.ts';
+import { FRAME, type Payload } from '../values/payload.ts';
 import { borrowMemory } from '../values/spare-memory.ts';
 
 /** A payload travels as one message per part. The tag is its type, with this bit on all parts but the last. */
 export const MORE_PARTS = 0x80;
 
-/** Stands in for a value that is too large for the tree, and will come by a chain or a ring. */
-export const DETOUR: Payload = { type: CUSTOM + 1, parts: [NO_BYTES] };
 export const NOBODY: readonly number[] = [];
+
+/** The array that a value is to fill if it fits, or what makes one. */
+export type Destination = NumericArray | ((type: number, byteLength: number) => NumericArray);
+
+interface GrowingPayload {
+  type: number;
+  readonly parts: Uint8Array[];
+  filled: NumericArray | undefined;
+}
 
 export function sendPayload(lane: Pick<StepLane, 'send'>, to: number, { type, parts }: Payload): void {
   const last = parts.length - 1;
@@ -35,45 +41,43 @@ export function relay(lane: StepLane, relayTo: readonly number[], tag: number, t
   };
 }
 
+export function emptyPayload(): GrowingPayload {
+  return { type: 0, parts: [], filled: undefined };
+}
+
+/** Returns the memory that the part is to be received in. */
+export function addPart(
+  payload: GrowingPayload,
+  type: number,
+  total: number,
+  into?: Destination,
+  allocate = allocatePart,
+): Uint8Array {
+  if (into && type <= BUFFER) {
+    if (typeof into === 'function') payload.filled = into(type, total);
+    else if (fits(into, type, total)) payload.filled = into;
+  }
+  const target = payload.filled ? bytesOf(payload.filled) : allocate(type, payload.parts.length, total);
+  payload.type = type;
+  payload.parts.push(target);
+  return target;
+}
+
 /** Posts a receive for one payload, forwarding it as it arrives. The result is whole after the next `yield`. */
 export function receivePayload(
   lane: StepLane,
   from: number,
   relayTo = NOBODY,
-  into?: NumericArray,
+  into?: Destination,
   allocate = allocatePart,
 ): Payload {
-  const payload = { type: 0, parts: [] as Uint8Array[], filled: undefined as NumericArray | undefined };
+  const payload = emptyPayload();
   const accept: Accept = (tag, total) => {
-    const type = tag & ~MORE_PARTS;
     if (tag & MORE_PARTS) lane.receive(from, accept);
-    let target: Uint8Array;
-    if (into && type <= BUFFER && fits(into, type, total)) {
-      payload.filled = into;
-      target = bytesOf(into);
-    } else if (type === DETOUR.type) {
-      target = NO_BYTES;
-    } else {
-      target = allocate(type, payload.parts.length, total);
-    }
-    payload.type = type;
-    payload.parts.push(target);
-    return relay(lane, relayTo, tag, target);
+    return relay(lane, relayTo, tag, addPart(payload, tag & ~MORE_PARTS, total, into, allocate));
   };
   lane.receive(from, accept);
   return payload;
-}
-
-export interface Neighbours {
-  /** Towards the start of the chain; -1 at the start. */
-  readonly previous: number;
-  /** Empty at the end. */
-  readonly next: readonly number[];
-}
-
-export function neighboursIn(chain: readonly number[], rank: number): Neighbours {
-  const position = chain.indexOf(rank);
-  return { previous: position > 0 ? chain[position - 1] : -1, next: chain.slice(position + 1, position + 2) };
 }
 
 /** Copies the first member's `bytes` to the others', whose lengths are known to agree. */

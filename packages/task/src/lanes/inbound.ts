@@ -30,7 +30,7 @@ export class Inbound {
   total = 0;
   whole = 0;
   offset = 0;
-  private isOpen = false;
+  isOpen = false;
   /** Frames that came by a socket, or were in the way of another stream's. */
   private readonly held = new Fifo<Frame>();
   /** How much of the next frame has been read. */

@@ -17,10 +17,18 @@ export type Accept = (tag: number, total: number) => Sink;
 export interface StepLane extends Pick<Lane, 'rank' | 'size' | 'open' | 'write' | 'send'> {
   /** Posts a receive for the next message from a rank. */
   receive(from: number, accept: Accept): void;
+  /** Messages with the tag SEGMENT pass by the posted receives, and go here. It is told their `whole` and their length. */
+  onSegment: ((from: number, whole: number, total: number) => Sink) | undefined;
+  /** Reads that many more segments from a rank, whatever the algorithm waits for meanwhile. The call waits for them. */
+  expectSegments(from: number, count: number): void;
 }
 
+export const SEGMENT = 0x3f;
+
 /** An algorithm. `yield` waits for all the receives it has posted, and its call ends once all its sends have left. */
-export type Steps<Result> = Generator<void, Result, void>;
+export type Steps<Result> = Generator<typeof SEGMENTS_TOO | undefined, Result, void>;
+/** Yielded to wait for the expected segments as well. */
+export const SEGMENTS_TOO = true;
 
 export const DISCARD: Sink = {};
 export const acceptSignal: Accept = () => DISCARD;

@@ -1,6 +1,7 @@
 /** The operators that move values without looking into them. Each goes directly where it can, and by steps otherwise. */
 import { invalid } from '@shoal/base';
 import { gatherToAll } from '../collectives/all-gather.ts';
+import { exchangeAll } from '../collectives/all-to-all.ts';
 import { meet } from '../collectives/barrier.ts';
 import { receiveBroadcast, sendBroadcast } from '../collectives/broadcast.ts';
 import { Collecting, type Collection } from '../collectives/direct/collecting.ts';
@@ -13,7 +14,7 @@ import { SteppedWork } from '../lanes/stepped-work.ts';
 import { NO_BYTES } from '../transport/frame.ts';
 import { copyArray } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
-import { COPY_TO_KEEP, collect, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
+import { COPY_TO_KEEP, collect, type Payload, recycle, sizeOf, toPayload, toValue } from '../values/payload.ts';
 import { type Binding, inTurn, intoOf, sending, sendingPayload } from './binding.ts';
 import { cutShares } from './shares.ts';
 import { ENTRY, SHARE_WITHOUT_OWN, type ShortPath, WHOLE } from './short-path.ts';
@@ -160,20 +161,31 @@ export function bindAllGather(binding: Binding): AllGather<unknown> {
 }
 
 export function bindAllToAll(binding: Binding): AllToAll<unknown> {
-  const { queue } = binding;
+  const { queue, routes, codec } = binding;
   const { rank, size } = binding.membership;
-  let collection = binding.routes.isDirect ? amongAll(binding) : undefined;
+  const collection = routes.isDirect ? amongAll(binding) : undefined;
   const short = collection && binding.shortPath(collection.targets, collection.sources, ENTRY);
   const isOnePerRank = (values: unknown): boolean => Array.isArray(values) && values.length === size;
   return (values, options) =>
     (isOnePerRank(values) && values[rank] !== undefined ? short?.collect(values, values[rank], options) : undefined) ??
-    (queue.call(options, () => {
+    (queue.call(options, (lane) => {
       if (!isOnePerRank(values)) {
         throw invalid('the values', `an array of ${size}, one per rank`, values);
       }
+      if (!collection) {
+        const into = intoOf(options);
+        const outgoing = Array.from(values, (value, to) =>
+          to === rank ? toPayload(value, codec, COPY_TO_KEEP) : binding.capture(value, options),
+        );
+        return new SteppedWork(lane, (lane) => ({
+          steps: exchangeAll(lane, routes, outgoing),
+          into,
+          finish: (payloads: Payload[]) => collect(unpackAll(payloads, binding), into),
+          flushed: () => outgoing.toSpliced(rank, 1).forEach(recycle),
+        }));
+      }
       const packed: Packed[] = [];
       for (let to = 0; to < size; to++) packed.push(to === rank ? NO_BYTES : binding.pack(values[to], options));
-      collection ??= amongAll(binding);
       return new Collecting(collection, packed, binding.packOwn(values[rank]), intoOf(options), options?.borrow);
     }) as Promise<unknown[]>);
 }
@@ -186,7 +198,7 @@ export function bindBarrier(binding: Binding): Barrier {
     (direct ? short?.collect(NO_BYTES, undefined, options, direct.present) : undefined) ??
     (queue.call(options, (lane) => {
       if (direct) return new Collecting(direct, [NO_BYTES], undefined, undefined, true);
-      return new SteppedWork(lane, (lane) => ({ steps: meet(lane, routes.tree), finish: (): void => {} }));
+      return new SteppedWork(lane, (lane) => ({ steps: meet(lane, routes.meetingForest), finish: (): void => {} }));
     }) as Promise<void>);
 }
 

@@ -1,11 +1,10 @@
 /** The operators that combine values, by a named reducer or by a function. */
 import { invalid, ShoalError } from '@shoal/base';
-import { reduceToAll } from '../collectives/all-reduce.ts';
+import { reduceToAll, reduceToShares } from '../collectives/all-reduce.ts';
 import { Reducing, type ReductionPlan } from '../collectives/direct/reducing.ts';
+import { evenShare } from '../collectives/even-shares.ts';
 import { type Folding, foldSubtree, foldToAll, sendFold } from '../collectives/fold.ts';
 import { receiveReduce, sendReduce } from '../collectives/reduce.ts';
-import { reduceToShares } from '../collectives/reduce-scatter.ts';
-import { evenShare } from '../collectives/ring.ts';
 import { NOBODY } from '../collectives/transfer.ts';
 import { type StepPlan, SteppedWork } from '../lanes/stepped-work.ts';
 import type { StepLane } from '../lanes/steps.ts';
@@ -51,9 +50,10 @@ export function bindReduce(binding: Binding): Reduce<unknown> {
     send = withComposites(reducer, (lane, value, options) => {
       if (direct) return sendOperand(toRoot, reducer, value, options);
       const own = captureOperand(toOperand(value, reducer), captureFor(options));
-      return new SteppedWork(lane, (lane) =>
-        sending(sendReduce(lane, routes, reducer, own, !options?.borrow), own.bytes.length, options),
-      );
+      return new SteppedWork(lane, (lane) => ({
+        ...sending(sendReduce(lane, routes, reducer, own, !options?.borrow), own.bytes.length, options),
+        mayDisagree: true,
+      }));
     });
     receive = withComposites(reducer, (lane, value, options) => {
       const into = intoOf(options);
@@ -97,7 +97,7 @@ function receiveNamed(
     return output;
   };
   const finish = (result: Operand): unknown => filled ?? deliver(fromOperand(result, value), into);
-  return { steps: receiveReduce(lane, routes, reducer, prepared?.own, place), into, finish };
+  return { steps: receiveReduce(lane, routes, reducer, prepared?.own, place), into, finish, mayDisagree: true };
 }
 
 export function bindAllReduce(binding: Binding): AllReduce<unknown> {
@@ -164,9 +164,7 @@ function directPlan(binding: Binding, kind: 'reduce' | 'allReduce' | 'reduceScat
   const { reducer } = operator;
   if (!routes.isDirect || typeof reducer !== 'string') return undefined;
   const others = binding.others();
-  // Whole operands cost each member as much as all the others send, and shares cost a second step.
-  const sharesFromBytes =
-    kind === 'allReduce' ? routes.pipelineBytes / (membership.size * others.length) : Number.POSITIVE_INFINITY;
+  const sharesFromBytes = kind === 'allReduce' ? routes.planner.directSharesFromBytes : Number.POSITIVE_INFINITY;
   return {
     reducer,
     ranks: membership.size,

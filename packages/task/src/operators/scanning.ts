@@ -27,7 +27,7 @@ export function bindScan(binding: Binding): AllReduce<unknown> {
     if (direct?.ranks === 0) return sendOperand(direct.targets, reducer, value, options);
     if (direct) return new Reducing(direct, value, into, options?.borrow);
     const { own, output } = prepare(value, reducer, into, options?.borrow);
-    const isLarge = isArrayType(own.type) && own.bytes.length >= binding.routes.pipelineBytes;
+    const isLarge = isArrayType(own.type) && binding.routes.planner.scansAlongChain(own.bytes.length);
     const finish = (bytes: Uint8Array | undefined): unknown => {
       if (!bytes || !isArrayType(own.type)) return bytes && fromOperand({ type: own.type, bytes }, value);
       if (bytes !== output) copyBytes(output, 0, bytes);

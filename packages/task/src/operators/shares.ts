@@ -1,5 +1,5 @@
 import { checkInteger, invalid, listNames, ShoalError } from '@shoal/base';
-import { evenShare } from '../collectives/ring.ts';
+import { evenShare } from '../collectives/even-shares.ts';
 import type { Membership } from '../groups/membership.ts';
 import { arrayTypeOf } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';

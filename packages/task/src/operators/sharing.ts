@@ -3,6 +3,7 @@ import { invalid } from '@shoal/base';
 import { type Mailbox, type SharedArray, shareWithAll } from '../collectives/shared-broadcast.ts';
 import type { Lane, Work } from '../lanes/lane.ts';
 import { SteppedWork } from '../lanes/stepped-work.ts';
+import { listWith } from '../topology/placement.ts';
 import { arrayOver, arrayTypeOf, bytesOf } from '../values/arrays.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import type { NumericArray } from '../values/element-types.ts';
@@ -14,9 +15,9 @@ export function bindSharedBroadcast(binding: Binding): SharedBroadcast<NumericAr
   const { queue, routes, membership, index } = binding;
   const share = (lane: Lane, own?: SharedArray): Work<NumericArray> => {
     const name = `shoal shared ${membership.epoch} ${index} ${queue.issued}`;
-    const hosts = membership.layout.hasThreads ? routes.hosts : routes.tour.map((rank) => [rank]);
+    const sharers = membership.layout.hasThreads ? listWith(routes.hosts, lane.rank) : [lane.rank];
     return new SteppedWork(lane, (lane) => ({
-      steps: shareWithAll(lane, hosts, (leader) => openMailbox(`${name} ${leader}`), own),
+      steps: shareWithAll(lane, routes, sharers, (leader) => openMailbox(`${name} ${leader}`), own),
       finish: ({ type, memory }) => arrayOver(new Uint8Array(accountFor(memory)), type),
       isSend: own !== undefined,
     }));

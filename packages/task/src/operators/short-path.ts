@@ -8,7 +8,7 @@
  */
 import type { CallOptions } from '@shoal/base';
 import type { ReductionPlan } from '../collectives/direct/reducing.ts';
-import { shareOf } from '../collectives/ring.ts';
+import { shareOf } from '../collectives/even-shares.ts';
 import type { CallQueue } from '../groups/call-queue.ts';
 import { arraysBeingFilled } from '../groups/filled-arrays.ts';
 import type { Inbound } from '../lanes/inbound.ts';

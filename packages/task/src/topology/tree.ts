@@ -1,31 +1,41 @@
-/** Each member's path from the widest domain to its process, such as [dc, rack, host]. */
-export type Places = readonly (readonly string[])[];
+import type { Places, RankLists } from './placement.ts';
 
-/** A tree as one member needs it. */
-export interface Tree {
-  readonly root: number;
-  /** -1 at the root. */
+/** A member's neighbours in a tree. */
+export interface Links {
+  /** -1 at a root. */
   readonly parent: number;
-  /** In the order that the tree was built from. Each child's subtree is a contiguous stretch of that order. */
   readonly children: readonly number[];
-  /** Every rank but the root, with its parent. */
+}
+
+/** One tree, or several whose roots exchange what they have, as all members see it. */
+export interface Forest {
+  readonly roots: readonly number[];
+  /** Every rank but the roots, with its parent. */
   readonly parents: ReadonlyMap<number, number>;
+  /** In the order that the tree was built from. Each child's subtree is a contiguous stretch of that order. */
+  childrenOf(rank: number): readonly number[];
   /** `rank` and all below it, each parent before its children. */
   subtree(rank: number): readonly number[];
 }
 
-export interface TreePlan {
-  /** Ranks, in the order to keep. */
-  readonly order: readonly number[];
-  readonly root: number;
-  readonly fanOut: number;
-  /** Among the members of one host, where `places` say which those are. */
-  readonly hostFanOut?: number;
-  /** If given, neighbours in `order` that share a domain are reached through one of them. */
+/** A forest with one member's place in it. */
+export interface Tree extends Forest, Links {}
+
+export interface ForestPlan {
+  /** The ranks of each tree, in the order to keep. */
+  readonly orders: RankLists;
+  readonly roots: readonly number[];
+  /** Among the leaders of the domains that make up a wider one. */
+  fanOut(leaders: readonly number[]): number;
+  /** If given, neighbours in an order that share a domain are reached through one of them. */
   readonly places?: Places;
 }
 
-export function buildTree({ order, root, places, ...plan }: TreePlan, rank: number): Tree {
+export function treeAt(forest: Forest, rank: number): Tree {
+  return { ...forest, parent: forest.parents.get(rank) ?? -1, children: forest.childrenOf(rank) };
+}
+
+export function buildForest({ orders, roots, places, ...plan }: ForestPlan): Forest {
   const parents = new Map<number, number>();
 
   /** Hangs `leaders`, nearest first, below `parent` as up to `branches` subtrees of nearly equal size. */
@@ -47,7 +57,7 @@ export function buildTree({ order, root, places, ...plan }: TreePlan, rank: numb
     const domains = splitIntoDomains(ranks, places, depth);
     const leaders = domains.map((domain) => (domain.includes(leader) ? leader : domain[0]));
     const position = leaders.indexOf(leader);
-    const fanOut = (places?.[leader].length === depth ? plan.hostFanOut : undefined) ?? plan.fanOut;
+    const fanOut = leaders.length > 1 ? plan.fanOut(leaders) : 1;
     const before = leaders.slice(0, position).reverse();
     const after = leaders.slice(position + 1);
     const share = Math.round((Math.min(fanOut, leaders.length - 1) * before.length) / (leaders.length - 1 || 1));
@@ -56,16 +66,16 @@ export function buildTree({ order, root, places, ...plan }: TreePlan, rank: numb
     hang(leader, after, Math.max(1, fanOut - branchesBefore), fanOut);
     for (const [index, domain] of domains.entries()) connect(domain, leaders[index], depth + 1);
   };
-  connect(order, root, 0);
+  for (const [index, order] of orders.entries()) connect(order, roots[index], 0);
 
+  const order = orders.flat();
   const children = new Map<number, number[]>(order.map((member) => [member, []]));
   for (const member of order) children.get(parents.get(member) ?? -1)?.push(member);
   const subtrees = new Map<number, number[]>();
   return {
-    root,
+    roots,
     parents,
-    parent: parents.get(rank) ?? -1,
-    children: children.get(rank) ?? [],
+    childrenOf: (rank) => children.get(rank) as number[],
     subtree(top: number): readonly number[] {
       if (!subtrees.has(top)) subtrees.set(top, preorder(children, top));
       return subtrees.get(top) as number[];

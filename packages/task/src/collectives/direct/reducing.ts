@@ -26,7 +26,7 @@ import {
 } from '../../values/operand.ts';
 import { deliver } from '../../values/payload.ts';
 import { ShapeMismatch } from '../agreement.ts';
-import { shareOf } from '../ring.ts';
+import { shareOf } from '../even-shares.ts';
 import { captureArray } from './sending.ts';
 
 export interface ReductionPlan {
