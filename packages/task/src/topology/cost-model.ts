@@ -32,8 +32,7 @@ export interface Estimate {
   readonly segmentBytes: number;
 }
 
-/** A message costs its sender this share of its latency, but no more than a write to a socket. */
-const SENDER_SHARE = 0.25;
+/** A message costs its sender about as long as it takes to arrive, but no longer than a write to a socket. */
 const MAX_MESSAGE_MICROS = 25;
 
 export class CostModel {
@@ -46,7 +45,7 @@ export class CostModel {
     const costOf = (kind: LinkKind): LinkCost => {
       const latency = 1000 * (links?.[kind]?.latencyMs ?? DEFAULT_LINKS[kind].latencyMs);
       const perByte = 8 / (links?.[kind]?.megabits ?? DEFAULT_LINKS[kind].megabits);
-      return { latency, perMessage: Math.min(SENDER_SHARE * latency, MAX_MESSAGE_MICROS), perByte };
+      return { latency, perMessage: Math.min(latency, MAX_MESSAGE_MICROS), perByte };
     };
     this.links = { local: costOf('local'), network: costOf('network'), far: costOf('far') };
     this.maxSegmentBytes = segmentBytes;
@@ -77,7 +76,9 @@ export class CostModel {
   pipelined(profile: Profile, bytes: number): Estimate {
     const { stripes, perSegment, perSegmentByte } = profile;
     const balanced = Math.sqrt((bytes * perSegment) / perSegmentByte) || 8;
-    const wanted = Math.max(8, Math.min(balanced, this.maxSegmentBytes));
+    // Two segments a stripe keep a ring's links busy: one travels while the other is combined.
+    const least = profile.startsEverywhere ? bytes / stripes / 2 : 0;
+    const wanted = Math.max(8, Math.min(Math.max(balanced, least), this.maxSegmentBytes));
     const count = stripes * Math.max(1, Math.round(bytes / stripes / wanted));
     const segmentBytes = Math.min(this.maxSegmentBytes, Math.max(8, 8 * Math.ceil(bytes / count / 8)));
     const path = this.whole(profile, segmentBytes);

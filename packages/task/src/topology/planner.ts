@@ -1,10 +1,11 @@
 /** Chooses how each value travels, by the cost model. A choice depends only on the value's size and on the routes. */
 import { getOrInsert } from '@shoal/base';
-import type { Profile } from './cost-model.ts';
+import type { CostModel, Profile } from './cost-model.ts';
+import type { Topology } from './layout.ts';
 import { type Pipeline, ringPipeline, type Stripe, sharesPipeline, treePipelines } from './pipelines.ts';
+import type { Placement } from './placement.ts';
 import { profileOfTrees } from './profiles.ts';
 import { allGatherRounds, allToAllRounds, type Rounds } from './rounds.ts';
-import type { Routes } from './routes.ts';
 import type { Tree } from './tree.ts';
 
 /** A broadcast and a reduce are each other's mirror image, and so are one pattern: `rooted`. */
@@ -23,6 +24,20 @@ export interface AllToAllPlan {
   readonly bundledBytes: number;
 }
 
+/** What a planner needs of `Routes`. */
+export interface PlannedRoutes {
+  readonly placement: Placement;
+  readonly model: CostModel;
+  readonly rank: number;
+  readonly root: number;
+  readonly topology: Topology;
+  readonly pipelineBytes: number | undefined;
+  readonly tree: Tree;
+  readonly domainForest: Tree;
+  readonly meetingForest: Tree;
+  shared<T>(name: string, compute: () => T): T;
+}
+
 /** Several members that send to one at once get less through its link than one would. */
 const COLLISION_FACTOR = 1.25;
 /** About how much of a long message a relay has before it passes any on. */
@@ -34,7 +49,7 @@ export class Planner {
   private transposing: AllToAllPlan | undefined;
   private gathering: Rounds | undefined;
 
-  constructor(private readonly routes: Routes) {}
+  constructor(private readonly routes: PlannedRoutes) {}
 
   /** Undefined for a value that is best sent whole. For an allGather, `bytes` is one value's size times the members. */
   choose(pattern: Pattern, bytes: number): Schedule | undefined {

@@ -19,7 +19,7 @@ export class Routes {
   readonly placement: Placement;
   readonly rank: number;
   readonly model: CostModel;
-  readonly planner = new Planner(this);
+  readonly planner: Planner = new Planner(this);
   /** Whether members send straight to each other, and not through relays. */
   readonly isDirect: boolean;
   /** Set where options overrule the cost model: a value is pipelined from this size, and never below it. */
