@@ -52,8 +52,8 @@ test('small values take few steps', async () => {
     (await measure(kind, placesOf(members, { perHost }), bytes)).steps;
   expect(await stepsOf('allReduce', 2, 1)).toBe(1);
   expect(await stepsOf('allReduce', 7, 7)).toBe(1);
-  // One step among 8 hosts, and two among the 8 members of each.
-  expect(await stepsOf('broadcast', 64, 8)).toBe(3);
+  // One step among 8 hosts, and one among the 8 members of each.
+  expect(await stepsOf('broadcast', 64, 8)).toBe(2);
   expect(await stepsOf('allGather', 64, 1)).toBe(3);
   expect(await stepsOf('allToAll', 64, 1, 8 * 64)).toBe(3);
 });
