@@ -1,5 +1,5 @@
 /** Finds what has gone wrong in Pods and Events, in Kubernetes' own words. */
-import { ROLE_LABEL } from './manifests.ts';
+import { nativeName, ROLE_LABEL } from './manifests.ts';
 
 interface Cause {
   readonly reason?: string;
@@ -75,8 +75,8 @@ export function problemOfEvent(event: WarningEvent, runName: string): Problem | 
   if (!involvedObject.name?.startsWith(runName)) return undefined;
   if (!['FailedCreate', 'FailedMount', 'FailedAttachVolume', 'FailedCreatePodSandBox'].includes(reason))
     return undefined;
-  // The Secret names the Job as its owner, so it comes a moment after the Job's Pod.
-  if (message.includes(`secret "${runName}" not found`)) return undefined;
+  // The Secrets name the Job as their owner, so they come a moment after the Job's Pod.
+  if ([runName, nativeName(runName)].some((name) => message.includes(`secret "${name}" not found`))) return undefined;
   const refused = reason === 'FailedCreate' && /forbidden|invalid|denied/.test(message);
   const subject = `${involvedObject.kind} ${involvedObject.name}`;
   return { subject, detail: `${reason}: ${message}`, kind: refused ? 'fault' : 'wait' };
