@@ -1,17 +1,16 @@
 /**
- * In-memory double checkpointing. Each member keeps its state and sends a copy to its buddy. A signal then goes up the
- * tree and comes down again, and only after that does anyone free the checkpoint before. So whenever members die, the
- * old or the new one is whole among the others, unless a member and its buddy have both gone.
+ * In-memory double checkpointing. Each member keeps its state and sends a copy to its buddy. All then meet at a barrier,
+ * and only after that does anyone free the checkpoint before. So whenever members die, the old or the new one is whole
+ * among the others, unless a member and its buddy have both gone.
  *
  * To restore, all members learn what all hold, and so choose the same checkpoint. Whoever lacks its own state, or one
- * whose buddy it is now, is sent it. The same signal then says that every state has its two copies again.
+ * whose buddy it is now, is sent it. The same barrier then says that every state has its two copies again.
  */
 import { ShoalError } from '@shoal/base';
 import { gatherToAll } from '../collectives/all-gather.ts';
 import { NOBODY, receivePayload, sendPayload, spread } from '../collectives/transfer.ts';
-import type { StepLane, Steps } from '../lanes/steps.ts';
+import type { Accept, StepLane, Steps } from '../lanes/steps.ts';
 import type { Routes } from '../topology/routes.ts';
-import { bytesOf } from '../values/arrays.ts';
 import { COPY_TO_KEEP, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
 import { borrowMemory } from '../values/spare-memory.ts';
 import { type CheckpointId, compareCheckpoints, type Holding, latestWhole } from './holdings.ts';
@@ -103,18 +102,37 @@ function* copyStates(lane: StepLane, store: CheckpointStore, id: CheckpointId, a
 
 /** A barrier that adds up the sizes of the states. Whoever passes it knows that all members hold what they should. */
 function* commit(lane: StepLane, { store, routes, kept }: Keeper, id: CheckpointId): Steps<Committed> {
-  const { parent, children } = routes.tree;
-  const below = children.map((child) => {
-    const bytes = new Float64Array(1);
-    lane.receive(child, () => ({ target: bytesOf(bytes) }));
-    return bytes;
-  });
-  yield;
-  const own = sizeOf(store.get(id, lane.rank) as Payload);
-  const subtotal = Float64Array.of(below.reduce((sum, [bytes]) => sum + bytes, own));
-  if (parent >= 0) lane.send(parent, 0, subtotal);
-  const total = subtotal.slice();
-  yield* spread(lane, parent, children, bytesOf(total));
+  let bytes = sizeOf(store.get(id, lane.rank) as Payload);
+  const add: Accept = () => {
+    const target = Buffer.allocUnsafe(8);
+    const end = (): void => {
+      bytes += target.readDoubleLE();
+    };
+    return { target, end };
+  };
+  if (routes.isDirect) {
+    const own = bufferOf(bytes);
+    for (let other = 0; other < lane.size; other++) {
+      if (other === lane.rank) continue;
+      lane.send(other, 0, own);
+      lane.receive(other, add);
+    }
+    yield;
+  } else {
+    const { parent, children } = routes.tree;
+    for (const child of children) lane.receive(child, add);
+    yield;
+    if (parent >= 0) lane.send(parent, 0, bufferOf(bytes));
+    const total = bufferOf(bytes);
+    yield* spread(lane, parent, children, total);
+    bytes = total.readDoubleLE();
+  }
   store.keepOnly(id, kept);
-  return { id, bytes: total[0] };
+  return { id, bytes };
+}
+
+function bufferOf(number: number): Buffer {
+  const buffer = Buffer.allocUnsafe(8);
+  buffer.writeDoubleLE(number);
+  return buffer;
 }
