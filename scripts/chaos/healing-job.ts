@@ -1,5 +1,6 @@
 // The job that chaos runs with --job healing: a spawn with retries, in which one wrong bit changes every later state.
 // It ends when the file named by its first argument appears or, in the undisturbed run, after CHAOS_ROUNDS rounds.
+import { strictEqual } from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -26,6 +27,8 @@ const digestOf = (data: Float64Array | string): string => createHash('sha1').upd
 const tasks = defineTasks(import.meta.url, {
   async work(task: Task<never, Report>, { stopFile, rounds }: { stopFile: string; rounds: number }) {
     const group = await task.group(operators);
+    // A second spawn would have another name, and the same bits.
+    strictEqual(group.name, 'work', 'a restarted driver did not take the spawn over');
     const start = { round: 0, values: new Float64Array(LENGTH).map((_, index) => 1 / (index + group.rank + 2)) };
     let { round, values } = (await group.restore<typeof start>()) ?? start;
     for (;;) {

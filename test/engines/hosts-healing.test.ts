@@ -1,7 +1,11 @@
 // Runs inside scripts/testbeds/hosts, with four hosts.
 import { execFileSync } from 'node:child_process';
 import { hosts } from 'shoal';
+import { cluster } from 'shoal/cluster';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { operators, tasks } from '../jobs/healing.ts';
+import { TOKEN, testCluster } from '../support/cluster.ts';
+import { testDriver } from '../support/driver.ts';
 import { expectPageRanks, runPageRank } from '../support/page-rank.ts';
 
 /** Two members on each host. The rounds outlast the time that it takes to cut a link. */
@@ -59,4 +63,13 @@ describe.each(['process', 'thread'])('the PageRank example, under %s', (isolatio
     expect(evaluators.size).toBe(6);
     expect(scores).toEqual(undisturbed);
   });
+});
+
+test('on a cluster, a member whose worker is stopped counts as lost, even if it returns', async () => {
+  const { address, addWorker } = await testCluster();
+  const workers = { a: await addWorker({ host: 'a' }), b: await addWorker({ host: 'b' }) };
+  const driver = await testDriver({ runtime: cluster({ master: address, token: TOKEN }) });
+  driver.on('taskMessage', ({ evaluator }) => workers[evaluator.host].stop());
+  expect(await driver.spawn(tasks.polite, { count: 2, operators, retries: 1 })).toEqual([2, 2]);
+  expect(driver.log).toContain('polite: recovery 1 resumes from checkpoint 1');
 });

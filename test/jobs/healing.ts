@@ -63,6 +63,18 @@ export const tasks = defineTasks(import.meta.url, {
     return { total: total.every((each) => each === total[0]) ? total[0] : Number.NaN, from, runs: service.count };
   },
 
+  /** At first rank 0 only waits for its signal, and returns as if all were well. */
+  async polite(task: Task<never, 'waiting'>) {
+    const group = await task.group(operators);
+    if (await group.restore()) return group.ops.sum(1);
+    await group.checkpoint(true);
+    if (group.rank > 0) return group.ops.sum(1);
+    const closed = once(task.signal, 'abort');
+    task.sendToDriver('waiting');
+    await closed;
+    return 0;
+  },
+
   /** The calls in a group that no spawn retries. */
   async rollBack(task) {
     const group = await task.group(operators);
