@@ -5,8 +5,8 @@ const CANNOT_RUN = 126;
 
 export const CHECK_NODE = `
 const [major, minor] = process.versions.node.split('.').map(Number);
-if (major < 20 || (major === 20 && minor < 19)) {
-  console.error('Shoal needs Node 20.19 or later, and ' + process.execPath + ' is ' + process.version);
+if (!(major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19))) {
+  console.error('Shoal needs Node 20.19 or later, but not 21 to 22.11, and ' + process.execPath + ' is ' + process.version);
   process.exit(${CANNOT_RUN});
 }`.trim();
 
