@@ -11,6 +11,21 @@ export function stepFailure(what: string, cause: unknown, fallback: ErrorCode = 
   return cause instanceof Error ? withFramesOf(error, cause) : error;
 }
 
+const TWO_PLAIN_PARAMETERS = /^[\w$ ]*\(\s*[\w$]+\s*,\s*[\w$]+\s*\)(?!.*\barguments\b)/s;
+const queryTakers = new WeakMap<object, boolean>();
+
+/** A built-in such as Math.max would take the query for a third operand. A function that cannot see it needs no copy. */
+function takesQuery(reduce: (...args: never[]) => unknown): boolean {
+  let takes = queryTakers.get(reduce);
+  if (takes === undefined) {
+    const source = String(reduce);
+    const isBuiltIn = source === `function ${reduce.name}() { [native code] }` && reduce.name !== '';
+    takes = !isBuiltIn && !TWO_PLAIN_PARAMETERS.test(source);
+    queryTakers.set(reduce, takes);
+  }
+  return takes;
+}
+
 /** Every value in the tree is packed once, whether it travels or not, so even a lossy codec gives the same bits. */
 export function combine({ reduce, codec }: Steps, left: Packed, right: Packed, query: Packed): Packed {
   try {
@@ -19,7 +34,8 @@ export function combine({ reduce, codec }: Steps, left: Packed, right: Packed, q
       return pack(combineNamed(reduce, unpack(left), unpack(right)), 'its result', undefined, BORROW);
     }
     // As with `map`, a shared query that `reduce` changed would make placement matter.
-    const result = reduce(unpack(left, codec), unpack(right, codec), unpack(clone(query)));
+    const queries = takesQuery(reduce) ? [unpack(clone(query))] : [];
+    const result = Reflect.apply(reduce, undefined, [unpack(left, codec), unpack(right, codec), ...queries]);
     if (result instanceof Promise) {
       result.catch(() => {});
       throw new TypeError('a reducer must return its result, not a promise');
