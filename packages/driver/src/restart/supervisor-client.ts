@@ -43,11 +43,20 @@ export class SupervisorClient implements Runtime, Provider {
     const { addresses, token, identity, giveUpAfterMs } = boot.supervisor;
     const leavesHost = addresses.some((address) => 'secure' in address && address.secure);
     const connectTimeoutMs = boot.livenessTimeoutMs / 4;
+    const hasStandbys = addresses.length > 1;
+    const connect = async (signal: AbortSignal | undefined): Promise<Link> => {
+      // A paused master takes the connection and never answers, and meanwhile a standby may have come to lead.
+      const overdue = new AbortController();
+      const timer = hasStandbys ? setTimeout(() => overdue.abort(), connectTimeoutMs) : undefined;
+      const either = AbortSignal.any(signal ? [signal, overdue.signal] : [overdue.signal]);
+      const dialling = dialAny(addresses, token, { connectTimeoutMs, identity, signal: either });
+      return (await dialling.finally(() => clearTimeout(timer))).link;
+    };
     this.exposed = boot.exposed;
     this.rpc = new RpcClient({
-      connect: async (signal) => (await dialAny(addresses, token, { connectTimeoutMs, identity, signal })).link,
+      connect,
       giveUpAfterMs,
-      silenceMs: leavesHost ? connectTimeoutMs : undefined,
+      silenceMs: leavesHost || hasStandbys ? connectTimeoutMs : undefined,
       connected: (link) => this.onConnected(link),
       // Outside the link's handler, where a throw would pass for a bad message and be repeated on every new link.
       event: (event) => queueMicrotask(() => this.handle(event)),
