@@ -17,6 +17,7 @@ function statusWith(groups: Partial<GroupStatus>[]): JobStatus {
     hosts: [],
     groups: groups.map((group, id) => ({ ...usual, id, ...group })),
     moreGroups: 0,
+    forgottenGroups: 0,
     history: [],
   };
 }

@@ -9,7 +9,8 @@ type Tile = [label: string, figure: string, detail: string];
 
 /** What a job is doing or, once it has `ended`, what it did. */
 export function Activity({ status, ended }: { status: JobStatus; ended: boolean }): JSX.Element {
-  const { groups, moreGroups, history, losses } = status;
+  const { groups, history, losses } = status;
+  const unlisted = status.moreGroups + status.forgottenGroups;
   const chartOf = (title: string, unit: Chart['unit'], column: 1 | 2): Chart => ({
     title,
     unit,
@@ -33,7 +34,7 @@ export function Activity({ status, ended }: { status: JobStatus; ended: boolean 
         ))}
       </div>
       <Groups groups={groups} />
-      {moreGroups > 0 && <p class="quiet">and {counted(moreGroups, 'more group')}</p>}
+      {unlisted > 0 && <p class="quiet">and {counted(unlisted, 'more group')}, which the totals include</p>}
       {(hasRates || !ended) && (
         <Charts charts={[chartOf('Throughput', 'bytes/s', 1), chartOf('Rounds', 'count/s', 2)]} ended={ended} />
       )}

@@ -16,9 +16,9 @@ export function useJobInAddress(): string | undefined {
   return job;
 }
 
-export function navigate(job: string | undefined): void {
+export function navigate(job: string | undefined, how: 'pushState' | 'replaceState' = 'pushState'): void {
   if (job === jobInAddress()) return;
-  history.pushState(null, '', addressOf(job));
+  history[how](null, '', addressOf(job));
   dispatchEvent(new PopStateEvent('popstate'));
 }
 

@@ -6,7 +6,7 @@ import './drawing.css';
 import { type JSX, render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { ChartSpan } from '../views.ts';
-import { useJobInAddress } from './address.tsx';
+import { navigate, useJobInAddress } from './address.tsx';
 import { ClusterPane } from './cluster-pane.tsx';
 import { useFeed } from './feed.ts';
 import { JobPane } from './job-pane.tsx';
@@ -26,6 +26,10 @@ function App(): JSX.Element {
   useEffect(() => {
     document.title = title;
   }, [title]);
+  useEffect(() => {
+    // Without a cluster, the bare link leads to the latest run.
+    if (job && jobId === undefined && !view?.overview.master) navigate(job.id, 'replaceState');
+  }, [job?.id, jobId]);
   useEffect(() => setSearch({ jobId, filter: '' }), [jobId]);
   return (
     <>

@@ -26,6 +26,7 @@ function Plot({ chart, ended }: { chart: Chart; ended: boolean }): JSX.Element {
   const { title, unit, series } = chart;
   const frame = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>();
+  const slider = useRef<HTMLInputElement>(null);
   const [pointed, setPointed] = useState<number>();
   const times = series[0].points.map(([time]) => time);
   const index = pointed === undefined ? -1 : times.indexOf(pointed);
@@ -35,13 +36,14 @@ function Plot({ chart, ended }: { chart: Chart; ended: boolean }): JSX.Element {
     return name + formatIn(unit, (points.find(([time]) => time === pointed) ?? points.at(-1))?.[1] ?? 0);
   });
   const moment = index < 0 ? undefined : formatMoment(times[index]);
-  const pointAt = (time: number | undefined): void => {
-    plot.current?.setCursor({ left: time === undefined ? -1 : plot.current.valToPos(time, 'x'), top: 0 }, false);
-    setPointed(time);
-  };
+  // The pointer stays at its place as new data shifts the chart, but the keyboard stays at its time.
+  const hasKeyboard = (): boolean => document.activeElement === slider.current;
+  const placeCursor = (time: number | undefined): void =>
+    plot.current?.setCursor({ left: time === undefined ? -1 : plot.current.valToPos(time, 'x'), top: 1 }, false);
   useEffect(() => {
     const element = frame.current as HTMLDivElement;
-    const own = new uPlot(optionsFor(chart, element.clientWidth, setPointed), [[], ...series.map(() => [])], element);
+    const onPointer = (time: number | undefined): unknown => hasKeyboard() || setPointed(time);
+    const own = new uPlot(optionsFor(chart, element.clientWidth, onPointer), [[], ...series.map(() => [])], element);
     const resizes = new ResizeObserver(() => own.setSize({ width: element.clientWidth, height: HEIGHT }));
     resizes.observe(element);
     const themes = matchMedia('(prefers-color-scheme: dark)');
@@ -58,8 +60,9 @@ function Plot({ chart, ended }: { chart: Chart; ended: boolean }): JSX.Element {
     const tables = series.map(
       ({ points }): uPlot.AlignedData => [points.map(([time]) => time), points.map(([, value]) => value)],
     );
-    plot.current?.setData(uPlot.join(tables));
-  }, [chart]);
+    plot.current?.batch(() => plot.current?.setData(uPlot.join(tables)));
+    if (hasKeyboard()) placeCursor(pointed);
+  }, [chart, pointed]);
   return (
     <section class="card chart">
       <header>
@@ -75,13 +78,17 @@ function Plot({ chart, ended }: { chart: Chart; ended: boolean }): JSX.Element {
       </header>
       <div ref={frame} aria-hidden="true" />
       <input
+        ref={slider}
         type="range"
         aria-label={`${title} over time`}
         aria-valuetext={[moment, ...readings].filter(Boolean).join(', ')}
         max={Math.max(0, times.length - 1)}
         value={index < 0 ? times.length - 1 : index}
-        onInput={({ currentTarget }) => pointAt(times[currentTarget.valueAsNumber])}
-        onBlur={() => pointAt(undefined)}
+        onInput={({ currentTarget }) => setPointed(times[currentTarget.valueAsNumber])}
+        onBlur={() => {
+          placeCursor(undefined);
+          setPointed(undefined);
+        }}
       />
     </section>
   );

@@ -46,11 +46,6 @@ async function poll(query: ViewQuery, signal: AbortSignal, update: (change: Feed
     try {
       const asked = { ...query, cursor: last?.job?.log?.cursor, page: PAGE_ID, paced: paced ? 'yes' : undefined };
       const view: View = await call<View>('GET', 'view', asked, signal).finally(() => clearTimeout(silence));
-      // Another tab has restarted the job, and the cursor was one of the run before.
-      if (last?.job && view.job && view.job.id !== last.job.id) {
-        [last, paced] = [undefined, false];
-        continue;
-      }
       last = { ...view, job: view.job && { ...view.job, log: view.job.log && join(last?.job?.log, view.job.log) } };
       update({ contact: view.last ? 'exited' : 'live', problem: undefined, view: last, query });
       if (view.last) return;

@@ -41,7 +41,7 @@ function inRows(order: readonly number[], winding = false): Arrangement {
   const rows = Math.ceil(order.length / columns);
   const step = named ? Math.min(110, WIDTH / columns) : (WIDTH - MARGIN) / columns;
   const rise = named ? 62 : step;
-  const height = Math.max(190, rows * rise + MARGIN);
+  const height = Math.max(100, rows * rise + MARGIN);
   const positions: Position[] = [];
   for (const [index, rank] of order.entries()) {
     const row = Math.floor(index / columns);

@@ -25,6 +25,8 @@ export interface JobStatus extends Traffic {
   readonly groups: readonly GroupStatus[];
   /** Groups left out, to bound the size of a status. */
   readonly moreGroups: number;
+  /** Groups that ended so long ago that they are no longer kept. The job's totals include them. */
+  readonly forgottenGroups: number;
   /** The whole run, oldest first, at a spacing that grows with it. Times are milliseconds since 1970. */
   readonly history: readonly (readonly [time: number, bytesPerSecond: number, roundsPerSecond: number])[];
 }

@@ -21,7 +21,7 @@ const MS_PER_EVALUATOR = 4;
 const IMMEDIATE_UPDATES = 24;
 const MAX_LISTED_GROUPS = 64;
 const MAX_LISTED_LOSSES = 20;
-/** Finished groups stay in the status until they, or their members, are more than this. */
+/** Finished groups stay in the status until they, or their members, are more than this. A parent stays with its subgroups. */
 const MAX_FINISHED = { groups: 8, members: MAX_DRAWN_MEMBERS };
 
 /** Gathers what evaluators report, and makes the job's status for whoever watches. Unwatched, it asks for nothing. */
@@ -37,6 +37,7 @@ export class StatusBoard {
   private losses: readonly Incident[] = [];
   private readonly ready = new Set<EvaluatorHandle>();
   private peak = 0;
+  private forgottenGroups = 0;
   private observing = false;
   private timer: NodeJS.Timeout | undefined;
   private immediate: NodeJS.Immediate | undefined;
@@ -156,11 +157,18 @@ export class StatusBoard {
   }
 
   private dropFinished(): void {
+    // The groups that the job's end stops all belong in its final status.
+    if (this.lifecycle.closed) return;
     const room = { ...MAX_FINISHED };
+    const parents = new Set<number | undefined>();
     for (const roster of [...this.tallies.keys()].reverse()) {
-      if (!isOver(roster)) continue;
-      if (room.groups-- <= 0 || room.members <= 0) this.tallies.delete(roster);
-      room.members -= roster.members.length;
+      const { id, origin } = roster.declaration.spec;
+      const isSpare = isOver(roster) && !parents.has(id);
+      if (isSpare && (room.groups-- <= 0 || room.members <= 0)) {
+        this.tallies.delete(roster);
+        this.forgottenGroups++;
+      } else parents.add(origin?.parent);
+      if (isSpare) room.members -= roster.members.length;
     }
   }
 
@@ -196,6 +204,7 @@ export class StatusBoard {
       hosts,
       groups,
       moreGroups: this.tallies.size - groups.length,
+      forgottenGroups: this.forgottenGroups,
       history: this.history.points,
     };
   }

@@ -15,7 +15,7 @@ function groupOf(size: number, name = 'g'): GroupStatus {
 function stored(groups: GroupStatus[]): JobStatus {
   const bytes = encodeStatus({
     ...TRAFFIC,
-    ...{ elapsedMs: 1, final: false, losses: [], hosts: [], history: [], groups, moreGroups: 1 },
+    ...{ elapsedMs: 1, final: false, losses: [], hosts: [], history: [], groups, moreGroups: 1, forgottenGroups: 0 },
     evaluators: { ready: 2, starting: 1, peak: 3 },
     tasks: { running: 2, completed: 1, failed: 1, stopped: 1 },
   }) as Uint8Array;
