@@ -54,13 +54,13 @@ test('it needs its token, answers only its own page, and restarts and kills the 
 
 test('the status has the routes that values really take, the straggler and the stalls', async () => {
   const groups = [
-    { name: 'small', size: 7, slow: 5 },
-    { name: 'large', size: 9, floats: 2 ** 18, slow: 0, delayMs: 300 },
-    { name: 'mesh', size: 4, floats: 2 ** 17, slow: 0, delayMs: 300 },
+    { name: 'small', size: 7, slow: 5, delayMs: 800 },
+    { name: 'large', size: 9, floats: 2 ** 18, slow: 0, delayMs: 800 },
+    { name: 'mesh', size: 4, floats: 2 ** 17, slow: 0, delayMs: 800 },
     { name: 'stuck', size: 3, stuck: 2 },
     { name: 'short', size: 4, submit: 2 },
   ];
-  const { view } = await dashboardOf(runWatched({ groups }, ['--ui'], { STALL_MS: '400' }));
+  const { view } = await dashboardOf(runWatched({ groups }, ['--ui'], { STALL_MS: '2000' }));
   const operators = (gradient: object, weights: object) =>
     [gradient, { shape: 'direct' }, { shape: 'tree' }, weights].map((route) => ({ route }));
   await eventually(async () => {

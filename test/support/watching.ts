@@ -11,7 +11,7 @@ export function runWatched(plan: Plan, flags: string[] = [], env: NodeJS.Process
 
 /** The dashboard that a command has announced, as its page uses it. */
 export async function dashboardOf({ says }: Running) {
-  const [, link, origin, token] = await says(/Dashboard: ((\S+)\/#(\S+))\n/);
+  const [, link, origin, token] = await says(/Dashboard: ((\S+)\/#(\S+))\r?\n/);
   const call = async (method: string, path: string) => {
     const response = await fetch(`${origin}/api/${path}`, { method, headers: { authorization: `Bearer ${token}` } });
     return response.json();
