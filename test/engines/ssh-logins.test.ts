@@ -1,4 +1,5 @@
-// Runs inside scripts/testbeds/ssh.
+// Runs inside scripts/testbeds/ssh, with 20 hosts.
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { testFolder } from '../support/folder.ts';
 import { output } from './scenarios.ts';
@@ -6,6 +7,15 @@ import { jobOf, prependToHome, resultOf, runIn } from './ssh.ts';
 
 const run = (...flags: string[]) => runIn(testFolder({ 'job.ts': jobOf('process.execPath') }), ...flags);
 const expectToRun = async (...flags: string[]) => expect(await resultOf(run(...flags))).toHaveLength(1);
+
+test('20 slow logins get through a jump host that drops some', async () => {
+  // Each then waits before it authenticates, as over a long distance, so that all are under way at once.
+  prependToHome('.ssh/config', 'Host jump\nKnownHostsCommand /bin/sleep 1\nHost *');
+  const hosts = Array.from({ length: 20 }, (_, index) => `n${index + 1}`);
+  // sshd drops at random.
+  do expect(await resultOf(run('--hosts', hosts.join(), '--', '20'))).toHaveLength(20);
+  while (!readFileSync(`${process.env.TESTBED_DIR}/jump.log`, 'utf8').includes('MaxStartups'));
+}, 300_000);
 
 test.each([[[]], [['--launcher', 'ssh -p 22']]])('a RemoteCommand is set aside, with %j', async (flags) => {
   prependToHome('.ssh/config', 'RemoteCommand tmux attach');
