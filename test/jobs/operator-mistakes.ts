@@ -57,9 +57,9 @@ export const tasks = defineTasks(import.meta.url, {
       ops.channel.send('nobody', 1),
       ops.channel.send('m1', () => 1),
       ops.channel.receive('m1', { into: 1 }),
-    ];
+    ].map(outcomeOf);
     await ops.channel.send('m1', 'next');
-    return (await Promise.all(refused.map(outcomeOf))).map(({ code }) => code);
+    return (await Promise.all(refused)).map(({ code }) => code);
   }),
 
   misfit: member(async ({ ops, rank }) => {
