@@ -132,6 +132,9 @@ importers:
       '@shoal/engines':
         specifier: workspace:*
         version: link:../engines
+      '@shoal/status':
+        specifier: workspace:*
+        version: link:../status
       '@shoal/task':
         specifier: workspace:*
         version: link:../task
@@ -162,6 +165,9 @@ importers:
       '@shoal/host':
         specifier: workspace:*
         version: link:../host
+      '@shoal/status':
+        specifier: workspace:*
+        version: link:../status
       '@shoal/task':
         specifier: workspace:*
         version: link:../task
@@ -195,6 +201,9 @@ importers:
       '@shoal/driver':
         specifier: workspace:*
         version: link:../driver
+      '@shoal/status':
+        specifier: workspace:*
+        version: link:../status
       '@shoal/wire':
         specifier: workspace:*
         version: link:../wire
@@ -210,6 +219,9 @@ importers:
       '@shoal/driver':
         specifier: workspace:*
         version: link:../driver
+      '@shoal/status':
+        specifier: workspace:*
+        version: link:../status
       '@shoal/task':
         specifier: workspace:*
         version: link:../task
@@ -240,6 +252,12 @@ importers:
       '@shoal/host':
         specifier: workspace:*
         version: link:../host
+      '@shoal/registry':
+        specifier: workspace:*
+        version: link:../registry
+      '@shoal/status':
+        specifier: workspace:*
+        version: link:../status
       '@shoal/task':
         specifier: workspace:*
         version: link:../task
@@ -270,6 +288,9 @@ importers:
       '@shoal/host':
         specifier: workspace:*
         version: link:../host
+      '@shoal/status':
+        specifier: workspace:*
+        version: link:../status
       '@shoal/task':
         specifier: workspace:*
         version: link:../task
@@ -294,6 +315,30 @@ importers:
       p-queue:
         specifier: 9.3.5
         version: 9.3.5
+
+  packages/registry:
+    dependencies:
+      '@shoal/base':
+        specifier: workspace:*
+        version: link:../base
+      '@shoal/codec':
+        specifier: workspace:*
+        version: link:../codec
+      '@shoal/task':
+        specifier: workspace:*
+        version: link:../task
+
+  packages/status:
+    dependencies:
+      '@shoal/base':
+        specifier: workspace:*
+        version: link:../base
+      '@shoal/registry':
+        specifier: workspace:*
+        version: link:../registry
+      '@shoal/task':
+        specifier: workspace:*
+        version: link:../task
 
   packages/task:
     dependencies:

@@ -9,6 +9,8 @@ const ORDER = [
   'task',
   'bundle',
   'host',
+  'registry',
+  'status',
   'driver',
   'data',
   'cluster',

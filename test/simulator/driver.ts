@@ -1,8 +1,8 @@
 /** The driver's memory, which a restart replaces with what the real journal has made durable. */
 import assert from 'node:assert/strict';
-import { Registry } from '../../packages/driver/src/groups/registry.ts';
 import { Journal } from '../../packages/driver/src/restart/journal.ts';
 import { SavedRegistry } from '../../packages/driver/src/restart/saved-registry.ts';
+import { Registry } from '../../packages/registry/src/registry.ts';
 import type { GroupNotice } from '../../packages/task/src/groups/messages.ts';
 import type { Random } from './random.ts';
 import type { Timeline } from './timeline.ts';

@@ -3,7 +3,7 @@
  * broken links and driver restarts. It is held against the same spawn without faults.
  */
 import assert from 'node:assert/strict';
-import type { Roster } from '../../packages/driver/src/groups/roster.ts';
+import type { Roster } from '../../packages/registry/src/roster.ts';
 import type { Fault } from '../../packages/task/src/groups/messages.ts';
 import { allReduce, reduceScatter } from '../../packages/task/src/operators/declare.ts';
 import { LINK_FAULTS, type LinkFault } from './connections.ts';

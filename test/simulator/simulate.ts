@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import type { ShoalError } from '../../packages/base/src/errors.ts';
-import type { Roster } from '../../packages/driver/src/groups/roster.ts';
+import type { Roster } from '../../packages/registry/src/roster.ts';
 import type { LinkSpeed } from '../../packages/task/src/tuning.ts';
 import { watchAlgorithms } from './algorithms.ts';
 import { Member, PLANNED_FAILURE } from './member.ts';

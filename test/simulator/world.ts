@@ -1,5 +1,5 @@
 /** A job without sockets or clocks: the real registry and the real groups of each task, joined by simulated links. */
-import type { Registry } from '../../packages/driver/src/groups/registry.ts';
+import type { Registry } from '../../packages/registry/src/registry.ts';
 import type { GroupHost } from '../../packages/task/src/groups/membership.ts';
 import type { GroupNotice, GroupSpec } from '../../packages/task/src/groups/messages.ts';
 import { Router } from '../../packages/task/src/groups/router.ts';

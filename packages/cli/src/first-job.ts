@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '@shoal/base';
-import { printable } from '@shoal/driver/status';
+import { printable } from '@shoal/status';
 import { EXIT } from './exit-codes.ts';
 
 const FIRST_JOB = `// Estimates pi. Each task throws darts at a square, and after every round they all add up their hits.

@@ -15,7 +15,7 @@ import {
   type Watchers,
   withCode,
 } from '@shoal/driver';
-import type { JobStatus } from '@shoal/driver/status';
+import type { JobStatus } from '@shoal/status';
 import { dashboardChannel } from './dashboard/channel.ts';
 import { type EnvironmentFlags, readEnvironmentFlags } from './environment-flags.ts';
 import { EXIT } from './exit-codes.ts';
@@ -82,7 +82,7 @@ export class JobRun {
     // As under `submit`, the driver has the variables too.
     Object.assign(process.env, environment.env);
     const trace =
-      flags.trace === undefined ? undefined : (await import('@shoal/driver/trace')).createTrace(resolve(flags.trace));
+      flags.trace === undefined ? undefined : (await import('@shoal/status/trace')).createTrace(resolve(flags.trace));
     this.exitCode = EXIT.failure;
     const job = await loadJob(this.moduleUrl, path);
     const chosen = given ?? job.options?.runtime;

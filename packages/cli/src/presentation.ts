@@ -1,5 +1,5 @@
-import { describeFailure } from '@shoal/driver';
-import { printable } from '@shoal/driver/status';
+import { printable } from '@shoal/status';
+import { describeFailure } from '@shoal/status/failure';
 
 /** The message, then the frames that are in the user's own code. */
 export function formatError(error: unknown): string {

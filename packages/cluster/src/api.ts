@@ -1,7 +1,7 @@
 // A job that names `cluster()` is imported by each of its evaluators, so all that is heavy loads on first use.
 import { checkOptionNames } from '@shoal/base';
 import type { BundledJob, BundleOptions } from '@shoal/bundle/job';
-import type { TraceTarget } from '@shoal/driver/trace';
+import type { TraceTarget } from '@shoal/status/trace';
 import type { Master } from './master/master.ts';
 import type { MasterOptions } from './master/options.ts';
 import type { Worker, WorkerOptions } from './worker/worker.ts';

@@ -1,6 +1,6 @@
 export type { Bundle } from '@shoal/bundle';
 export type { BundleOptions } from '@shoal/bundle/job';
-export type { JobSnapshot, JobState } from '@shoal/driver/status';
+export type { JobSnapshot, JobState } from '@shoal/status';
 export { bundleJob, startHeadWorker, startMaster, startWorker } from './api.ts';
 export { type ClientOptions, ClusterClient, type SubmitOptions } from './client/client.ts';
 export type { ClusterOptions } from './client/cluster-options.ts';

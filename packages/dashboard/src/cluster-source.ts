@@ -1,5 +1,5 @@
 import type { ClusterClient, ClusterOverview, WorkerSummary } from '@shoal/cluster';
-import { excerpt, phaseOf } from '@shoal/driver/status';
+import { excerpt, phaseOf } from '@shoal/status';
 import {
   type Chart,
   type DashboardSource,

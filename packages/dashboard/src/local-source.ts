@@ -1,6 +1,6 @@
 import { freemem, hostname, totalmem } from 'node:os';
 import { ShoalError } from '@shoal/base';
-import { excerpt, type HostStatus, type JobSnapshot, phaseOf } from '@shoal/driver/status';
+import { excerpt, type HostStatus, type JobSnapshot, phaseOf } from '@shoal/status';
 import {
   type DashboardSource,
   type JobAction,

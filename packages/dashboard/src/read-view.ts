@@ -1,4 +1,4 @@
-import { phaseOf } from '@shoal/driver/status';
+import { phaseOf } from '@shoal/status';
 import {
   type DashboardSource,
   type JobEntry,

@@ -1,6 +1,6 @@
 /** What the dashboard's server tells its page. Times are milliseconds since 1970. */
 import type { LostWorker } from '@shoal/cluster';
-import type { Excerpt, JobPhase, JobSnapshot } from '@shoal/driver/status';
+import type { Excerpt, JobPhase, JobSnapshot } from '@shoal/status';
 
 /** The page shows this many lines of a log. */
 export const SHOWN_LINES = 1000;

@@ -14,6 +14,4 @@ export { type HostsOptions, hosts } from './runtimes/hosts.ts';
 export { mergeCode, requireIncluded, withCode } from './runtimes/job-code.ts';
 export { local } from './runtimes/local.ts';
 export type * from './runtimes/runtime.ts';
-export { describeFailure } from './status/failure.ts';
-export { counted } from './status/wording.ts';
 export type * from './types.ts';

@@ -1,6 +1,6 @@
 import { invalid } from '@shoal/base';
+import { GroupHandle } from '@shoal/registry';
 import { createStore } from './driver-store.ts';
-import { GroupHandle } from './groups/registry.ts';
 import { LOAD, type Loadable, type LoadContext } from './loadable.ts';
 import type { DriverParts } from './parts.ts';
 import type { DriverPersistence } from './restart/driver-persistence.ts';

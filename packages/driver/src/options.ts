@@ -1,11 +1,11 @@
 import { checkDuration, checkInteger, checkName, checkOptionNames, invalid } from '@shoal/base';
 import { checkNodeFlags, sharedNodeFlags } from '@shoal/host';
+import { printable } from '@shoal/status';
 import { checkTuning, DEFAULT_GRACE_MS, DEFAULT_TUNING, type Tuning } from '@shoal/task';
 import { resolvePorts } from '@shoal/wire';
 import { checkEnvironment } from './environment.ts';
 import { local } from './runtimes/local.ts';
 import type { Isolation, Runtime } from './runtimes/runtime.ts';
-import { printable } from './status/printable.ts';
 import type { Driver } from './types.ts';
 
 /** `console` and pino both fit. */

@@ -1,10 +1,10 @@
+import { Registry } from '@shoal/registry';
 import { EvaluatorPool } from './evaluators/pool.ts';
 import { Events } from './events.ts';
-import { Registry } from './groups/registry.ts';
-import { StallWatch } from './groups/stall-watch.ts';
 import { JobLifecycle } from './lifecycle.ts';
+import { StallWatch } from './observation/stall-watch.ts';
+import { StatusBoard } from './observation/status-board.ts';
 import type { Settings } from './options.ts';
-import { StatusBoard } from './status/status-board.ts';
 import { TaskBoard } from './tasks/task-board.ts';
 
 export interface DriverParts {

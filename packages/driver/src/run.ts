@@ -1,10 +1,10 @@
 import { abortError, checkCallOptions, deferred, interruptible, invalid, messageOf } from '@shoal/base';
+import type { StatusListener } from '@shoal/status';
+import type { TraceTarget } from '@shoal/status/trace';
 import { createJobDriver } from './job-driver.ts';
 import { type CommandOptions, type EmbeddedOptions, type Job, type RunOptions, resolveSettings } from './options.ts';
 import { createParts, type DriverParts } from './parts.ts';
 import type { DriverPersistence } from './restart/driver-persistence.ts';
-import type { StatusListener } from './status/job-status.ts';
-import type { TraceTarget } from './status/trace-file.ts';
 import type { StartedDriver } from './types.ts';
 
 export interface Watchers {
@@ -41,7 +41,7 @@ export async function runToEnd<R>(
   };
   try {
     const persistence = persist?.(parts);
-    if (trace) status.trace = new (await import('./status/trace-writer.ts')).TraceWriter(trace, settings.logger);
+    if (trace) status.trace = new (await import('@shoal/status/trace-writer')).TraceWriter(trace, settings.logger);
     if (onStatus) status.watch(onStatus);
     await pool.open(status.watch);
     if (signal?.aborted) throw abortError(signal);

@@ -1,8 +1,8 @@
 import { messageOf, ShoalError } from '@shoal/base';
+import type { Roster } from '@shoal/registry';
+import { GroupHandle } from '@shoal/registry';
 import type { Fault, TaskAddress } from '@shoal/task';
 import type { EvaluatorHandle } from './evaluators/evaluator-handle.ts';
-import { GroupHandle } from './groups/registry.ts';
-import type { Roster } from './groups/roster.ts';
 import type { DriverParts } from './parts.ts';
 import type { EvaluatorRequest } from './types.ts';
 

@@ -1,8 +1,8 @@
 import { checkCallOptions, checkInteger, interruptible, invalid, listNames, type ShoalError } from '@shoal/base';
+import type { Roster } from '@shoal/registry';
 import { encodeValue, signaturesOf, type TaskDefinition } from '@shoal/task';
 import type { EvaluatorHandle } from './evaluators/evaluator-handle.ts';
 import { ALLOCATE_OPTIONS, checkRequest } from './evaluators/request.ts';
-import type { Roster } from './groups/roster.ts';
 import type { SavedSpawns } from './restart/saved-spawns.ts';
 import { Spawned, type SpawnParts, type SpawnPlan } from './spawned.ts';
 import type { SpawnOptions } from './types.ts';

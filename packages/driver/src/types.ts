@@ -1,24 +1,9 @@
 import type { CallOptions, ShoalError } from '@shoal/base';
 import type { EvaluatorStatus } from '@shoal/host';
+import type { DeclaredGroup, GroupOptions } from '@shoal/registry';
 import type { Operators, TaskDefinition } from '@shoal/task';
 
-export interface GroupOptions<O extends Operators> {
-  size: number;
-  operators: O;
-  /** Task id of the sender (broadcast, scatter) or receiver (reduce, gather). Default: rank 0. */
-  root?: string;
-  roots?: { [K in keyof O]?: string };
-  /** Starts at `min` members, grows to `size`, and survives losses through `regroup`. */
-  elastic?: { min: number };
-  /** The default for every call, and for the wait for the group to start. Default: none. */
-  timeoutMs?: number;
-}
-
-export interface DeclaredGroup {
-  readonly name: string;
-  /** Frees the name. Members that are still running get GROUP_ENDED. */
-  remove(): void;
-}
+export type { DeclaredGroup, GroupOptions };
 
 export interface EvaluatorRequest {
   count: number;

@@ -1,5 +1,5 @@
 /** The interfaces between `EngineRun` and the adapter of each engine. */
-import type { TraceTarget } from '@shoal/driver/trace';
+import type { TraceTarget } from '@shoal/status/trace';
 import type { Tools } from './tools.ts';
 
 /** How long to wait for an engine to finish a short step, or to report a cause. */

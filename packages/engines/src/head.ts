@@ -6,7 +6,7 @@ import {
   startMaster,
   type WorkerOptions,
 } from '@shoal/cluster';
-import type { TraceTarget } from '@shoal/driver/trace';
+import type { TraceTarget } from '@shoal/status/trace';
 
 /** All that the head's worker offers, so no evaluator fits beside the driver. Only a driver may ask for no cpus. */
 export const DRIVER_SHARE = { cpus: 0, memoryMb: 16 };

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { messageOf, ShoalError } from '@shoal/base';
 import { type ClientOptions, ClusterClient } from '@shoal/cluster';
 import type { Logger } from '@shoal/driver';
-import { printable } from '@shoal/driver/status';
+import { printable } from '@shoal/status';
 
 export interface ClientFlags {
   readonly master?: string;

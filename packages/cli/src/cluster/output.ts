@@ -1,5 +1,5 @@
 import { DRIVER_SOURCE, type LogLine, MASTER_SOURCE } from '@shoal/cluster';
-import { printable } from '@shoal/driver/status';
+import { printable } from '@shoal/status';
 import { type LogEntry, textLine } from '../terminal/log-formats.ts';
 
 const WARNING = 'shoal: ';

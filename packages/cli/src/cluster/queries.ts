@@ -1,5 +1,5 @@
 import { type JobDetail, type JobSummary, type LogLine, MASTER_SOURCE, type WorkerSummary } from '@shoal/cluster';
-import { formatDuration } from '@shoal/driver/status';
+import { formatDuration } from '@shoal/status';
 import { reviveError } from '@shoal/wire';
 import { formatError } from '../presentation.ts';
 import { type ClientFlags, withClient } from './connection.ts';

@@ -1,6 +1,7 @@
 import { deferred } from '@shoal/base';
-import { describeFailure, interceptLogger, type Logger } from '@shoal/driver';
-import { finalSnapshot, type JobEnding } from '@shoal/driver/status';
+import { interceptLogger, type Logger } from '@shoal/driver';
+import { finalSnapshot, type JobEnding } from '@shoal/status';
+import { describeFailure } from '@shoal/status/failure';
 import { EXIT } from '../exit-codes.ts';
 import type { LogEntry } from '../terminal/log-formats.ts';
 import { CHILD_VARIABLE, type FromChild, type Progress, type ToChild } from './protocol.ts';

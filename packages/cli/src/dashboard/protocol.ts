@@ -2,7 +2,7 @@
  * `shoal run --ui` serves the dashboard, and runs the same command line in a child process. So the page outlives the
  * job, however that ends, and a restart begins with nothing left of the last run. The two talk over Node's IPC channel.
  */
-import type { JobSnapshot } from '@shoal/driver/status';
+import type { JobSnapshot } from '@shoal/status';
 
 /** Set for the child. */
 export const CHILD_VARIABLE = 'SHOAL_DASHBOARD_CHILD';

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import type { ClusterClient } from '@shoal/cluster';
 import { requireJobFile } from '@shoal/driver';
-import { createTrace } from '@shoal/driver/trace';
 import { EngineRun, type EngineRunOptions } from '@shoal/engines';
+import { createTrace } from '@shoal/status/trace';
 import { resolvePorts, reviveError } from '@shoal/wire';
 import { reportFailure } from '../cluster/failure.ts';
 import { followJob } from '../cluster/follow-job.ts';

@@ -8,7 +8,7 @@ import {
   type GroupStatus,
   type JobStatus,
   printable,
-} from '@shoal/driver/status';
+} from '@shoal/status';
 
 const BAR_CELLS = 8;
 const MAX_NAME_LENGTH = 24;

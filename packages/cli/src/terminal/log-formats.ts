@@ -1,4 +1,4 @@
-import { type JobStatus, printable } from '@shoal/driver/status';
+import { type JobStatus, printable } from '@shoal/status';
 import { oneLine } from './live-view.ts';
 
 export interface LogEntry {

@@ -7,7 +7,7 @@ import {
   type GroupStatus,
   hasEnded,
   type JobStatus,
-} from '@shoal/driver/status';
+} from '@shoal/status';
 import { oneLine } from './live-view.ts';
 
 /** A job that ends sooner needs no progress. */

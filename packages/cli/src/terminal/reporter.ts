@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import { ShoalError } from '@shoal/base';
 import type { Logger } from '@shoal/driver';
-import type { JobStatus } from '@shoal/driver/status';
+import type { JobStatus } from '@shoal/status';
 import { divertLines } from '@shoal/task';
 import { formatError } from '../presentation.ts';
 import { reportFailedWrites } from '../standard-streams.ts';

@@ -1,4 +1,4 @@
-import type { GroupStatus, JobStatus } from '@shoal/driver/status';
+import type { GroupStatus, JobStatus } from '@shoal/status';
 import { expect, test } from 'vitest';
 import { liveView } from './live-view.ts';
 import { ProgressLines } from './progress-lines.ts';

@@ -12,7 +12,7 @@ import {
 import type { Bundle, Platform } from '@shoal/bundle';
 import type { BundleOptions } from '@shoal/bundle/job';
 import type { Logger } from '@shoal/driver';
-import type { JobSnapshot, JobStatus } from '@shoal/driver/status';
+import type { JobSnapshot, JobStatus } from '@shoal/status';
 import { reviveError } from '@shoal/wire';
 import type { Series, Tier } from '../metrics/history.ts';
 import { type Endpoint, type EndpointOptions, findEndpoint } from '../protocol/endpoint.ts';

@@ -1,5 +1,5 @@
-import { describeFailure } from '@shoal/driver';
-import { finalSnapshot, JOB_STATES, type JobSnapshot } from '@shoal/driver/status';
+import { finalSnapshot, JOB_STATES, type JobSnapshot } from '@shoal/status';
+import { describeFailure } from '@shoal/status/failure';
 import { reviveError } from '@shoal/wire';
 import type { Labels, Sample } from '../metrics/sample.ts';
 import type { ClusterOverview, JobDetail, JobSummary, MasterSummary } from '../protocol/views.ts';

@@ -3,8 +3,8 @@
  * replaced at any time, so every call is idempotent, and is repeated on the next link if it had no reply.
  */
 import type { DriverBoot, OfferEvent } from '@shoal/driver';
-import type { JobSnapshot } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
+import type { JobSnapshot } from '@shoal/status';
 import type { DriverMove } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
 import type { Series } from '../metrics/history.ts';

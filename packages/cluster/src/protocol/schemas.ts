@@ -1,8 +1,8 @@
 /** The parameters of each call to a master. What comes from outside is checked here before anything else sees it. */
 import { messageOf, normalizeLocation, ShoalError } from '@shoal/base';
 import { isBundleId } from '@shoal/bundle';
-import type { JobStatus } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
+import type { JobStatus } from '@shoal/status';
 import type { JobBoot } from '@shoal/task';
 import * as z from 'zod';
 import { LIMITS } from '../limits.ts';

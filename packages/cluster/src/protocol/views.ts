@@ -1,7 +1,7 @@
 /** What a master tells its clients. Everything here is plain JSON, and times are milliseconds since 1970. */
 
 import type { NativeCode } from '@shoal/bundle';
-import type { JobState } from '@shoal/driver/status';
+import type { JobState } from '@shoal/status';
 import type { ErrorRecord } from '@shoal/wire';
 import type { WorkerSpec } from '../scheduling/ledger.ts';
 import type { Resources } from '../scheduling/resources.ts';

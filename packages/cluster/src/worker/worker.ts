@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { checkDuration, deferred, messageOf, normalizeLocation, type ShoalError } from '@shoal/base';
 import { BundleStore, currentPlatform, prepareRoot, SWEEP_MS, sweepFolders } from '@shoal/bundle';
 import type { Logger } from '@shoal/driver';
-import type { TraceTarget } from '@shoal/driver/trace';
+import type { TraceTarget } from '@shoal/status/trace';
 import { describeAddress, resolvePorts } from '@shoal/wire';
 import { type Endpoint, type EndpointOptions, findEndpoint } from '../protocol/endpoint.ts';
 import { DEFAULT_MASTER_TIMEOUT_MS, type MasterAddresses, MasterLink } from '../protocol/master-link.ts';

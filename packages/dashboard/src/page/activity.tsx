@@ -1,4 +1,4 @@
-import { counted, formatBytes, formatCount, formatRate, type JobStatus } from '@shoal/driver/status';
+import { counted, formatBytes, formatCount, formatRate, type JobStatus } from '@shoal/status';
 import type { JSX } from 'preact';
 import type { Chart } from '../views.ts';
 import { Charts } from './charts.tsx';

@@ -1,4 +1,4 @@
-import { counted } from '@shoal/driver/status';
+import { counted } from '@shoal/status';
 import type { JSX } from 'preact';
 import type { ChartSpan, View, WorkerView } from '../views.ts';
 import { Charts } from './charts.tsx';

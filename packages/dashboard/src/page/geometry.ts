@@ -1,5 +1,5 @@
 /** Where the members of a group go on a canvas. */
-import type { Route } from '@shoal/driver/status';
+import type { Route } from '@shoal/status';
 
 export const WIDTH = 520;
 const MARGIN = 26;

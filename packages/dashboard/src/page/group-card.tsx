@@ -6,7 +6,7 @@ import {
   type GroupStatus,
   printable,
   type RecoveryStatus,
-} from '@shoal/driver/status';
+} from '@shoal/status';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { GroupDrawing } from './group-drawing.tsx';

@@ -1,4 +1,4 @@
-import { formatCount, type GroupStatus, type MemberStatus, printable, type Route } from '@shoal/driver/status';
+import { formatCount, type GroupStatus, type MemberStatus, printable, type Route } from '@shoal/status';
 import type { JSX } from 'preact';
 import { shortenIds } from '../short-ids.ts';
 import { arrange, type Position, WIDTH } from './geometry.ts';

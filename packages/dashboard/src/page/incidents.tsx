@@ -1,4 +1,4 @@
-import { type Incident, printable } from '@shoal/driver/status';
+import { type Incident, printable } from '@shoal/status';
 import type { JSX } from 'preact';
 import { formatMoment } from './units.ts';
 

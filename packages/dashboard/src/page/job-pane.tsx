@@ -1,4 +1,4 @@
-import { formatDuration } from '@shoal/driver/status';
+import { formatDuration } from '@shoal/status';
 import type { JSX } from 'preact';
 import { useErrorBoundary, useState } from 'preact/hooks';
 import type { JobAction, JobView } from '../views.ts';

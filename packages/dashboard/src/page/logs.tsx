@@ -1,4 +1,4 @@
-import { counted, formatCount, printable } from '@shoal/driver/status';
+import { counted, formatCount, printable } from '@shoal/status';
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { type LogChunk, passesFilter, SHOWN_LINE_LENGTH } from '../views.ts';

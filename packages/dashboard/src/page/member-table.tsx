@@ -1,4 +1,4 @@
-import { type GroupStatus, type MemberStatus, printable } from '@shoal/driver/status';
+import { type GroupStatus, type MemberStatus, printable } from '@shoal/status';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { ScrollBox } from './scroll-box.tsx';

@@ -1,4 +1,4 @@
-import { counted, formatDuration, type JobSnapshot, printable } from '@shoal/driver/status';
+import { counted, formatDuration, type JobSnapshot, printable } from '@shoal/status';
 import type { JSX } from 'preact';
 import { ScrollBox } from './scroll-box.tsx';
 import { formatMoment } from './units.ts';

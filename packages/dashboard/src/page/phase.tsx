@@ -1,4 +1,4 @@
-import type { JobPhase } from '@shoal/driver/status';
+import type { JobPhase } from '@shoal/status';
 import type { JSX } from 'preact';
 import type { JobEntry } from '../views.ts';
 import type { Contact } from './feed.ts';

@@ -1,4 +1,4 @@
-import { counted } from '@shoal/driver/status';
+import { counted } from '@shoal/status';
 import type { JSX } from 'preact';
 import type { Overview } from '../views.ts';
 import { EntryLink } from './address.tsx';

@@ -1,4 +1,4 @@
-import { formatBytes, formatCount } from '@shoal/driver/status';
+import { formatBytes, formatCount } from '@shoal/status';
 import type { Unit } from '../views.ts';
 
 export function formatIn(unit: Unit, value: number): string {

@@ -1,7 +1,7 @@
 /** Asks for evaluators where partitions are. It knows a runtime only by what `allocate` grants or refuses. */
 import { listNames, matchesLocation, patternsMatching, ShoalError } from '@shoal/base';
 import type { Driver, Evaluator, EvaluatorRequest } from '@shoal/driver';
-import { counted } from '@shoal/driver';
+import { counted } from '@shoal/status';
 import type { PackedPartition } from './partitions.ts';
 
 /** How long to wait for evaluators that would be better, when others would do. */

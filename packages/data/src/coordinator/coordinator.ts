@@ -8,7 +8,8 @@
  * A reload or a replacement loads beside the current generation, so the state stays `serving`. Every state may go to `closed`.
  */
 import { type Deferred, deferred, interruptible, messageOf, ShoalError } from '@shoal/base';
-import { counted, type Evaluator, type LoadContext } from '@shoal/driver';
+import type { Evaluator, LoadContext } from '@shoal/driver';
+import { counted } from '@shoal/status';
 import type { TaskAddress } from '@shoal/task';
 import type { Origin } from './checkpoints.ts';
 import { EvaluatorSet, type EvaluatorSetOptions } from './evaluator-set.ts';

@@ -11,7 +11,8 @@ import {
   watchCall,
 } from '@shoal/base';
 import type { Driver, Evaluator, LoadContext } from '@shoal/driver';
-import { ALLOCATE_OPTIONS, checkRequest, counted } from '@shoal/driver';
+import { ALLOCATE_OPTIONS, checkRequest } from '@shoal/driver';
+import { counted } from '@shoal/status';
 import type { Partition } from '../placement/assign-partitions.ts';
 import type { DataSet, IterateOptions, LoadOptions, MapReduce, RunOptions } from '../types.ts';
 import { narrowestLocations } from './allocation.ts';

@@ -1,13 +1,13 @@
 import { accessSync, constants, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf, ShoalError, tryCall } from '@shoal/base';
-import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { Logger } from '../options.ts';
+import type { TaskEvaluator } from '../tasks/task-handle.ts';
 
 /** The folder that `cpuProf` names. Each evaluator sends its profile as it closes. */
 export class CpuProfiles {
   private readonly folder: string;
-  private readonly received = new WeakSet<EvaluatorHandle>();
+  private readonly received = new WeakSet<TaskEvaluator>();
   private failure: ShoalError | undefined;
 
   /** A folder that cannot be written is refused before the job has done any work. */
@@ -24,7 +24,7 @@ export class CpuProfiles {
     }
   }
 
-  save(evaluator: EvaluatorHandle, json: string): void {
+  save(evaluator: TaskEvaluator, json: string): void {
     const path = join(this.folder, `${evaluator.id}.cpuprofile`);
     const partial = `${path}.partial`;
     this.received.add(evaluator);
@@ -38,7 +38,7 @@ export class CpuProfiles {
     evaluator.tell({ type: 'profileSaved' });
   }
 
-  evaluatorEnded(evaluator: EvaluatorHandle): void {
+  evaluatorEnded(evaluator: TaskEvaluator): void {
     if (evaluator.contact && !this.received.has(evaluator))
       this.logger.warn(`${evaluator.id} ended without a CPU profile`);
   }

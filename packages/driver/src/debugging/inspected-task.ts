@@ -1,8 +1,7 @@
 import { type Deferred, deferred, getOrInsert, heedPauses, listNames } from '@shoal/base';
 import { isInspected, type PauseMessage } from '@shoal/task';
-import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { Logger } from '../options.ts';
-import type { TaskHandle } from '../tasks/task-handle.ts';
+import type { TaskEvaluator, TaskHandle } from '../tasks/task-handle.ts';
 
 const REMEMBERED_IDS = 1000;
 
@@ -16,11 +15,11 @@ export class InspectedTask {
 
   constructor(
     private readonly id: string,
-    private readonly evaluators: () => readonly EvaluatorHandle[],
+    private readonly evaluators: () => readonly TaskEvaluator[],
     private readonly logger: Logger,
   ) {}
 
-  runsOn({ task }: EvaluatorHandle): boolean {
+  runsOn({ task }: TaskEvaluator): boolean {
     return isInspected(task?.id, this.id);
   }
 
@@ -31,7 +30,7 @@ export class InspectedTask {
     return Math.min(performance.now() - this.endedAt, ...answers);
   }
 
-  hear(evaluator: EvaluatorHandle, message: PauseMessage): void {
+  hear(evaluator: TaskEvaluator, message: PauseMessage): void {
     if (message.type === 'unpaused') this.settle(evaluator.id, message.forMs);
     else void this.unpausedMs().then((forMs) => evaluator.failure || evaluator.tell({ type: 'unpaused', forMs }));
   }
@@ -51,7 +50,7 @@ export class InspectedTask {
     this.logger.warn(`there was no task ${this.id} to inspect${others}`);
   }
 
-  private ask(evaluator: EvaluatorHandle): Promise<number> {
+  private ask(evaluator: TaskEvaluator): Promise<number> {
     if (!this.answers.has(evaluator.id)) evaluator.tell({ type: 'askUnpaused' });
     return getOrInsert(this.answers, evaluator.id, () => deferred<number>()).promise;
   }

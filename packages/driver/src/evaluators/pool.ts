@@ -1,4 +1,6 @@
 import { type CallOptions, checkCallOptions, interruptible, invalid, requireEntries, ShoalError } from '@shoal/base';
+import { waitReportMs } from '@shoal/registry';
+import type { Watch } from '@shoal/status';
 import type { EvaluatorGreeting, JobBoot, LivenessProxyGreeting } from '@shoal/task';
 import {
   awaitGreeting,
@@ -15,12 +17,10 @@ import {
 import { CpuProfiles } from '../debugging/cpu-profiles.ts';
 import { InspectedTask } from '../debugging/inspected-task.ts';
 import type { Events } from '../events.ts';
-import { waitReportMs } from '../groups/wait-graph.ts';
 import type { JobLifecycle } from '../lifecycle.ts';
 import { logOutput, type Settings } from '../options.ts';
 import type { DriverCredentials } from '../restart/supervisor-protocol.ts';
 import type { PlacedRequest, Provider } from '../runtimes/runtime.ts';
-import type { Watch } from '../status/job-status.ts';
 import type { TaskBoard } from '../tasks/task-board.ts';
 import type { EvaluatorRequest } from '../types.ts';
 import { EvaluatorHandle, type EvaluatorOwner, type SavedEvaluator } from './evaluator-handle.ts';

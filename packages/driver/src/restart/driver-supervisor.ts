@@ -2,10 +2,10 @@ import { deferred } from '@shoal/base';
 import type { Change, StateStore } from '@shoal/base/store';
 import { decode, encode } from '@shoal/codec';
 import type { Exit, LaunchEvents } from '@shoal/host';
+import type { JobStatus, StatusListener, Watch } from '@shoal/status';
 import { createToken, dismiss, type Link, type RpcServer, recordError, serveCalls } from '@shoal/wire';
 import { noOffers } from '../evaluators/offers.ts';
 import type { OfferEvent, Provider, Runtime } from '../runtimes/runtime.ts';
-import type { JobStatus, StatusListener, Watch } from '../status/job-status.ts';
 import type {
   DriverCredentials,
   JobOutcome,

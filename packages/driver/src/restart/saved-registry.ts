@@ -1,7 +1,6 @@
 import type { Change } from '@shoal/base/store';
 import { decode, encode } from '@shoal/codec';
-import type { Registry } from '../groups/registry.ts';
-import type { RosterState } from '../groups/roster.ts';
+import type { Registry, RosterState } from '@shoal/registry';
 import type { Journal, Journaled } from './journal.ts';
 
 const COUNTERS = 'groups';

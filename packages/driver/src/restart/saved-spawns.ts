@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { encode } from '@shoal/codec';
+import type { Roster } from '@shoal/registry';
 import { decodeValue, encodeValue } from '@shoal/task';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
-import type { Roster } from '../groups/roster.ts';
 import { Spawned, type SpawnParts, type SpawnPlan } from '../spawned.ts';
 import { valuesUnder } from './saved-registry.ts';
 

@@ -1,9 +1,9 @@
 import { messageOf, ShoalError } from '@shoal/base';
 import type { Change } from '@shoal/base/store';
 import type { Exit } from '@shoal/host';
+import { StatusFeed } from '@shoal/status';
 import { dialAny, greet, type Link, RpcClient, recordError } from '@shoal/wire';
 import type { OfferCommand, PlacedRequest, Provider, Runtime, RuntimeContext } from '../runtimes/runtime.ts';
-import { StatusFeed } from '../status/status-feed.ts';
 import { Journal, type Journaled } from './journal.ts';
 import type { DriverBoot, JobOutcome, Opening, SupervisorCalls, SupervisorEvent } from './supervisor-protocol.ts';
 

@@ -8,12 +8,12 @@
 
 import type { Change } from '@shoal/base/store';
 import type { Exit } from '@shoal/host';
+import type { JobStatus } from '@shoal/status';
+import type { TraceTarget } from '@shoal/status/trace';
 import type { JobBoot } from '@shoal/task';
 import type { Address, ErrorRecord } from '@shoal/wire';
 import type { CommandOptions, EmbeddedOptions, JobOptions } from '../options.ts';
 import type { Isolation, OfferCommand, OfferEvent, PlacedRequest } from '../runtimes/runtime.ts';
-import type { JobStatus } from '../status/job-status.ts';
-import type { TraceTarget } from '../status/trace-file.ts';
 
 /** What `DriverSupervisor.nextDriver` gives a driver. */
 export interface DriverCredentials {

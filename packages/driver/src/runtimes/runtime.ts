@@ -1,7 +1,7 @@
 import type { LaunchEvents } from '@shoal/host';
+import type { Watch } from '@shoal/status';
 import type { DriverMove, JobBoot } from '@shoal/task';
 import type { ErrorRecord, Link } from '@shoal/wire';
-import type { Watch } from '../status/job-status.ts';
 import type { EvaluatorRequest, Offer } from '../types.ts';
 
 export type Isolation = 'process' | 'thread' | 'inline';

@@ -1,10 +1,10 @@
 import { ShoalError } from '@shoal/base';
 import { decode, encode } from '@shoal/codec';
+import { GroupHandle, Registry } from '@shoal/registry';
 import type { TaskAddress, ToEvaluator } from '@shoal/task';
 import { recordError } from '@shoal/wire';
 import { expect, test } from 'vitest';
 import { Events } from '../events.ts';
-import { GroupHandle, Registry } from '../groups/registry.ts';
 import { JobLifecycle } from '../lifecycle.ts';
 import { TaskBoard } from './task-board.ts';
 import type { SavedTask, TaskEvaluator, TaskHandle } from './task-handle.ts';

@@ -1,4 +1,6 @@
 import { checkName, checkOptionNames, invalid, ShoalError, Watchdog } from '@shoal/base';
+import type { WaitReport } from '@shoal/registry';
+import { GroupHandle, type Registry } from '@shoal/registry';
 import {
   classAddresses,
   decodeValue,
@@ -11,8 +13,6 @@ import {
 } from '@shoal/task';
 import { type ErrorRecord, recordError, reviveError, reviveThrown, withFramesOf } from '@shoal/wire';
 import type { Events } from '../events.ts';
-import { GroupHandle, type Registry } from '../groups/registry.ts';
-import type { WaitReport } from '../groups/wait-graph.ts';
 import type { JobLifecycle } from '../lifecycle.ts';
 import type { Settings } from '../options.ts';
 import type { DriverEvents, SubmitOptions } from '../types.ts';

@@ -13,6 +13,7 @@ export interface TaskEvaluator extends Evaluator {
   readonly contact: Contact;
   readonly daemon: boolean;
   readonly graceMs: number;
+  readonly failure: unknown;
   task: TaskHandle | undefined;
   requireFree(taskId: string): void;
   tell(message: ToEvaluator): void;

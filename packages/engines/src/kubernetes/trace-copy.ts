@@ -1,6 +1,6 @@
 /** The driver writes its trace in the head's Pod, and the command copies it as it grows. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createTrace, readEvents, TraceFile, type TraceTarget, traceError } from '@shoal/driver/trace';
+import { createTrace, readEvents, TraceFile, type TraceTarget, traceError } from '@shoal/status/trace';
 import { dial, type Link, RpcClient, serveCalls, type TcpAddress } from '@shoal/wire';
 
 export const TRACE_IDENTITY = 'trace';

@@ -1,6 +1,6 @@
 import { ShoalError } from '@shoal/base';
-import type { JobStatus, StatusListener } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
+import type { JobStatus, StatusListener } from '@shoal/status';
 import { closingTimeMs, DEFAULT_GRACE_MS } from '@shoal/task';
 import type { PeerConnection, ToSubscriber } from '../../protocol/messages.ts';
 import type { Params } from '../../protocol/schemas.ts';

@@ -1,4 +1,4 @@
-import type { JobEnding, JobState } from '@shoal/driver/status';
+import type { JobEnding, JobState } from '@shoal/status';
 import type { ErrorRecord } from '@shoal/wire';
 import type { EvaluatorSetup } from '../../protocol/schemas.ts';
 import type { JobSettings } from '../../protocol/views.ts';

@@ -3,7 +3,7 @@ import { messageOf, ShoalError } from '@shoal/base';
 import type { Change } from '@shoal/base/store';
 import { encode } from '@shoal/codec';
 import type { Logger } from '@shoal/driver';
-import type { JobStatus } from '@shoal/driver/status';
+import type { JobStatus } from '@shoal/status';
 import { createToken } from '@shoal/wire';
 import { LIMITS } from '../../limits.ts';
 import { type JobSettings, MASTER_SOURCE } from '../../protocol/views.ts';

@@ -1,6 +1,6 @@
 import { ShoalError } from '@shoal/base';
-import type { JobStatus, StatusListener } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
+import type { JobStatus, StatusListener } from '@shoal/status';
 import { recordError, reviveError } from '@shoal/wire';
 import type { StartOrder } from '../../protocol/messages.ts';
 import type { EvaluatorSetup } from '../../protocol/schemas.ts';

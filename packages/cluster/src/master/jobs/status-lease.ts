@@ -1,4 +1,4 @@
-import type { JobStatus, Watch } from '@shoal/driver/status';
+import type { JobStatus, Watch } from '@shoal/status';
 
 const LEASE_MS = 10_000;
 

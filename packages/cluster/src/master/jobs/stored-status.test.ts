@@ -1,5 +1,5 @@
 import { decode } from '@shoal/codec';
-import type { GroupStatus, JobStatus } from '@shoal/driver/status';
+import type { GroupStatus, JobStatus } from '@shoal/status';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../limits.ts';
 import { encodeStatus } from './stored-status.ts';

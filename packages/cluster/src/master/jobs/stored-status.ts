@@ -1,5 +1,5 @@
 import { encode } from '@shoal/codec';
-import { atRest, type JobStatus } from '@shoal/driver/status';
+import { atRest, type JobStatus } from '@shoal/status';
 import { LIMITS } from '../../limits.ts';
 
 /**

@@ -1,7 +1,7 @@
 import { ShoalError } from '@shoal/base';
 import { DriverSupervisor, type JobOutcome, type Provider, type RuntimeContext } from '@shoal/driver';
-import type { JobStatus, StatusListener } from '@shoal/driver/status';
 import type { Exit } from '@shoal/host';
+import type { JobStatus, StatusListener } from '@shoal/status';
 import { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
 import { LIMITS } from '../../limits.ts';

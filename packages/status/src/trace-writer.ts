@@ -1,15 +1,17 @@
 import { createHash } from 'node:crypto';
 import { getOrInsert } from '@shoal/base';
-import { hostClock, SPAN, SPAN_LENGTH, type SpanBatch } from '@shoal/task';
-import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
-import type { Logger } from '../options.ts';
-import type { TaskHandle } from '../tasks/task-handle.ts';
+import { type Contact, hostClock, SPAN, SPAN_LENGTH, type SpanBatch } from '@shoal/task';
 import { ClockOffset } from './clock-offset.ts';
 import { TraceFile, type TraceTarget, traceError } from './trace-file.ts';
 
 /** Trace viewers run out of memory not far beyond this. */
 const MAX_TRACE_BYTES = 2 ** 30;
 const MAX_MESSAGE_LENGTH = 2000;
+
+interface TracedTask {
+  readonly id: string;
+  readonly evaluator: { readonly id: string; readonly host: string };
+}
 
 interface Track {
   /** The fields that put an event on it. */
@@ -23,19 +25,22 @@ export class TraceWriter {
   readonly now = hostClock();
   private file: TraceFile | undefined;
   private readonly offsets = new Map<string, ClockOffset>();
-  private readonly named = new WeakSet<TaskHandle['evaluator']>();
+  private readonly named = new WeakSet<TracedTask['evaluator']>();
   /** By row. A task's calls overlap only if it makes several at once, and those go on further rows. */
-  private readonly tracks = new WeakMap<TaskHandle, Track[]>();
+  private readonly tracks = new WeakMap<TracedTask, Track[]>();
   private pending = '';
 
   constructor(
     private readonly target: TraceTarget,
-    private readonly logger: Logger,
+    private readonly logger: { warn(message: string): void },
   ) {
     this.file = new TraceFile(target.path);
   }
 
-  addSpans({ contact, task }: EvaluatorHandle, { labels, spans, clock }: SpanBatch): void {
+  addSpans(
+    { contact, task }: { contact: Contact; task: TracedTask | undefined },
+    { labels, spans, clock }: SpanBatch,
+  ): void {
     const offset = getOrInsert(this.offsets, contact.machine, () => new ClockOffset());
     const shift = offset.update(clock, this.now()) - this.target.origin;
     if (!task || !this.file) return;
@@ -59,7 +64,7 @@ export class TraceWriter {
   }
 
   /** Marks when the driver heard that a task had started or ended. */
-  addMark(task: TaskHandle, name: string, message?: string): void {
+  addMark(task: TracedTask, name: string, message?: string): void {
     if (!this.file) return;
     const { address } = this.trackOf(task, 0);
     const ts = Math.round(1000 * (this.now() - this.target.origin));
@@ -78,7 +83,7 @@ export class TraceWriter {
     }
   }
 
-  private trackOf(task: TaskHandle, row: number): Track {
+  private trackOf(task: TracedTask, row: number): Track {
     const tracks = this.tracks.get(task) ?? [];
     this.tracks.set(task, tracks);
     if (tracks[row]) return tracks[row];

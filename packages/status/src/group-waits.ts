@@ -1,5 +1,5 @@
 import { groupBy, listNames } from '@shoal/base';
-import { describeWait, type Edge, type WaitGraph } from '../groups/wait-graph.ts';
+import { describeWait, type Edge, type WaitGraph } from '@shoal/registry';
 import type { GroupWait, WaitPlace } from './job-status.ts';
 
 /** Shorter waits are the ordinary run of a job. */

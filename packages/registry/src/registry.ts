@@ -9,10 +9,10 @@ import {
   type Operators,
   type SplitChoice,
 } from '@shoal/task';
-import type { DeclaredGroup, GroupOptions } from '../types.ts';
 import { toDeclaration } from './declaration.ts';
 import { isLive, Roster, type RosterPorts, type RosterState, type Seat } from './roster.ts';
 import { declareSubgroup, findMismatch, subgroupsOf } from './subgroups.ts';
+import type { DeclaredGroup, GroupOptions } from './types.ts';
 
 export class GroupHandle implements DeclaredGroup {
   constructor(

@@ -1,6 +1,6 @@
 import { checkDuration, checkInteger, checkName, checkOptionNames, invalid, listNames } from '@shoal/base';
 import { type GroupSpec, type Operators, signaturesOf } from '@shoal/task';
-import type { GroupOptions } from '../types.ts';
+import type { GroupOptions } from './types.ts';
 
 export const MAX_GROUP_SIZE = 2 ** 16;
 

@@ -1,6 +1,6 @@
 import { getOrInsert } from '@shoal/base';
+import { isLive, type Roster, type Seat } from '@shoal/registry';
 import type { ActivityReport, OperatorActivity, Tuning } from '@shoal/task';
-import { isLive, type Roster, type Seat } from '../groups/roster.ts';
 import type { GroupStatus, GroupWait, MemberStatus, OperatorStatus, Traffic } from './job-status.ts';
 import { findStraggler, MemberRates } from './member-rates.ts';
 import { RouteFinder } from './route-finder.ts';

@@ -1,18 +1,16 @@
 import { groupBy, messageOf } from '@shoal/base';
+import type { Registry } from '@shoal/registry';
+import { isLive, type Roster } from '@shoal/registry';
+import type { HostStatus, Incident, JobStatus, StatusListener, Watch } from '@shoal/status';
+import { GroupTally, MAX_DRAWN_MEMBERS, RateHistory, waitsByGroup } from '@shoal/status/tallies';
+import type { TraceWriter } from '@shoal/status/trace-writer';
 import type { ActivityReport, ObservationReport } from '@shoal/task';
 import type { EvaluatorHandle } from '../evaluators/evaluator-handle.ts';
 import type { EvaluatorPool } from '../evaluators/pool.ts';
-import type { Registry } from '../groups/registry.ts';
-import { isLive, type Roster } from '../groups/roster.ts';
-import type { StallWatch } from '../groups/stall-watch.ts';
 import type { JobLifecycle } from '../lifecycle.ts';
 import type { Settings } from '../options.ts';
 import type { TaskHandle } from '../tasks/task-handle.ts';
-import { GroupTally, MAX_DRAWN_MEMBERS } from './group-tally.ts';
-import { waitsByGroup } from './group-waits.ts';
-import type { HostStatus, Incident, JobStatus, StatusListener, Watch } from './job-status.ts';
-import { RateHistory } from './rate-history.ts';
-import type { TraceWriter } from './trace-writer.ts';
+import type { StallWatch } from './stall-watch.ts';
 
 const INTERVAL_MS = 500;
 /** Larger jobs report less often, so that the driver hears a bounded number of reports a second. */

@@ -1,11 +1,11 @@
 import { getOrInsert, listNames, ShoalError } from '@shoal/base';
+import type { Registry } from '@shoal/registry';
+import { type Edge, WaitGraph, type WaitReport, waitReportMs } from '@shoal/registry';
 import type { InspectedTask } from '../debugging/inspected-task.ts';
 import type { EvaluatorPool } from '../evaluators/pool.ts';
 import type { JobLifecycle } from '../lifecycle.ts';
 import type { Settings } from '../options.ts';
 import type { TaskBoard } from '../tasks/task-board.ts';
-import type { Registry } from './registry.ts';
-import { type Edge, WaitGraph, type WaitReport, waitReportMs } from './wait-graph.ts';
 
 /** A task that has stopped reporting is computing, so what it last said no longer holds. */
 const REPORT_LIFE_TICKS = 3;
