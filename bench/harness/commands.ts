@@ -21,8 +21,9 @@ export function pythonRanks(peer: string, ...args: string[]): string[] {
   return ['python3', '-m', 'mpi4py', `bench/peers/${peer}`, ...args];
 }
 
+/** An infinite rate is no limit. */
 export function onTestHosts(count: number, megabits: number, command: string[]): string[] {
-  return ['scripts/testbeds/hosts', String(count), `${megabits}mbit`, ...command];
+  return ['scripts/testbeds/hosts', String(count), Number.isFinite(megabits) ? `${megabits}mbit` : 'none', ...command];
 }
 
 export function hostNames(count: number): string {

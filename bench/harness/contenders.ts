@@ -31,10 +31,21 @@ function openMpi(title: string, transport: 'sm' | 'tcp', picks = false): Contend
   };
 }
 
+function plaintext({ command }: Contender): Contender {
+  return {
+    title: 'Shoal plaintext',
+    command(plan) {
+      const words = command(plan);
+      return words.toSpliced(words.indexOf('--'), 0, '--plaintext');
+    },
+  };
+}
+
 export const CONTENDERS = {
   process: shoal('process', 'in-place'),
   thread: shoal('thread', 'in-place'),
   'process-copy': shoal('process', 'copying'),
+  'process-plain': plaintext(shoal('process', 'in-place')),
   gloo: { title: 'Gloo', needs: 'gloo', command: (plan) => ['python3', 'bench/peers/gloo.py', JSON.stringify(plan)] },
   'mpi-tcp': openMpi('MPI TCP', 'tcp'),
   'mpi-sm': openMpi('MPI memory', 'sm'),
@@ -45,6 +56,10 @@ export const CONTENDERS = {
       ...(plan.acrossHosts ? ['on', 'n1'] : []),
       ...typescript('bench/peers/ws-star.ts', JSON.stringify(plan)),
     ],
+  },
+  'wss-stream': {
+    title: 'wss stream',
+    command: (plan) => ['on', 'n1', ...typescript('bench/peers/wss-stream.ts', JSON.stringify(plan))],
   },
 } satisfies Record<string, Contender>;
 

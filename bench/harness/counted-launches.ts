@@ -9,7 +9,7 @@ import {
 } from '../workload/counted-plan.ts';
 import type { Bench } from './bench.ts';
 import { mpirun, pythonRanks, shoalRun } from './commands.ts';
-import { CONTENDERS, type Contender } from './contenders.ts';
+import { CONTENDERS, type Contender, type ContenderName } from './contenders.ts';
 import { geometricMean, median } from './statistics.ts';
 
 const COMMANDS = {
@@ -31,32 +31,39 @@ export const NAMES = Object.keys(COMMANDS) as Name[];
 export const MEMBERS = [2, 3, 4, 5];
 export const PASSES = 5;
 
-const WITH_PASSES: Name[] = ['process', 'thread', 'mpi-sm'];
+const WITH_PASSES: ContenderName[] = ['process', 'thread', 'mpi-sm'];
 /** Counted calls take as long as they take, and Gloo's take minutes where members outnumber cores. */
 const LAUNCH_LIMIT_MS = 900_000;
 
 /** One cell in one pass of one seed's launches. */
-export interface Sample {
+export interface Sample<Cell = CountedCell> {
   members: number;
   style: Style;
   seed: number;
   /** From 1. */
   pass: number;
-  cell: CountedCell;
+  cell: Cell;
   /** The slowest member's microseconds a call. */
-  micros: Partial<Record<Name, number>>;
+  micros: Partial<Record<ContenderName, number>>;
 }
 
-async function launchAll(bench: Bench, plan: CountedPlan, seed: number, names: Name[]): Promise<Sample[]> {
+/** One launch of each contender. `commandOf` gets the plan as JSON. */
+export async function launchAll<Cell, Contestant extends ContenderName>(
+  bench: Bench,
+  plan: CountedPlan<Cell>,
+  seed: number,
+  names: readonly Contestant[],
+  commandOf: (name: Contestant, plan: string) => string[],
+): Promise<Sample<Cell>[]> {
   const { members, style, cells } = plan;
   const samples = Array.from({ length: plan.passes }, (_, index) =>
-    cells.map((cell): Sample => ({ members, style, seed, pass: index + 1, cell, micros: {} })),
+    cells.map((cell): Sample<Cell> => ({ members, style, seed, pass: index + 1, cell, micros: {} })),
   );
   for (const name of names) {
     const { title, needs }: Contender = CONTENDERS[name];
     if (needs && !bench.has(needs)) continue;
     const passes = WITH_PASSES.includes(name) ? plan.passes : 1;
-    const command = COMMANDS[name](JSON.stringify({ ...plan, passes }), members);
+    const command = commandOf(name, JSON.stringify({ ...plan, passes }));
     const label = `${title}, ${style}, ${members} members, seed ${seed}`;
     const launch = await bench.launch<MemberTimes[]>(label, command, LAUNCH_LIMIT_MS);
     if (!launch) continue;
@@ -79,10 +86,11 @@ export async function runLaunches(bench: Bench): Promise<Sample[]> {
       const cells = drawCells(seed, members).filter(({ operator }) => options.operators?.includes(operator) ?? true);
       const hasGloo = options.fullGloo || options.only !== undefined || (run === 0 && members === 2);
       const names = NAMES.filter((name) => bench.wants(name) && (name !== 'gloo' || hasGloo));
+      const commandOf = (name: Name, plan: string): string[] => COMMANDS[name](plan, members);
       for (const style of options.style ? [options.style] : STYLES) {
         // The first pass of a longer launch is a fresh launch like any other.
         const passes = style === 'in-place' && run === 0 && !options.onePass ? PASSES : 1;
-        samples.push(...(await launchAll(bench, { members, style, passes, cells }, seed, names)));
+        samples.push(...(await launchAll(bench, { members, style, passes, cells }, seed, names, commandOf)));
       }
     }
   }
@@ -90,7 +98,7 @@ export async function runLaunches(bench: Bench): Promise<Sample[]> {
 }
 
 /** How many times as fast `ours` is: the geometric mean over a launch's cells, and the median of that over seeds. */
-export function speedUpOver(samples: readonly Sample[], ours: Name, theirs: Name): number {
+export function speedUpOver(samples: readonly Sample<unknown>[], ours: ContenderName, theirs: ContenderName): number {
   const means = [...new Set(samples.map(({ seed }) => seed))].map((seed) =>
     geometricMean(
       samples
@@ -99,4 +107,9 @@ export function speedUpOver(samples: readonly Sample[], ours: Name, theirs: Name
     ),
   );
   return median(means.filter(Number.isFinite));
+}
+
+/** The median over the launches. */
+export function microsOver(samples: readonly Sample<unknown>[], name: ContenderName): number {
+  return median(samples.flatMap(({ micros }) => micros[name] ?? []));
 }

@@ -34,6 +34,8 @@ export const TARGETS = {
   S1: 'One host, as written',
   S2: 'One host, in place',
   S3: 'Solvers',
+  N1: 'Fast links',
+  R1: 'Reduction of a record',
   C1: 'The codec alone',
   P1: 'Broadcast across hosts',
   P2: 'allReduce across hosts',

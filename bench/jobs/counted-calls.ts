@@ -1,6 +1,7 @@
-// Shoal's side of the one-host suite. Argument: the plan. peers/counted.py follows `timeCell` step for step.
+// Shoal's side of the one-host suite. Argument: the plan.
 import * as shoal from 'shoal';
 import type { ArrayOperator, CountedCell, CountedPlan, MemberTimes, Style } from '../workload/counted-plan.ts';
+import { timeLoop } from '../workload/counted-timing.ts';
 import { inputOf, inputSize, partnerOf, shareLength, verify } from '../workload/values.ts';
 
 const operators = {
@@ -103,16 +104,12 @@ function argumentsOf({ rank, members }: Group, cell: CountedCell, style: Style):
 async function timeCell(group: Group, cell: CountedCell, style: Style): Promise<number> {
   const loop = LOOPS[cell.operator];
   const args = argumentsOf(group, cell, style);
-  await loop(group, args, cell.warmUpCalls);
-  // What the warm-up left must not pass the check.
-  args.receive?.into.fill(0);
-  await group.ops.barrier();
-  const start = performance.now();
-  const result = await loop(group, args, cell.calls);
-  await group.ops.barrier();
-  const micros = ((performance.now() - start) * 1000) / cell.calls;
-  // No member may take a core for its check while another's clock runs.
-  await group.ops.barrier();
+  const { micros, result } = await timeLoop(
+    group.ops.barrier,
+    cell,
+    (calls) => loop(group, args, calls),
+    args.receive?.into,
+  );
   verify(cell, group.rank, group.members.length, result);
   return micros;
 }

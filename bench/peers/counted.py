@@ -1,4 +1,4 @@
-"""The timing of jobs/counted-calls.ts, step for step.
+"""The timing of workload/counted-timing.ts, step for step.
 
 `loops` has a function for each operator, which takes (work, calls, kept) and returns its last result. `kept` is the
 array to fill, or None where each call allocates its own.

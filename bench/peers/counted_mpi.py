@@ -1,4 +1,4 @@
-"""Open MPI's side of the one-host suite. Argument: the plan."""
+"""Open MPI's side of the suites that count their calls. Argument: the plan."""
 import json
 import sys
 
@@ -77,6 +77,40 @@ def channel(work, calls, out):
     return out
 
 
+def rotating_broadcast(work, calls, _kept):
+    call, data, length, rank, members, out = comm.Bcast, work.input, work.result_length, work.rank, work.members, None
+    for turn in range(calls):
+        root = turn % members
+        if root == rank:
+            call(data, root)
+        else:
+            out = empty(length, FLOAT)
+            call(out, root)
+            work.source = root
+    return out
+
+
+def receive_any(work, calls, _kept):
+    send, receive, data, length, status = comm.Send, comm.Recv, work.input, work.result_length, MPI.Status()
+    if work.rank != 0:
+        for _ in range(calls):
+            send(data, 0)
+        return None
+    for _ in range(calls * (work.members - 1)):
+        out = empty(length, FLOAT)
+        receive(out, MPI.ANY_SOURCE, status=status)
+    work.source = status.source
+    return out
+
+
+def split(work, calls, _kept):
+    for _ in range(calls):
+        half = comm.Split(work.rank % 2, work.rank)
+        place = half.rank, half.size
+        half.Free()
+    return place
+
+
 LOOPS = dict(
     broadcast=broadcast,
     scatter=scatter,
@@ -87,6 +121,11 @@ LOOPS = dict(
     allGather=filling(comm.Allgather),
     allToAll=filling(comm.Alltoall),
     channel=channel,
+    scan=filling(comm.Scan),
+    exclusiveScan=filling(comm.Exscan),
+    rotatingBroadcast=rotating_broadcast,
+    receiveAny=receive_any,
+    split=split,
 )
 
 times = comm.gather(time_plan(json.loads(sys.argv[1]), comm.rank, LOOPS, comm.Barrier))

@@ -21,6 +21,8 @@ class Work:
         self.operator = cell["operator"]
         self.is_rows = cell["kind"] == "rows"
         self.partner = rank ^ 1 if rank ^ 1 < members else None
+        # Whose value came last, where that is not fixed.
+        self.source = None
         self.share = max(1, cell["length"] // members)
         split, joined = self.share * members, self.share
         lengths = dict(gather=joined, allGather=joined, scatter=split, allToAll=split, reduceScatter=split)
@@ -63,10 +65,10 @@ class Work:
     def expected(self):
         ranks, is_root = range(self.members), self.rank == 0
 
-        def reduced():
+        def reduced(count=self.members):
             if self.is_rows:
                 return [row for rank in ranks for row in self.input_of(rank)]
-            return wave(self.length, sum(map(base_of, ranks)), self.members)
+            return wave(self.length, sum(map(base_of, range(count))), count)
 
         def mine(whole):
             return self.shares(whole)[self.rank]
@@ -82,6 +84,11 @@ class Work:
             reduceScatter=lambda: [mine(reduced())],
             channel=lambda: [] if self.partner is None else [self.input_of(self.partner)],
             barrier=lambda: [],
+            scan=lambda: [reduced(self.rank + 1)],
+            exclusiveScan=lambda: [] if is_root else [reduced(self.rank)],
+            rotatingBroadcast=lambda: [self.input_of(self.source)],
+            receiveAny=lambda: [self.input_of(self.source)] if is_root else [],
+            split=lambda: [[self.rank // 2, len(ranks[self.rank % 2 :: 2])]],
         )[self.operator]()
 
     def verify(self, returned):

@@ -3,11 +3,14 @@ import { checkpoints } from './checkpoints.ts';
 import { cluster } from './cluster.ts';
 import { codecSuites } from './codec.ts';
 import { dataSets } from './data-sets.ts';
+import { fastLinks } from './fast-links.ts';
+import { furtherOperators } from './further-operators.ts';
 import { growth } from './growth.ts';
 import { hosts } from './hosts.ts';
 import { memory } from './memory.ts';
 import { oneHost } from './one-host.ts';
 import { reading } from './reading.ts';
+import { records } from './records.ts';
 import { recovery } from './recovery.ts';
 import { rowObjects } from './rows.ts';
 import { solvers } from './solvers.ts';
@@ -18,6 +21,9 @@ import { tasks } from './tasks.ts';
 export const SUITES: readonly Suite[] = [
   oneHost,
   solvers,
+  furtherOperators,
+  records,
+  ...fastLinks,
   hosts,
   rowObjects,
   ...codecSuites,

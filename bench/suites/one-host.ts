@@ -2,6 +2,7 @@ import { ISOLATIONS, type Isolation } from '../harness/commands.ts';
 import { CONTENDERS } from '../harness/contenders.ts';
 import {
   MEMBERS,
+  microsOver,
   NAMES,
   type Name,
   PASSES,
@@ -10,7 +11,6 @@ import {
   speedUpOver,
 } from '../harness/counted-launches.ts';
 import type { Options } from '../harness/options.ts';
-import { median } from '../harness/statistics.ts';
 import type { Chart, Check, Suite, Table } from '../harness/suite.ts';
 import { ABSENT, figure, ratioFigure } from '../report/figures.ts';
 import { ARRAY_OPERATORS, SIZE_CLASSES, type Style } from '../workload/counted-plan.ts';
@@ -106,7 +106,7 @@ function cellsTable(samples: Sample[], which: Case, members: number): Table {
     ],
     rows: byCell(select(samples, which, members)).map(({ label, launches }) => [
       label,
-      ...NAMES.map((name) => figure(median(launches.flatMap(({ micros }) => micros[name] ?? [])))),
+      ...NAMES.map((name) => figure(microsOver(launches, name))),
       ...ISOLATIONS.map((isolation) => ratioFigure(speedUpOver(launches, isolation, 'mpi-sm'))),
     ]),
   };

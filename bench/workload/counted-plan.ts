@@ -1,6 +1,6 @@
 /** The cells of the headline method. Its operators, counts and warm-up are fixed: a miss is reported, not tuned away. */
 import { createHash } from 'node:crypto';
-import { type Cell, OPERATORS, type OperatorName } from './cell.ts';
+import { OPERATORS, type OperatorName, type Size } from './cell.ts';
 
 export const STYLES = ['as-written', 'in-place'] as const;
 export type Style = (typeof STYLES)[number];
@@ -15,10 +15,10 @@ export const SIZE_CLASSES = [
   { name: '4 MB', bytes: 4_000_000, calls: 20 },
 ];
 
-const WITH_SHARES: OperatorName[] = ['scatter', 'gather', 'reduceScatter', 'allGather', 'allToAll'];
+const WITH_SHARES: string[] = ['scatter', 'gather', 'reduceScatter', 'allGather', 'allToAll'];
 
-export interface CountedCell extends Cell {
-  operator: ArrayOperator;
+export interface CountedCell<Operator extends string = ArrayOperator> extends Size {
+  operator: Operator;
   sizeClass: string;
   bytesPerMember: number;
   warmUpCalls: number;
@@ -26,12 +26,13 @@ export interface CountedCell extends Cell {
 }
 
 /** What a launch is asked to do. It answers with one line of JSON: a `MemberTimes` for each member. */
-export interface CountedPlan {
+export interface CountedPlan<Cell = CountedCell> {
   members: number;
   style: Style;
   /** How many times the launch goes through its cells. */
   passes: number;
-  cells: CountedCell[];
+  cells: Cell[];
+  acrossHosts?: boolean;
 }
 
 /** Microseconds a call, by pass and then by cell. */
@@ -44,8 +45,17 @@ function draw(...key: (string | number)[]): number {
 
 /** Every operator in every size class, in a drawn order. A size is log-uniform from half to twice that of its class. */
 export function drawCells(seed: number, members: number): CountedCell[] {
-  const cells = ARRAY_OPERATORS.flatMap((operator) =>
-    SIZE_CLASSES.map(({ name, bytes, calls }): CountedCell => {
+  return drawCellsOf(ARRAY_OPERATORS, seed, members);
+}
+
+export function drawCellsOf<Operator extends string>(
+  operators: readonly Operator[],
+  seed: number,
+  members: number,
+  sizeClasses = SIZE_CLASSES,
+): CountedCell<Operator>[] {
+  const cells = operators.flatMap((operator) =>
+    sizeClasses.map(({ name, bytes, calls }): CountedCell<Operator> => {
       const share = Math.round((bytes / 4) * 2 ** (2 * draw('size', seed, operator, name) - 1));
       return {
         operator,
@@ -58,6 +68,6 @@ export function drawCells(seed: number, members: number): CountedCell[] {
       };
     }),
   );
-  const place = ({ operator, sizeClass }: CountedCell): number => draw('order', seed, operator, sizeClass);
+  const place = ({ operator, sizeClass }: CountedCell<Operator>): number => draw('order', seed, operator, sizeClass);
   return cells.sort((a, b) => place(a) - place(b));
 }

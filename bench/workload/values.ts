@@ -14,6 +14,12 @@ export function fillWave(array: Float32Array, base: number, step = 1): Float32Ar
   return array;
 }
 
+/** The sum of the inputs of the first `count` ranks. */
+export function sumOf(length: number, count: number): Float32Array {
+  const bases = Array.from({ length: count }, (_, rank) => baseOf(rank)).reduce((sum, base) => sum + base, 0);
+  return fillWave(new Float32Array(length), bases, count);
+}
+
 function baseOf(rank: number): number {
   return 1 + rank * PERIOD;
 }
@@ -54,11 +60,8 @@ function expectedOf(cell: Cell, rank: number, members: number): Value[] {
   const ranks = Array.from({ length: members }, (_, other) => other);
   const input = (other: number): Value => inputOf(size, other);
   const mine = (value: Value): Value => value.slice(rank * share, (rank + 1) * share);
-  const bases = ranks.reduce((sum, other) => sum + baseOf(other), 0);
   const reduced = (): Value =>
-    cell.kind === 'rows'
-      ? (ranks.map(input) as object[][]).flat()
-      : fillWave(new Float32Array(size.length), bases, members);
+    cell.kind === 'rows' ? (ranks.map(input) as object[][]).flat() : sumOf(size.length, members);
   const partner = partnerOf(rank, members);
   return {
     broadcast: () => (rank === 0 ? [] : [input(0)]),
