@@ -39,6 +39,14 @@ describe.each([false, true])('with TLS %s', (secure) => {
     expect(await echoed(await dial(address, token), 'still here')).toBe('still here');
   });
 
+  test('messages of the lengths at which a frame changes its form go both ways', async () => {
+    const link = await dial((await echoListener(secure)).address, token);
+    for (const length of [0, 1, 125, 126, 255, 256, 16_384, 16_385, 65_535, 65_536]) {
+      const text = 'abcdefg'.repeat(length).slice(0, length);
+      expect(await echoed(link, text)).toBe(text);
+    }
+  });
+
   test('of several addresses, the one that proves the token is kept', async () => {
     const stranger = await listen({ host: '127.0.0.1', port: 0, secure }, createToken(), () => {});
     const { address } = await echoListener(secure);
