@@ -1,9 +1,9 @@
 import { ShapeMismatch } from '../collectives/agreement.ts';
 import { ANY_RANK, type Lane, type Work } from '../lanes/lane.ts';
 import { type Columns, Layout } from '../reducers/columns.ts';
-import { differenceOf, isComposite, type Shape, shapeOf } from '../reducers/shape.ts';
-import { Summary, type Variant } from '../reducers/summary.ts';
-import { elementBytes, Misfit, newArray } from '../values/arrays.ts';
+import { differenceOf, isComposite, shapeOf } from '../reducers/shape.ts';
+import { decodeShape, encodeShape, Summary, type Variant } from '../reducers/summary.ts';
+import { bytesOf, Misfit } from '../values/arrays.ts';
 import type { NamedReducer, NumericArray } from '../values/element-types.ts';
 import { deliver } from '../values/payload.ts';
 import { intoOf } from './binding.ts';
@@ -19,12 +19,30 @@ export type ReduceOperand = (lane: Lane, value: unknown, options: OperandOptions
 /** From this size a column is worth a reduction of its own. */
 const LARGE_COLUMN_BYTES = 8192;
 
-/** Extends a reduction to arrays and records. */
+const LEFT_OUT = new Uint8Array(0);
+
+/** A shape, worked out for the calls that pass it. */
+interface Form {
+  readonly shape: Uint8Array;
+  readonly layout: Layout;
+  readonly types: readonly number[];
+}
+
+/** Extends a reduction to arrays and records. A loop passes one shape, so the last is kept. */
 export function withComposites(reducer: NamedReducer, reduce: ReduceOperand): ReduceOperand {
-  return (lane, value, options) =>
-    value === undefined || isComposite(value)
-      ? new CompositeReduction(lane, reducer, reduce, value, intoOf(options))
-      : reduce(lane, value, options);
+  let form: Form | undefined;
+  return (lane, value, options) => {
+    if (value === undefined) return new CompositeReduction(lane, reduce, undefined, intoOf(options));
+    if (!isComposite(value)) return reduce(lane, value, options);
+    const into = intoOf(options);
+    if (into) throw new Misfit(into, 'an array or a record');
+    if (!form?.layout.fits(value)) {
+      const shape = shapeOf(value, reducer);
+      const layout = new Layout(shape);
+      form = { shape: encodeShape(shape), layout, types: layout.sections.map(({ type }) => type) };
+    }
+    return new CompositeReduction(lane, reduce, { form, columns: form.layout.flatten(value) }, undefined);
+  };
 }
 
 /** Reduces a summary, and then each large column in place, all within one round. */
@@ -34,23 +52,15 @@ class CompositeReduction implements Work {
   readonly uncapturedBytes = 0;
   private current: Work;
   private isCurrentDone = false;
-  private readonly own: { readonly shape: string; readonly layout: Layout; readonly columns: Columns } | undefined;
   private readonly rest: Generator<Work, () => unknown, unknown>;
   private finish: () => unknown = () => undefined;
 
   constructor(
     lane: Lane,
-    reducer: NamedReducer,
     private readonly reduce: ReduceOperand,
-    value: unknown,
+    private readonly own: { readonly form: Form; readonly columns: Columns } | undefined,
     readonly into: NumericArray | undefined,
   ) {
-    if (value !== undefined) {
-      if (into) throw new Misfit(into, 'an array or a record');
-      const shape = shapeOf(value, reducer);
-      const layout = new Layout(shape);
-      this.own = { shape: JSON.stringify(shape), layout, columns: layout.flatten(value) };
-    }
     this.rest = this.steps(lane);
     this.current = this.rest.next().value as Work;
     this.isSend = this.current.isSend;
@@ -84,40 +94,43 @@ class CompositeReduction implements Work {
 
   private *steps(lane: Lane): Generator<Work, () => unknown, unknown> {
     const { own, into } = this;
-    const small = own?.columns.arrays.map((array) => (isLarge(array.byteLength) ? array.subarray(0, 0) : array));
-    const variant = own && ([own.shape, [lane.rank], small, own.columns.bigints] as Variant);
+    const variant: Variant | undefined = own && {
+      shape: own.form.shape,
+      ranks: [lane.rank],
+      types: own.form.types,
+      columns: own.columns.arrays.map((array) => (isLarge(array) ? LEFT_OUT : bytesOf(array))),
+      bigints: own.columns.bigints,
+    };
     const first = yield this.reduce(lane, variant && new Summary([variant]), { into });
     // A root that adds nothing learns only now what the others passed.
     if (!own && !(first instanceof Summary)) return () => first;
     // A sender gets no result, and nor does the first rank of an exclusive scan.
     const combined = first instanceof Summary ? agreedVariant(first, variant) : undefined;
-    const layout = own?.layout ?? new Layout(JSON.parse((combined as Variant)[0]));
-    const arrays = combined?.[2] ?? [];
-    for (const [index, { type, length }] of layout.sections.entries()) {
-      const bytes = length * elementBytes(type);
-      if (!isLarge(bytes)) continue;
-      const column = own?.columns.arrays[index];
-      arrays[index] = column ?? newArray(type, bytes);
-      yield this.reduce(lane, column, { into: arrays[index], borrow: true });
+    const layout = own?.form.layout ?? new Layout(decodeShape((combined as Variant).shape));
+    const { arrays } = own?.columns ?? layout.allocate();
+    for (let index = 0; index < arrays.length; index++) {
+      const array = arrays[index];
+      if (isLarge(array)) yield this.reduce(lane, own && array, { into: array, borrow: true });
+      else if (combined) (variant?.columns[index] ?? bytesOf(array)).set(combined.columns[index]);
     }
-    return () => combined && deliver(layout.rebuild({ arrays, bigints: combined[3] }), into);
+    return () => combined && deliver(layout.rebuild({ arrays, bigints: [...combined.bigints] }), into);
   }
 }
 
-function isLarge(bytes: number): boolean {
-  return bytes >= LARGE_COLUMN_BYTES;
+function isLarge({ byteLength }: NumericArray): boolean {
+  return byteLength >= LARGE_COLUMN_BYTES;
 }
 
 /** An exclusive scan leaves the member's own variant out of the summary, and it must agree too. */
 function agreedVariant(summary: Summary, own: Variant | undefined): Variant {
-  const variants = own && !summary.variantOf(own[0]) ? [...summary.variants, own] : summary.variants;
+  const variants = own && summary.indexOf(own) < 0 ? [...summary.variants, own] : summary.variants;
   if (variants.length === 1) return variants[0];
-  const [most, odd] = variants.toSorted((left, right) => right[1].length - left[1].length);
-  const [usual, unusual] = differenceOf(JSON.parse(most[0]) as Shape, JSON.parse(odd[0]) as Shape) as string[];
+  const [most, odd] = variants.toSorted((left, right) => right.ranks.length - left.ranks.length);
+  const [usual, unusual] = differenceOf(decodeShape(most.shape), decodeShape(odd.shape)) as string[];
   throw new ShapeMismatch(
     new Map([
-      [usual, most[1]],
-      [unusual, odd[1]],
+      [usual, [...most.ranks]],
+      [unusual, [...odd.ranks]],
     ]),
   );
 }

@@ -11,7 +11,7 @@ import {
 } from '../values/operand.ts';
 import { Layout } from './columns.ts';
 import { differenceOf, isComposite, shapeOf } from './shape.ts';
-import { combineColumns } from './summary.ts';
+import { BIGINT_REDUCERS } from './summary.ts';
 
 const NUMBER_REDUCERS: Record<NamedReducer, (left: number, right: number) => number> = {
   sum: (left, right) => left + right,
@@ -41,6 +41,9 @@ function combineComposites(reducer: NamedReducer, left: unknown, right: unknown)
   if (difference) throw new ShoalError('SHAPE_MISMATCH', `'${reducer}' cannot combine ${difference.join(' with ')}`);
   const layout = new Layout(shape);
   const columns = layout.flatten(left);
-  combineColumns(reducer, columns, layout.flatten(right));
+  const others = layout.flatten(right);
+  for (const [index, array] of columns.arrays.entries()) combineNamed(reducer, array, others.arrays[index]);
+  for (const [index, value] of others.bigints.entries())
+    columns.bigints[index] = BIGINT_REDUCERS[reducer](columns.bigints[index], value);
   return layout.rebuild(columns);
 }

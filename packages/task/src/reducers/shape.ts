@@ -54,7 +54,7 @@ export function differenceOf(left: Shape | undefined, right: Shape | undefined, 
   return undefined;
 }
 
-function isNumberList(items: readonly unknown[]): boolean {
+export function isNumberList(items: readonly unknown[]): boolean {
   for (let index = 0; index < items.length; index++) if (typeof items[index] !== 'number') return false;
   return true;
 }
