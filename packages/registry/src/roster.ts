@@ -1,5 +1,4 @@
 import { listNames, ShoalError } from '@shoal/base';
-import { encode } from '@shoal/codec';
 import {
   allOperators,
   type Contact,
@@ -11,11 +10,13 @@ import {
   hasRoot,
   type LinkLoss,
   type Progress,
+  packMembers,
   type Rounds,
   type SplitChoice,
 } from '@shoal/task';
 import type { Declaration } from './declaration.ts';
 import { Healing, type HealingState } from './healing.ts';
+import { SeatIndex } from './seat-index.ts';
 
 /** One submission of a task to a group. A task that is submitted again gets a new seat at the same index. */
 export interface Seat {
@@ -64,6 +65,7 @@ export class Roster {
   brokenLink: Fault | undefined;
   joiners = 0;
   readonly healing = new Healing();
+  private index = new SeatIndex(this.seats);
 
   constructor(
     readonly declaration: Declaration,
@@ -74,6 +76,7 @@ export class Roster {
     const seatOf = (member: number | Seat): Seat => (typeof member === 'number' ? state.seats[member] : member);
     const roster = Object.assign(new Roster(state.declaration, ports), state, { members: members.map(seatOf) });
     Object.assign(roster.healing, healing);
+    roster.setSeats(state.seats);
     return roster;
   }
 
@@ -106,7 +109,8 @@ export class Roster {
 
   /** Empties a group whose tasks have all ended, so that it fills and starts again. */
   reopen(): void {
-    Object.assign(this, { seats: [], members: [], epoch: 0, broken: false, brokenLink: undefined });
+    this.setSeats([]);
+    Object.assign(this, { members: [], epoch: 0, broken: false, brokenLink: undefined });
     this.changed();
   }
 
@@ -116,22 +120,24 @@ export class Roster {
     const refuse = (code: ShoalError['code'], problem: string): ShoalError =>
       new ShoalError(code, `cannot submit ${taskId} to ${spec.name}: ${problem}`, { group: spec.name, taskId });
     if (this.ended) throw refuse('GROUP_ENDED', this.ended.message);
-    const taken = this.seats.filter((seat) => this.isTaken(seat));
-    if (taken.length === size) {
+    const count = this.takenCount();
+    if (count === size) {
+      const taken = this.takenSeats();
       const advice = spec.elastic || taken.every(isLive) ? '' : '. Declare a new group, or make it elastic';
       throw refuse('GROUP_FULL', `it already has its ${size} members, ${listNames(idsOf(taken))}${advice}`);
     }
-    if (idsOf(taken).includes(taskId)) throw refuse('DUPLICATE_TASK', 'a task of that id is a member already');
-    const missing = this.missingRoots(taken).filter((root) => root !== taskId);
-    if (taken.length + 1 + missing.length > size) {
-      const members = listNames([...idsOf(taken), taskId]);
+    if (this.hasSeat(taskId)) throw refuse('DUPLICATE_TASK', 'a task of that id is a member already');
+    const missing = this.requiredRoots().filter((root) => root !== taskId && !this.hasSeat(root));
+    if (count + 1 + missing.length > size) {
+      const members = listNames([...idsOf(this.takenSeats()), taskId]);
       throw refuse(
         'ROOT_MISSING',
         `that leaves no room for its root ${listNames(missing)} beside ${members}. Is the id mistyped?`,
       );
     }
-    const own = this.seats.findIndex((seat) => seat.taskId === taskId);
-    if (own >= 0) return own;
+    const own = this.index.indexOf(taskId);
+    if (own !== undefined) return own;
+    if (count === this.seats.length) return count;
     // After the start a lost task's index is kept for it while there is room.
     if (this.epoch > 0 && this.seats.length < size) return this.seats.length;
     const free = this.seats.findIndex((seat) => !this.isTaken(seat) && !missing.includes(seat.taskId));
@@ -141,13 +147,13 @@ export class Roster {
   admit(taskId: string, own: Contact, index: number): Seat {
     const contact = this.declaration.spec.retries ? this.healing.place(index, own) : own;
     const seat: Seat = { taskId, contact, state: 'submitted', epoch: 0, joining: false };
-    this.seats[index] = seat;
+    this.index.put(index, seat);
     this.changed();
     return seat;
   }
 
   running(seat: Seat): void {
-    seat.state = 'running';
+    this.index.setState(seat, 'running');
     this.advance();
   }
 
@@ -183,23 +189,19 @@ export class Roster {
 
   /** Starts a subgroup, whose tasks are running already. */
   start(members: readonly Seat[]): void {
-    this.seats = members.map(({ taskId, contact }) => ({
-      taskId,
-      contact,
-      state: 'running',
-      epoch: 0,
-      joining: false,
-    }));
+    this.setSeats(
+      members.map(({ taskId, contact }) => ({ taskId, contact, state: 'running', epoch: 0, joining: false })),
+    );
     this.advance();
   }
 
   finished(seat: Seat): void {
-    seat.state = 'finished';
+    this.index.setState(seat, 'finished');
     this.advance();
   }
 
   lost(seat: Seat, message: string): void {
-    seat.state = 'lost';
+    this.index.setState(seat, 'lost');
     const fault: Fault = { code: 'MEMBER_FAILED', message, taskId: seat.taskId };
     if (this.isMember(seat)) this.tellMembers({ type: 'memberFailed', ...this.address(), fault });
     this.advance();
@@ -238,7 +240,7 @@ export class Roster {
   /** What the next epoch waits for: tasks that are late, and a shortage that only a further submission can end. */
   obstacles(): { waitingFor: string[]; shortage?: string } {
     const { min, spec } = this.declaration;
-    const taken = this.seats.filter((seat) => this.isTaken(seat));
+    const taken = this.takenSeats();
     const missing = this.missingRoots(taken);
     const late = taken.filter((seat) => (this.epoch === 0 ? seat.state === 'submitted' : !seat.joining));
     const waitingFor = idsOf(late);
@@ -287,8 +289,8 @@ export class Roster {
     this.changed();
     if (this.ended) return;
     if (this.epoch === 0) {
-      const allStarted = this.seats.every(({ state }) => state !== 'submitted');
-      if (allStarted) this.begin(this.seats.filter(({ state }) => state !== 'lost'));
+      const allStarted = this.index.counts.submitted === 0;
+      if (allStarted && this.takenCount() >= this.declaration.min) this.begin(this.takenSeats());
     } else if (this.declaration.spec.elastic) {
       this.advanceElastic();
     }
@@ -340,7 +342,7 @@ export class Roster {
     const notice = {
       type: 'epoch',
       ...this.address(),
-      members: encode(members.map(({ taskId, contact }) => ({ taskId, contact }))),
+      members: packMembers(members.map(({ taskId, contact }) => ({ taskId, contact }))),
       ...(spec.origin && { spec }),
       root: groupRoot,
       roots: roots.map((taskId) => taskId ?? groupRoot),
@@ -355,6 +357,26 @@ export class Roster {
   private isTaken(seat: Seat): boolean {
     if (this.epoch === 0) return seat.state !== 'lost';
     return !this.declaration.spec.elastic || isLive(seat);
+  }
+
+  private takenSeats(): Seat[] {
+    return this.seats.filter((seat) => this.isTaken(seat));
+  }
+
+  private takenCount(): number {
+    const { submitted, running, lost } = this.index.counts;
+    if (this.epoch === 0) return this.seats.length - lost;
+    return this.declaration.spec.elastic ? submitted + running : this.seats.length;
+  }
+
+  private hasSeat(taskId: string): boolean {
+    const seat = this.index.seatOf(taskId);
+    return seat !== undefined && this.isTaken(seat);
+  }
+
+  private setSeats(seats: Seat[]): void {
+    this.seats = seats;
+    this.index = new SeatIndex(seats);
   }
 
   private requiredRoots(): string[] {

@@ -25,6 +25,7 @@ export { startLifeline } from './evaluator/start-lifeline.ts';
 export { type LongStep, NO_STEP, StepMarker } from './evaluator/step-marker.ts';
 export { allOperators, builtInNumber } from './groups/built-in-operators.ts';
 export { findSkips } from './groups/find-skips.ts';
+export { packMembers } from './groups/member-list.ts';
 export type {
   CheckpointReport,
   Departure,

@@ -1,11 +1,11 @@
 import type { CallOptions } from '@shoal/base';
 import { checkCallOptions, type Deferred, deferred, interruptible, ShoalError } from '@shoal/base';
-import { decode } from '@shoal/codec';
 import { Checkpoints } from '../checkpoints/checkpoints.ts';
 import { createHandles } from '../operators/handles.ts';
 import type { Group, GroupSplitOptions, Operators } from '../operators/types.ts';
+import { unpackMembers } from './member-list.ts';
 import { type GroupHost, Membership } from './membership.ts';
-import type { Epoch, Fault, GroupNotice, GroupSpec, Wait } from './messages.ts';
+import type { Fault, GroupNotice, GroupSpec, Wait } from './messages.ts';
 import { Splits, type Subgroups } from './splits.ts';
 
 const STALE: Fault = { code: 'STALE_GROUP', message: 'this membership is over: use the one that regroup returns' };
@@ -48,7 +48,7 @@ export class GroupTicket {
     else if (notice.type === 'epoch') {
       membership?.break(STALE);
       if (membership) this.host.observer?.retire(membership);
-      const epoch = { ...notice, members: decode(notice.members) as Epoch['members'] };
+      const epoch = { ...notice, members: unpackMembers(notice.members) };
       this.membership = new Membership(this.spec, epoch, this.taskId, this.host, membership);
       this.joiners = 0;
       this.next?.resolve(this.membership);

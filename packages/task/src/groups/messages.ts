@@ -2,6 +2,7 @@ import type { ErrorCode } from '@shoal/base';
 import type { Holding } from '../checkpoints/holdings.ts';
 import type { OperatorSignature } from '../operators/signature.ts';
 import type { Contact } from '../transport/network.ts';
+import type { PackedMembers } from './member-list.ts';
 
 export interface GroupSpec {
   /** Never used twice, unlike the name. */
@@ -74,8 +75,8 @@ export interface Epoch {
 
 export interface EpochNotice extends Omit<Epoch, 'members'> {
   readonly type: 'epoch';
-  /** Encoded, so that the driver does that once and not for each member. */
-  readonly members: Uint8Array;
+  /** Packed, so that the driver encodes it once and not for each member. */
+  readonly members: PackedMembers;
   /** A subgroup's one epoch comes with it, just before the `split` that names the subgroup. */
   readonly spec?: GroupSpec;
 }
