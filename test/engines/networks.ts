@@ -11,16 +11,22 @@ export const HOSTS: Testbed = {
   leftovers: async () => '',
 };
 
-function shoalOn(host: string, ...args: string[]): Running {
+export function shoalOn(host: string, ...args: string[]): Running {
   return start('on', [host, process.execPath, SHOAL, ...args], { env: { SHOAL_TOKEN: TOKEN } });
 }
 
-/** A master on n1 and workers on n2 and n3 run an allReduce that n4 submits. */
-export async function expectClusterToWork(port: number, ...workerFlags: string[]): Promise<void> {
+/** A master on n1, and workers on n2 and n3. Returns the flag that names the master. */
+export async function startCluster(port: number, ...workerFlags: string[]): Promise<string> {
   const master = `--master=n1:${port}`;
   await shoalOn('n1', 'master', `--listen=:${port}`, '--state', testFolder()).says(/leads at n1:/);
   const workers = ['n2', 'n3'].map((host) => shoalOn(host, 'worker', master, '--dir', testFolder(), ...workerFlags));
   await Promise.all(workers.map(({ says }) => says(/registered/)));
+  return master;
+}
+
+/** That cluster runs an allReduce that n4 submits. */
+export async function expectClusterToWork(port: number, ...workerFlags: string[]): Promise<void> {
+  const master = await startCluster(port, ...workerFlags);
   const submit = ['submit', JOB, master, '--wait', '--cpus=0.1', '--', 'spread', '2', '/'];
   const { code, stdout, stderr } = await shoalOn('n4', ...submit).outcome;
   expect(code, stderr).toBe(0);
