@@ -24,23 +24,11 @@ const LARGE_PAIRS: Pair[] = [
   ['process-plain', 'mpi-tcp'],
   ['process-plain', 'mpi-best'],
 ];
-const SMALL_PAIRS: Pair[] = [
-  ['process', 'mpi-tcp'],
-  ['process-plain', 'mpi-tcp'],
-];
 
-function countedJob(plan: string, ...flags: string[]): string[] {
-  return shoalRun(
-    'bench/jobs/counted-calls.ts',
-    'process',
-    [plan],
-    ['--hosts', hostNames(HOSTS), '--launcher', 'on', ...flags],
-  );
-}
+const ON_HOSTS = ['--hosts', hostNames(HOSTS), '--launcher', 'on'];
 
 const COUNTED = {
-  process: (plan: string): string[] => countedJob(plan),
-  'process-plain': (plan: string): string[] => countedJob(plan, '--plaintext'),
+  process: (plan: string): string[] => shoalRun('bench/jobs/counted-calls.ts', 'process', [plan], ON_HOSTS),
   'mpi-tcp': (plan: string): string[] => [...mpirun(HOSTS, 'tcp', true), ...pythonRanks('counted_mpi.py', plan)],
   gloo: (plan: string): string[] => ['python3', 'bench/peers/counted_gloo.py', plan],
 };
@@ -107,7 +95,7 @@ const smallCalls: Suite = {
     const samples = await countSmallCalls(bench);
     return {
       method: `${TESTBED} The calls are the 10 B and 3 KB cells of [the suite for one host](#one-host), as written and counted by its method (${launches} launches, with seeds from ${seed}). Gloo runs the first seed only. Open MPI has no algorithm to pick for one message between two ranks.`,
-      tables: [countedTable('**As written, 2 hosts.**', samples, SMALL_PAIRS, ['gloo'])],
+      tables: [countedTable('**As written, 2 hosts.**', samples, [['process', 'mpi-tcp']], ['gloo'])],
       checks: [
         check('small calls as written, encrypted, vs MPI TCP', speedUpOver(samples, 'process', 'mpi-tcp'), 0.35),
       ],
