@@ -16,13 +16,13 @@ import {
 } from '@shoal/task';
 import type { Declaration } from './declaration.ts';
 import { Healing, type HealingState } from './healing.ts';
-import { SeatIndex } from './seat-index.ts';
+import { SeatIndex, type SeatState } from './seat-index.ts';
 
 /** One submission of a task to a group. A task that is submitted again gets a new seat at the same index. */
 export interface Seat {
   readonly taskId: string;
   readonly contact: Contact;
-  state: 'submitted' | 'running' | 'finished' | 'lost';
+  state: SeatState;
   /** The latest epoch that it was a member of, or 0. */
   epoch: number;
   /** It waits for the next epoch. */

@@ -1,8 +1,8 @@
-import type { Seat } from './roster.ts';
+export type SeatState = 'submitted' | 'running' | 'finished' | 'lost';
 
 /** Finds a task's seat, and counts the seats in each state, so that filling a group does not scan it for each member. */
-export class SeatIndex {
-  readonly counts: Record<Seat['state'], number> = { submitted: 0, running: 0, finished: 0, lost: 0 };
+export class SeatIndex<Seat extends { readonly taskId: string; state: SeatState }> {
+  readonly counts: Record<SeatState, number> = { submitted: 0, running: 0, finished: 0, lost: 0 };
   private readonly indexes = new Map<string, number>();
 
   /** From here on, `seats` and their states change only through this. */
@@ -32,7 +32,7 @@ export class SeatIndex {
     this.counts[seat.state]++;
   }
 
-  setState(seat: Seat, state: Seat['state']): void {
+  setState(seat: Seat, state: SeatState): void {
     if (this.seatOf(seat.taskId) === seat) {
       this.counts[seat.state]--;
       this.counts[state]++;

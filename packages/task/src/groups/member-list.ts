@@ -1,14 +1,9 @@
 /** Every member gets the whole list, so what the driver sends grows with the square of a group's size. */
 import { decode, encode } from '@shoal/codec';
-import type { Epoch } from './messages.ts';
+import type { Epoch, PackedMembers } from './messages.ts';
 
 /** A shorter list is not worth loading zlib for. */
 const DEFLATED_FROM_MEMBERS = 64;
-
-export interface PackedMembers {
-  readonly bytes: Uint8Array;
-  readonly isDeflated: boolean;
-}
 
 export function packMembers(members: Epoch['members']): PackedMembers {
   const bytes = encode(members);

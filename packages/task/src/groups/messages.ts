@@ -2,7 +2,6 @@ import type { ErrorCode } from '@shoal/base';
 import type { Holding } from '../checkpoints/holdings.ts';
 import type { OperatorSignature } from '../operators/signature.ts';
 import type { Contact } from '../transport/network.ts';
-import type { PackedMembers } from './member-list.ts';
 
 export interface GroupSpec {
   /** Never used twice, unlike the name. */
@@ -71,6 +70,11 @@ export interface Epoch {
   readonly departures: readonly Departure[];
   /** What the member that is told has left behind in the epoch before. */
   readonly skips?: readonly Skip[];
+}
+
+export interface PackedMembers {
+  readonly bytes: Uint8Array;
+  readonly isDeflated: boolean;
 }
 
 export interface EpochNotice extends Omit<Epoch, 'members'> {
