@@ -57,11 +57,14 @@ export interface ErrorFacts {
 
 const BRAND = Symbol.for('shoal.error');
 
+/** Every error that Shoal raises. Match on `code`, not on the message. */
 export class ShoalError extends Error {
   readonly code: ErrorCode;
   declare readonly group?: string;
   declare readonly operator?: string;
+  /** Which call of the operator, counting from 0. */
   declare readonly round?: number;
+  /** The task at fault, which need not be the one that sees the error. */
   declare readonly taskId?: string;
 
   /** A program may hold two copies of this class: tsx compiles one more for CommonJS. */

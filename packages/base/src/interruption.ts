@@ -2,7 +2,9 @@ import { checkDuration, checkOptionNames, invalid } from './arguments.ts';
 import { messageOf, ShoalError } from './errors.ts';
 import { afterPauses } from './pauses.ts';
 
+/** Ways to give up a call. Giving up a collective call breaks its group. */
 export interface CallOptions {
+  /** When it aborts, the call rejects with ABORTED. */
   signal?: AbortSignal;
   /** Default: the group's, or none. */
   timeoutMs?: number;

@@ -14,6 +14,7 @@ export const BUNDLE_LIMITS = {
   files: 10_000,
 } as const;
 
+/** A job's code and dependencies in one file. */
 export interface Bundle {
   /** The SHA-256 of `bytes`, in hex. */
   readonly id: string;

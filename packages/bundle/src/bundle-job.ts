@@ -14,6 +14,7 @@ import { type NativeCode, type Platform, platformOfAddon } from './platform.ts';
 /** Packages whose job is to search for the addon of the package that calls them. */
 const ADDON_LOADERS = /^(bindings|node-gyp-build(-optional-packages)?|(@mapbox\/)?node-pre-gyp)$/;
 
+/** What a bundle holds besides the code that its job imports, and what it leaves out. */
 export interface BundleOptions {
   /**
    * `--include`: files and folders to bring along, which keep their places relative to the job's modules.

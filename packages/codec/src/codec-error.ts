@@ -1,3 +1,4 @@
+/** Why the codec refused. Its README describes each. */
 export type CodecErrorCode =
   | 'UNSUPPORTED'
   | 'CYCLE'
@@ -9,6 +10,7 @@ export type CodecErrorCode =
   | 'CLASS_FAILED'
   | 'BAD_ARGUMENT';
 
+/** A value that cannot be encoded, or bytes that cannot be decoded. Match on `code`. */
 export class CodecError extends Error {
   override readonly name = 'CodecError';
   readonly code: CodecErrorCode;

@@ -13,6 +13,7 @@ import type { Bytes } from './values/binary.ts';
 import { type ClassEntry, createRegistry, type ExtensionEntry } from './values/registry.ts';
 import type { Settings } from './values/settings.ts';
 
+/** Turns values into bytes and back. `createCodec` makes one, and an operator or a data set takes any. */
 export interface Codec<T> {
   /** Names the wire form, so that two ends can check that they agree. */
   readonly id: string;
@@ -20,6 +21,7 @@ export interface Codec<T> {
   decode(bytes: Uint8Array): T;
 }
 
+/** What `createCodec` returns: the module's functions, with that codec's classes and limits. */
 export interface FrameCodec<T> extends Codec<T> {
   encode(value: T): Uint8Array<ArrayBuffer>;
   decode(bytes: Bytes): T;
@@ -31,6 +33,7 @@ export interface FrameCodec<T> extends Codec<T> {
   decodeFrames(source: ByteSource): AsyncGenerator<T, void>;
 }
 
+/** For `createCodec`. Both ends need the same classes and extensions. */
 export interface CodecOptions {
   /** Default: 'shoal', followed by the sorted names of the classes and the sorted types of the extensions. */
   id?: string;
@@ -40,6 +43,7 @@ export interface CodecOptions {
   extensions?: readonly ExtensionEntry<any>[];
   /** Writes only what any MessagePack decoder reads, and refuses the rest. Default false. */
   portable?: boolean;
+  /** Those that are left out keep their `DEFAULT_LIMITS`. */
   limits?: Partial<Limits>;
 }
 

@@ -1,5 +1,6 @@
 import { CodecError } from './codec-error.ts';
 
+/** Bounds on one value, so that damaged or hostile bytes cannot exhaust the stack or the memory. */
 export interface Limits {
   /** Levels of nesting. Default 512, which leaves half of Node's call stack to the caller. */
   maxDepth: number;
@@ -11,6 +12,7 @@ export interface Limits {
   maxSegmentBytes: number;
 }
 
+/** The limits of the module's own functions, and of a codec that sets none. */
 export const DEFAULT_LIMITS: Readonly<Limits> = Object.freeze({
   maxDepth: 512,
   maxValues: 2 ** 25,

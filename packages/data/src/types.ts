@@ -6,6 +6,7 @@ import type { Partition } from './placement/assign-partitions.ts';
 
 /** `load` and `map` may run more than once. */
 export interface MapReduceSteps<P, Data, Q, R> {
+  /** Returns a partition's data, which stays on its evaluator. `map` must leave it as it is. */
   load(spec: P): Data | Promise<Data>;
   /** `signal` aborts once nobody wants the result. */
   map(data: Data, query: Q, signal: AbortSignal): R | Promise<R>;
@@ -20,23 +21,28 @@ export interface MapReduceSteps<P, Data, Q, R> {
 
 declare const mapReduceTypes: unique symbol;
 
+/** What `defineMapReduce` returns, to pass to `driver.load`. Its fields are Shoal's own. */
 export interface MapReduce<P, Q, R> {
   readonly task: TaskAddress;
   readonly codec: Codec<unknown> | undefined;
   readonly [mapReduceTypes]: (spec: P, query: Q) => R;
 }
 
+/** For `driver.load`. `count` defaults to one evaluator for each partition, up to 64. */
 export interface LoadOptions extends Partial<EvaluatorRequest>, CallOptions {
   /** How many losses in a row a load or a call survives. Default 3. */
   retries?: number;
 }
 
+/** For a data set's `run`. Giving up one call leaves the others alone. */
 export interface RunOptions extends CallOptions {
   /** Limits the call to the partitions at these indexes. Their order, and repeats, make no difference. */
   partitions?: readonly number[];
 }
 
+/** For `iterate`. The state is each round's query, and `timeoutMs` covers all rounds. */
 export interface IterateOptions<Q, R> extends CallOptions {
+  /** The query of round 0. `update` gets a copy. */
   initial: Q;
   /** Runs in the driver. Rounds count from 0. */
   update(state: Q, reduced: R, round: number): { state: Q; done: boolean } | Promise<{ state: Q; done: boolean }>;
@@ -46,6 +52,7 @@ export interface IterateOptions<Q, R> extends CallOptions {
 
 /** Partitions held in memory. A lost one is loaded again elsewhere, and calls in flight run again. */
 export interface DataSet<P, Q, R> extends AsyncDisposable {
+  /** Those that hold it at this moment. A loss changes them. */
   readonly evaluators: readonly Evaluator[];
   /** Broadcast, map, reduce. Calls overlap and cancel independently. */
   run(query: Q, options?: RunOptions): Promise<R>;

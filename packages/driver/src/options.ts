@@ -46,6 +46,7 @@ export function logOutput(logger: Logger, source: string | undefined, line: stri
   else logger.info(source === undefined ? line : `[${source}] ${line}`);
 }
 
+/** For `defineJob`, `runJob` and `startDriver`. An unknown option is an error. */
 export interface JobOptions {
   /** Default `local()`. */
   runtime?: Runtime;
@@ -83,11 +84,13 @@ export interface JobOptions {
   inspectTask?: string;
   /** A folder on the driver's host, which gets a CPU profile of each evaluator. */
   cpuProf?: string;
+  /** Sizes and times of the data plane. Those that are left out keep their defaults. */
   tuning?: Partial<Tuning>;
   /** Default: lines on stderr. */
   logger?: Logger;
 }
 
+/** What `defineJob` returns, for `shoal run`, `shoal submit` or `runJob`. */
 export interface Job<R> {
   readonly main: (driver: Driver) => Promise<R>;
   readonly options?: JobOptions;

@@ -5,6 +5,7 @@ import type { Operators, TaskDefinition } from '@shoal/task';
 
 export type { DeclaredGroup, GroupOptions };
 
+/** How many evaluators to start, with what resources, and where. */
 export interface EvaluatorRequest {
   count: number;
   /** Bounds each evaluator's JavaScript heap. Typed arrays are outside it. */
@@ -17,15 +18,22 @@ export interface EvaluatorRequest {
   hosts?: readonly string[];
 }
 
+/** For `evaluator.submit`. `input` is the task's second argument. */
 export type SubmitOptions<Input, Out> = {
+  /** Unique among running tasks. Members address each other by it. */
   id: string;
+  /** The groups that it joins. Ranks follow the order of submission. */
   groups?: readonly DeclaredGroup[];
+  /** Hears what the task passes to `sendToDriver`. It does not survive a driver restart. */
   onMessage?: (message: Out) => void;
 } & (undefined extends Input ? { input?: Input } : { input: Input });
 
+/** For `driver.spawn`. `timeoutMs` and `signal` cover the whole spawn, with all its retries. */
 export type SpawnOptions<Input, Out> = EvaluatorRequest &
   CallOptions & {
+    /** Those of the one group that all the tasks join. */
     operators?: Operators;
+    /** Hears what a task passes to `sendToDriver`. */
     onMessage?: (message: Out, rank: number) => void;
     /**
      * How many losses in a row the spawn survives; a new checkpoint starts the count again. Default 0. After a loss the
@@ -49,13 +57,17 @@ export interface Offer {
   decline(options?: { refuseMs?: number }): void;
 }
 
+/** A process or thread that runs one task at a time, and keeps its services between them. */
 export interface Evaluator {
   readonly id: string;
   readonly host: string;
+  /** Such as '/dc1/rack2', or '/' if it was given none. */
   readonly location: string;
+  /** On its own host. Threads have that of the process that holds them. */
   readonly pid: number;
   /** On a cluster, once it has ended: how, why, and who saw it. */
   readonly status?: EvaluatorStatus;
+  /** Starts a task. Throws at once if this evaluator is busy, or one of the groups has no room for it. */
   submit<I, R, In, Out>(
     task: TaskDefinition<I, R, In, Out>,
     options: NoInfer<SubmitOptions<I, Out>>,
@@ -66,12 +78,15 @@ export interface Evaluator {
   kill(): void;
 }
 
+/** A task as the driver sees it. */
 export interface SubmittedTask<R = unknown, In = unknown> {
   readonly id: string;
   readonly evaluator: Evaluator;
+  /** Resolves once the task has started, which its groups may not have. */
   readonly running: Promise<void>;
   /** Reading this makes a failure yours to handle. Otherwise it fails the job, unless `taskFailed` has a listener. */
   readonly result: Promise<R>;
+  /** To the task's 'message' listeners, in order. It never waits. */
   send(message: In): void;
   /**
    * Aborts the task's signal. What it returns within `graceMs` (default: the job's) is its result: resubmit with that to
@@ -80,15 +95,21 @@ export interface SubmittedTask<R = unknown, In = unknown> {
   close(options?: { graceMs?: number }): void;
 }
 
+/** The events of `driver.on`, each with its listener's arguments. */
 export interface DriverEvents {
   evaluatorAllocated: [Evaluator];
+  /** It died, was killed or fell silent. Its task, if it had one, fails too. */
   evaluatorFailed: [Pick<Evaluator, 'id'> & Partial<Evaluator>, ShoalError];
   taskRunning: [SubmittedTask];
+  /** With the task's result. */
   taskCompleted: [SubmittedTask, unknown];
+  /** A listener makes failures yours to handle, so that they no longer fail the job. */
   taskFailed: [SubmittedTask, ShoalError];
+  /** With what the task passed to `sendToDriver`. */
   taskMessage: [SubmittedTask, unknown];
 }
 
+/** What a restarted driver has taken over from the one before. */
 export interface Recovered {
   /** Some evaluator did not report back within `recoveryTimeoutMs`. */
   timedOut: boolean;
@@ -98,6 +119,7 @@ export interface Recovered {
   tasks: SubmittedTask[];
 }
 
+/** `driver.restart`, in a driver that replaces one that died. */
 export interface Restart {
   /** 1 after the first restart. */
   readonly attempt: number;
@@ -108,16 +130,22 @@ export interface Restart {
 }
 
 export interface DriverStore {
+  /** A copy of the value, or undefined. */
   get(key: string): Promise<unknown>;
-  /** In a job with restarts, resolves once the value is on disk. */
+  /** In a job with restarts, resolves once the value would outlast the driver. */
   set(key: string, value: unknown): Promise<void>;
   /** As durable as `set`. A key that is unset stays so. */
   delete(key: string): Promise<void>;
 }
 
+/** What a job's `main` gets: it allocates evaluators, declares groups and submits tasks. */
 export interface Driver {
+  /** The words after `--` on the command line, or the option `args`. */
   readonly args: readonly string[];
-  readonly groups: { declare<O extends Operators>(name: string, options: GroupOptions<O>): DeclaredGroup };
+  readonly groups: {
+    /** The group starts once `size` tasks that were submitted to it are running. */
+    declare<O extends Operators>(name: string, options: GroupOptions<O>): DeclaredGroup;
+  };
   /** Set when this driver replaces one that died. */
   readonly restart?: Restart;
   /** Survives driver restarts. */
@@ -130,8 +158,10 @@ export interface Driver {
   offers(options?: CallOptions): AsyncIterable<Offer>;
   /** Resolves when no request, evaluator or task remains. */
   idle(): Promise<void>;
+  /** An error that a listener throws fails the job. With restarts, add listeners at the top of `main`. */
   on<E extends keyof DriverEvents>(event: E, listener: (...args: DriverEvents[E]) => void): this;
   off<E extends keyof DriverEvents>(event: E, listener: (...args: DriverEvents[E]) => void): this;
 }
 
+/** What `startDriver` returns. Close it, or hold it with `await using`. */
 export type StartedDriver = Driver & AsyncDisposable & { close(): Promise<void> };

@@ -1,3 +1,4 @@
+/** How an evaluator on a cluster ended. */
 export interface EvaluatorStatus {
   readonly state: 'finished' | 'failed' | 'killed' | 'lost';
   readonly reason:
@@ -8,6 +9,7 @@ export interface EvaluatorStatus {
     | 'worker-lost'
     | 'reconciliation'
     | 'job-ended';
+  /** Who saw it end. */
   readonly source: 'evaluator' | 'worker' | 'master';
 }
 

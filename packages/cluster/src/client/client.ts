@@ -34,6 +34,7 @@ import type {
 
 const RATE_PAUSE_MS = 200;
 
+/** For `new ClusterClient`. */
 export interface ClientOptions extends EndpointOptions {
   /** How long to look for a master at first. Default 5,000. */
   readonly connectTimeoutMs?: number;
@@ -48,6 +49,7 @@ export interface LogOptions {
   readonly signal?: AbortSignal;
 }
 
+/** For `client.submit`. The `name` defaults to the file's. */
 export type SubmitOptions = Partial<Omit<JobSettings, 'bundle' | 'native'>> &
   Pick<BundleOptions, 'include' | 'external'>;
 
@@ -114,6 +116,7 @@ export class ClusterClient implements Disposable {
     return this.#call('restart', { job: await this.#idOf(job), id: newJobId() });
   }
 
+  /** One job, with its settings and processes. */
   job(job: string): Promise<JobDetail> {
     return this.#call('job', { job });
   }
@@ -146,6 +149,7 @@ export class ClusterClient implements Disposable {
     return this.#call('workers', {});
   }
 
+  /** The load and settings of the master that leads. */
   master(): Promise<MasterSummary> {
     return this.#call('master', {});
   }

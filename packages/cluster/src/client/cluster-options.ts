@@ -16,6 +16,7 @@ export const CLUSTER_OPTIONS: readonly (keyof ClusterOptions)[] = [
   'masterTimeoutMs',
 ];
 
+/** For the `cluster()` runtime. */
 export interface ClusterOptions
   extends EndpointOptions,
     Pick<BundleOptions, 'include' | 'external'>,

@@ -19,6 +19,7 @@ import { serveLink } from './serve-link.ts';
 import { requireSameKind } from './state-kind.ts';
 import { Term } from './term.ts';
 
+/** What `startMaster` returns. It keeps the process alive until `close`. */
 export interface Master {
   /** `HOST:PORT`, with the port that it got. */
   readonly address: string;

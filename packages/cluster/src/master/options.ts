@@ -7,6 +7,7 @@ import type { Scheduler } from '../scheduling/scheduler.ts';
 import type { EtcdAccess } from '../store/etcd/access.ts';
 import type { Credentials } from './principals.ts';
 
+/** For `startMaster`. */
 export interface MasterOptions {
   /** The folder for its state, bundles and logs. */
   readonly state: string;

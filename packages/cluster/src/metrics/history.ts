@@ -3,6 +3,7 @@ import type { Labels, Sample } from './sample.ts';
 
 export const SAMPLE_INTERVAL_MS = 15_000;
 export const TIERS = ['latest', 'recent', 'history'] as const;
+/** Which samples to get: the last one, five minutes at 15 s, or 72 hours at 1 h. */
 export type Tier = (typeof TIERS)[number];
 
 /** Each interval keeps its last sample, which suits gauges and running totals alike. */
@@ -11,12 +12,14 @@ const RETENTION = {
   history: { intervalMs: 3_600_000, spanMs: 72 * 3_600_000 },
 } as const;
 
+/** One sample of a metric. */
 export interface Point {
   /** Milliseconds since 1970. */
   readonly time: number;
   readonly value: number;
 }
 
+/** The samples of one metric with one set of labels. */
 export interface Series {
   readonly name: string;
   readonly labels: Labels;

@@ -7,11 +7,14 @@ import type { WorkerSpec } from '../scheduling/ledger.ts';
 import type { Resources } from '../scheduling/resources.ts';
 
 export const ROLES = ['admin', 'user', 'worker'] as const;
+/** A 'user' submits and controls its own jobs, a 'worker' joins as one, and an 'admin' may do everything. */
 export type Role = (typeof ROLES)[number];
 
+/** A job as `client.jobs` lists it. Times are milliseconds since 1970. */
 export interface JobSummary {
   readonly id: string;
   readonly name: string;
+  /** Who submitted it. */
   readonly principal: string;
   readonly state: JobState;
   /** Its driver is a process of the user's own, which came by `cluster()`. */
@@ -21,6 +24,7 @@ export interface JobSummary {
   readonly endedAt?: number;
   /** How many drivers have been started. */
   readonly runs: number;
+  /** What its processes have reserved. */
   readonly usage: Resources;
   /** What it is waiting for, if a request of its is in the queue. */
   readonly waiting?: string;
@@ -28,6 +32,7 @@ export interface JobSummary {
   readonly stopping?: boolean;
 }
 
+/** All that a master is told of a job. */
 export interface JobSettings {
   /** Unique among live jobs. */
   readonly name: string;
@@ -61,6 +66,7 @@ export interface JobSettings {
   readonly driver?: Partial<Resources>;
 }
 
+/** What `client.job` returns. */
 export interface JobDetail extends JobSummary {
   readonly settings: JobSettings;
   /** Its driver and its evaluators. */
@@ -68,6 +74,7 @@ export interface JobDetail extends JobSummary {
   readonly error?: ErrorRecord;
 }
 
+/** What `client.wait` returns, however the job ended. */
 export interface JobEnd {
   readonly job: JobSummary;
   /** What `shoal run` would print, for a job that succeeded. */
@@ -75,6 +82,7 @@ export interface JobEnd {
   readonly error?: ErrorRecord;
 }
 
+/** A worker as `client.workers` lists it. `used` is what has been reserved, not what is measured. */
 export interface WorkerSummary extends WorkerSpec {
   /** One that is away has lost its link, and has a moment to come back. One that is leaving takes no new work. */
   readonly state: 'active' | 'away' | 'leaving';
@@ -106,6 +114,7 @@ export interface ClusterOverview {
   readonly jobs: readonly (JobSummary & { readonly controllable: boolean })[];
 }
 
+/** What `client.master` returns. `used` is what has been reserved, not what is measured. */
 export interface MasterSummary {
   readonly address: string;
   /** When it began to lead. */
@@ -119,6 +128,7 @@ export interface MasterSummary {
   readonly config: Readonly<Record<string, unknown>>;
 }
 
+/** One line of a job's output. Its `time` is in milliseconds since 1970. */
 export interface LogLine {
   readonly time: number;
   /** A task's or evaluator's id, 'driver', or 'shoal' for what the master has to say. */
@@ -126,6 +136,7 @@ export interface LogLine {
   readonly text: string;
 }
 
+/** What `client.logPage` returns. */
 export interface LogPage {
   readonly lines: readonly LogLine[];
   /** Where the next page starts. */
@@ -138,5 +149,7 @@ export interface LogPage {
   readonly complete: boolean;
 }
 
+/** The `source` of the log lines that a job's driver prints. */
 export const DRIVER_SOURCE = 'driver';
+/** The `source` of the log lines in which the master speaks of a job. */
 export const MASTER_SOURCE = 'shoal';

@@ -10,7 +10,9 @@ export interface WorkerSpec {
   readonly platform?: Platform;
 }
 
+/** A worker as a scheduler sees it. */
 export interface WorkerAccount extends WorkerSpec {
+  /** Its capacity, less all that is held on it. */
   readonly free: Resources;
 }
 

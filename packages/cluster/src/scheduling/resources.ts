@@ -1,3 +1,4 @@
+/** What a worker offers or a process reserves. The master counts it, and does not enforce it. */
 export interface Resources {
   readonly cpus: number;
   readonly memoryMb: number;

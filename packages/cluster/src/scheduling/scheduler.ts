@@ -24,6 +24,7 @@ export interface ResourceRequest extends Constraints {
   readonly isDriver?: boolean;
 }
 
+/** A scheduler's answer to a request. If the workers have no room for it, the master fails the request. */
 export interface Grant {
   readonly requestId: string;
   /** One for each process of the gang. */
@@ -41,6 +42,7 @@ export interface Scheduler {
   grants(ledger: LedgerView, now: number): Iterable<Grant>;
 }
 
+/** Whether a request's locations, hosts and native code allow this worker. It does not look at what is free. */
 export function mayUse(
   { locations, hosts, native }: Constraints,
   { id, host, location, platform }: WorkerSpec,

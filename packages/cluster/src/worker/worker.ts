@@ -20,9 +20,11 @@ import { WorkerJob } from './worker-job.ts';
 
 const LAST_REPORT_MS = 1000;
 
+/** For `startWorker`. */
 export interface WorkerOptions extends EndpointOptions {
   /** Default: what its affinity and cgroups allow. */
   readonly cpus?: number;
+  /** Default: what its cgroups allow. */
   readonly memoryMb?: number;
   /** Such as '/dc1/rack2'. Default '/'. */
   readonly location?: string;
@@ -39,6 +41,7 @@ export interface WorkerOptions extends EndpointOptions {
   readonly logger?: Logger;
 }
 
+/** What `startWorker` returns. It keeps the process alive until `stop`. */
 export interface Worker extends WorkerSpec {
   /** Resolves after `stop`, and rejects if the master stays away or turns it down. Its processes are gone by then. */
   readonly ended: Promise<void>;

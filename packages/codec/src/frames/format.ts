@@ -2,14 +2,18 @@
 // opcode each. Keys are stated once for each shape, and strings lie end to end in a few texts, because one long string
 // converts far faster than many short ones. Operands are little-endian.
 
+/** A value whose large binary parts are kept out of its encoding, so that they need no copy. */
 export interface Frame {
+  /** All of the value but its segments. */
   header: Uint8Array;
+  /** Its binary values of `MIN_SEGMENT_BYTES` or more, as they lie in memory. */
   segments: Uint8Array[];
 }
 
 /** Gives exactly `length` bytes, which need not be cleared. */
 export type Allocate = (length: number) => Uint8Array;
 
+/** For `encodeFrame`. */
 export interface FrameOptions {
   /** Gives the memory for the header, for callers that reuse theirs. */
   allocate?: Allocate;

@@ -4,6 +4,7 @@ import { isBlank } from './read-lines.ts';
 import { type Records, recordsOf } from './records.ts';
 import { faultAt, textBlocks } from './text-blocks.ts';
 
+/** For `readJsonLines`. */
 export interface JsonLinesOptions {
   /** What becomes of an integer that is not a safe one, such as a 64-bit id. Default: `'error'`. */
   readonly bigIntegers?: 'error' | 'string' | 'round';

@@ -3,6 +3,7 @@ import { checkSplit, type FileSplit, refuse } from './file-split.ts';
 import { type Records, recordsOf } from './records.ts';
 import { textBlocks } from './text-blocks.ts';
 
+/** For `readLines` and `readCsv`. */
 export interface ReadOptions {
   /** Also yields lines and rows that hold nothing but white space. Default: false. */
   readonly keepBlank?: boolean;

@@ -12,6 +12,7 @@ import { checkEncoding, encodingName } from './encoding.ts';
 import { type FileSplit, refuse, unreadable } from './file-split.ts';
 import { findFiles } from './find-files.ts';
 
+/** For `splitFile`. Those of `group.split` are `GroupSplitOptions`. */
 export interface SplitOptions extends CsvOptions {
   /** How many splits to aim for. Few records give fewer, and each file gives at least one. */
   readonly count: number;
@@ -21,6 +22,7 @@ export interface SplitOptions extends CsvOptions {
   readonly encoding?: string;
   /** Copied to every partition. */
   readonly location?: string;
+  /** Hosts that have a copy of the files. Copied to every partition. */
   readonly hosts?: readonly string[];
 }
 

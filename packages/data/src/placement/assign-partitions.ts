@@ -4,6 +4,7 @@ import { LoadTree, NO_SLOT } from './load-tree.ts';
 import { type Item, Placer } from './placer.ts';
 import { type Area, type EvaluatorSite, Topology } from './topology.ts';
 
+/** One part of a data set, and where it may be loaded. */
 export interface Partition<P> {
   /** What `load` receives. */
   readonly spec: P;
@@ -15,6 +16,7 @@ export interface Partition<P> {
   readonly size?: number;
 }
 
+/** For `assignPartitions`. */
 export interface AssignOptions {
   /** For each partition, the evaluator it stays on and weighs on, or `undefined` to have it placed. */
   readonly keep?: readonly (number | undefined)[];

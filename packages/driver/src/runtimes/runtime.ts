@@ -4,6 +4,7 @@ import type { DriverMove, JobBoot } from '@shoal/task';
 import type { ErrorRecord, Link } from '@shoal/wire';
 import type { EvaluatorRequest, Offer } from '../types.ts';
 
+/** What an evaluator is: a process, a thread of its host's one process, or code in the caller's thread. */
 export type Isolation = 'process' | 'thread' | 'inline';
 
 /** With `offer`, the evaluators come out of that offer. */

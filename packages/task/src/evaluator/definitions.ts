@@ -16,6 +16,7 @@ import type { Group, Operators } from '../operators/types.ts';
 import { importTasks } from './loading.ts';
 import type { Service } from './services.ts';
 
+/** A task's first argument. `In` and `Out` type its messages from and to the driver. */
 export interface Task<In = unknown, Out = unknown> {
   readonly id: string;
   /** Aborted when the driver closes the task or the job fails. */
@@ -24,6 +25,7 @@ export interface Task<In = unknown, Out = unknown> {
   group<O extends Operators>(operators: O, name?: string, options?: CallOptions): Promise<Group<O>>;
   /** State that lives as long as the evaluator, across tasks. */
   service<S>(service: Service<S>): Promise<S>;
+  /** In order, and without waiting. Throws LIMIT_EXCEEDED if the driver has fallen too far behind. */
   sendToDriver(message: Out): void;
   /** Messages are held until the first listener is added. */
   on(event: 'message', listener: (message: In) => void): this;
@@ -32,6 +34,7 @@ export interface Task<In = unknown, Out = unknown> {
 
 declare const taskTypes: unique symbol;
 
+/** One of the tasks that `defineTasks` returns, to pass to `spawn` or `submit`. Its fields are Shoal's own. */
 export interface TaskDefinition<Input, Result, In = unknown, Out = unknown> extends TaskAddress {
   readonly [taskTypes]: (input: Input, message: In) => [Result, Out];
 }

@@ -1,5 +1,6 @@
 import { invalid } from '@shoal/base';
 
+/** What `defineService` returns. `task.service` gives its state. */
 export interface Service<S> {
   start(): S | Promise<S>;
   stop?(state: S): void | Promise<void>;

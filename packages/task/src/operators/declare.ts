@@ -18,6 +18,7 @@ import type {
   SharedBroadcast,
 } from './types.ts';
 
+/** The root's value goes to every other member. */
 export function broadcast<T>(options?: OperatorOptions<T>): Operator<Broadcast<T>> {
   return operatorOf('broadcast', options);
 }
@@ -27,20 +28,24 @@ export function sharedBroadcast<T extends NumericArray>(): Operator<SharedBroadc
   return operatorOf('sharedBroadcast', undefined);
 }
 
+/** The root gets the other members' values combined. */
 export function reduce<T>(reducer: Reducer<T>, options?: OperatorOptions<T>): Operator<Reduce<T>> {
   return operatorOf('reduce', options, checkReducer(reducer, options));
 }
 
+/** The root cuts an array into contiguous shares, and each other member gets one. */
 export function scatter<T extends readonly unknown[] | NumericArray>(
   options?: OperatorOptions<T>,
 ): Operator<Scatter<T>> {
   return operatorOf('scatter', options);
 }
 
+/** The root gets the other members' values, by task id. */
 export function gather<T>(options?: OperatorOptions<T>): Operator<Gather<T>> {
   return operatorOf('gather', options);
 }
 
+/** Every member gets all their values combined, with the same bits. */
 export function allReduce<T>(reducer: Reducer<T>, options?: OperatorOptions<T>): Operator<AllReduce<T>> {
   return operatorOf('allReduce', options, checkReducer(reducer, options));
 }
@@ -61,18 +66,22 @@ export function exclusiveScan<T>(reducer: Reducer<T>, options?: OperatorOptions<
   return operatorOf('exclusiveScan', options, checkReducer(reducer, options));
 }
 
+/** Every member gets every member's value, by rank. */
 export function allGather<T>(options?: OperatorOptions<T>): Operator<AllGather<T>> {
   return operatorOf('allGather', options);
 }
 
+/** Each member sends a value of its own to each rank. */
 export function allToAll<T>(options?: OperatorOptions<T>): Operator<AllToAll<T>> {
   return operatorOf('allToAll', options);
 }
 
+/** Ordered messages between any two members. No other member takes part. */
 export function channel<T>(options?: OperatorOptions<T>): Operator<Channel<T>> {
   return operatorOf('channel', options);
 }
 
+/** No member's call resolves until all have called. */
 export function barrier(): Operator<Barrier> {
   return operatorOf('barrier', undefined);
 }

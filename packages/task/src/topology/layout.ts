@@ -1,6 +1,7 @@
 import type { Contact } from '../transport/network.ts';
 import { Placement } from './placement.ts';
 
+/** The shape that values take: chosen for each call, a star around the root, a line, or a tree of `fanOut`. */
 export type Topology = 'auto' | 'flat' | 'chain' | { fanOut: number };
 
 /** One member's place among the members of one epoch. */

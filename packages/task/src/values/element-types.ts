@@ -1,3 +1,4 @@
+/** The typed arrays that named reducers and `into` take. */
 export type NumericArray =
   | Float64Array
   | Float32Array
