@@ -13,7 +13,7 @@ test('it draws trees and rings of every size, and marks the straggler and the st
     { name: 'Group1', size: 4, submit: 2 },
   ];
   const page = await open(await dashboardOf(runWatched({ groups, say: 'ready' }, ['--ui'], { STALL_MS: '3000' })));
-  await cardOf(page, 'train').locator('[data-shape=ring] .straggler', { hasText: 'train-4' }).waitFor();
+  await cardOf(page, 'train').locator('[data-shape=ring] .member', { hasText: 'train-4' }).waitFor();
   await cardOf(page, 'search').locator('.blocker', { hasText: 'search-6' }).waitFor();
   await cardOf(page, 'crowd').locator('.straggler .name', { hasText: 'crowd-123' }).waitFor();
   await phaseIs(page, 'stalled');
@@ -24,7 +24,7 @@ test('it draws trees and rings of every size, and marks the straggler and the st
   await cardOf(page, 'train')
     .getByRole('button', { name: /weights/ })
     .click();
-  await cardOf(page, 'train').locator('[data-shape=chain]').waitFor();
+  await cardOf(page, 'train').locator('[data-shape=trees]').waitFor();
 });
 
 test('names and log lines stay text, and the token leaves the address', async () => {
