@@ -8,6 +8,7 @@ import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { filesOf } from '../test/support/samples.ts';
 
 const [tarball, work] = process.argv.slice(2);
 const read = (path: string): string => readFileSync(new URL(`../${path}`, import.meta.url), 'utf8');
@@ -20,7 +21,7 @@ const env: NodeJS.ProcessEnv = {
 const run = (command: string, cwd: string): unknown => execSync(command, { cwd, env, stdio: ['ignore', 'ignore', 2] });
 
 const context = join(work, 'context');
-for (const [, name, text] of read('docs/deploying.md').matchAll(/^```\w+ (\S+)\n(.*?)^```/gms)) {
+for (const [name, text] of Object.entries(filesOf(read('docs/deploying.md')))) {
   mkdirSync(dirname(join(context, name)), { recursive: true });
   writeFileSync(join(context, name), text);
 }

@@ -6,11 +6,10 @@ import { steps, tasks } from './jobs/cannot-start.ts';
 import { ROOT, start } from './support/command.ts';
 import { failureOf, testDriver } from './support/driver.ts';
 import { testFolder } from './support/folder.ts';
+import { filesOf } from './support/samples.ts';
 
 const page = readFileSync(join(ROOT, 'docs/deploying.md'), 'utf8');
-const files = Object.fromEntries(
-  [...page.matchAll(/^```\w+ (\S+)\n(.*?)^```/gms)].map(([, name, code]) => [name, code]),
-);
+const files = filesOf(page);
 const rows = [...page.matchAll(/^\| (\w+) \| `(module|commonjs)` \| (?:`(.*)` )?\| `node (.*)` \|$/gm)].map(
   ([, tool, type, build = '', run]) => ({ tool, type, build, run }),
 );

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT, SHOAL, start } from './support/command.ts';
 import { testFolder } from './support/folder.ts';
+import { filesOf, samplesOf } from './support/samples.ts';
 
 const pages = [
   'README.md',
@@ -14,17 +15,9 @@ const pages = [
   .filter((path) => path.endsWith('.md'))
   .map((path) => ({ path, text: readFileSync(join(ROOT, path), 'utf8') }));
 
-const samples = pages.flatMap(({ path, text }) => {
-  const files = Object.fromEntries(
-    [...text.matchAll(/^```\w+ (\S+)\n(.*?)^```/gms)].map(([, name, code]) => [name, code]),
-  );
-  return [...text.matchAll(/^```console\n\$ (.*?)\n(.*?)^```/gms)].map(([, command, output]) => ({
-    path,
-    files,
-    command,
-    output,
-  }));
-});
+const samples = pages.flatMap(({ path, text }) =>
+  samplesOf(text).map((sample) => ({ path, files: filesOf(text), ...sample })),
+);
 
 /** A project that has the page's files, with Shoal and its codec installed. */
 function projectWith(files: Record<string, string>): string {
