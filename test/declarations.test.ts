@@ -1,4 +1,5 @@
 // Reads the built declarations, as an editor does.
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { API, SymbolFlags } from 'typescript/sync';
 import { expect, onTestFinished, test } from 'vitest';
@@ -25,4 +26,14 @@ test('every public name has a doc comment', () => {
       entry,
     ).toEqual([]);
   }
+});
+
+// In the checkout a missing one is found among the workspace's links, but an install has none.
+test('the declarations bring every package of the workspace that they import', () => {
+  const types = join(ROOT, 'dist/types');
+  const imported = readdirSync(types, { recursive: true })
+    .filter((path) => path.endsWith('.d.ts'))
+    .flatMap((path) => [...readFileSync(join(types, path), 'utf8').matchAll(/['"]@shoal\/(\w+)/g)])
+    .map(([, name]) => name);
+  expect(new Set(imported)).toEqual(new Set(readdirSync(join(types, 'node_modules/@shoal'))));
 });
