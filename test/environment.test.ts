@@ -94,7 +94,7 @@ test('inline evaluators have the variables until the driver closes', async () =>
 test.each([
   [`KEY=${SECRET}`, /must be an object/],
   [[`KEY=${SECRET}`], /must be an object/],
-  [{ [`KEY=${SECRET}`]: '' }, /"KEY…"/],
+  [{ [`KEY=${SECRET}`]: '' }, /unlike name 1/],
   [{ KEY: [SECRET] }, /env.KEY must be a string/],
   [{ KEY: `${SECRET}\0` }, /NUL/],
   [{ KEY: SECRET.repeat(4000) }, /within 128000 bytes/],

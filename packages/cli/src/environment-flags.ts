@@ -12,6 +12,9 @@ export interface EnvironmentFlags {
   readonly nodeFlag?: readonly string[];
 }
 
+/** Blank lines, comments and assignments, from the start of a file. */
+const ENTRIES = /[ \t]*(#.*|(export +)?\w+[ \t]*=[ \t]*("[^"]*"|'[^']*'|`[^`]*`)?.*)?(\r?\n|$)/gy;
+
 export function addEnvironmentFlags(command: Command): Command {
   return command
     .option('--env <name[=value]>', "a variable for the job; without a value, this shell's", toList)
@@ -32,12 +35,20 @@ function readVariables(path: string): [string, string][] {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
     throw new ShoalError('INVALID_ARGUMENT', `--env-file ${path}: that is not a regular file`);
   }
-  return Object.entries(parseEnv(readFileSync(path, 'utf8').replace(/^\uFEFF/, '')) as Environment);
+  const text = readFileSync(path, 'utf8').replace(/^\uFEFF/, '');
+  // Node skips other lines, and so would take a line of a key that lacks its quotes for a name, which may be shown.
+  const understood = text.match(ENTRIES)?.join('') ?? '';
+  if (understood.length < text.length) {
+    const problem = 'it is not NAME=VALUE. A value of several lines needs quotes';
+    throw new ShoalError('INVALID_ARGUMENT', `--env-file ${path}, line ${understood.split('\n').length}: ${problem}`);
+  }
+  return Object.entries(parseEnv(text) as Environment);
 }
 
 function toVariable(text: string): [string, string] {
   const [name] = text.split('=', 1);
   const value = text.includes('=') ? text.slice(name.length + 1) : process.env[name];
+  if (!/^\w+$/.test(name)) throw new ShoalError('INVALID_ARGUMENT', '--env takes NAME or NAME=VALUE');
   if (value === undefined) throw new ShoalError('INVALID_ARGUMENT', `--env ${name}: that variable is not set here`);
   return [name, value];
 }

@@ -13,10 +13,9 @@ export function checkEnvironment(env: Environment): Environment {
   };
   if (typeof env !== 'object' || env === null || Symbol.iterator in env) refuse('env must be an object of strings');
   let totalBytes = 0;
-  for (const [name, value] of Object.entries(env)) {
+  for (const [index, [name, value]] of Object.entries(env).entries()) {
     if (!/^[A-Za-z_]\w*$/.test(name)) {
-      const start = name.match(/^[\w.-]{0,20}/)?.[0];
-      refuse(`env: a name must be letters, digits and _, and not start with a digit, unlike "${start}…"`);
+      refuse(`env: a name must be letters, digits and _, and not start with a digit, unlike name ${index + 1}`);
     }
     if (name.startsWith('SHOAL_')) refuse(`env.${name}: names that start with SHOAL_ are Shoal's own`);
     if (typeof value !== 'string') refuse(`env.${name} must be a string, got a value of type ${typeof value}`);

@@ -70,8 +70,15 @@ export function checkNodeFlags(words: readonly string[]): string[] {
     throw invalid('execArgv', "a list of Node's flags, such as ['--expose-gc']", words);
   }
   const flags = normalize(words);
-  const refused = flags.map(nameOf).find((name) => REPLACES_ENTRY.test(name) || !/^--\S+$/.test(name));
-  if (refused) throw invalid("each of Node's flags", 'one that an evaluator can run with', refused);
+  for (const flag of flags) {
+    const name = nameOf(flag);
+    const refuse = (expected: string): never => {
+      throw invalid("each of Node's flags", expected, name);
+    };
+    if (!/^--\S+$/.test(name) || preloadOf(flag) === '') refuse('--name or --name=value, with the value that it needs');
+    if (REPLACES_ENTRY.test(name)) refuse('one that an evaluator can run with');
+    if (/^--inspect-(brk|wait)$/.test(name)) refuse('one that lets an evaluator start (--inspect-task debugs a task)');
+  }
   return flags;
 }
 

@@ -43,7 +43,7 @@ export class MasterLink<Event = never> extends RpcClient<Calls, Event> {
         throw new ShoalError('UNREACHABLE', 'the master keeps closing the link: its log says why');
       }
       const where = endpoint.addresses.map(describeAddress).join(', ');
-      const notice = setTimeout(() => options.searching?.(`no master answers at ${where}`), NOTICE_MS);
+      const notice = setTimeout(() => options.searching?.(`waiting for a master at ${where} to answer`), NOTICE_MS);
       const timeoutMs = leader ? options.reconnectTimeoutMs : options.connectTimeoutMs;
       const found = await findLeader(endpoint, timeoutMs, signal).finally(() => clearTimeout(notice));
       if (found.since !== leader?.since) briefLinks = 0;
