@@ -26,6 +26,10 @@ export function onTestHosts(count: number, megabits: number, command: string[]):
   return ['scripts/testbeds/hosts', String(count), Number.isFinite(megabits) ? `${megabits}mbit` : 'none', ...command];
 }
 
+export function onTestSites(hosts: number, delayMs: number, command: string[]): string[] {
+  return ['scripts/testbeds/sites', String(hosts / 2), String(delayMs), ...command];
+}
+
 export function hostNames(count: number): string {
   return Array.from({ length: count }, (_, index) => `n${index + 1}`).join(',');
 }
@@ -35,13 +39,18 @@ export function mca(settings: Record<string, string | number>): string[] {
 }
 
 /** Naming the transport spares Open MPI its search for others. Ranks spin, unless they outnumber the cores. */
-export function mpirun(members: number, transport: 'sm' | 'tcp', acrossHosts = false): string[] {
+export function mpirun(
+  members: number,
+  transport: 'sm' | 'tcp',
+  acrossHosts = false,
+  hosts = hostNames(members),
+): string[] {
   const isCrowded = members > availableParallelism();
   const launch = ['--prtemca', 'plm_ssh_agent', `${ROOT}bench/peers/mpi-agent`];
   return [
     ...['mpirun', '--allow-run-as-root', '--oversubscribe', '--use-hwthread-cpus', '-n', String(members)],
     ...(isCrowded || acrossHosts ? ['--bind-to', 'none'] : []),
-    ...(acrossHosts ? ['--host', hostNames(members), ...launch, '--prtemca', 'plm_ssh_no_tree_spawn', '1'] : []),
+    ...(acrossHosts ? ['--host', hosts, ...launch, '--prtemca', 'plm_ssh_no_tree_spawn', '1'] : []),
     ...mca({ pml: 'ob1', btl: `self,${transport}`, mpi_yield_when_idle: Number(isCrowded) }),
     ...(transport === 'tcp' && !acrossHosts ? mca({ btl_tcp_if_include: 'lo' }) : []),
   ];

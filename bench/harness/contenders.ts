@@ -13,7 +13,10 @@ function shoal(isolation: Isolation, calls: 'in-place' | 'copying'): Contender {
   return {
     title: calls === 'copying' ? `Shoal ${isolation}, copying` : `Shoal ${isolation}`,
     command(plan) {
-      const flags = plan.acrossHosts ? ['--hosts', hostNames(plan.members), '--launcher', 'on'] : [];
+      const hosts = plan.hosts?.map((host, rank) => (plan.locations ? `${host}=${plan.locations[rank]}` : host));
+      const flags = plan.acrossHosts
+        ? ['--hosts', hosts?.join(',') ?? hostNames(plan.members), '--launcher', 'on']
+        : [];
       return shoalRun('bench/jobs/collectives.ts', isolation, [JSON.stringify(plan), calls], flags);
     },
   };
@@ -24,7 +27,7 @@ function openMpi(title: string, transport: 'sm' | 'tcp', picks = false): Contend
     title,
     needs: 'mpi',
     command: (plan) => [
-      ...mpirun(plan.members, plan.acrossHosts ? 'tcp' : transport, plan.acrossHosts),
+      ...mpirun(plan.members, plan.acrossHosts ? 'tcp' : transport, plan.acrossHosts, plan.hosts?.join(',')),
       ...(picks ? mca({ coll_tuned_use_dynamic_rules: 1, coll_tuned_priority: 100 }) : []),
       ...pythonRanks('open_mpi.py', JSON.stringify(plan), picks ? 'best' : 'default'),
     ],

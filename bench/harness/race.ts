@@ -2,7 +2,7 @@
 import { type Cell, cellsOf, describeCell } from '../workload/cell.ts';
 import type { Plan, Timing } from '../workload/timing.ts';
 import type { Bench } from './bench.ts';
-import { onTestHosts } from './commands.ts';
+import { onTestHosts, onTestSites } from './commands.ts';
 import { CONTENDERS, type Contender, type ContenderName } from './contenders.ts';
 import { median } from './statistics.ts';
 
@@ -14,6 +14,8 @@ export interface Heat {
   cells: Cell[];
   /** With a rate, each member has a test host of its own. */
   megabits?: number;
+  /** Or each has a host in one of two test sites. */
+  sites?: Pick<Plan, 'hosts' | 'locations'> & { delayMs: number };
   without?: ContenderName[];
 }
 
@@ -56,16 +58,19 @@ function adjust(heats: Heat[], { options: { members, operators, sizes } }: Bench
 }
 
 async function runHeat(bench: Bench, heat: Heat, names: readonly ContenderName[]): Promise<Outcome[]> {
-  const { members, cells, megabits } = heat;
+  const { members, cells, megabits, sites } = heat;
   const outcomes = cells.map((cell): Outcome => ({ heat, cell, timings: {} }));
   if (megabits && !bench.has('root', 'iproute2')) return [];
+  if (sites && !bench.has('root', 'iproute2', 'wirefilter')) return [];
   const method = { ...bench.method, ...(bench.options.quick ? {} : heat.method) };
-  const plan: Plan = { members, cells, method, acrossHosts: megabits !== undefined };
+  const plan: Plan = { members, cells, method, acrossHosts: Boolean(megabits ?? sites), ...sites };
   for (let run = 0; run < bench.options.runs; run++) {
     for (const name of names) {
       const { title, needs, command }: Contender = CONTENDERS[name];
       if (heat.without?.includes(name) || (needs && !bench.has(needs))) continue;
-      const words = megabits ? onTestHosts(members, megabits, command(plan)) : command(plan);
+      let words = command(plan);
+      if (megabits) words = onTestHosts(members, megabits, words);
+      else if (sites) words = onTestSites(members, sites.delayMs, words);
       const launch = await bench.launch<(Timing | null)[]>(`${title} with ${members} members`, words);
       for (const [index, timing] of launch?.value.entries() ?? []) {
         const { timings } = outcomes[index];

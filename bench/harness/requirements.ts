@@ -32,6 +32,10 @@ const REQUIREMENTS = {
     find: () => outputOf('unshare', '--net', '--mount', 'echo', 'root'),
     advice: 'Test hosts need Linux and root. Run `sudo -E env "PATH=$PATH" npm run bench`.',
   },
+  wirefilter: {
+    find: () => outputOf('which', 'vde_switch', 'wirefilter', 'ping'),
+    advice: 'Test sites need VDE. Install it with `apt-get install vde-switch vde-wirefilter iputils-ping`.',
+  },
   iproute2: {
     find: () => outputOf('tc', '-V'),
     advice: 'Test hosts need iproute2. Install it with `apt-get install iproute2`.',

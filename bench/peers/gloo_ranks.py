@@ -9,7 +9,8 @@ import torch.distributed as dist
 def run_rank(rank, run, plan, folder):
     across_hosts = plan.get("acrossHosts")
     if across_hosts:
-        with open(f"/run/netns/n{rank + 1}") as host:
+        name = plan["hosts"][rank] if plan.get("hosts") else f"n{rank + 1}"
+        with open(f"/run/netns/{name}") as host:
             os.setns(host, os.CLONE_NEWNET)
     os.environ["GLOO_SOCKET_IFNAME"] = "eth0" if across_hosts else "lo"
     torch.set_num_threads(1)

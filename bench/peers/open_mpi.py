@@ -14,7 +14,17 @@ KIB = 1024
 ALGORITHMS = {
     "broadcast": [("pipeline", 3, 32 * KIB), ("pipeline", 3, 128 * KIB)],
     "allReduce": [("ring", 4, 0), ("segmented ring", 5, 32 * KIB)],
+    "reduce": [("pipeline", 3, 8 * KIB), ("pipeline", 3, 32 * KIB)],
+    "allGather": [("Bruck", 2, 0), ("ring", 4, 0)],
+    "allToAll": [("linear", 1, 0), ("pairwise", 2, 0)],
+    "reduceScatter": [("recursive halving", 3, 0), ("butterfly", 4, 0)],
 }
+# Between sites, those with few steps are tried too.
+FEW_STEPS = {
+    "broadcast": [("linear", 1, 0)],
+    "allReduce": [("recursive doubling", 3, 0), ("Rabenseifner", 6, 0)],
+}
+MPI_NAMES = dict(broadcast="bcast", reduceScatter="reduce_scatter_block")
 
 
 def array_call(comm, work):
@@ -74,18 +84,20 @@ class Team:
 
 class PickingTeam(Team):
     def __init__(self, plan):
-        self.trial_ms = plan["method"]["sampleMs"]
+        self.sample_ms = plan["method"]["sampleMs"] / 2
+        self.trial_ms = plan["method"]["sampleMs"] or plan["method"]["warmUpMs"] / 2
+        self.extras = FEW_STEPS if "delayMs" in plan else {}
 
     def prepare(self, work):
         if work.is_rows or work.operator not in ALGORITHMS:
             return None, None
-        variable = f"coll_tuned_{dict(broadcast='bcast', allReduce='allreduce')[work.operator]}_algorithm"
+        variable = f"coll_tuned_{MPI_NAMES.get(work.operator, work.operator.lower())}_algorithm"
         trials = []
-        for name, number, segment in ALGORITHMS[work.operator]:
+        for name, number, segment in ALGORITHMS[work.operator] + self.extras.get(work.operator, []):
             set_variable(variable, number)
             set_variable(f"{variable}_segmentsize", segment)
             call = array_call(MPI.COMM_WORLD.Dup(), work)
-            _, call_ms = warm_up(self, call, self.trial_ms, self.trial_ms / 2)
+            _, call_ms = warm_up(self, call, self.trial_ms, self.sample_ms)
             trials.append((call_ms, call, f"{name}, {segment // KIB} KiB" if segment else name))
         return min(trials, key=lambda trial: trial[0])[1:]
 

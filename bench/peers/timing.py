@@ -1,18 +1,34 @@
 """The method of workload/timing.ts, step for step. A team has rank, barrier(), largest(x) and prepare(work)."""
 import json
-from time import perf_counter
+from time import perf_counter, sleep
 
 from values import Work
 
 
+def now():
+    return perf_counter() * 1000
+
+
+def measure_lead(team):
+    for _ in range(2):
+        team.largest(0)
+    latest = team.largest(now())
+    return 1.5 * team.largest(now() - latest) + 20
+
+
 def time_batch(team, call, calls):
     result = None
-    team.barrier()
-    start = perf_counter()
+    if team.lead_ms is None:
+        team.barrier()
+        start = now()
+    else:
+        start = team.largest(now()) + team.lead_ms
+        sleep(max(0, start - now()) / 1000)
     for _ in range(calls):
         result = call()
-    team.barrier()
-    return team.largest((perf_counter() - start) * 1000), result
+    if team.lead_ms is None:
+        team.barrier()
+    return team.largest(now() - start), result
 
 
 def warm_up(team, call, warm_up_ms, sample_ms):
@@ -40,6 +56,7 @@ def time_calls(team, work, call, method, is_first):
 
 def run_plan(team, plan):
     timings = []
+    team.lead_ms = measure_lead(team) if plan["method"].get("fromCommonStart") else None
     for cell in plan["cells"]:
         work = Work(cell, team.rank, plan["members"])
         call, choice = team.prepare(work)

@@ -6,16 +6,19 @@ import { dataSets } from './data-sets.ts';
 import { fastLinks } from './fast-links.ts';
 import { furtherOperators } from './further-operators.ts';
 import { growth } from './growth.ts';
-import { hosts } from './hosts.ts';
+import { hosts, secondCall } from './hosts.ts';
 import { memory } from './memory.ts';
 import { oneHost } from './one-host.ts';
+import { operators } from './operators.ts';
 import { reading } from './reading.ts';
 import { records } from './records.ts';
 import { recovery } from './recovery.ts';
 import { rowObjects } from './rows.ts';
+import { sites } from './sites.ts';
 import { solvers } from './solvers.ts';
 import { startUp } from './start-up.ts';
 import { tasks } from './tasks.ts';
+import { wideSuites } from './wide.ts';
 
 /** In the order of the page. */
 export const SUITES: readonly Suite[] = [
@@ -25,6 +28,10 @@ export const SUITES: readonly Suite[] = [
   records,
   ...fastLinks,
   hosts,
+  secondCall,
+  operators,
+  sites,
+  ...wideSuites,
   rowObjects,
   ...codecSuites,
   startUp,

@@ -47,7 +47,11 @@ export function cellsOf(operators: readonly OperatorName[], sizes: readonly Size
 export function describeCell({ operator, kind, length }: Cell): string {
   if (operator === 'barrier') return operator;
   if (kind === 'rows') return `${operator} ${length.toLocaleString('en')} rows`;
-  const bytes = length * 4;
-  if (bytes % MiB === 0) return `${operator} ${bytes / MiB} MiB`;
-  return bytes % KiB === 0 ? `${operator} ${bytes / KiB} KiB` : `${operator} ${bytes.toLocaleString('en')} B`;
+  return `${operator} ${describeBytes(length * 4)}`;
+}
+
+export function describeBytes(bytes: number): string {
+  if (bytes % MiB === 0) return `${bytes / MiB} MiB`;
+  if (bytes % 1e6 === 0) return `${bytes / 1e6} MB`;
+  return bytes % KiB === 0 ? `${bytes / KiB} KiB` : `${bytes.toLocaleString('en')} B`;
 }

@@ -15,7 +15,7 @@ export const SIZE_CLASSES = [
   { name: '4 MB', bytes: 4_000_000, calls: 20 },
 ];
 
-const WITH_SHARES: string[] = ['scatter', 'gather', 'reduceScatter', 'allGather', 'allToAll'];
+export const WITH_SHARES: string[] = ['scatter', 'gather', 'reduceScatter', 'allGather', 'allToAll'];
 
 export interface CountedCell<Operator extends string = ArrayOperator> extends Size {
   operator: Operator;

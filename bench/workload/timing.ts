@@ -10,6 +10,8 @@ export interface Method {
   samples: number;
   /** Slow calls get as many samples as fit in this time, and at least one. */
   budgetMs: number;
+  /** Batches have no barriers: members start at one instant, which needs them all on one machine's clock. */
+  fromCommonStart?: boolean;
 }
 
 /** What a launch is asked to do. It answers with one line of JSON: a `Timing`, or null, for each cell. */
@@ -18,6 +20,9 @@ export interface Plan {
   cells: Cell[];
   method: Method;
   acrossHosts: boolean;
+  /** By rank. Default: n1, n2 and so on, with no locations. */
+  hosts?: string[];
+  locations?: string[];
 }
 
 export interface Timing {
@@ -33,6 +38,8 @@ export interface Team {
   barrier(): Promise<unknown>;
   /** The largest of the members' numbers, so that all of them take the same decisions. */
   largest(value: number): Promise<number>;
+  /** Set where batches have a common start. */
+  leadMs?: number;
 }
 
 export interface Member extends Team {
@@ -43,13 +50,25 @@ export interface Member extends Team {
 
 export const ALONE: Team = { barrier: async () => {}, largest: async (value) => value };
 
+/** The machine's monotonic clock, in milliseconds. */
+const now = (): number => Number(process.hrtime.bigint()) / 1e6;
+
+/** How far ahead a common start must lie for every member to hear of it in time. The first rounds open the links. */
+async function measureLead(team: Team): Promise<number> {
+  for (let round = 0; round < 2; round++) await team.largest(0);
+  const latest = await team.largest(now());
+  return 1.5 * (await team.largest(now() - latest)) + 20;
+}
+
 async function timeBatch(team: Team, call: Call, calls: number): Promise<{ ms: number; result: unknown }> {
   let result: unknown;
-  await team.barrier();
-  const start = performance.now();
+  const { leadMs } = team;
+  if (leadMs === undefined) await team.barrier();
+  const start = leadMs === undefined ? now() : (await team.largest(now())) + leadMs;
+  if (leadMs !== undefined) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, start - now());
   for (let i = 0; i < calls; i++) result = await call();
-  await team.barrier();
-  return { ms: await team.largest(performance.now() - start), result };
+  if (leadMs === undefined) await team.barrier();
+  return { ms: await team.largest(now() - start), result };
 }
 
 export interface Trial {
@@ -86,6 +105,7 @@ export async function timeCalls(team: Team, trial: Trial, method: Method, isFirs
 
 export async function runPlan(member: Member, { members, cells, method }: Plan): Promise<(Timing | null)[]> {
   const timings: (Timing | null)[] = [];
+  if (method.fromCommonStart) member.leadMs = await measureLead(member);
   for (const cell of cells) {
     const input = inputOf(inputSize(cell, members), member.rank);
     const prepared = member.prepare(cell, input);

@@ -26,7 +26,7 @@ export const USUAL_WIRING: Wiring = {
 };
 
 /** What the members' values may take up together. */
-const MAX_BYTES = 2 ** 28;
+const MAX_BYTES = 2 ** 27;
 
 /**
  * `valueBytes` is the whole array, which an operator that splits or joins it shares among the members. Where that would
@@ -114,7 +114,8 @@ export function placesOf(members: number, { perHost = 1, perRack = members, perS
 /** log₂(hosts) latencies, and the time in which a host's link carries the least that some host must move. */
 export function floorMicros(kind: MeasuredKind, hosts: number, valueBytes: number, wiring = USUAL_WIRING): number {
   const { latencyMs, megabits } = wiring.network;
-  const copies = kind === 'allReduce' ? (2 * (hosts - 1)) / hosts : 1;
+  const others = (hosts - 1) / hosts;
+  const copies = { barrier: 0, broadcast: 1, reduce: 1, allReduce: 2 * others }[kind as string] ?? others;
   return 1000 * latencyMs * Math.log2(hosts) + (8 * copies * valueBytes) / megabits;
 }
 

@@ -73,11 +73,3 @@ export async function measure(
   const bytes = frames.reduce((sum, frame) => sum + frame.bytes, 0);
   return { steps: ticks.size, frames, bytes, busiest: Math.max(0, ...loads.values()) };
 }
-
-/** Eight members to a host, eight hosts to a rack and eight racks to a data centre. */
-export function regularPlaces(size: number): Place[] {
-  return Array.from({ length: size }, (_, rank) => ({
-    location: `/dc${rank >> 9}/rack${rank >> 6}`,
-    machine: `host${rank >> 3}`,
-  }));
-}
