@@ -1,3 +1,4 @@
+import { local } from 'shoal';
 import { describe, expect, test } from 'vitest';
 import { MISTAKES, tasks as mistakes } from './jobs/operator-mistakes.ts';
 import { ARRAY_TYPES, arrayOf, tasks, withChecksums } from './jobs/operator-values.ts';
@@ -313,5 +314,21 @@ describe.each(SETTINGS)('under $isolation, with $tuning', ({ isolation, window, 
       const { result } = warm.evaluators[0].submit(mistakes.twoGroups, { id: 'm0', groups, input: groups[1].name });
       expect(await result).toMatchObject([{ code: 'GROUP_AMBIGUOUS' }, groups[1].name]);
     });
+  });
+});
+
+describe('between two sites whose hosts alternate', () => {
+  const locations = Array.from({ length: 12 }, (_, rank) => `/site${rank % 2}/rack${rank}`);
+  // With so long a latency, trees beat chains even among six hosts.
+  const tuning = { links: { network: { latencyMs: 5 } } };
+  const { run } = warmEvaluators(12, { isolation: 'thread', runtime: local({ locations }), tuning });
+
+  test('every operator takes small and large arrays', async () => {
+    const cases = [['Int32Array', 13] as const, ['Float64Array', 45_007] as const];
+    const results = await run(tasks.everyOperator, 12, { cases, checksums: true });
+    for (const [index, [type, length]] of cases.entries()) {
+      const expected = expectedOfEveryOperator(12, type, length).map(withChecksums);
+      expect(results.map((result) => result[index])).toEqual(expected);
+    }
   });
 });

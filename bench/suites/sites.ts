@@ -3,10 +3,10 @@ import { type Heat, microsOf, type Outcome, race } from '../harness/race.ts';
 import { geometricMean } from '../harness/statistics.ts';
 import type { Check, Suite, Table } from '../harness/suite.ts';
 import { ratioFigure, timeFigure } from '../report/figures.ts';
-import { cellsOf, describeCell, floats, KiB, MiB } from '../workload/cell.ts';
+import { cellsOf, describeCell, floats, KiB } from '../workload/cell.ts';
 
 const DELAY_MS = 15;
-const SIZES = [8, 4 * KiB, 256 * KiB, 2 * MiB, 16_000_000];
+const SIZES = [8, KiB, 128 * KiB, 16_000_000];
 const CELLS = cellsOf(['broadcast', 'allReduce'], SIZES.map(floats));
 const METHOD = { fromCommonStart: true, firstWarmUpMs: 100, sampleMs: 0, samples: 3 };
 const GROUPED = ['n1', 'n2', 'n3', 'n4', 'n5', 'n6'];

@@ -63,9 +63,9 @@ export function checkTuning({ sharedMemory, spinMs, links = {}, ...wholeNumbers 
 }
 
 function checkLinks(links: NonNullable<Tuning['links']>): void {
-  checkOptionNames(links, Object.keys(DEFAULT_LINKS), 'the options of tuning.links');
+  checkOptionNames(links, Object.keys(DEFAULT_LINKS), 'tuning.links');
   for (const [kind, speed = {}] of Object.entries(links)) {
-    checkOptionNames(speed, Object.keys(DEFAULT_LINKS.far), `the options of tuning.links.${kind}`);
+    checkOptionNames(speed, Object.keys(DEFAULT_LINKS.far), `tuning.links.${kind}`);
     for (const [name, value = 1] of Object.entries(speed)) {
       if (!(Number.isFinite(value) && value > 0))
         throw invalid(`tuning.links.${kind}.${name}`, 'a number above 0', value);

@@ -1,18 +1,18 @@
 /**
  * In a wide group, small values go in bundles, in a logarithmic number of rounds, with announcements for the others.
- * Those go directly. In step k each member of a site sends to the one k places ahead, so no two send to the same one. A
- * member starts a step when its earlier ones have nearly ended, as what it receives shows: a socket's buffer would hide that.
+ * Those go directly. In step k each member of a site sends to the one k places ahead, so no two send to the same one.
  */
-import type { Accept, StepLane, Steps } from '../lanes/steps.ts';
+import type { StepLane, Steps } from '../lanes/steps.ts';
 import { listWith } from '../topology/placement.ts';
 import type { Routes } from '../topology/routes.ts';
 import { type Payload, sizeOf } from '../values/payload.ts';
 import { announce, isAnnouncement } from './announcement.ts';
 import { type Parcel, receiveBundle, sendBundle } from './bundles.ts';
-import { addPart, emptyPayload, MORE_PARTS, receivePayload, sendPayload } from './transfer.ts';
+import { PacedSteps } from './paced-steps.ts';
+import { receivePayload, sendPayload } from './transfer.ts';
 
-/** How many latencies' worth of bytes a member may be ahead by. Fewer would leave its link idle between steps. */
-const LEAD_LATENCIES = 4;
+/** How many latencies' worth of bytes a member may be ahead by. Few would leave a faster link than the model's idle. */
+const LEAD_LATENCIES = 16;
 
 /** Both lists are by rank. The member's own value stays as it is. */
 export function* exchangeAll(lane: StepLane, routes: Routes, outgoing: readonly Payload[]): Steps<Payload[]> {
@@ -52,66 +52,9 @@ export function* exchangeAll(lane: StepLane, routes: Routes, outgoing: readonly 
   for (let step = 1; step < site.length; step++) {
     const to = site[(position + step) % site.length];
     const from = site[(position - step + site.length) % site.length];
-    const index = steps.add(to, isDirect(to) ? outgoing[to] : undefined, incoming[from] === undefined);
-    incoming[from] ??= steps.receive(index, from);
+    const received = steps.add(to, isDirect(to) ? outgoing[to] : undefined, incoming[from] ? undefined : from);
+    incoming[from] ??= received;
   }
   steps.release();
   return incoming as Payload[];
-}
-
-interface Step {
-  readonly to: number;
-  readonly payload: Payload | undefined;
-  /** How much of the payload is taken to be on its way: no more than is still to come in the same step. */
-  underWay: number;
-}
-
-/** The member that has started the fewest steps has all its messages on the way, so pacing cannot deadlock. */
-class PacedSteps {
-  private readonly steps: Step[] = [];
-  private started = 0;
-  private underWay = 0;
-
-  constructor(
-    private readonly lane: StepLane,
-    private readonly leadBytes: number,
-  ) {}
-
-  add(to: number, payload: Payload | undefined, receives: boolean): number {
-    return this.steps.push({ to, payload, underWay: payload && receives ? sizeOf(payload) : 0 }) - 1;
-  }
-
-  receive(index: number, from: number): Payload {
-    const payload = emptyPayload();
-    const accept: Accept = (tag, total) => {
-      const target = addPart(payload, tag & ~MORE_PARTS, total);
-      if (tag & MORE_PARTS) {
-        this.lane.receive(from, accept);
-        return { target };
-      }
-      return {
-        target,
-        segment: (bytes, offset) => this.progress(index, total - offset - bytes.length),
-        end: () => this.progress(index, 0),
-      };
-    };
-    this.lane.receive(from, accept);
-    return payload;
-  }
-
-  release(): void {
-    while (this.started < this.steps.length && this.underWay <= this.leadBytes) {
-      const { to, payload, underWay } = this.steps[this.started++];
-      this.underWay += underWay;
-      if (payload) sendPayload(this.lane, to, payload);
-    }
-  }
-
-  private progress(index: number, missing: number): void {
-    const step = this.steps[index];
-    if (missing >= step.underWay) return;
-    if (index < this.started) this.underWay -= step.underWay - missing;
-    step.underWay = missing;
-    this.release();
-  }
 }

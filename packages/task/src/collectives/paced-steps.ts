@@ -1,0 +1,84 @@
+/**
+ * Steps in each of which a member sends one value and receives one. A socket's buffer hides how far a send has got, so a
+ * member takes its receive as the measure: it sends only a little more than has come. Steps then stay together, and the
+ * queues stay short in which acknowledgements would wait.
+ *
+ * It cannot deadlock. Among the members at the earliest step, one that is held back has less left to send than its sender.
+ */
+import type { Accept, StepLane } from '../lanes/steps.ts';
+import { part } from '../values/operand.ts';
+import { type Payload, sizeOf } from '../values/payload.ts';
+import { addPart, emptyPayload, MORE_PARTS } from './transfer.ts';
+
+const CHUNKS_IN_LEAD = 3;
+
+export class PacedSteps {
+  private readonly sends: { readonly to: number; readonly payload: Payload }[] = [];
+  /** By step, how much of its send the receive has yet to account for. */
+  private readonly owed: number[] = [];
+  private readonly chunks = this.sendInChunks();
+  /** How much more may be sent. */
+  private allowance: number;
+
+  constructor(
+    private readonly lane: StepLane,
+    private readonly leadBytes: number,
+  ) {
+    this.allowance = leadBytes;
+  }
+
+  /** Either half may be missing. Returns what `from` sends, which is whole after the next `yield`. */
+  add(to: number, payload: Payload | undefined, from: number | undefined): Payload | undefined {
+    const step = this.owed.push(payload ? sizeOf(payload) : 0) - 1;
+    if (payload) this.sends.push({ to, payload });
+    if (from !== undefined) return this.receive(step, from);
+    this.allowance += this.owed[step];
+    return undefined;
+  }
+
+  /** Call it once all steps are added. */
+  release(): void {
+    while (this.allowance >= 0) {
+      const { value: length } = this.chunks.next();
+      if (length === undefined) return;
+      this.allowance -= length;
+    }
+  }
+
+  private *sendInChunks(): Generator<number, undefined> {
+    const chunkBytes = 8 * Math.max(1, Math.floor(this.leadBytes / CHUNKS_IN_LEAD / 8));
+    for (const { to, payload } of this.sends) {
+      for (const [index, bytes] of payload.parts.entries()) {
+        this.lane.open(to, index < payload.parts.length - 1 ? payload.type | MORE_PARTS : payload.type, bytes.length);
+        for (let start = 0; start < bytes.length; start += chunkBytes) {
+          const chunk = part(bytes, start, Math.min(bytes.length, start + chunkBytes));
+          this.lane.write(to, chunk);
+          yield chunk.length;
+        }
+      }
+    }
+  }
+
+  private receive(step: number, from: number): Payload {
+    const payload = emptyPayload();
+    const accept: Accept = (tag, total) => {
+      if (tag & MORE_PARTS) this.lane.receive(from, accept);
+      // A frame's small header says nothing of how much is to come.
+      const isHeader =
+        (tag & MORE_PARTS) !== 0 && payload.parts.length === 0 && total < this.leadBytes / CHUNKS_IN_LEAD;
+      const target = addPart(payload, tag & ~MORE_PARTS, total);
+      if (isHeader) return { target };
+      this.progress(step, total);
+      return { target, segment: (bytes, offset) => this.progress(step, total - offset - bytes.length) };
+    };
+    this.lane.receive(from, accept);
+    return payload;
+  }
+
+  private progress(step: number, missing: number): void {
+    if (missing >= this.owed[step]) return;
+    this.allowance += this.owed[step] - missing;
+    this.owed[step] = missing;
+    this.release();
+  }
+}
