@@ -14,7 +14,7 @@ import { reading } from './reading.ts';
 import { records } from './records.ts';
 import { recovery } from './recovery.ts';
 import { rowObjects } from './rows.ts';
-import { sites } from './sites.ts';
+import { sites, sitesPicked } from './sites.ts';
 import { solvers } from './solvers.ts';
 import { startUp } from './start-up.ts';
 import { tasks } from './tasks.ts';
@@ -31,6 +31,7 @@ export const SUITES: readonly Suite[] = [
   secondCall,
   operators,
   sites,
+  sitesPicked,
   ...wideSuites,
   rowObjects,
   ...codecSuites,

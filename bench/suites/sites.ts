@@ -1,7 +1,8 @@
+import type { Bench } from '../harness/bench.ts';
 import { CONTENDERS, type ContenderName } from '../harness/contenders.ts';
 import { type Heat, microsOf, type Outcome, race } from '../harness/race.ts';
 import { geometricMean } from '../harness/statistics.ts';
-import type { Check, Suite, Table } from '../harness/suite.ts';
+import type { Check, Section, Suite, Table } from '../harness/suite.ts';
 import { ratioFigure, timeFigure } from '../report/figures.ts';
 import { cellsOf, describeCell, floats, KiB } from '../workload/cell.ts';
 
@@ -19,13 +20,18 @@ interface Arrangement {
   readonly contenders: ContenderName[];
 }
 
-const PEERS: ContenderName[] = ['gloo', 'mpi-tcp', 'mpi-best'];
+const PEERS: ContenderName[] = ['gloo', 'mpi-tcp'];
 const siteOf = (host: string): string => (GROUPED.indexOf(host) < 3 ? '/east' : '/west');
 const ARRANGEMENTS: Arrangement[] = [
   { title: 'site by site, locations', hosts: GROUPED, locations: GROUPED.map(siteOf), contenders: ['process'] },
   { title: 'alternating, locations', hosts: ALTERNATING, locations: ALTERNATING.map(siteOf), contenders: ['process'] },
   { title: 'site by site', hosts: GROUPED, contenders: ['process', ...PEERS] },
-  { title: 'alternating', hosts: ALTERNATING, contenders: ['process', 'gloo', 'mpi-tcp'] },
+  { title: 'alternating', hosts: ALTERNATING, contenders: ['process', ...PEERS] },
+];
+/** Picking takes long enough for a suite of its own. */
+const PICKED: Arrangement[] = [
+  { title: 'alternating', hosts: ALTERNATING, contenders: ['process'] },
+  { title: 'site by site', hosts: GROUPED, contenders: ['mpi-best'] },
 ];
 
 interface Column {
@@ -54,61 +60,72 @@ function tableOf(
   };
 }
 
+async function compare(
+  bench: Bench,
+  arrangements: readonly Arrangement[],
+  peers: ContenderName[],
+): Promise<Omit<Section, 'method'>> {
+  const columns: Column[] = [];
+  for (const { title, hosts, locations, contenders } of arrangements) {
+    const heat: Heat = { members: 6, cells: CELLS, method: METHOD, sites: { delayMs: DELAY_MS, hosts, locations } };
+    const without = (Object.keys(CONTENDERS) as ContenderName[]).filter((name) => !contenders.includes(name));
+    const outcomes = await race(bench, [{ ...heat, without }], contenders);
+    const ran = contenders.filter((name) => outcomes.some(({ timings }) => timings[name]));
+    columns.push(...ran.map((name) => ({ title, name, outcomes })));
+  }
+  const ours = columns.filter(({ name }) => name === 'process');
+  const labels = columns[0]?.outcomes.map(({ cell }) => describeCell(cell)) ?? [];
+  const timesOf = (chosen: Column[]): Table =>
+    tableOf(
+      'ms a call',
+      labels,
+      chosen.map(({ title, name, outcomes }) => [
+        `${CONTENDERS[name].title}, ${title}`,
+        outcomes.map(({ timings: { [name]: timing } }) =>
+          [timeFigure(timing?.samples, 'ms'), timing?.choice && `(${timing.choice})`].filter(Boolean).join(' '),
+        ),
+      ]),
+    );
+  const ratios = ours.map((column) => speedUps(column, columns, peers));
+  const speeds = tableOf(
+    'Times as fast',
+    [...labels, 'Geometric mean'],
+    ours.map(({ title }, index) => [title, [...ratios[index], geometricMean(ratios[index])].map(ratioFigure)]),
+  );
+  return {
+    tables: [timesOf(ours), timesOf(columns.filter((column) => !ours.includes(column))), speeds],
+    checks: ours.map(
+      ({ title }, index): Check => ({
+        target: 'N3',
+        what: `${title}, vs the faster of Gloo and MPI TCP in its best order`,
+        value: geometricMean(ratios[index]),
+        goal: { atLeast: 2 },
+      }),
+    ),
+  };
+}
+
 export const sites: Suite = {
   name: 'sites',
   title: 'Two sites',
-  async run(bench) {
-    const columns: Column[] = [];
-    for (const { title, hosts, locations, contenders } of ARRANGEMENTS) {
-      const heat: Heat = { members: 6, cells: CELLS, method: METHOD, sites: { delayMs: DELAY_MS, hosts, locations } };
-      const without = (Object.keys(CONTENDERS) as ContenderName[]).filter((name) => !contenders.includes(name));
-      const outcomes = await race(bench, [{ ...heat, without }], contenders);
-      const ran = contenders.filter((name) => outcomes.some(({ timings }) => timings[name]));
-      columns.push(...ran.map((name) => ({ title, name, outcomes })));
-    }
-    const ours = columns.filter(({ name }) => name === 'process');
-    const labels = columns[0]?.outcomes.map(({ cell }) => describeCell(cell)) ?? [];
-    const timesOf = (chosen: Column[]): Table =>
-      tableOf(
-        'ms a call',
-        labels,
-        chosen.map(({ title, name, outcomes }) => [
-          `${CONTENDERS[name].title}, ${title}`,
-          outcomes.map(({ timings: { [name]: timing } }) =>
-            [timeFigure(timing?.samples, 'ms'), timing?.choice && `(${timing.choice})`].filter(Boolean).join(' '),
-          ),
-        ]),
-      );
-    const ratiosOf = (corner: string, names: ContenderName[]): Table =>
-      tableOf(
-        corner,
-        [...labels, 'Geometric mean'],
-        ours.map((column) => {
-          const ratios = speedUps(column, columns, names);
-          return [column.title, [...ratios, geometricMean(ratios)].map(ratioFigure)];
-        }),
-      );
-    return {
-      method:
-        `Two [test sites](testbeds.md#two-sites) of 3 hosts, ${DELAY_MS} ms apart each way, with the ranks site by site ` +
-        'or alternating between them. Calls back to back would hide the latency, so each sample is one call: all ' +
-        `members begin it at one instant of the machine's clock, and it lasts until the last has its result. A cell has ` +
-        `${METHOD.samples} samples, or as many as fit in 2 s. Each cell is compared with whichever peer and order is ` +
-        'fastest in it. No contender can take less than one crossing.',
-      tables: [
-        timesOf(ours),
-        timesOf(columns.filter((column) => !ours.includes(column))),
-        ratiosOf('Times as fast as Gloo or MPI TCP', ['gloo', 'mpi-tcp']),
-        ratiosOf('The same with MPI picked too', PEERS),
-      ],
-      checks: ours.map(
-        (column): Check => ({
-          target: 'N3',
-          what: `${column.title}, vs the faster of Gloo and MPI TCP in its best order`,
-          value: geometricMean(speedUps(column, columns, ['gloo', 'mpi-tcp'])),
-          goal: { atLeast: 2 },
-        }),
-      ),
-    };
-  },
+  run: async (bench) => ({
+    method:
+      `Two [test sites](testbeds.md#two-sites) of 3 hosts, ${DELAY_MS} ms apart each way, with the ranks site by site ` +
+      'or alternating between them. Calls back to back would hide the latency, so each sample is one call: all ' +
+      `members begin it at one instant of the machine's clock, and it lasts until the last has its result. A cell has ` +
+      `${METHOD.samples} samples, or as many as fit in 2 s. Each cell is compared with whichever peer and order is ` +
+      'fastest in it. No contender can take less than one crossing.',
+    ...(await compare(bench, ARRANGEMENTS, PEERS)),
+  }),
+};
+
+export const sitesPicked: Suite = {
+  name: 'sites-picked',
+  title: 'Two sites, against picked algorithms',
+  run: async (bench) => ({
+    method:
+      'The same sites and method. Shoal has its hosts alternating and no locations. Open MPI has them site by site, ' +
+      'and the fastest of several algorithms for each cell.',
+    tables: (await compare(bench, PICKED, ['mpi-best'])).tables,
+  }),
 };
