@@ -11,9 +11,6 @@ import { type Parcel, receiveBundle, sendBundle } from './bundles.ts';
 import { PacedSteps } from './paced-steps.ts';
 import { receivePayload, sendPayload } from './transfer.ts';
 
-/** How many latencies' worth of bytes a member may be ahead by. Few would leave a faster link than the model's idle. */
-const LEAD_LATENCIES = 16;
-
 /** Both lists are by rank. The member's own value stays as it is. */
 export function* exchangeAll(lane: StepLane, routes: Routes, outgoing: readonly Payload[]): Steps<Payload[]> {
   const { rank, size } = lane;
@@ -47,8 +44,8 @@ export function* exchangeAll(lane: StepLane, routes: Routes, outgoing: readonly 
 
   for (const from of far) incoming[from] ??= receivePayload(lane, from);
   const position = site.indexOf(rank);
-  const leadBytes = LEAD_LATENCIES * model.bytesInFlight(placement.linkBetween(site[0], site[site.length - 1]));
-  const steps = new PacedSteps(lane, leadBytes);
+  const inFlight = model.bytesInFlight(placement.linkBetween(site[0], site[site.length - 1]));
+  const steps = new PacedSteps(lane, inFlight, Math.max(...outgoing.map(sizeOf)));
   for (let step = 1; step < site.length; step++) {
     const to = site[(position + step) % site.length];
     const from = site[(position - step + site.length) % site.length];

@@ -10,7 +10,13 @@ import { part } from '../values/operand.ts';
 import { type Payload, sizeOf } from '../values/payload.ts';
 import { addPart, emptyPayload, MORE_PARTS } from './transfer.ts';
 
-const CHUNKS_IN_LEAD = 3;
+/**
+ * A member may be ahead by half its largest value, within these multiples of what a link holds. Less would leave the link
+ * idle between steps, and more would let senders collide.
+ */
+const LEAST_LEAD = 4;
+const MOST_LEAD = 16;
+const CHUNK = 6;
 
 export class PacedSteps {
   private readonly sends: { readonly to: number; readonly payload: Payload }[] = [];
@@ -22,9 +28,13 @@ export class PacedSteps {
 
   constructor(
     private readonly lane: StepLane,
-    private readonly leadBytes: number,
+    private readonly bytesInFlight: number,
+    largestBytes: number,
   ) {
-    this.allowance = leadBytes;
+    this.allowance = Math.max(
+      LEAST_LEAD * bytesInFlight,
+      Math.min(MOST_LEAD * bytesInFlight, Math.floor(largestBytes / 2)),
+    );
   }
 
   /** Either half may be missing. Returns what `from` sends, which is whole after the next `yield`. */
@@ -46,7 +56,7 @@ export class PacedSteps {
   }
 
   private *sendInChunks(): Generator<number, undefined> {
-    const chunkBytes = 8 * Math.max(1, Math.floor(this.leadBytes / CHUNKS_IN_LEAD / 8));
+    const chunkBytes = 8 * Math.max(1, Math.floor((CHUNK * this.bytesInFlight) / 8));
     for (const { to, payload } of this.sends) {
       for (const [index, bytes] of payload.parts.entries()) {
         this.lane.open(to, index < payload.parts.length - 1 ? payload.type | MORE_PARTS : payload.type, bytes.length);
@@ -65,7 +75,7 @@ export class PacedSteps {
       if (tag & MORE_PARTS) this.lane.receive(from, accept);
       // A frame's small header says nothing of how much is to come.
       const isHeader =
-        (tag & MORE_PARTS) !== 0 && payload.parts.length === 0 && total < this.leadBytes / CHUNKS_IN_LEAD;
+        (tag & MORE_PARTS) !== 0 && payload.parts.length === 0 && total < LEAST_LEAD * this.bytesInFlight;
       const target = addPart(payload, tag & ~MORE_PARTS, total);
       if (isHeader) return { target };
       this.progress(step, total);
