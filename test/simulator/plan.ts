@@ -96,7 +96,13 @@ export function makePlan(
     return { kind, taskId: random.pick(taskIds), group: name, step };
   });
   const concurrent = !elastic && faults.filter(({ kind }) => kind === 'return').length < 2 && random.chance(0.5);
-  return { places, groups, faults, concurrent };
+  // A receive from anyone whose sender has returned rightly waits for the others, who may wait for it in a later group.
+  const mayWaitForAll = count > 1 && faults.some(({ kind }) => kind === 'return');
+  const namingSenders = (group: GroupPlan) => ({
+    ...group,
+    steps: group.steps.map((step) => ({ ...step, isOnly: false })),
+  });
+  return { places, groups: mayWaitForAll ? groups.map(namingSenders) : groups, faults, concurrent };
 }
 
 /** `spread` is how many sites there may be, how many racks in each, and how many hosts in each of those. */
