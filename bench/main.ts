@@ -12,7 +12,7 @@ if (process.env.BENCH_PEERS) process.env.PATH = `${process.env.BENCH_PEERS}${del
 
 const options = parseOptions(
   SUITES.map(({ name }) => name),
-  join(ROOT, 'docs/performance.md'),
+  join(ROOT, 'docs/reference/measurements.md'),
 );
 const finished: Finished[] = [];
 let printed = '';

@@ -1,6 +1,6 @@
 /**
- * check-dockerfile TARBALL FOLDER: carries out the Dockerfile of docs/deploying.md with a folder for each stage, and asks
- * the server that it starts. It uses this machine's Node for the base image, and needs the npm registry.
+ * check-dockerfile TARBALL FOLDER: carries out the Dockerfile of docs/guides/deploying.md with a folder for each stage,
+ * and asks the server that it starts. It uses this machine's Node for the base image, and needs the npm registry.
  */
 import assert from 'node:assert/strict';
 import { execSync, spawn } from 'node:child_process';
@@ -21,7 +21,7 @@ const env: NodeJS.ProcessEnv = {
 const run = (command: string, cwd: string): unknown => execSync(command, { cwd, env, stdio: ['ignore', 'ignore', 2] });
 
 const context = join(work, 'context');
-for (const [name, text] of Object.entries(filesOf(read('docs/deploying.md')))) {
+for (const [name, text] of Object.entries(filesOf(read('docs/guides/deploying.md')))) {
   mkdirSync(dirname(join(context, name)), { recursive: true });
   writeFileSync(join(context, name), text);
 }

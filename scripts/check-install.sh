@@ -19,7 +19,7 @@ expect_output() {
 check_example() {
   cp "$repository/examples/two-groups.ts" .
   expect_output '["Hello","Hello","Hello","Hello"]' npx shoal run two-groups.ts
-  "$repository/node_modules/.bin/tsx" "$repository/scripts/check-samples.ts" "$repository"/{README.md,docs/tutorial.md}
+  "$repository/node_modules/.bin/tsx" "$repository/scripts/check-samples.ts" "$repository"/{README.md,docs/guides/tutorial.md}
 }
 
 # check_bundle IMPORTS BYTES: a browser bundle of these imports from the codec gzips to fewer bytes.

@@ -157,7 +157,7 @@ test.runIf(process.platform === 'linux')('a worker on one core advertises one cp
 });
 
 test("the manual's scheduler places a job", async () => {
-  const [, source] = readFileSync('docs/clusters.md', 'utf8').match(/```ts\n(import \{ howManyFit.*?)```/s);
+  const [, source] = readFileSync('docs/guides/clusters.md', 'utf8').match(/```ts\n(import \{ howManyFit.*?)```/s);
   const folder = testFolder({ 'first-fit.ts': source });
   const { address } = await masterProcess(
     join(folder, 'state'),

@@ -1,4 +1,4 @@
-// Builds and starts the server of docs/deploying.md in each way that its table lists, and in the ways that it warns of.
+// Builds and starts the server of docs/guides/deploying.md in each way that its table lists, and in those it warns of.
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -8,7 +8,7 @@ import { failureOf, testDriver } from './support/driver.ts';
 import { testFolder } from './support/folder.ts';
 import { filesOf } from './support/samples.ts';
 
-const page = readFileSync(join(ROOT, 'docs/deploying.md'), 'utf8');
+const page = readFileSync(join(ROOT, 'docs/guides/deploying.md'), 'utf8');
 const files = filesOf(page);
 const rows = [...page.matchAll(/^\| (\w+) \| `(module|commonjs)` \| (?:`(.*)` )?\| `node (.*)` \|$/gm)].map(
   ([, tool, type, build = '', run]) => ({ tool, type, build, run }),

@@ -65,7 +65,7 @@ test('every error code is documented, and appears in a test', () => {
   const codes = [...readFileSync(join(ROOT, 'packages/base/src/errors.ts'), 'utf8').matchAll(/\| '(\w+)'/g)].map(
     ([, code]) => code,
   );
-  const documented = readFileSync(join(ROOT, 'docs/errors.md'), 'utf8');
+  const documented = readFileSync(join(ROOT, 'docs/reference/errors.md'), 'utf8');
   const tests = ['test', ...readdirSync(join(ROOT, 'packages')).map((name) => `packages/${name}/src`)]
     .flatMap((folder) => readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(ROOT, folder, name)))
     .filter((path) => path.endsWith('.test.ts'))

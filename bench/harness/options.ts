@@ -53,9 +53,11 @@ export function parseOptions(suiteNames: readonly string[], defaultPage: string)
   const contenders = [...Object.keys(CONTENDERS), 'piscina'];
   const suiteName = oneOf(suiteNames);
   const command = new Command('npm run bench --')
-    .description('Measures Shoal beside its peers. With no arguments, runs everything and writes docs/performance.md.')
+    .description(
+      'Measures Shoal beside its peers. With no arguments, runs all and writes docs/reference/measurements.md.',
+    )
     .argument('[suites...]', suiteNames.join(', '), (word, earlier: string[] = []) => [...earlier, suiteName(word)])
-    .option('--write', 'replace the sections of these suites in docs/performance.md')
+    .option('--write', 'replace the sections of these suites in docs/reference/measurements.md')
     .option('--out <file>', 'write to this page instead, whatever the other options')
     .option('--only <list>', `run only these of ${contenders.join(', ')}`, listOf(oneOf(contenders)))
     .option('--operators <list>', "call these instead of the suite's own", listOf(oneOf(OPERATORS)))

@@ -5,7 +5,7 @@ import type { Bench } from './bench.ts';
 export interface Suite {
   /** Its name on the command line. */
   name: string;
-  /** Its heading in docs/performance.md. */
+  /** Its heading in docs/reference/measurements.md. */
   title: string;
   run(bench: Bench): Promise<Section>;
 }

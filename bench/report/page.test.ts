@@ -14,9 +14,12 @@ function finished(index, method, values) {
 test('a suite replaces only its own section, and a target needs all its conditions', () => {
   const folder = mkdtempSync(join(tmpdir(), 'shoal-page-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  const path = join(folder, 'performance.md');
+  const path = join(folder, 'measurements.md');
   const verdicts = () =>
     [...readFileSync(path, 'utf8').matchAll(/^\| P[12] .*\| ([a-z ]+?) *\| \d of/gm)].map((row) => row[1]);
+
+  writePage(path, suites, [finished(0, 'Old text.', [3])]);
+  expect(readFileSync(path, 'utf8')).toContain('## second\n\nNot measured');
 
   writePage(path, suites, [finished(0, 'Old text.', [3, 1.99]), finished(1, 'Kept text.', [3, Number.NaN])]);
   expect(verdicts()).toEqual(['missed', 'not measured']);

@@ -1,4 +1,4 @@
-/** docs/performance.md. Each suite's section lies between two comments, so that it can be replaced alone. */
+/** The page of measurements. Each suite's section lies between two comments, so that it can be replaced alone. */
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { availableParallelism, cpus, totalmem, type } from 'node:os';
@@ -25,9 +25,9 @@ function describeMachine(): string {
 
 function introduction(sections: string): string {
   const { firstWarmUpMs, warmUpMs, sampleMs, samples, budgetMs } = STANDARD_METHOD;
-  return `# Performance
+  return `# Measurements
 
-\`npm run bench\` measures Shoal beside its peers and writes this page. [Benchmarking](benchmarking.md) has its options.
+\`npm run bench\` measures Shoal beside its peers and writes this page. [Benchmarking](../internals/benchmarking.md) has its options, and [Performance](../guides/performance.md) says what the figures mean for a job.
 
 ${renderTable(summarize(sections))}
 
@@ -35,9 +35,9 @@ ${renderTable(summarize(sections))}
 
 **Machine.** ${describeMachine()} Where members outnumber cores they share them, which changes every contender's times. Trust the ratios more than the times, and expect both to move between runs.
 
-**Timing.** Contenders run in turn and follow one rule. The suites for one host and for solvers count their calls, as their sections say. In the others, calls are made back to back, in batches with a barrier at each end, and a batch takes as long as its slowest member. A cell warms up for ${warmUpMs} ms, or ${firstWarmUpMs} ms if it is the first of its launch. Then come ${samples} batches of about ${sampleMs} ms, or of one call if that is longer. Slow calls get as many batches as fit in ${budgetMs / 1000} s, and at least one. Last, every member checks every element of its result of a call on fresh inputs.
+**Timing.** Contenders run in turn and follow one rule. Some suites count their calls or have a method of their own, as their sections say. In the others, calls are made back to back, in batches with a barrier at each end, and a batch takes as long as its slowest member. A cell warms up for ${warmUpMs} ms, or ${firstWarmUpMs} ms if it is the first of its launch. Then come ${samples} batches of about ${sampleMs} ms, or of one call if that is longer. Slow calls get as many batches as fit in ${budgetMs / 1000} s, and at least one. Last, every member checks every element of its result of a call on fresh inputs.
 
-**Reading the tables.** A time is the median batch, ± half the interquartile range; with no ±, it is a single sample. A ratio says how many times as fast Shoal is, and is **bold** where Shoal loses. A dash is a call that the contender lacks or that was not run. Arrays are float32, reductions are sums, and a row is an object of four fields.
+**Reading the tables.** A time is the median batch, ± half the interquartile range; with no ±, it is a single sample. A verdict comes from medians, or from the worst case where its condition says so, and never from a best run. A ratio says how many times as fast Shoal is, and is **bold** where Shoal loses. A dash is a call that the contender lacks or that was not run. Arrays are float32, reductions are sums, and a row is an object of four fields.
 
 | Contender | What runs |
 | --- | --- |
@@ -61,15 +61,16 @@ function renderSection({ suite, section, notes }: Finished, folder: string): str
   return `<!-- ${suite.name} -->\n${parts.join('\n\n')}\n<!-- /${suite.name} -->`;
 }
 
-/** Suites that did not run keep the section that they have. */
+/** Suites that did not run keep their sections. One that has none gets its heading, which other pages link to. */
 export function writePage(path: string, suites: readonly Suite[], finished: readonly Finished[]): void {
   const before = existsSync(path) ? readFileSync(path, 'utf8') : '';
   mkdirSync(dirname(path), { recursive: true });
   const sections = suites
-    .flatMap(({ name }) => {
+    .map(({ name, title }) => {
       const fresh = finished.find(({ suite }) => suite.name === name);
       if (fresh) return renderSection(fresh, dirname(path));
-      return new RegExp(`<!-- ${name} -->.*<!-- /${name} -->`, 's').exec(before)?.[0] ?? [];
+      const kept = new RegExp(`<!-- ${name} -->.*<!-- /${name} -->`, 's').exec(before)?.[0];
+      return kept ?? `## ${title}\n\nNot measured: run \`npm run bench -- ${name} --write\`.`;
     })
     .join('\n\n');
   writeFileSync(path, `${introduction(sections)}\n\n${sections}\n`);

@@ -110,7 +110,7 @@ export const sites: Suite = {
   title: 'Two sites',
   run: async (bench) => ({
     method:
-      `Two [test sites](testbeds.md#two-sites) of 3 hosts, ${DELAY_MS} ms apart each way, with the ranks site by site ` +
+      `Two [test sites](../internals/testbeds.md#two-sites) of 3 hosts, ${DELAY_MS} ms apart each way, with the ranks site by site ` +
       'or alternating between them. Calls back to back would hide the latency, so each sample is one call: all ' +
       `members begin it at one instant of the machine's clock, and it lasts until the last has its result. A cell has ` +
       `${METHOD.samples} samples, or as many as fit in 2 s. Each cell is compared with whichever peer and order is ` +

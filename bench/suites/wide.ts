@@ -44,7 +44,7 @@ function wideSuite(name: string, perHost: number): Suite {
         ]),
       };
       const method =
-        'One call of the real operators in [the simulator](algorithms.md#simulated-links), on links of 1 Gbit/s and ' +
+        'One call of the real operators in [the simulator](../internals/algorithms.md#simulated-links), on links of 1 Gbit/s and ' +
         '0.1 ms in one rack. The floor is log₂(hosts) latencies, plus the time of the least bytes that a host must ' +
         'move. The times are simulated, and so the same on any machine.';
       return { method, tables: [table], checks };

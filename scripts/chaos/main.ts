@@ -1,4 +1,4 @@
-// npm run chaos -- COUNT: injects random faults into a running job, on Linux. docs/testbeds.md describes it.
+// npm run chaos -- COUNT: injects random faults into a running job, on Linux. docs/internals/testbeds.md describes it.
 import { spawnSync } from 'node:child_process';
 import { createHash, randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';

@@ -1,4 +1,5 @@
-// npm run soak -- SECONDS: fails if a long job's use of memory, descriptors or listeners grows. See docs/testbeds.md.
+// npm run soak -- SECONDS: fails if a long job's use of memory, descriptors or listeners grows.
+// See docs/internals/testbeds.md.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';

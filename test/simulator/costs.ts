@@ -1,4 +1,4 @@
-/** What single calls take on simulated links: the tables of docs/algorithms.md, and the benchmark's suite `wide`. */
+/** What single calls take on simulated links: for `simulate --costs`, and the benchmark's suite `wide`. */
 import { floorMicros, placesOf, type Timed, timeCalls } from './timing.ts';
 import type { MeasuredKind } from './traffic.ts';
 

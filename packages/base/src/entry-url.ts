@@ -16,6 +16,6 @@ export function requireEntries(): void {
 function bundledIn(): ShoalError {
   return new ShoalError(
     'BAD_JOB',
-    "Shoal has been bundled into this program, but evaluators start from its own files: leave it out of the bundle, as with esbuild's --external:shoal, and install it beside the program (see docs/deploying.md in the shoal package)",
+    "Shoal has been bundled into this program, but evaluators start from its own files: leave it out of the bundle, as with esbuild's --external:shoal, and install it beside the program (see docs/guides/deploying.md in the shoal package)",
   );
 }

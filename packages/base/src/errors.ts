@@ -1,4 +1,4 @@
-/** Every code is described in docs/errors.md. */
+/** Every code is described in docs/reference/errors.md. */
 export type ErrorCode =
   | 'INVALID_ARGUMENT'
   | 'NOT_ENCODABLE'

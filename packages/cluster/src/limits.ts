@@ -1,4 +1,4 @@
-/** What a master refuses to go beyond. docs/clusters.md lists the same. */
+/** What a master refuses to go beyond. docs/guides/clusters.md lists the same. */
 export const LIMITS = {
   /** From a client or a worker: the largest bundle, and a little more for what wraps it. */
   messageBytes: 65 * 2 ** 20,

@@ -1,4 +1,4 @@
-/** The bytes of the state file, as docs/state-on-disk.md describes them. */
+/** The bytes of the state file, as docs/internals/state-on-disk.md describes them. */
 
 import { crc32 } from 'node:zlib';
 import { CHANGE_PREFIX_BYTES, type Change, changeBytes } from '@shoal/base/store';

@@ -19,7 +19,7 @@ globals[LOADING] ??= { pending: new Set() };
 const loading = globals[LOADING];
 
 const OWN_MODULE =
-  'move the tasks to a module of their own, which a bundler must keep as a file of its own (see docs/deploying.md in the shoal package)';
+  'move the tasks to a module of their own, which a bundler must keep as a file of its own (see docs/guides/deploying.md in the shoal package)';
 
 export async function importTasks(address: TaskAddress): Promise<void> {
   if (address.isMain) loading.main = address;
