@@ -116,6 +116,14 @@ describe.each(['process', 'thread'] as const)('under %s', (isolation) => {
     expect(code).toBe('MEMBER_FINISHED');
   });
 
+  test('receives of both kinds take values in call order', async () => {
+    expect((await run(tasks.mixedReceives, 2))[0]).toEqual([{ from: 'm1', value: 0 }, 1, { from: 'm1', value: 2 }, 3]);
+  });
+
+  test.each(['symbol', 'property'])('a %s that a named reducer would drop is refused', async (kind) => {
+    expect((await run(tasks.hiddenEntry, 1, kind))[0].message).toContain('a symbol key, or a named property');
+  });
+
   test('receiveAny tells of a failed member once, and goes on with the others', async () => {
     const [first, ...others] = warm.start(tasks.anyAfterFailure, 3);
     await Promise.allSettled(others);

@@ -98,6 +98,22 @@ export const tasks = defineTasks(import.meta.url, {
     }
   }),
 
+  /** Rank 1 sends once rank 0 has made all its calls. */
+  mixedReceives: member(async ({ ops, rank, members }) => {
+    const { receive, receiveAny, send } = ops.channel;
+    const calls = rank === 0 ? [receiveAny(), receive(members[1]), receiveAny(), receive(members[1])] : [];
+    await ops.barrier();
+    for (let number = 0; rank === 1 && number < 4; number++) await send(members[0], number);
+    return Promise.all(calls);
+  }),
+
+  hiddenEntry: member(async ({ ops }, kind: string) => {
+    await ops.allReduce({ list: [1] });
+    return outcomeOf(
+      ops.allReduce(kind === 'symbol' ? { list: [1], [Symbol()]: 2 } : { list: Object.assign([1], { bias: 2 }) }),
+    );
+  }),
+
   /** Rank 1 fails, and rank 2 sends only when it is asked. */
   anyAfterFailure: member(async ({ ops, rank, members }) => {
     if (rank === 1) throw new Error('on purpose');

@@ -41,6 +41,7 @@ export function declareSubgroup(
   { key, ranks }: Subgroup,
   { operators }: SplitChoice,
 ): Declaration {
+  const looksLikeNumber = typeof key === 'string' && !Number.isNaN(Number(key));
   const origin = {
     parent: parent.id,
     top: parent.origin?.top ?? parent.id,
@@ -48,7 +49,7 @@ export function declareSubgroup(
   };
   const spec = {
     id,
-    name: `${parent.name}/${round}:${key}`,
+    name: `${parent.name}/${round}:${looksLikeNumber ? JSON.stringify(key) : key}`,
     operators,
     elastic: false,
     timeoutMs: parent.timeoutMs,

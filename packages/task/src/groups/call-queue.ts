@@ -371,8 +371,10 @@ export class CallQueue implements LaneListener {
     return options?.timeoutMs ?? this.membership.spec.timeoutMs;
   }
 
-  private readonly describeWait = (): string =>
-    this.membership.describeWait(listNames(this.waitingFor()) || 'the other members');
+  private readonly describeWait = (): string => {
+    const names = this.waitingFor();
+    return this.membership.describeWait(names.length > 0 ? listNames(names) : 'the other members');
+  };
 
   /**
    * How long a send waits before it goes on in the background, if it may. It first tries to finish, because a task

@@ -38,7 +38,17 @@ export function bindChannel(binding: Binding): Channel<unknown> {
   const incoming = new Map<string, Direction>();
   const from = (taskId: string): Direction => incoming.get(taskId) ?? open(incoming, taskId, false);
   let any: AnyReceiver | undefined;
-  const channel: Channel<unknown> = {
+  const receive: Channel<unknown>['receive'] = (sender, options) => {
+    const { queue, peers, kept, short } = from(sender);
+    return (
+      (kept.length === 0 ? short?.receive(options) : undefined) ??
+      queue.call(options, () => {
+        if (peers.length === 0) throw refuse('from', sender);
+        return new Receiving(peers[0], intoOf(options), codec, kept);
+      })
+    );
+  };
+  return {
     send(to, value, options): Promise<void> {
       const { queue, peers, short } = outgoing.get(to) ?? open(outgoing, to, true);
       return (
@@ -49,20 +59,10 @@ export function bindChannel(binding: Binding): Channel<unknown> {
         })
       );
     },
-    receive(sender, options): Promise<unknown> {
-      const { queue, peers, kept, short } = from(sender);
-      return (
-        (kept.length === 0 ? short?.receive(options) : undefined) ??
-        queue.call(options, () => {
-          if (peers.length === 0) throw refuse('from', sender);
-          return new Receiving(peers[0], intoOf(options), codec, kept);
-        })
-      );
-    },
+    receive: (sender, options) => (any?.isWaiting ? any.receiveInTurn(sender, options) : receive(sender, options)),
     receiveAny(options): Promise<{ from: string; value: unknown }> {
-      any ??= new AnyReceiver(binding, membership.members.map(from), channel.receive);
-      return any.call(options);
+      any ??= new AnyReceiver(binding, membership.members.map(from), receive);
+      return any.receiveAny(options);
     },
   };
-  return channel;
 }

@@ -33,25 +33,50 @@ export class AnyReceiver {
     for (const { queue } of sources) queue.onChange = () => lane.isRunning && queueMicrotask(() => lane.wake(ANY_RANK));
   }
 
-  call(options: CallOptions | undefined): Promise<{ from: string; value: unknown }> {
+  /** Whether a call still waits for a sender. */
+  get isWaiting(): boolean {
+    return !this.queue.idle;
+  }
+
+  receiveAny(options: CallOptions | undefined): Promise<{ from: string; value: unknown }> {
     let chosen = NONE_YET;
-    const work: Work = {
+    const isReady = (): boolean => {
+      chosen = this.choose();
+      return chosen !== NONE_YET;
+    };
+    return this.queue.call(options, () => {
+      if (intoOf(options as object)) throw new ShoalError('INVALID_ARGUMENT', 'receiveAny takes no into');
+      return this.workOf(isReady, () => this.receiveFrom(chosen, options));
+    }) as Promise<never>;
+  }
+
+  /** A receive that must not take a value ahead of the calls that are waiting. */
+  receiveInTurn(from: string, options: CallOptions | undefined): Promise<unknown> {
+    const copy = options && { ...options };
+    return this.queue.call(options, () =>
+      this.workOf(
+        () => true,
+        () => this.receive(from, copy),
+      ),
+    );
+  }
+
+  private workOf(isReady: () => boolean, receive: () => Promise<unknown>): Work {
+    return {
       isSend: false,
       parkedBytes: undefined,
       into: undefined,
       uncapturedBytes: 0,
       capture(): void {},
-      advance: () => {
-        chosen = this.choose();
-        return chosen !== NONE_YET;
-      },
+      advance: isReady,
       awaitedRanks: () => this.binding.others().filter((rank) => !this.sources[rank].queue.nextFault),
-      result: () => this.receiveFrom(chosen, options),
+      result(): Promise<unknown> {
+        const received = receive();
+        // The caller may get this promise only in a later turn.
+        received.catch(() => {});
+        return received;
+      },
     };
-    return this.queue.call(options, () => {
-      if (intoOf(options as object)) throw new ShoalError('INVALID_ARGUMENT', 'receiveAny takes no into');
-      return work;
-    }) as Promise<never>;
   }
 
   /** A value goes before any fault. */
@@ -85,9 +110,6 @@ export class AnyReceiver {
     if (this.sources[rank].queue.nextFault?.code === 'MEMBER_FAILED') this.reportedFailures.add(rank);
     this.next = rank + 1;
     const from = this.binding.membership.members[rank];
-    const received = this.receive(from, options).then((value) => ({ from, value }));
-    // The caller may get this promise only in a later turn.
-    received.catch(() => {});
-    return received;
+    return this.receive(from, options).then((value) => ({ from, value }));
   }
 }

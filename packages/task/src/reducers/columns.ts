@@ -1,7 +1,16 @@
 /** The leaves of an array or a record, laid end to end in one typed array per element type, so that they reduce as one. */
 import { arrayTypeOf, BUFFER, elementBytes, elementTypeOf, newArray } from '../values/arrays.ts';
 import { ARRAY_CLASSES, type NumericArray } from '../values/element-types.ts';
-import { isComposite, isNumberList, KINDS, NUMBER_LIST, ONE_BIGINT, ONE_NUMBER, type Shape } from './shape.ts';
+import {
+  hasHiddenEntries,
+  isComposite,
+  isNumberList,
+  KINDS,
+  NUMBER_LIST,
+  ONE_BIGINT,
+  ONE_NUMBER,
+  type Shape,
+} from './shape.ts';
 
 const FLOAT64 = ARRAY_CLASSES.indexOf(Float64Array);
 /** The kinds of nodes that are not leaves. */
@@ -96,7 +105,7 @@ function fits({ kind, length, keys, children }: Node, value: unknown): boolean {
   if (kind <= BUFFER) return arrayTypeOf(value) === kind && (value as NumericArray).length === length;
   if (kind === ONE_NUMBER) return typeof value === 'number';
   if (kind === ONE_BIGINT) return typeof value === 'bigint';
-  if (!isComposite(value) || Array.isArray(value) === (kind === RECORD)) return false;
+  if (!isComposite(value) || Array.isArray(value) === (kind === RECORD) || hasHiddenEntries(value)) return false;
   if (kind === NUMBER_LIST) return value.length === length && isNumberList(value as unknown[]);
   if (kind === RECORD) {
     let count = 0;

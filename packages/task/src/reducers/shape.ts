@@ -28,6 +28,8 @@ export function shapeOf(value: unknown, reducer: NamedReducer, path: (string | n
   if (type !== undefined) return (value as NumericArray).length * KINDS + type;
   if (!isComposite(value)) throw notReducible(reducer, `${describeValue(value)}${describePlace(path)}`);
   if (path.length === MAX_DEPTH) throw notReducible(reducer, `a cycle, or more than ${MAX_DEPTH} levels`);
+  if (hasHiddenEntries(value))
+    throw notReducible(reducer, `a symbol key, or a named property of an array${describePlace(path)}`);
   if (Array.isArray(value) && isNumberList(value)) return value.length * KINDS + NUMBER_LIST;
   const shapeAt = (key: string | number): Shape => {
     path.push(key);
@@ -54,13 +56,20 @@ export function differenceOf(left: Shape | undefined, right: Shape | undefined, 
   return undefined;
 }
 
+/** Entries that have no place in a shape, and so would be lost without a word. */
+export function hasHiddenEntries(value: object): boolean {
+  if (Array.isArray(value) && Object.values(value).length > value.length) return true;
+  const symbols = Object.getOwnPropertySymbols(value);
+  return symbols.length > 0 && symbols.some((symbol) => Object.prototype.propertyIsEnumerable.call(value, symbol));
+}
+
 export function isNumberList(items: readonly unknown[]): boolean {
   for (let index = 0; index < items.length; index++) if (typeof items[index] !== 'number') return false;
   return true;
 }
 
 export function notReducible(reducer: NamedReducer, found: string): ShoalError {
-  const expected = 'a number, a bigint, a typed array, or arrays and records of those';
+  const expected = 'a number, a bigint, a typed array that is not clamped, or arrays and records of those';
   return new ShoalError('INVALID_ARGUMENT', `the '${reducer}' reducer takes ${expected}, got ${found}`);
 }
 
