@@ -79,12 +79,14 @@ describe.each(['process', 'thread'] as const)('under %s', (isolation) => {
         operator: fc.constantFrom('broadcast', 'gather'),
         roots: fc.array(rootsOfRound, { minLength: 1, maxLength: 3 }),
       });
+      const codes = [];
       for (const plan of fc.sample(plans, { seed: 5, numRuns: 12 })) {
         const ends = warm.start(tasks.namedRoots, 3, plan, { topology });
         const outcomes = await Promise.all(ends.map((end) => end.catch((error) => ({ values: [], error }))));
         const isConfused = plan.roots.some((byRank) => new Set(byRank).size > 1);
         const errors = outcomes.map(({ error }) => error?.message).join();
         expect(errors, JSON.stringify(plan)).toMatch(isConfused ? 'members named different roots' : /^,,$/);
+        codes.push(...outcomes.map(({ error }) => error?.code));
         for (const [rank, { values }] of outcomes.entries()) {
           for (const [round, value] of values.entries()) {
             for (const [from, sentIn] of value instanceof Map ? value.values() : value ? [value] : []) {
@@ -93,6 +95,8 @@ describe.each(['process', 'thread'] as const)('under %s', (isolation) => {
           }
         }
       }
+      // Not in every plan: where nobody sends, the members only wait, and are told so by DEADLOCK.
+      expect(codes).toContain('ROOT_MISMATCH');
     });
   });
 
