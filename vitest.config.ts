@@ -7,6 +7,7 @@ export default defineConfig({
     exclude: ['test/engines/**'],
     // Tests that import 'shoal' run the built package, as users do.
     server: { deps: { external: [/\/dist\//] } },
+    tags: [{ name: 'long', description: 'Only under test:all, so that npm test takes a few minutes on two cores' }],
     pool: 'forks',
     maxWorkers: 2,
     testTimeout: 60_000,

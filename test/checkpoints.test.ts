@@ -1,3 +1,4 @@
+/** @module-tag long */
 import type { DataSet } from 'shoal';
 import { describe, expect, test } from 'vitest';
 import { scaling, summing } from './jobs/data-steps.ts';

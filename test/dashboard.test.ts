@@ -1,3 +1,4 @@
+/** @module-tag long */
 import { type IncomingMessage, request } from 'node:http';
 import { runJob } from 'shoal';
 import { cluster } from 'shoal/cluster';

@@ -1,3 +1,4 @@
+/** @module-tag long */
 // Builds and starts the server of docs/guides/deploying.md in each way that its table lists, and in those it warns of.
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,3 +1,4 @@
+/** @module-tag long */
 // `shoal run --on` as far as it goes without an engine. The rest is in test/engines.
 import fs, { readFileSync } from 'node:fs';
 import path, { join } from 'node:path';

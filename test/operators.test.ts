@@ -169,11 +169,11 @@ describe.each(SETTINGS)('under $isolation, with $tuning', ({ isolation, window, 
 
     test.runIf(isolation === 'process' && window === 'default')(
       '2.1 GiB arrive whole',
+      { tags: ['long'], timeout: 180_000 },
       async () => {
         const [sent, received] = await run(tasks.broadcastBytes, 2, 2151 * MiB);
         expect(received).toBe(sent);
       },
-      180_000,
     );
 
     // With no window every round is a round trip, and the sender cannot run ahead at all.
