@@ -3,6 +3,7 @@ import { copyBytes } from '../values/copy-bytes.ts';
 import type { FrameHead } from './frame.ts';
 import { HEAD_BYTES, INLINE, writeHead } from './frame-format.ts';
 
+/** Larger than any frame whose bytes are inline. */
 const SLAB_BYTES = 32 * 1024;
 const NEXT_MICROTASK = Promise.resolve();
 
@@ -31,7 +32,7 @@ export class FrameBatch {
     if (this.end + size > this.slab.length) {
       // The link may still be reading the old slab, so it is never reused.
       this.flush();
-      this.slab = Buffer.allocUnsafeSlow(Math.max(SLAB_BYTES, size + HEAD_BYTES));
+      this.slab = Buffer.allocUnsafeSlow(SLAB_BYTES);
       this.view = new DataView(this.slab.buffer);
       this.start = this.end = 0;
     }
@@ -43,13 +44,19 @@ export class FrameBatch {
     NEXT_MICROTASK.then(this.flushScheduled);
   }
 
-  flush(following?: Uint8Array): void {
+  /** `release` is called once the link has finished with `following`. */
+  flush(following?: Uint8Array, release?: () => void): void {
     if (this.start === this.end) return;
     const frames = this.slab.subarray(this.start, this.end);
     this.start = this.end;
     const listen = following !== undefined || this.link.backlog > 0;
     if (listen) this.writesToHearFrom++;
-    this.link.send(following ? [frames, following] : [frames], listen ? this.written : undefined);
+    const released = (): void => {
+      release?.();
+      this.writesToHearFrom--;
+      this.onWritten();
+    };
+    this.link.send(following ? [frames, following] : [frames], listen ? released : undefined);
   }
 
   private readonly flushScheduled = (): void => {
@@ -57,8 +64,4 @@ export class FrameBatch {
     this.flush();
   };
 
-  private readonly written = (): void => {
-    this.writesToHearFrom--;
-    this.onWritten();
-  };
 }

@@ -2,6 +2,8 @@ import { messageOf, ShoalError } from '@shoal/base';
 import type { Link } from '@shoal/wire';
 import { bytesOf } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
+import { COPY } from '../values/payload.ts';
+import { returnMemory } from '../values/spare-memory.ts';
 import { CREDIT, Frame, FrameHead, type FrameSink, NO_BYTES } from './frame.ts';
 import { FrameBatch } from './frame-batch.ts';
 import { badFrame, FOLLOWS, HEAD_BYTES, INLINE, readHead } from './frame-format.ts';
@@ -64,11 +66,15 @@ export class SocketPipe extends Pipe {
     if (head.kind !== CREDIT) this.framesSent++;
     const bytes = bytesOf(segment);
     const isLarge = bytes.length >= LARGE_BYTES;
-    const follows = isLarge && borrowed;
-    this.batch.add(head, follows ? FOLLOWS : INLINE, bytes);
+    this.batch.add(head, isLarge ? FOLLOWS : INLINE, bytes);
     if (!isLarge) return;
-    this.borrowing = follows;
-    this.batch.flush(follows ? bytes : undefined);
+    this.borrowing = borrowed;
+    if (borrowed) {
+      this.batch.flush(bytes);
+      return;
+    }
+    const copy = COPY(bytes);
+    this.batch.flush(copy, () => returnMemory(copy));
   }
 
   /** Makes the peer send something, unless it is computing. */
