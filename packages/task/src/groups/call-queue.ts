@@ -401,7 +401,7 @@ export class CallQueue implements LaneListener {
     call.resume();
     if (call.work.into) arraysBeingFilled.delete(call.work.into);
     if (call.parked) this.parkedCost -= (call.work.parkedBytes as number) + MESSAGE_COST;
-    this.poller.settledCalls++;
+    this.poller.settled();
     if (this.idle) {
       this.poller.remove(this.lane);
       this.membership.queueEmptied();

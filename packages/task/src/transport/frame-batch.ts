@@ -63,5 +63,4 @@ export class FrameBatch {
     this.scheduled = false;
     this.flush();
   };
-
 }

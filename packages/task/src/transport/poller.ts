@@ -1,3 +1,4 @@
+import { LoopPoller } from './loop-poller.ts';
 import type { RingReader } from './ring-reader.ts';
 import { SpinBackoff, type WaitMode } from './spin-policy.ts';
 import { yieldCore } from './yield-core.ts';
@@ -25,8 +26,6 @@ export interface BlockedPipe {
 const MAX_CROWDED_YIELDS = 400;
 /** A member with a core of its own offers it after this many empty polls, in case the peer was put on the same one. */
 const SPINS_BEFORE_YIELD = 128;
-/** A longer wait for a socket hides the cost of being woken. */
-const MAX_TURNING_MS = 0.25;
 const NEXT_MICROTASK = Promise.resolve();
 
 /**
@@ -34,19 +33,20 @@ const NEXT_MICROTASK = Promise.resolve();
  * asks to be woken and leaves the thread to the event loop. With no call pending it does neither.
  */
 export class Poller {
-  /** How many calls have settled after they had to wait. */
-  settledCalls = 0;
+  private settledCalls = 0;
   private lanes: PolledLane[] = [];
   private readers: RingReader[] = [];
   private blocked: BlockedPipe[] = [];
   private readonly backoff = new SpinBackoff();
-  private turning: { until: number; settledCalls: number } | undefined = undefined;
+  private readonly sockets: LoopPoller;
   private isScheduled = false;
   private isTickDue = false;
   private isAsleep = false;
 
   /** `spinMs` is how long it polls with nothing moving. */
-  constructor(private readonly spinMs: number) {}
+  constructor(private readonly spinMs: number) {
+    this.sockets = new LoopPoller(spinMs);
+  }
 
   add(lane: PolledLane): void {
     this.lanes.push(lane);
@@ -88,7 +88,7 @@ export class Poller {
 
   /** A caller has begun to wait. Polling starts once the task has made all the calls of its current run. */
   resumeSoon(lane: PolledLane): void {
-    if (lane.waitMode === 'turn' || (lane.waitMode === 'spin' && lane.needsEvent)) this.keepLoopTurning();
+    if (lane.waitMode === 'turn' || (lane.waitMode === 'spin' && lane.needsEvent)) this.sockets.expect();
     if (this.isScheduled || this.readers.length + this.blocked.length === 0) return;
     this.isScheduled = true;
     NEXT_MICROTASK.then(this.resume);
@@ -141,28 +141,11 @@ export class Poller {
     this.resumeUnlessScheduled();
   }
 
-  /** Only the event loop can read a socket, so polling one means keeping that loop from blocking. */
-  private keepLoopTurning(): void {
-    if (this.spinMs === 0 || !this.backoff.allowsPolling()) return;
-    if (!this.turning) setImmediate(this.turn);
-    else if (this.turning.settledCalls !== this.settledCalls) this.backoff.succeeded();
-    this.turning = {
-      until: performance.now() + Math.min(this.spinMs, MAX_TURNING_MS),
-      settledCalls: this.settledCalls,
-    };
+  /** A call that had to wait has settled. */
+  settled(): void {
+    this.settledCalls++;
+    this.sockets.arrived();
   }
-
-  private readonly turn = (): void => {
-    const { until, settledCalls } = this.turning as NonNullable<Poller['turning']>;
-    if (settledCalls === this.settledCalls && performance.now() < until) {
-      yieldCore();
-      setImmediate(this.turn);
-      return;
-    }
-    this.turning = undefined;
-    if (settledCalls === this.settledCalls) this.backoff.failed();
-    else this.backoff.succeeded();
-  };
 
   private readonly resumeInTick = (): void => {
     this.isTickDue = false;
