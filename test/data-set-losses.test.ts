@@ -1,3 +1,4 @@
+/** @module-tag long */
 import { rmSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { defineJob, local, type Runtime, runJob, ShoalError } from 'shoal';

@@ -30,7 +30,7 @@ function projectWith(files: Record<string, string>): string {
   return folder;
 }
 
-test.each(samples)('$path: $command', async ({ files, command, output }) => {
+test.each(samples)('$path: $command', { tags: ['long'] }, async ({ files, command, output }) => {
   const script = `node() { "$NODE" "$@"; }; shoal() { node "$SHOAL" "$@"; }; ${command.replaceAll('npx ', '')}`;
   const options = { cwd: projectWith(files), env: { NODE: process.execPath, SHOAL, FORCE_COLOR: undefined } };
   const { code, stdout, stderr } = await start('sh', ['-c', script], options).outcome;

@@ -1,3 +1,4 @@
+/** @module-tag long */
 // Every "host" here is this machine, reached through a launcher of the test's own. test/engines has separate ones.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -4,6 +4,7 @@ import type { WaitMode } from '../transport/spin-policy.ts';
 import { CreditWindow } from './credit.ts';
 import { Inbound } from './inbound.ts';
 import { Outbound } from './outbound.ts';
+import { SEGMENT } from './steps.ts';
 import { type Position, roundsAhead, StrayMessage } from './stray-message.ts';
 
 /** One member of one epoch, as its streams need it. */
@@ -51,7 +52,8 @@ export class Streams {
   findStray(position: Position, isRunning: boolean): StrayMessage | undefined {
     for (const inbound of this.inbounds) {
       const frame = inbound?.firstUnread;
-      if (frame?.kind !== OPEN) continue;
+      // Members whose shapes differ leave segments unread too, and the call's root reports that.
+      if (frame?.kind !== OPEN || frame.tag === SEGMENT) continue;
       const ahead = roundsAhead(frame, position.round);
       if (ahead < 0 || (ahead === 0 && isRunning && frame.root !== position.root))
         return new StrayMessage(frame, position);
