@@ -164,9 +164,9 @@ export class Registry {
     }
   }
 
-  /** The live tasks that share a group with this one. */
+  /** The live tasks that share a group with this one, even one that it has left: they may await its acknowledgement. */
   peersOf(taskId: string): Set<string> {
-    const rosters = this.rostersOf(taskId);
+    const rosters = [...this.all()].filter(({ seats }) => seats.some((seat) => seat.taskId === taskId));
     const peers = new Set(rosters.flatMap(({ members }) => members.filter(isLive).map((seat) => seat.taskId)));
     peers.delete(taskId);
     return peers;
