@@ -96,8 +96,8 @@ export function makePlan(
     return { kind, taskId: random.pick(taskIds), group: name, step };
   });
   const concurrent = !elastic && faults.filter(({ kind }) => kind === 'return').length < 2 && random.chance(0.5);
-  // A receive from anyone whose sender has returned rightly waits for the others, who may wait for it in a later group.
-  const mayWaitForAll = count > 1 && faults.some(({ kind }) => kind === 'return');
+  // A receive from anyone whose sender has returned rightly waits for the others, who may wait for it in a later step.
+  const mayWaitForAll = faults.some(({ kind }) => kind === 'return');
   const namingSenders = (group: GroupPlan) => ({
     ...group,
     steps: group.steps.map((step) => ({ ...step, isOnly: false })),
