@@ -6,7 +6,7 @@
 
 import { ShoalError } from '@shoal/base';
 import { copyBytes, type Payload } from '@shoal/task';
-import { clone, type Packed } from './values.ts';
+import type { Packed } from './values.ts';
 
 /** With large parts, the buffer and then each of them. */
 export type PayloadList = Uint8Array | Uint8Array[];
@@ -50,7 +50,7 @@ export function joinPayloads(items: readonly Packed[]): PayloadList {
   return chunks.length === 1 ? bytes : chunks;
 }
 
-/** The items take over the list's memory. */
+/** The items are views of the list. */
 export function splitPayloads(list: PayloadList): Packed[] {
   const chunks = Array.isArray(list) ? list : [list];
   const { buffer, byteOffset, length } = chunks[0];
@@ -76,7 +76,7 @@ export function splitPayloads(list: PayloadList): Packed[] {
       }
       parts.push(isLarge ? chunks[chunksUsed++] : new Uint8Array(buffer, byteOffset + at - size, size));
     }
-    items.push(clone({ type, parts }, sharesMemory));
+    items.push({ type, parts });
   }
   return items;
 }
@@ -85,8 +85,4 @@ function inlineBytes({ parts }: Payload): number {
   let size = 5;
   for (const { length } of parts) size += length < LARGE_BYTES ? 4 + length : 4;
   return size;
-}
-
-function sharesMemory({ length, buffer }: Uint8Array): boolean {
-  return length < LARGE_BYTES || length < buffer.byteLength;
 }

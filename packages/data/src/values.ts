@@ -6,6 +6,8 @@ import { withFramesOf } from '@shoal/wire';
 /** A control message holds 1 GiB. This leaves room for the rest of the value's batch. */
 const MAX_VALUE_BYTES = 1000 * 2 ** 20;
 
+const COPY_IF_SHARED: Capture = (part) => (part.length < part.buffer.byteLength ? COPY_TO_KEEP(part) : part);
+
 /** A query, spec or result as a payload, which user code cannot change. A number is immutable, and needs none. */
 export type Packed = number | Payload;
 
@@ -19,29 +21,28 @@ export function pack(value: unknown, what: string, codec?: Codec<unknown>, captu
   }
 }
 
-/** The value takes over the memory, so use `packed` no further. */
-export function unpack(packed: Packed, codec?: Codec<unknown>): unknown {
+/** For the last use of `packed`: the value takes over the parts that have their memory to themselves. */
+export function unpack(packed: Packed, codec?: Codec<unknown>, capture: Capture = COPY_IF_SHARED): unknown {
+  if (typeof packed === 'number') return packed;
+  const { type } = packed;
+  // A frame's header is only read.
+  const parts = packed.parts.map((part, at) => (type === FRAME && at === 0 ? part : capture(part)));
   try {
-    return typeof packed === 'number' ? packed : toValue(packed, codec);
+    return toValue({ type, parts }, codec);
   } catch (error) {
     throw explain(error as ShoalError, '');
   }
+}
+
+/** Leaves `packed` as it is, whatever becomes of the value. */
+export function unpackCopy(packed: Packed): unknown {
+  return unpack(packed, undefined, COPY_TO_KEEP);
 }
 
 /** The stack becomes that of the cause, which may be in a user's codec. */
 function explain({ code, message, cause }: ShoalError, prefix: string): ShoalError {
   const error = new ShoalError(code, prefix + message, { cause });
   return cause instanceof Error ? withFramesOf(error, cause) : error;
-}
-
-/** Copies the parts that `unpack` would take over, or those of them that `needsCopy`. A frame's header is only read. */
-export function clone(packed: Packed, needsCopy?: (part: Uint8Array) => boolean): Packed {
-  if (typeof packed === 'number') return packed;
-  const { type, parts } = packed;
-  const firstOwned = type === FRAME ? 1 : 0;
-  if (parts.length === firstOwned) return packed;
-  const isCopied = (part: Uint8Array, at: number): boolean => at >= firstOwned && (needsCopy?.(part) ?? true);
-  return { type, parts: parts.map((part, at) => (isCopied(part, at) ? COPY_TO_KEEP(part) : part)) };
 }
 
 export function bytesIn(packed: Packed): number {

@@ -1,7 +1,7 @@
 import { Fifo, Watchdog } from '@shoal/base';
 import { type ErrorRecord, recordError } from '@shoal/wire';
 import type { PartialResult, Steps } from '../protocol.ts';
-import { bytesIn, clone, type Packed, pack, unpack } from '../values.ts';
+import { bytesIn, type Packed, pack, unpack, unpackCopy } from '../values.ts';
 import { addPartial, type Combine } from './bracketing.ts';
 import type { Workload } from './selection.ts';
 import { SignalPool } from './signal-pool.ts';
@@ -125,8 +125,8 @@ export class Mapper {
     try {
       // Each partition gets its own query: a `map` that changed a shared one would make placement matter.
       const isLastUse = run.started === run.share.indices.length && typeof this.steps.reduce !== 'function';
-      const query = isLastUse ? run.query : clone(run.query);
-      const result = this.steps.map(run.share.data[at], unpack(query), signal);
+      const query = isLastUse ? unpack(run.query) : unpackCopy(run.query);
+      const result = this.steps.map(run.share.data[at], query, signal);
       if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') this.take(run, at, result);
       else void this.takeLater(run, at, result);
     } catch (cause) {

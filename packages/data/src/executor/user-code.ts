@@ -2,7 +2,7 @@ import { type ErrorCode, messageOf, ShoalError } from '@shoal/base';
 import { BORROW, combineNamed } from '@shoal/task';
 import { withFramesOf } from '@shoal/wire';
 import type { Steps } from '../protocol.ts';
-import { clone, type Packed, pack, unpack } from '../values.ts';
+import { type Packed, pack, unpack, unpackCopy } from '../values.ts';
 
 /** Says which step threw, and keeps the user's stack. Shoal's own errors, such as a reader's, keep their code. */
 export function stepFailure(what: string, cause: unknown, fallback: ErrorCode = 'TASK_FAILED'): ShoalError {
@@ -34,7 +34,7 @@ export function combine({ reduce, codec }: Steps, left: Packed, right: Packed, q
       return pack(combineNamed(reduce, unpack(left), unpack(right)), 'its result', undefined, BORROW);
     }
     // As with `map`, a shared query that `reduce` changed would make placement matter.
-    const queries = takesQuery(reduce) ? [unpack(clone(query))] : [];
+    const queries = takesQuery(reduce) ? [unpackCopy(query)] : [];
     const result = Reflect.apply(reduce, undefined, [unpack(left, codec), unpack(right, codec), ...queries]);
     if (result instanceof Promise) {
       result.catch(() => {});
