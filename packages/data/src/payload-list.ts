@@ -23,8 +23,10 @@ export function isPayloadList(message: unknown): message is PayloadList {
 export function joinPayloads(items: readonly Packed[]): PayloadList {
   let size = 0;
   for (const item of items) size += typeof item === 'number' ? 9 : inlineBytes(item);
-  const bytes = Buffer.allocUnsafe(size);
-  const view = new DataView(bytes.buffer, bytes.byteOffset, size);
+  // From Node's pool, but not a Buffer, which the codec would have to mark as one.
+  const { buffer, byteOffset } = Buffer.allocUnsafe(size);
+  const bytes = new Uint8Array(buffer, byteOffset, size);
+  const view = new DataView(buffer, byteOffset, size);
   const chunks: Uint8Array[] = [bytes];
   let at = 0;
   for (const item of items) {

@@ -19,7 +19,7 @@ export type {
   ToDriver,
   ToEvaluator,
 } from './evaluator/protocol.ts';
-export { EXIT_CODES } from './evaluator/protocol.ts';
+export { EXIT_CODES, fromLink, type OnLink, toLink } from './evaluator/protocol.ts';
 export { defineService, type Service } from './evaluator/services.ts';
 export { startLifeline } from './evaluator/start-lifeline.ts';
 export { type LongStep, NO_STEP, StepMarker } from './evaluator/step-marker.ts';

@@ -10,6 +10,7 @@ import type {
   ToDriver,
   ToEvaluator,
 } from '@shoal/task';
+import { fromLink, type OnLink, toLink } from '@shoal/task';
 import { type Link, reviveError, Session, type SessionState, type TcpAddress, withFramesOf } from '@shoal/wire';
 import type { CpuProfiles } from '../debugging/cpu-profiles.ts';
 import type { InspectedTask } from '../debugging/inspected-task.ts';
@@ -78,7 +79,7 @@ export class EvaluatorHandle implements TaskEvaluator {
   onLongStep: ((step: LongStep) => void) | undefined;
   readonly connected = deferred();
   readonly gone = deferred();
-  readonly session: Session<ToDriver, ToEvaluator>;
+  readonly session: Session<OnLink<ToDriver>, OnLink<ToEvaluator>>;
   /** It has started a service whose `stop` has yet to succeed. */
   private needsStop = false;
   private killReason: string | undefined;
@@ -95,7 +96,7 @@ export class EvaluatorHandle implements TaskEvaluator {
     private readonly pool: EvaluatorOwner,
   ) {
     this.session = new Session({
-      message: (message) => this.hear(message),
+      message: (body) => this.hear(fromLink(body)),
       acknowledged: () => daemon || this.changed(),
       connection: (connected, reason) => {
         if (reason?.code === 'BAD_FRAME') this.killBecause(`was killed, because the driver ${reason.message}`);
@@ -209,7 +210,7 @@ export class EvaluatorHandle implements TaskEvaluator {
   }
 
   tell(message: ToEvaluator): void {
-    this.session.send(message, message.type === 'message');
+    this.session.send(toLink(message), message.type === 'message');
     this.exchanged(message);
   }
 

@@ -10,8 +10,8 @@ import { Observer } from '../observation/observer.ts';
 import type { Network } from '../transport/network.ts';
 import type { Tuning } from '../tuning.ts';
 import { loadFailure } from './loading.ts';
-import type { EvaluatorBoot, Probe, Submission, ToDriver, ToEvaluator } from './protocol.ts';
-import { EXIT_CODES } from './protocol.ts';
+import type { EvaluatorBoot, OnLink, Probe, Submission, ToDriver, ToEvaluator } from './protocol.ts';
+import { EXIT_CODES, fromLink, toLink } from './protocol.ts';
 import { Services } from './services.ts';
 import { type TaskHost, TaskRun } from './task-run.ts';
 
@@ -47,7 +47,7 @@ export class Evaluator implements TaskHost {
     send: (report) => this.send(report),
   });
   diagnosis: string | undefined;
-  private readonly session: Session<ToEvaluator, ToDriver>;
+  private readonly session: Session<OnLink<ToEvaluator>, OnLink<ToDriver>>;
   private readonly waitTimer: NodeJS.Timeout;
   private readonly inspection: Inspection | undefined;
   private readonly takeProfile: (() => Promise<string>) | undefined;
@@ -68,7 +68,7 @@ export class Evaluator implements TaskHost {
     this.network = environment.network;
     this.tuning = boot.tuning;
     this.session = new Session({
-      message: (message) => this.handle(message),
+      message: (body) => this.handle(fromLink(body)),
       connection: (connected) => {
         this.current?.driverConnection(connected);
         if (connected) this.inspection?.reconnected();
@@ -86,7 +86,7 @@ export class Evaluator implements TaskHost {
   }
 
   send(message: ToDriver): void {
-    this.session.send(message, message.type === 'message');
+    this.session.send(toLink(message), message.type === 'message');
   }
 
   request(request: GroupRequest): void {

@@ -94,6 +94,17 @@ export interface Submission {
   readonly groups: readonly GroupSpec[];
 }
 
+/** A task's own messages are the most frequent, so on the link each is only its bytes. */
+export type OnLink<Message> = Message | Uint8Array;
+
+export function toLink<Message extends ToEvaluator | ToDriver>(message: Message): OnLink<Message> {
+  return message.type === 'message' ? message.bytes : message;
+}
+
+export function fromLink<Message>(body: OnLink<Message>): Message | { type: 'message'; bytes: Uint8Array } {
+  return body instanceof Uint8Array ? { type: 'message', bytes: body } : body;
+}
+
 /** An evaluator runs one task at a time, and messages keep their order, so none of these has to name its task. */
 export type ToEvaluator =
   | ({ readonly type: 'submit' } & Submission)
