@@ -3,8 +3,6 @@ import { readFileSync, statSync } from 'node:fs';
 import { parseEnv } from 'node:util';
 import { ShoalError } from '@shoal/base';
 import { checkEnvironment, checkNodeFlags, type Environment } from '@shoal/driver';
-import type { Command } from 'commander';
-import { toList } from './flag-values.ts';
 
 export interface EnvironmentFlags {
   readonly env?: readonly string[];
@@ -14,13 +12,6 @@ export interface EnvironmentFlags {
 
 /** Blank lines, comments and assignments, from the start of a file. */
 const ENTRIES = /[ \t]*(#.*|(export +)?\w+[ \t]*=[ \t]*("[^"]*"|'[^']*'|`[^`]*`)?.*)?(\r?\n|$)/gy;
-
-export function addEnvironmentFlags(command: Command): Command {
-  return command
-    .option('--env <name[=value]>', "a variable for the job; without a value, this shell's", toList)
-    .option('--env-file <path>', 'a file of NAME=VALUE lines; --env wins over it', toList)
-    .option('--node-flag <flag>', "one of Node's for every evaluator, as in --node-flag=--expose-gc", toList);
-}
 
 export function readEnvironmentFlags({ env = [], envFile = [], nodeFlag = [] }: EnvironmentFlags): {
   env: Environment;

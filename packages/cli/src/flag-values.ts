@@ -36,29 +36,13 @@ function toPorts(text: string): string {
   throw new InvalidArgumentError('Expected a range such as 50000-50999.');
 }
 
-export const PLAINTEXT_FLAG = ['--plaintext', 'do not encrypt the data between hosts, on a private network'] as const;
-
 export const PORTS_FLAG = [
   '--ports <first-last>',
   'the ports that hosts can dial on each other (default: SHOAL_PORTS, or all)',
   toPorts,
 ] as const;
 
-export const INSPECT_FLAG = ['--inspect-task <id>', 'have this task wait for a debugger, as in train-0'] as const;
-
 /** For a flag that may be given several times. */
 export function toList(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
-
-export const INCLUDE_FLAG = [
-  '--include <path>',
-  'a file or folder to send to other hosts with the code',
-  toList,
-] as const;
-
-export const EXTERNAL_FLAG = [
-  '--external <package>',
-  'a package that every host has, and that is not sent',
-  toList,
-] as const;

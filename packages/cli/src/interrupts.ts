@@ -23,3 +23,10 @@ export function onInterrupt(interrupt: (exitCode: number) => void): void {
     });
   }
 }
+
+/** From now on, the first interrupt aborts the signal. Its reason is the exit code. */
+export function abortOnInterrupt(): AbortSignal {
+  const controller = new AbortController();
+  onInterrupt((exitCode) => controller.abort(exitCode));
+  return controller.signal;
+}

@@ -1,151 +1,78 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ShoalError } from '@shoal/base';
-import {
-  type CommandOptions,
-  formatResult,
-  hosts,
-  type Isolation,
-  type Job,
-  type JobOptions,
-  loadJob,
-  requireIncluded,
-  requireJobFile,
-  runToEnd,
-  type Watchers,
-  withCode,
-} from '@shoal/driver';
+import { formatResult, hosts, loadJob, requireIncluded, requireJobFile, runToEnd, withCode } from '@shoal/driver';
 import type { JobStatus } from '@shoal/status';
-import { dashboardChannel } from './dashboard/channel.ts';
-import { type EnvironmentFlags, readEnvironmentFlags } from './environment-flags.ts';
 import { EXIT } from './exit-codes.ts';
-import { onInterrupt } from './interrupts.ts';
+import { abortOnInterrupt } from './interrupts.ts';
+import { type JobFlags, jobOptions } from './job-flags.ts';
 import { Reporter, type ReportFlags } from './terminal/reporter.ts';
 
-export interface RunFlags extends ReportFlags, EnvironmentFlags {
-  readonly isolation?: Isolation;
+export interface RunFlags extends ReportFlags, JobFlags {
   readonly hosts?: string;
   readonly launcher?: string[];
   readonly remoteNode?: string;
-  readonly include?: string[];
-  readonly external?: string[];
   readonly address?: string;
   readonly ports?: string;
-  readonly plaintext?: boolean;
-  readonly restarts?: number;
-  readonly grace?: number;
   readonly trace?: string;
-  readonly inspectTask?: string;
-  readonly cpuProf?: string;
   readonly ui?: boolean;
   readonly uiPort?: number;
 }
 
 /** One `shoal run`, from its flags to its exit code. */
-export class JobRun {
-  private readonly reporter: Reporter;
-  private readonly moduleUrl: string;
-  private readonly interrupter = new AbortController();
-  private readonly dashboard = dashboardChannel();
-  private exitCode: number = EXIT.usage;
-  private reported = false;
+export async function runHere(path: string, args: string[], flags: RunFlags): Promise<number> {
+  const reporter = new Reporter(flags);
+  const { dashboard } = reporter;
+  let exitCode: number = EXIT.usage;
+  let signal: AbortSignal | undefined;
+  let reported = false;
 
-  constructor(
-    private readonly path: string,
-    private readonly args: string[],
-    private readonly flags: RunFlags,
-  ) {
-    this.reporter = new Reporter(flags, this.dashboard?.logEntry.bind(this.dashboard));
-    this.moduleUrl = pathToFileURL(path).href;
-  }
-
-  async run(): Promise<number> {
-    try {
-      const json = await this.toResult();
-      this.dashboard?.end({ state: 'succeeded', json });
-      await this.reporter.succeed(json);
-      this.exitCode = EXIT.success;
-    } catch (error) {
-      this.report(error);
-    }
-    this.reporter.close();
-    return this.exitCode;
-  }
-
-  private async toResult(): Promise<string> {
-    const { path, flags } = this;
+  const onFailure = (error: unknown): void => {
+    if (reported) return;
+    reported = true;
+    if (error instanceof ShoalError && error.code === 'WRITE_FAILED') exitCode = EXIT.failure;
+    reporter.fail(error, signal?.aborted === true);
+  };
+  const show = (status: JobStatus): void => {
+    dashboard?.update({ state: 'running', status });
+    reporter.show(status);
+  };
+  const toResult = async (): Promise<string> => {
+    const { launcher, remoteNode: node, include, external, address, ports, quiet } = flags;
     requireJobFile(path);
-    const { launcher, remoteNode: node, include, external } = flags;
     requireIncluded(include);
-    const given = flags.hosts === undefined ? undefined : hosts(flags.hosts.split(','), { launcher, node });
-    const environment = readEnvironmentFlags(flags);
+    const onHosts = flags.hosts === undefined ? undefined : hosts(flags.hosts.split(','), { launcher, node });
+    const given = jobOptions(args, flags);
     // As under `submit`, the driver has the variables too.
-    Object.assign(process.env, environment.env);
+    Object.assign(process.env, given.env);
     const trace =
       flags.trace === undefined ? undefined : (await import('@shoal/status/trace')).createTrace(resolve(flags.trace));
-    this.exitCode = EXIT.failure;
-    const job = await loadJob(this.moduleUrl, path);
-    const chosen = given ?? job.options?.runtime;
-    const runtime = chosen?.exposed ? withCode(chosen, { job: this.moduleUrl, include, external }) : given;
-    onInterrupt((exitCode) => {
-      if (!this.interrupter.signal.aborted) this.exitCode = exitCode;
-      this.interrupter.abort();
-    });
-    const onStatus = flags.quiet && !flags.ui ? undefined : (status: JobStatus): void => this.show(status);
-    return this.drive(job, { runtime, ...environment }, { onStatus, trace });
-  }
+    exitCode = EXIT.failure;
 
-  private async drive(job: Job<unknown>, given: JobOptions & CommandOptions, watchers: Watchers): Promise<string> {
-    const { dashboard, flags } = this;
-    const {
-      isolation,
-      plaintext,
-      address,
-      ports,
-      inspectTask,
-      cpuProf,
-      grace: graceMs = job.options?.graceMs,
-      restarts = job.options?.restarts,
-    } = flags;
-    const own = job.options?.logger;
-    const logger = own ? (dashboard?.copying(own) ?? own) : this.reporter.logger;
-    const { signal } = this.interrupter;
-    const options = {
-      ...given,
-      isolation,
-      address,
-      ports,
-      plaintext,
-      graceMs,
-      inspectTask,
-      cpuProf,
-      logger,
-      args: this.args,
-      signal,
-    };
-    const onFailure = (error: unknown): void => this.report(error);
+    const moduleUrl = pathToFileURL(path).href;
+    const job = await loadJob(moduleUrl, path);
+    const own = job.options ?? {};
+    const { graceMs = own.graceMs, restarts = own.restarts } = given;
+    const chosen = onHosts ?? own.runtime;
+    const runtime = chosen?.exposed ? withCode(chosen, { job: moduleUrl, include, external }) : onHosts;
+    const logger = own.logger ? (dashboard?.copying(own.logger) ?? own.logger) : reporter.logger;
+    signal = abortOnInterrupt();
+    const options = { ...given, runtime, address, ports, logger, signal };
+    const watchers = { onStatus: reporter.showsStatus ? show : undefined, trace };
     if (graceMs !== undefined) dashboard?.setGrace(graceMs);
     if (!restarts) return formatResult(await runToEnd(job, options, { ...watchers, onFailure }));
     const { supervise } = await import('@shoal/driver/supervisor');
-    return supervise(this.moduleUrl, job, { ...options, restarts }, onFailure, {
-      ...watchers,
-      onWarning: (message) => dashboard?.log('shoal', message),
-      quiet: flags.quiet,
-    });
-  }
+    const onWarning = (message: string): void => dashboard?.log('shoal', message);
+    return supervise(moduleUrl, job, { ...options, restarts }, onFailure, { ...watchers, onWarning, quiet });
+  };
 
-  private show(status: JobStatus): void {
-    this.dashboard?.update({ state: 'running', status });
-    this.reporter.show(status);
-  }
-
-  private report(error: unknown): void {
-    if (this.reported) return;
-    this.reported = true;
-    const interrupted = this.interrupter.signal.aborted;
-    if (error instanceof ShoalError && error.code === 'WRITE_FAILED') this.exitCode = EXIT.failure;
-    this.reporter.fail(error, interrupted);
-    if (interrupted) this.dashboard?.end({ state: 'killed' });
-    else this.dashboard?.fail(error);
+  try {
+    await reporter.succeed(await toResult());
+    return EXIT.success;
+  } catch (error) {
+    onFailure(error);
+    return signal?.reason ?? exitCode;
+  } finally {
+    reporter.close();
   }
 }

@@ -4,40 +4,24 @@ import { type Command, Option } from 'commander';
 import { dashboardChannel } from './dashboard/channel.ts';
 import type { EngineFlags } from './engines/engine-command.ts';
 import { addEngineFlags, checkEngineFlags } from './engines/engine-flags.ts';
-import { addEnvironmentFlags } from './environment-flags.ts';
-import {
-  EXTERNAL_FLAG,
-  GRACE_FLAG,
-  INCLUDE_FLAG,
-  INSPECT_FLAG,
-  PLAINTEXT_FLAG,
-  PORTS_FLAG,
-  toCount,
-} from './flag-values.ts';
-import { JobRun, type RunFlags } from './job-run.ts';
+import { PORTS_FLAG, toCount } from './flag-values.ts';
+import { addJobFlags } from './job-flags.ts';
+import { type RunFlags, runHere } from './job-run.ts';
 import { toWords } from './shell-words.ts';
 
 export function addRunCommand(program: Command): void {
   const runCommand = program
     .command('run')
-    .description("Run a job, and print its result as JSON. Everything else, tasks' output included, goes to stderr.")
-    .argument('<job>', 'a TypeScript or JavaScript file whose default export is a job')
-    .argument('[args...]', 'what the job finds in driver.args; put them after --')
-    .addOption(new Option('--isolation <mode>', 'what an evaluator is (default: process)').choices(ISOLATIONS))
+    .description("Run a job, and print its result as JSON. Everything else, tasks' output included, goes to stderr.");
+  addJobFlags(runCommand, ISOLATIONS)
     .option('--hosts <names>', 'hosts to start evaluators on, such as n1,n2 or n1=/dc1/rack1,n2=/dc1/rack2')
     .option('--launcher <command>', 'run as COMMAND HOST WORDS... to reach a host (default: ssh)', toWords)
     .option('--remote-node <path>', "Node on the hosts (default: this one's path, or else node)")
-    .option(...INCLUDE_FLAG)
-    .option(...EXTERNAL_FLAG)
     .option('--address <ip>', 'the address that the driver listens on')
     .option(...PORTS_FLAG)
-    .option(...PLAINTEXT_FLAG)
-    .option('--restarts <count>', "how often to restart a driver that dies (default: the job's own, or 0)", toCount)
-    .option(...GRACE_FLAG)
     .option('-q, --quiet', "show no progress: only the job's own output, warnings and errors")
     .addOption(new Option('--log-format <format>', 'of what goes to stderr (default: text)').choices(['text', 'json']))
     .option('--trace <file>', 'record every call, as Chrome trace events that Perfetto opens')
-    .option(...INSPECT_FLAG)
     .option('--cpu-prof <folder>', 'write a CPU profile of each evaluator there')
     .option('--ui', 'serve a dashboard of the job on loopback')
     .addOption(new Option('--ui-port <number>', 'its port (default: any)').argParser(toCount).implies({ ui: true }))
@@ -54,11 +38,10 @@ export function addRunCommand(program: Command): void {
         const { DashboardHost } = await import('./dashboard/host.ts');
         process.exitCode = await new DashboardHost(path, flags).run();
       } else if (flags.on) {
-        const { EngineCommand } = await import('./engines/engine-command.ts');
-        process.exitCode = await new EngineCommand(path, args, flags as EngineFlags).run();
-      } else process.exitCode = await new JobRun(path, args, flags).run();
+        const { runOnEngine } = await import('./engines/engine-command.ts');
+        process.exitCode = await runOnEngine(path, args, flags as EngineFlags);
+      } else process.exitCode = await runHere(path, args, flags);
       await dashboardChannel()?.flush();
     });
-  addEnvironmentFlags(runCommand);
   addEngineFlags(runCommand);
 }

@@ -17,19 +17,7 @@ import { Tools } from './tools.ts';
 
 export interface EngineRunOptions extends SlurmOptions, KubernetesOptions {
   readonly on: 'slurm' | 'kubernetes';
-  readonly job: Pick<
-    SubmitOptions,
-    | 'args'
-    | 'env'
-    | 'nodeFlags'
-    | 'inspectTask'
-    | 'cpuProf'
-    | 'restarts'
-    | 'isolation'
-    | 'plaintext'
-    | 'include'
-    | 'external'
-  >;
+  readonly job: SubmitOptions;
   readonly startTimeoutMs?: number;
   note(text: string): void;
 }
@@ -75,8 +63,7 @@ export class EngineRun implements RunContext {
   /** Resolves with the exit code that `follow` gives. By then, or by a rejection, nothing is left in the engine. */
   async run(follow: (client: ClusterClient, job: Promise<{ id: string }>) => Promise<number>): Promise<number> {
     const { include, external, ...given } = this.options.job;
-    const { graceMs } = this.options;
-    const settings = { ...given, graceMs, name: this.name, evaluator: EVALUATOR_SHARE, driver: DRIVER_SHARE };
+    const settings = { ...given, name: this.name, evaluator: EVALUATOR_SHARE, driver: DRIVER_SHARE };
     // First, so that no mistake waits in a queue, and no edit made meanwhile gets into the job.
     const bundle = await bundleJob(this.path, { include, external, platforms: async () => [{ os: 'linux' }] });
     check(SETTINGS, { ...settings, bundle: bundle.id });

@@ -1,17 +1,7 @@
 /** The cluster's commands, as declarations. What each does is loaded only when it is run. */
 import { type Command, Option } from 'commander';
-import { addEnvironmentFlags } from '../environment-flags.ts';
-import {
-  EXTERNAL_FLAG,
-  GRACE_FLAG,
-  INCLUDE_FLAG,
-  INSPECT_FLAG,
-  PLAINTEXT_FLAG,
-  PORTS_FLAG,
-  toCount,
-  toMilliseconds,
-  toNumber,
-} from '../flag-values.ts';
+import { GRACE_FLAG, PORTS_FLAG, toCount, toMilliseconds, toNumber } from '../flag-values.ts';
+import { addJobFlags } from '../job-flags.ts';
 import { reportingFailure } from './failure.ts';
 
 const JOB = "the job's id or name";
@@ -77,34 +67,23 @@ export function addClusterCommands(program: Command): void {
     .option(...GRACE_FLAG)
     .action(reportingFailure(async (flags) => (await import('./worker-command.ts')).runWorker(flags)));
 
-  const submitCommand = addClient(
+  const submit = addClient(
     'submit',
     'Run a job on the cluster, and print its id.',
     'train.ts --wait -- /data/train.csv',
-  )
-    .argument('<job>', 'a TypeScript or JavaScript file whose default export is a job')
-    .argument('[args...]', 'what the job finds in driver.args; put them after --')
+  );
+  addJobFlags(submit, ['process', 'thread'])
     .option('--wait', 'behave as `shoal run` does: print its output and result, and kill it on Ctrl-C')
     .option('-q, --quiet', 'with --wait, show no progress')
     .option('--name <name>', "unique among live jobs (default: the file's name)")
     .option('--priority <number>', 'from -100 to 100; higher goes first (default: 0)', toNumber)
-    .option('--restarts <count>', "how often to restart a driver that dies (default: the job's own, or 0)", toCount)
-    .option(...GRACE_FLAG)
-    .addOption(
-      new Option('--isolation <mode>', 'what an evaluator is (default: process)').choices(['process', 'thread']),
-    )
-    .option(...PLAINTEXT_FLAG)
     .option('--cpus <count>', 'reserved for each evaluator whose request does not say (default: 1)', toNumber)
     .option('--memory <mb>', 'the same for memory (default: 256)', toCount)
     .option('--driver-cpus <count>', 'reserved for the driver (default: 0)', toNumber)
     .option('--driver-memory <mb>', 'the same for memory (default: 128)', toCount)
-    .option(...INSPECT_FLAG)
-    .option(...INCLUDE_FLAG)
-    .option(...EXTERNAL_FLAG)
     .action(
       reportingFailure(async (path, args, flags) => (await import('./submit-command.ts')).submit(path, args, flags)),
     );
-  addEnvironmentFlags(submitCommand);
 
   addConnecting('ui', "Serve a dashboard of the cluster's workers, jobs and metrics, on loopback.", '--port 7480')
     .option('--port <number>', 'the port to listen on (default: any that is free)', toCount)

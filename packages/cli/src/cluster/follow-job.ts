@@ -1,19 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterClient, JobEnd } from '@shoal/cluster';
-import { dashboardChannel } from '../dashboard/channel.ts';
-import type { Reporter, ReportFlags } from '../terminal/reporter.ts';
+import type { Reporter } from '../terminal/reporter.ts';
 import { toLogEntry } from './output.ts';
 
 const PROGRESS_POLL_MS = 500;
 
-/** Relays a job's log and shows its progress, until it has ended. */
+/** Relays a job's log and shows its progress, until it has ended. `interrupted` kills it. */
 export async function followJob(
   client: ClusterClient,
-  id: string,
+  submitted: Promise<{ id: string }>,
   reporter: Reporter,
-  { quiet }: ReportFlags,
+  interrupted: AbortSignal,
 ): Promise<JobEnd> {
-  const dashboard = dashboardChannel();
+  // If this fails, so does the wait below.
+  interrupted.addEventListener('abort', () => submitted.then(({ id }) => client.kill(id)).catch(() => {}));
+  const { id } = await submitted;
+  const { dashboard } = reporter;
   let hasEnded = false;
   const relayLog = async (): Promise<void> => {
     for await (const lines of client.logPages(id, { follow: true })) await reporter.relay(lines.map(toLogEntry));
@@ -27,7 +29,7 @@ export async function followJob(
   const showProgress = async (): Promise<void> => {
     for (; !hasEnded; await sleep(PROGRESS_POLL_MS)) await showSnapshot();
   };
-  if (!quiet || dashboard) void showProgress();
+  if (reporter.showsStatus) void showProgress();
   const [end] = await Promise.all([client.wait(id), relayLog()]).finally(() => {
     hasEnded = true;
   });

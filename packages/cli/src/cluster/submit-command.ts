@@ -1,25 +1,18 @@
 import type { ClusterClient, JobEnd, SubmitOptions } from '@shoal/cluster';
-import { preloadedFiles, requireJobFile } from '@shoal/driver';
+import { requireJobFile } from '@shoal/driver';
 import { reviveError } from '@shoal/wire';
-import { type EnvironmentFlags, readEnvironmentFlags } from '../environment-flags.ts';
 import { EXIT } from '../exit-codes.ts';
-import { onInterrupt } from '../interrupts.ts';
+import { abortOnInterrupt } from '../interrupts.ts';
+import { bundledJobOptions, type JobFlags } from '../job-flags.ts';
 import { formatError } from '../presentation.ts';
 import { Reporter } from '../terminal/reporter.ts';
 import { type ClientFlags, withClient } from './connection.ts';
 import { followJob } from './follow-job.ts';
 import { print } from './output.ts';
 
-interface SubmitFlags
-  extends ClientFlags,
-    EnvironmentFlags,
-    Pick<
-      SubmitOptions,
-      'name' | 'priority' | 'restarts' | 'isolation' | 'plaintext' | 'inspectTask' | 'include' | 'external'
-    > {
+interface SubmitFlags extends ClientFlags, JobFlags, Pick<SubmitOptions, 'name' | 'priority'> {
   readonly wait?: boolean;
   readonly quiet?: boolean;
-  readonly grace?: number;
   readonly cpus?: number;
   readonly memory?: number;
   readonly driverCpus?: number;
@@ -28,12 +21,10 @@ interface SubmitFlags
 
 export async function submit(path: string, args: string[], flags: SubmitFlags): Promise<number> {
   if (!checkJobFile(path)) return EXIT.usage;
-  const { name, priority, restarts, isolation, plaintext, external } = flags;
   const options = {
-    ...{ name, priority, restarts, isolation, plaintext, external, args },
-    graceMs: flags.grace,
-    inspectTask: flags.inspectTask,
-    ...bundledEnvironment(flags),
+    ...bundledJobOptions(args, flags),
+    name: flags.name,
+    priority: flags.priority,
     evaluator: { cpus: flags.cpus, memoryMb: flags.memory },
     driver: { cpus: flags.driverCpus, memoryMb: flags.driverMemory },
   };
@@ -46,15 +37,6 @@ export async function submit(path: string, args: string[], flags: SubmitFlags): 
   });
 }
 
-/** The environment flags of a job that travels as a bundle, which then holds the files that they preload. */
-export function bundledEnvironment(
-  flags: EnvironmentFlags & Pick<SubmitOptions, 'include'>,
-): Pick<SubmitOptions, 'env' | 'nodeFlags' | 'include'> {
-  const { env, nodeFlags } = readEnvironmentFlags(flags);
-  if (nodeFlags.length === 0) return { env, include: flags.include };
-  return { env, nodeFlags, include: [...(flags.include ?? []), ...preloadedFiles(nodeFlags)] };
-}
-
 export function wait(job: string, flags: ClientFlags): Promise<number> {
   return withClient(flags, async (client) => reportEnd(await client.wait(job), flags));
 }
@@ -62,15 +44,10 @@ export function wait(job: string, flags: ClientFlags): Promise<number> {
 /** The first signal kills the job. The output and the exit codes are those of `shoal run`. */
 async function followToEnd(client: ClusterClient, job: Promise<{ id: string }>, flags: SubmitFlags): Promise<number> {
   const reporter = new Reporter({ quiet: flags.quiet });
-  let interruption: number | undefined;
-  onInterrupt((exitCode) => {
-    interruption = exitCode;
-    reporter.fail(undefined, true);
-    // If this fails, so does the wait below.
-    job.then(({ id }) => client.kill(id)).catch(() => {});
-  });
-  const end = await followJob(client, (await job).id, reporter, flags).finally(() => reporter.close());
-  return interruption ?? reportEnd(end, flags, (json) => reporter.succeed(json));
+  const interrupted = abortOnInterrupt();
+  interrupted.addEventListener('abort', () => reporter.fail(undefined, true));
+  const end = await followJob(client, job, reporter, interrupted).finally(() => reporter.close());
+  return interrupted.reason ?? reportEnd(end, flags, (json) => reporter.succeed(json));
 }
 
 async function reportEnd(

@@ -3,6 +3,7 @@ import { ShoalError } from '@shoal/base';
 import type { Logger } from '@shoal/driver';
 import type { JobStatus } from '@shoal/status';
 import { divertLines } from '@shoal/task';
+import { dashboardChannel } from '../dashboard/channel.ts';
 import { formatError } from '../presentation.ts';
 import { reportFailedWrites } from '../standard-streams.ts';
 import { liveView } from './live-view.ts';
@@ -17,8 +18,9 @@ export interface ReportFlags {
   readonly logFormat?: 'text' | 'json';
 }
 
-/** All that `shoal run` says: the result on stdout, and everything else on stderr, in the form that was asked for. */
+/** All that `shoal run` says: the result on stdout, the rest on stderr in the form asked for, and both to its dashboard. */
 export class Reporter {
+  readonly dashboard = dashboardChannel();
   private readonly writeOut = process.stdout.write.bind(process.stdout);
   private readonly writeError = process.stderr.write.bind(process.stderr);
   private readonly isTerminal = process.stderr.isTTY === true && process.env.TERM !== 'dumb';
@@ -28,17 +30,13 @@ export class Reporter {
   private readonly flushes: (() => void)[] = [];
   private finished = false;
 
-  /** `onEntry` is called for every entry but progress, and for each line that this process prints. */
-  constructor(
-    private readonly flags: ReportFlags,
-    private readonly onEntry?: (entry: LogEntry) => void,
-  ) {
+  constructor(private readonly flags: ReportFlags) {
     const { stdout, stderr } = process;
     const json = flags.logFormat === 'json';
     if (this.isTerminal && !json && !flags.quiet) this.screen = new Screen(stderr, this.writeError);
     for (const stream of [stdout, stderr]) {
-      if (json || onEntry) this.flushes.push(divertLines(stream, (line) => this.onDriverLine(line)));
-      if (!json) this.redirectToStderr(stream, onEntry ? stream.write : undefined);
+      if (json || this.dashboard) this.flushes.push(divertLines(stream, (line) => this.onDriverLine(line)));
+      if (!json) this.redirectToStderr(stream, this.dashboard ? stream.write : undefined);
     }
     reportFailedWrites((error) => this.log({ level: 'error', message: formatError(error), code: error.code }));
     process.on('exit', () => this.flush());
@@ -49,6 +47,10 @@ export class Reporter {
     warn: (message) => this.log({ level: 'warn', message }),
     output: (message, source) => this.log({ level: 'output', message, source }),
   };
+
+  get showsStatus(): boolean {
+    return !this.flags.quiet || this.dashboard !== undefined;
+  }
 
   show(status: JobStatus): void {
     if (this.flags.quiet || this.finished) return;
@@ -65,13 +67,13 @@ export class Reporter {
 
   /** Entries from another process. They take one write, since a cluster's log comes in pages of thousands. */
   relay(entries: readonly LogEntry[]): Promise<unknown> {
-    for (const entry of entries) this.onEntry?.(entry);
+    for (const entry of entries) this.dashboard?.logEntry(entry);
     this.screen?.beforeWrite(true);
     return new Promise((done) => this.writeError(entries.map((entry) => this.format(entry)).join(''), done));
   }
 
   private log(entry: LogEntry): void {
-    this.onEntry?.(entry);
+    this.dashboard?.logEntry(entry);
     if (entry.level !== 'info' || !this.flags.quiet) this.print(entry);
   }
 
@@ -79,9 +81,12 @@ export class Reporter {
     this.finish();
     const code = error instanceof ShoalError ? error.code : undefined;
     this.log({ level: 'error', message: interrupted ? 'Interrupted' : formatError(error), code });
+    if (interrupted) this.dashboard?.end({ state: 'killed' });
+    else this.dashboard?.fail(error);
   }
 
   async succeed(json: string): Promise<void> {
+    this.dashboard?.end({ state: 'succeeded', json });
     this.finish();
     await new Promise((done) => this.writeOut(`${json}\n`, done));
   }
@@ -116,7 +121,7 @@ export class Reporter {
 
   private onDriverLine(message: string): void {
     const entry = { level: 'output', message } as const;
-    this.onEntry?.(entry);
+    this.dashboard?.logEntry(entry);
     if (this.flags.logFormat === 'json') this.print(entry);
   }
 
