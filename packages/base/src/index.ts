@@ -5,6 +5,7 @@ export { type Deferred, deferred } from './deferred.ts';
 export { entryUrl, requireEntries } from './entry-url.ts';
 export { type ErrorCode, messageOf, ShoalError, tryCall } from './errors.ts';
 export { Fifo } from './fifo.ts';
+export { globalState } from './global-state.ts';
 export {
   abortError,
   CALL_OPTIONS,

@@ -1,13 +1,10 @@
 /** A debugger may pause a task for any time. A timeout then starts again from the end of the pause. */
+import { globalState } from './global-state.ts';
 
 /** Resolves once the inspected task is not paused, with how long ago its last pause ended. */
 export type PauseGauge = () => Promise<number>;
 
-// Global, because a job may import another copy of Shoal than the one that runs it.
-const GAUGES = Symbol.for('shoal.pauseGauges');
-const globals = globalThis as { [GAUGES]?: Set<PauseGauge> };
-globals[GAUGES] ??= new Set();
-const gauges = globals[GAUGES];
+const gauges = globalState('pauseGauges', () => new Set<PauseGauge>());
 
 /** From now on this thread's timeouts heed `gauge`, until the returned function is called. */
 export function heedPauses(gauge: PauseGauge): () => void {

@@ -1,25 +1,10 @@
 /** The codec for users' values: the default one, with the classes that the job has defined. */
-import {
-  type Bytes,
-  type ClassEntry,
-  type CodecError,
-  createCodec,
-  decode,
-  decodeFrame,
-  encode,
-  encodeFrame,
-  type Frame,
-  type FrameCodec,
-  type FrameOptions,
-} from '@shoal/codec';
+import { globalState } from '@shoal/base';
+import { type ClassEntry, type CodecError, createCodec, type FrameCodec } from '@shoal/codec';
 
 type JobCodec = Pick<FrameCodec<unknown>, 'encode' | 'decode' | 'encodeFrame' | 'decodeFrame'>;
 
-// Global, because a job may import another copy of Shoal than the one that runs it.
-const STATE = Symbol.for('shoal.codec');
-const globals = globalThis as { [STATE]?: { codec: JobCodec; prototypes: ReadonlySet<unknown> } };
-globals[STATE] ??= { codec: { encode, decode, encodeFrame, decodeFrame }, prototypes: new Set() };
-const state = globals[STATE];
+const state = globalState('codec', () => ({ codec: createCodec(), prototypes: new Set<unknown>() }));
 
 /** What the codec says, and what helps in a job instead. */
 const ADVICE = [
@@ -28,34 +13,10 @@ const ADVICE = [
 ] as const;
 
 export const jobCodec: JobCodec = {
-  encode(value: unknown): Uint8Array<ArrayBuffer> {
-    try {
-      return state.codec.encode(value);
-    } catch (error) {
-      throw advised(error);
-    }
-  },
-  decode(bytes: Bytes): unknown {
-    try {
-      return state.codec.decode(bytes);
-    } catch (error) {
-      throw advised(error);
-    }
-  },
-  encodeFrame(value: unknown, options?: FrameOptions): Frame {
-    try {
-      return state.codec.encodeFrame(value, options);
-    } catch (error) {
-      throw advised(error);
-    }
-  },
-  decodeFrame(frame: Frame): unknown {
-    try {
-      return state.codec.decodeFrame(frame);
-    } catch (error) {
-      throw advised(error);
-    }
-  },
+  encode: advising((value) => state.codec.encode(value)),
+  decode: advising((bytes) => state.codec.decode(bytes)),
+  encodeFrame: advising((value, options) => state.codec.encodeFrame(value, options)),
+  decodeFrame: advising((frame) => state.codec.decodeFrame(frame)),
 };
 
 /** Replaces all earlier ones, unless it throws. */
@@ -66,6 +27,16 @@ export function setJobClasses(classes: readonly ClassEntry[]): void {
 
 export function hasJobClass(instance: object): boolean {
   return state.prototypes.has(Object.getPrototypeOf(instance));
+}
+
+function advising<In, Out, Options>(run: (input: In, options?: Options) => Out): typeof run {
+  return (input, options) => {
+    try {
+      return run(input, options);
+    } catch (error) {
+      throw advised(error);
+    }
+  };
 }
 
 function advised(thrown: unknown): unknown {

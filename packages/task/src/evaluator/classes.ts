@@ -1,5 +1,5 @@
 /** The classes of a job. They are found as tasks are, so an evaluator has them whatever its task's module imports. */
-import { invalid, messageOf, ShoalError } from '@shoal/base';
+import { globalState, invalid, messageOf, ShoalError } from '@shoal/base';
 import type { ClassEntry } from '@shoal/codec';
 import { setJobClasses } from '@shoal/wire';
 import { findDefinition, type TaskAddress } from '../modules/catalogue.ts';
@@ -12,11 +12,7 @@ interface ClassDefinition {
   readonly entries: readonly ClassEntry[];
 }
 
-// Global, because a job may import another copy of Shoal than the one that runs it.
-const CLASSES = Symbol.for('shoal.classes');
-const globals = globalThis as { [CLASSES]?: { definitions: readonly ClassDefinition[] } };
-globals[CLASSES] ??= { definitions: [] };
-const known = globals[CLASSES];
+const known = globalState('classes', () => ({ definitions: [] as readonly ClassDefinition[] }));
 
 /**
  * Lets instances of these classes travel wherever the job's values do. Call it at the top level: every evaluator

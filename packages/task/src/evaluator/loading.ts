@@ -1,5 +1,5 @@
 /** What can go wrong while an evaluator runs the top level of a task's module. */
-import { messageOf, ShoalError } from '@shoal/base';
+import { globalState, messageOf, ShoalError } from '@shoal/base';
 import type { TaskAddress } from '../modules/catalogue.ts';
 import { importModule } from '../modules/import-module.ts';
 
@@ -12,11 +12,7 @@ interface Loading {
   refusal?: ShoalError;
 }
 
-// Global, because a job may import another copy of Shoal than the one that runs it.
-const LOADING = Symbol.for('shoal.loading');
-const globals = globalThis as { [LOADING]?: Loading };
-globals[LOADING] ??= { pending: new Set() };
-const loading = globals[LOADING];
+const loading = globalState<Loading>('loading', () => ({ pending: new Set() }));
 
 const OWN_MODULE =
   'move the tasks to a module of their own, which a bundler must keep as a file of its own (see docs/guides/deploying.md in the shoal package)';

@@ -4,7 +4,7 @@
  */
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { entryUrl, getOrInsert, ShoalError, tryCall } from '@shoal/base';
+import { entryUrl, getOrInsert, globalState, ShoalError, tryCall } from '@shoal/base';
 import { sourceUrl } from './bundled-modules.ts';
 import { callSiteOf, type Definer, pathOf } from './call-site.ts';
 import { digest } from './digest.ts';
@@ -52,11 +52,7 @@ interface Entry {
   readonly stack: string;
 }
 
-// Global, because a job may import another copy of Shoal than the one that runs it.
-const ENTRIES = Symbol.for('shoal.definitions');
-const globals = globalThis as { [ENTRIES]?: Map<string, Entry[]> };
-globals[ENTRIES] ??= new Map();
-const modules = globals[ENTRIES];
+const modules = globalState('definitions', () => new Map<string, Entry[]>());
 
 const requireHere = createRequire(entryUrl('index'));
 const { cache: commonJsModules } = requireHere;
