@@ -1,5 +1,8 @@
+/** A Map or a WeakMap. */
+type Lookup<Key, T> = Pick<Map<Key, T>, 'has' | 'get'> & { set(key: Key, value: T): unknown };
+
 /** `Map.prototype.getOrInsertComputed`, which Node 20 lacks. */
-export function getOrInsert<Key, T>(map: Map<Key, T>, key: Key, create: () => T): T {
+export function getOrInsert<Key, T>(map: Lookup<Key, T>, key: Key, create: () => T): T {
   if (!map.has(key)) map.set(key, create());
   return map.get(key) as T;
 }

@@ -1,3 +1,4 @@
+import { tryCall } from '@shoal/base';
 import type { OutputPiece } from '@shoal/task';
 
 /** Puts the lines that the threads of one process print together again. */
@@ -11,7 +12,8 @@ export class OutputJoiner {
   ) {}
 
   add(json: string): void {
-    const [label, rest, thread, endsLine] = this.parse(json);
+    // A process that is killed in mid-write leaves half a piece.
+    const [label, rest, thread, endsLine] = tryCall<OutputPiece>(() => JSON.parse(json)) ?? [this.name, json, -1, true];
     const text = (this.unfinished.get(thread)?.text ?? '') + rest;
     if (!endsLine) {
       this.unfinished.set(thread, { label, text });
@@ -25,14 +27,5 @@ export class OutputJoiner {
   end(): void {
     for (const { label, text } of this.unfinished.values()) this.output(label, text);
     this.unfinished.clear();
-  }
-
-  /** A process that is killed in mid-write leaves half a piece. */
-  private parse(json: string): OutputPiece {
-    try {
-      return JSON.parse(json);
-    } catch {
-      return [this.name, json, -1, true];
-    }
   }
 }

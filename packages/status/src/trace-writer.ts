@@ -84,8 +84,7 @@ export class TraceWriter {
   }
 
   private trackOf(task: TracedTask, row: number): Track {
-    const tracks = this.tracks.get(task) ?? [];
-    this.tracks.set(task, tracks);
+    const tracks = getOrInsert(this.tracks, task, () => []);
     if (tracks[row]) return tracks[row];
     const { evaluator } = task;
     const pid = Number(evaluator.id.split('-').at(-1));

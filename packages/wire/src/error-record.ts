@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
-import { ShoalError } from '@shoal/base';
+import { ShoalError, tryCall } from '@shoal/base';
 import { jobCodec } from './job-codec.ts';
-import { encodeThrown, isError, orUndefined } from './thrown-value.ts';
+import { encodeThrown, isError } from './thrown-value.ts';
 
 /** Anything that was thrown, as plain JSON, which programs that lack the codec can read too. */
 export interface ErrorRecord {
@@ -24,22 +24,22 @@ const RECORDED_APART = ['name', 'message', 'stack', 'cause'];
 /** Never throws, whatever getters, proxies or cycles `thrown` has. */
 export function recordError(thrown: unknown, depth = 0): ErrorRecord {
   if (!isError(thrown)) {
-    const message = typeof thrown === 'string' ? thrown : orUndefined(() => inspect(thrown));
+    const message = typeof thrown === 'string' ? thrown : tryCall(() => inspect(thrown));
     const text = textOf(() => message ?? 'a value that cannot be read') as string;
     return { name: 'Error', message: text, properties: {}, encoded: toBase64(encodeThrown(thrown)) };
   }
-  const primitives = (orUndefined(() => Object.keys(thrown)) ?? [])
-    .map((key) => [key, orUndefined(() => Reflect.get(thrown, key))])
+  const primitives = (tryCall(() => Object.keys(thrown)) ?? [])
+    .map((key) => [key, tryCall(() => Reflect.get(thrown, key))])
     .filter(([, value]) => isSmallPrimitive(value));
   const properties = Object.fromEntries(primitives.slice(0, MAX_PROPERTIES));
-  const cause = orUndefined(() => thrown.cause);
+  const cause = tryCall(() => thrown.cause);
   return {
     name: textOf(() => thrown.name) ?? 'Error',
     message: textOf(() => thrown.message) ?? 'an error whose message cannot be read',
     stack: textOf(() => thrown.stack),
     properties,
     cause: cause !== undefined && depth < MAX_CAUSES ? recordError(cause, depth + 1) : undefined,
-    ...(orUndefined(() => isPlain(thrown, properties)) ? {} : { encoded: toBase64(encodeThrown(thrown)) }),
+    ...(tryCall(() => isPlain(thrown, properties)) ? {} : { encoded: toBase64(encodeThrown(thrown)) }),
   };
 }
 
@@ -82,7 +82,7 @@ function isSmallPrimitive(value: unknown): boolean {
 }
 
 function textOf(read: () => unknown): string | undefined {
-  return orUndefined(() => {
+  return tryCall(() => {
     const value = read();
     return value === undefined ? undefined : String(value).slice(0, MAX_TEXT_LENGTH);
   });

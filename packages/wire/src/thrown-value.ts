@@ -1,5 +1,6 @@
 /** Reads a thrown value without trusting it, and keeps as much of it as the codec can carry. */
 import { types } from 'node:util';
+import { tryCall } from '@shoal/base';
 import type { CodecError } from '@shoal/codec';
 import { hasJobClass, jobCodec } from './job-codec.ts';
 
@@ -8,21 +9,13 @@ const MAX_BYTES = 16 * 2 ** 20;
 const MAX_REFUSALS = 256;
 const LEFT_OUT = Symbol('left out');
 
-export function orUndefined<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 export function isError(value: unknown): value is Error {
-  return types.isNativeError(value) || orUndefined(() => value instanceof Error) === true;
+  return types.isNativeError(value) || tryCall(() => value instanceof Error) === true;
 }
 
 /** An error's own stack and cause are left out. Undefined if nothing of the value can be carried. */
 export function encodeThrown(thrown: unknown): Uint8Array | undefined {
-  return orUndefined(() => {
+  return tryCall(() => {
     const pruner = new Pruner();
     // A copy would lack the private fields that the class's own `encode` may read.
     return jobCodec.encode(
@@ -45,9 +38,9 @@ class Pruner {
       this.bytesLeft -= length;
       return value;
     } catch (error) {
-      const isHuge = orUndefined(() => (error as CodecError).code === 'TOO_LARGE');
+      const isHuge = tryCall(() => (error as CodecError).code === 'TOO_LARGE');
       if (isHuge || ++this.refusals > MAX_REFUSALS) return LEFT_OUT;
-      return orUndefined(() => this.pruneParts(value)) ?? LEFT_OUT;
+      return tryCall(() => this.pruneParts(value)) ?? LEFT_OUT;
     }
   }
 
@@ -59,7 +52,7 @@ class Pruner {
     this.ancestors.add(source);
     for (const key of new Set([...inherited, ...Object.getOwnPropertyNames(source)])) {
       if (skipped.includes(key)) continue;
-      const [value] = orUndefined(() => [this.prune(Reflect.get(source, key))]) ?? [LEFT_OUT];
+      const [value] = tryCall(() => [this.prune(Reflect.get(source, key))]) ?? [LEFT_OUT];
       if (value === LEFT_OUT && !inherited.includes(key)) continue;
       const enumerable = Object.prototype.propertyIsEnumerable.call(source, key);
       Object.defineProperty(copy, key, { value: value === LEFT_OUT ? undefined : value, enumerable });

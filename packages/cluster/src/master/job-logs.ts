@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf, ShoalError } from '@shoal/base';
+import { messageOf, ShoalError, tryCall } from '@shoal/base';
 import { unlessMissing } from '@shoal/base/store';
 import type { Logger } from '@shoal/driver';
 import { type LogLine, type LogPage, MASTER_SOURCE } from '../protocol/views.ts';
@@ -153,13 +153,6 @@ async function readPart(path: string, position: number, length: number): Promise
 
 /** Skips what a power cut has damaged, and what a made-up cursor cuts in two. */
 function parseBatches(bytes: Buffer): Batch[] {
-  return String(bytes)
-    .split('\n')
-    .flatMap((line) => {
-      try {
-        return line ? [JSON.parse(line) as Batch] : [];
-      } catch {
-        return [];
-      }
-    });
+  const lines = String(bytes).split('\n').filter(Boolean);
+  return lines.map((line) => tryCall<Batch>(() => JSON.parse(line))).filter((batch) => batch !== undefined);
 }

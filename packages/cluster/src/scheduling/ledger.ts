@@ -1,4 +1,4 @@
-import { ShoalError } from '@shoal/base';
+import { getOrInsert, ShoalError } from '@shoal/base';
 import type { Platform } from '@shoal/bundle';
 import { describeResources, howManyFit, NOTHING, plus, type Resources } from './resources.ts';
 
@@ -80,8 +80,7 @@ export class Ledger implements LedgerView {
     if (!account || howManyFit(account.free, resources) < 1) {
       throw new ShoalError('UNPLACEABLE', `worker ${workerId} does not have ${describeResources(resources)} free`);
     }
-    const job = this.jobs.get(jobId) ?? { usage: NOTHING, holdings: new Set() };
-    this.jobs.set(jobId, job);
+    const job = getOrInsert(this.jobs, jobId, () => ({ usage: NOTHING, holdings: new Set<Holding>() }));
     account.free = plus(account.free, resources, -1);
     account.holdings.add(holding);
     job.usage = plus(job.usage, resources);

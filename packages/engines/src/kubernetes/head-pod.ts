@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Deferred, deferred, Watchdog } from '@shoal/base';
+import { type Deferred, deferred, getOrInsert, Watchdog } from '@shoal/base';
 import { ClusterClient } from '@shoal/cluster';
 import { decode, encode } from '@shoal/codec';
 import { DEFAULT_GRACE_MS } from '@shoal/task';
@@ -35,11 +35,7 @@ export async function runHeadPod(stop: AbortSignal): Promise<void> {
   );
   // Only the command may read the nodes' labels, so a worker waits here until the command has sent its location.
   const locations = new Map<string, Deferred<string>>();
-  const locationOf = (node: string): Deferred<string> => {
-    const location = locations.get(node) ?? deferred<string>();
-    locations.set(node, location);
-    return location;
-  };
+  const locationOf = (node: string): Deferred<string> => getOrInsert(locations, node, deferred<string>);
   await listen({ host: '', port: control, secure: true }, token, (link, identity) => {
     if (identity === TRACE_IDENTITY) return serveTrace(link);
     const fromCommand = (bytes: Uint8Array): void => {

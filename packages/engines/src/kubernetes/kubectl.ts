@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '@shoal/base';
+import { messageOf, tryCall } from '@shoal/base';
 import { onLines } from '@shoal/host';
 import type { RunContext } from '../engine.ts';
 import type { ToolOptions } from '../tools.ts';
@@ -82,7 +82,7 @@ export class Kubectl {
       );
       onLines(child.stdout, (line) => {
         // A kubectl that is killed in mid-write leaves half a line.
-        const object = parseOrSkip<T & Status>(line);
+        const object = tryCall<T & Status>(() => JSON.parse(line));
         if (!object || run.signal.aborted) return;
         if (object.kind === 'Status') {
           if (object.code !== EXPIRED) note(object.message ?? line);
@@ -108,12 +108,4 @@ export class Kubectl {
 
 export function isRefusal(error: unknown): boolean {
   return /forbidden/i.test(messageOf(error));
-}
-
-function parseOrSkip<T>(line: string): T | undefined {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
 }

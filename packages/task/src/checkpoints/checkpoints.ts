@@ -88,20 +88,12 @@ export class Checkpoints {
   }
 
   private keeperOf(membership: Membership): Numbered {
-    const known = this.keepers.get(membership);
-    if (known) return known;
-    const { rank, roster, layout } = membership;
-    const buddies = buddiesOf(roster.members.map(({ contact }) => contact));
-    const kept = [...buddies.keys()].filter((other) => other === rank || buddies[other] === rank);
-    const keeper = {
-      store: this.store,
-      routes: new Routes(layout, 0, 'auto', this.host.tuning),
-      buddies,
-      kept,
-      number: 0,
-    };
-    this.keepers.set(membership, keeper);
-    return keeper;
+    return getOrInsert(this.keepers, membership, () => {
+      const { rank, roster, layout } = membership;
+      const buddies = buddiesOf(roster.members.map(({ contact }) => contact));
+      const kept = [...buddies.keys()].filter((other) => other === rank || buddies[other] === rank);
+      return { store: this.store, routes: new Routes(layout, 0, 'auto', this.host.tuning), buddies, kept, number: 0 };
+    });
   }
 }
 
