@@ -10,7 +10,7 @@ export type { Master } from './master/master.ts';
 export type { MasterOptions } from './master/options.ts';
 export type { Credentials } from './master/principals.ts';
 export type { Point, Series, Tier } from './metrics/history.ts';
-export { ADMIN, DEFAULT_PORT, isSameSecret } from './protocol/endpoint.ts';
+export { ADMIN, DEFAULT_PORT } from './protocol/endpoint.ts';
 export { check, SETTINGS } from './protocol/schemas.ts';
 export {
   type ClusterOverview,

@@ -1,8 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { entryUrl, messageOf, ShoalError } from '@shoal/base';
-import { isSameSecret } from '@shoal/cluster';
 import { createApp, type HttpApp, serveHttp } from '@shoal/cluster/http';
-import { createToken } from '@shoal/wire';
+import { createToken, isSameSecret } from '@shoal/wire';
 import { OpenPages } from './open-pages.ts';
 import { readView } from './read-view.ts';
 import type { DashboardSource, View } from './views.ts';

@@ -1,4 +1,4 @@
-import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 
 export const NONCE_HEADER = 'shoal-nonce';
 export const PROOF_HEADER = 'shoal-proof';
@@ -22,9 +22,13 @@ export function sign(token: string, purpose: Purpose, nonce: string): string {
 }
 
 export function isSigned(token: string, purpose: Purpose, nonce: string, proof: unknown): boolean {
-  const expected = Buffer.from(sign(token, purpose, nonce));
-  const given = Buffer.from(String(proof));
-  return given.length === expected.length && timingSafeEqual(given, expected);
+  return isSameSecret(String(proof), sign(token, purpose, nonce));
+}
+
+/** Takes the same time wherever they differ. */
+export function isSameSecret(given: string, known: string): boolean {
+  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+  return timingSafeEqual(digest(given), digest(known));
 }
 
 export function presharedKey(token: string): Buffer {

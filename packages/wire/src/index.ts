@@ -9,7 +9,7 @@ export {
 } from './address.ts';
 export { dial, dialAny } from './dial.ts';
 export { type ErrorRecord, recordError, reviveError, reviveThrown, withFramesOf } from './error-record.ts';
-export { createToken } from './handshake.ts';
+export { createToken, isSameSecret } from './handshake.ts';
 export { jobCodec, setJobClasses } from './job-codec.ts';
 export type { Link, LinkHandlers } from './link.ts';
 export { type Listener, listen } from './listen.ts';
@@ -28,4 +28,3 @@ export {
   Session,
   type SessionState,
 } from './session.ts';
-export { dismissProtocol1 } from './version.ts';

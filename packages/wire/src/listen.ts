@@ -16,8 +16,9 @@ import {
 import type { Link } from './link.ts';
 import { parsePortRange, portsToTry } from './port-range.ts';
 import { reuseReadBuffer } from './read-buffer.ts';
+import { dismiss } from './session.ts';
 import { SocketLink, WEBSOCKET_OPTIONS, webSockets } from './socket-link.ts';
-import { dismissProtocol1, PROTOCOL, PROTOCOL_HEADER, protocolOf, versionMismatch } from './version.ts';
+import { PROTOCOL, PROTOCOL_HEADER, protocolOf, versionMismatch } from './version.ts';
 
 export interface Listener<A extends Address = Address> {
   /** With the port filled in. */
@@ -48,7 +49,12 @@ export async function listen<A extends Address>(
   address: A,
   tokens: string | Keyring,
   onLink: (link: Link, identity: string) => void,
-  { ports, carriesData, maxMessageBytes, onMismatch = dismissProtocol1 }: ListenOptions = {},
+  {
+    ports,
+    carriesData,
+    maxMessageBytes,
+    onMismatch = (link, { message }) => dismiss(link, message),
+  }: ListenOptions = {},
 ): Promise<Listener<A>> {
   // An unknown identity fails just as a wrong token does.
   const tokenOf = (identity: string): string =>

@@ -191,7 +191,7 @@ function decodeOrDrop<T>(link: Link, bytes: Uint8Array, isExpected: (value: unkn
   return undefined;
 }
 
-/** Turns away a caller whose session is unknown or over. */
+/** Turns away a caller whose session is unknown or over. Protocol 1 reads it too, so its bytes must never change. */
 export function dismiss(link: Link, reason: string): void {
   link.receive({ message() {}, close() {} });
   link.send([encode([DISMISSAL, 0, reason])]);

@@ -1,6 +1,4 @@
 import { ShoalError } from '@shoal/base';
-import { encode } from '@shoal/codec';
-import type { Link } from './link.ts';
 
 /** Raise it in each release that changes a message on any link. The handshake itself must stay as it is. */
 export const PROTOCOL = 2;
@@ -18,11 +16,4 @@ export function versionMismatch(listener: string, listenerProtocol: number, dial
     'VERSION_MISMATCH',
     `${listener} runs ${age} version of Shoal: it speaks protocol ${listenerProtocol}, and this process speaks protocol ${diallerProtocol}. Install the same version on both`,
   );
-}
-
-/** A dialler of protocol 1 checks no number, so it is sent that protocol's dismissal, which stops it redialling. */
-export function dismissProtocol1(link: Link, { message }: ShoalError): void {
-  link.receive({ message() {}, close() {} });
-  link.send([encode([-1, 0, message])]);
-  link.end();
 }

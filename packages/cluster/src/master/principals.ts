@@ -2,9 +2,9 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { invalid, ShoalError } from '@shoal/base';
 import { unlessMissing } from '@shoal/base/store';
-import { createToken } from '@shoal/wire';
+import { createToken, isSameSecret } from '@shoal/wire';
 import { LIMITS } from '../limits.ts';
-import { ADMIN, isSameSecret, PRINCIPAL_NAME, parseToken } from '../protocol/endpoint.ts';
+import { ADMIN, PRINCIPAL_NAME, parseToken } from '../protocol/endpoint.ts';
 import { ROLES, type Role } from '../protocol/views.ts';
 
 /** For each principal, its secret. The role is 'user' unless given. */

@@ -1,4 +1,3 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { invalid, ShoalError } from '@shoal/base';
 import type { TcpAddress } from '@shoal/wire';
 
@@ -50,10 +49,4 @@ export function parseToken(token: string): Credential {
   return colon > 0 && PRINCIPAL_NAME.test(principal)
     ? { principal, secret: text.slice(colon + 1) }
     : { principal: ADMIN, secret: text };
-}
-
-/** Takes the same time wherever they differ. */
-export function isSameSecret(given: string, known: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return timingSafeEqual(digest(given), digest(known));
 }

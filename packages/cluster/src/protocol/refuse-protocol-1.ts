@@ -1,6 +1,6 @@
 import type { ShoalError } from '@shoal/base';
 import { decode, encode } from '@shoal/codec';
-import { dismissProtocol1, type Link } from '@shoal/wire';
+import { dismiss, type Link } from '@shoal/wire';
 
 type Envelope = [sequence: number, acknowledged: number, calls?: [number: number][]];
 
@@ -10,7 +10,7 @@ type Envelope = [sequence: number, acknowledged: number, calls?: [number: number
  */
 export function refuseProtocol1(link: Link, identity: string, error: ShoalError, leading: boolean): void {
   if (identity.startsWith('job/')) {
-    dismissProtocol1(link, error);
+    dismiss(link, error.message);
     return;
   }
   // A standby leaves it free to find a leader of its own version.
