@@ -1,11 +1,5 @@
-import {
-  LEAST_CPUS,
-  PriorityScheduler,
-  type ResourceRequest,
-  startHeadWorker,
-  startMaster,
-  type WorkerOptions,
-} from '@shoal/cluster';
+import { PriorityScheduler, type ResourceRequest, startMaster, type WorkerOptions } from '@shoal/cluster';
+import { LEAST_CPUS, startHeadWorker } from '@shoal/cluster/internal';
 import type { TraceTarget } from '@shoal/status/trace';
 
 /** All that the head's worker offers, so no evaluator fits beside the driver. Only a driver may ask for no cpus. */

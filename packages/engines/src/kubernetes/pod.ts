@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { invalid } from '@shoal/base';
-import { DEFAULT_PORT } from '@shoal/cluster';
+import { DEFAULT_PORT } from '@shoal/cluster/internal';
 import { BUNDLE_LAYOUT } from '@shoal/task';
 import { parsePortRange } from '@shoal/wire';
 import { SECRET_FOLDER } from './pod-script.ts';

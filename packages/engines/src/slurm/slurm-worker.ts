@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { messageOf } from '@shoal/base';
 import type { WorkerOptions } from '@shoal/cluster';
-import { ADMIN } from '@shoal/cluster';
+import { ADMIN } from '@shoal/cluster/internal';
 import { describeAddress, dial, isLoopback } from '@shoal/wire';
 import { engineError } from '../engine-error.ts';
 import { serveAsWorker } from '../engine-worker.ts';
