@@ -7,6 +7,7 @@ export { LOAD, type LoadContext } from './loadable.ts';
 export { type CommandOptions, ISOLATIONS, interceptLogger, type Job, type JobOptions, type Logger } from './options.ts';
 export { DriverSupervisor } from './restart/driver-supervisor.ts';
 export { startDriverProcess } from './restart/start-driver-process.ts';
+export { StatusRelay } from './restart/status-relay.ts';
 export type { DriverBoot, JobOutcome, SupervisorGreeting } from './restart/supervisor-protocol.ts';
 export { formatResult } from './result-json.ts';
 export { runToEnd, type Watchers } from './run.ts';

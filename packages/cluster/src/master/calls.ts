@@ -137,7 +137,7 @@ const DRIVER_CALLS: Handlers<DriverMethod> = {
   stop: (caller, { evaluatorId }) => void jobOf(caller).evaluators.kill(evaluatorId),
   acknowledge: (caller, { evaluatorId }) => void jobOf(caller).acknowledge(evaluatorId),
   offers: (caller, command) => void jobOf(caller).evaluators.offers(command),
-  publish: (caller, { status }) => void jobOf(caller).publish(status),
+  publish: (caller, { status }) => void jobOf(caller).status.publish(status),
   unsubscribe: (caller) => void jobOf(caller).unsubscribe(),
 };
 

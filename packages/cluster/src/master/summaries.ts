@@ -29,7 +29,7 @@ export function summarizeJob({ jobs, processes }: ClusterState, record: JobRecor
 export function snapshotOf(cluster: ClusterState, record: JobRecord): JobSnapshot {
   const { jobs } = cluster;
   const { id, state, submittedAt: startedAt, endedAt, waiting, stopping } = summarizeJob(cluster, record);
-  if (endedAt === undefined) return { state, startedAt, waiting, stopping, status: jobs.live.get(id)?.status.read() };
+  if (endedAt === undefined) return { state, startedAt, waiting, stopping, status: jobs.live.get(id)?.status.poll() };
   const error = record.error && describeFailure(reviveError({ ...record.error, encoded: undefined }));
   const ending = { state: state as Ending['state'], endedAt, json: jobs.resultOf(id), error };
   return finalSnapshot({ startedAt, status: jobs.lastStatusOf(id) }, ending);

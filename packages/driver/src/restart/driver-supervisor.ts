@@ -2,10 +2,10 @@ import { deferred } from '@shoal/base';
 import type { Change, StateStore } from '@shoal/base/store';
 import { decode, encode } from '@shoal/codec';
 import type { Exit, LaunchEvents } from '@shoal/host';
-import type { JobStatus, StatusListener, Watch } from '@shoal/status';
 import { createToken, dismiss, type Link, type RpcServer, recordError, serveCalls } from '@shoal/wire';
 import { noOffers } from '../evaluators/offers.ts';
 import type { OfferEvent, Provider, Runtime } from '../runtimes/runtime.ts';
+import { StatusRelay } from './status-relay.ts';
 import type {
   DriverCredentials,
   JobOutcome,
@@ -36,14 +36,12 @@ export interface DriverSupervisorOptions {
 
 /** What outlives the drivers of one job. Its owner listens for links, and starts, watches and counts the drivers. */
 export class DriverSupervisor {
-  /** The last that any driver has sent. */
-  lastStatus: JobStatus | undefined;
+  readonly status = new StatusRelay((on) => this.driver?.send({ type: 'watch', on }));
   private readonly ending = deferred();
   private driver: RpcServer<SupervisorEvent> | undefined;
   private provider: Promise<Provider> | undefined;
   private readonly launches = new Map<string, Promise<void>>();
   private knownOutcome: JobOutcome | undefined;
-  private readonly watchers = new Set<StatusListener>();
   private interrupted = false;
   private closed = false;
 
@@ -112,20 +110,10 @@ export class DriverSupervisor {
     for (const [evaluatorId, exit] of this.entries('exit/')) {
       driver.send({ type: 'exit', evaluatorId, exit: decode(exit) as Exit });
     }
-    if (this.watchers.size > 0) driver.send({ type: 'watch', on: true });
+    this.status.connected();
     if (this.interrupted) driver.send({ type: 'interrupt' });
     driver.start(this.options.livenessTimeoutMs);
   }
-
-  /** A listener hears from each driver in turn. */
-  readonly watch: Watch = (listener) => {
-    this.watchers.add(listener);
-    this.driver?.send({ type: 'watch', on: true });
-    return () => {
-      this.watchers.delete(listener);
-      this.driver?.send({ type: 'watch', on: this.watchers.size > 0 });
-    };
-  };
 
   /** Asks the driver to close the job, which then fails with ABORTED. */
   interrupt(): void {
@@ -151,7 +139,7 @@ export class DriverSupervisor {
       for (const [key, value] of this.entries('state/')) driver.send({ type: 'state', key, value });
     else if (method === 'open') await this.open(params);
     else if (method === 'write') await this.save(params);
-    else if (method === 'status') this.publish(params);
+    else if (method === 'status') this.status.publish(params);
     else if (method === 'warning') this.options.onWarning?.(String(params));
     else if (method === 'kill') (await this.provider)?.kill(params);
     else if (method === 'outcome') await this.saveOutcome(params);
@@ -161,11 +149,6 @@ export class DriverSupervisor {
       // One `then` on the provider, as in `launch`, so that the two keep their order.
       await this.provider?.then((provider) => (provider.offers ? provider.offers(params) : refuse()));
     }
-  }
-
-  private publish(status: JobStatus): void {
-    this.lastStatus = status;
-    for (const watcher of this.watchers) watcher(status);
   }
 
   private async open(opening: Opening): Promise<void> {
@@ -216,7 +199,7 @@ export class DriverSupervisor {
       exit,
       offer,
       fail: (error) => this.fail(error),
-      watch: this.watch,
+      watch: this.status.watch,
       accept: (link) => link.destroy(),
     });
     provider.catch((error) => this.fail(error));

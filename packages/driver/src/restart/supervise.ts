@@ -45,7 +45,7 @@ export async function supervise(
     onWarning,
     livenessTimeoutMs,
   });
-  if (onStatus) supervisor.watch(onStatus);
+  if (onStatus) supervisor.status.watch(onStatus);
   void supervisor.outcome.then((outcome) => 'error' in outcome && onFailure(reviveError(outcome.error)));
   const token = createToken();
   const listener = await listen({ host: '127.0.0.1', port: 0, secure: false }, token, (link) =>

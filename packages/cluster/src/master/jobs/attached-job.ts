@@ -1,6 +1,6 @@
 import { ShoalError } from '@shoal/base';
+import { StatusRelay } from '@shoal/driver';
 import type { Exit } from '@shoal/host';
-import type { JobStatus, StatusListener } from '@shoal/status';
 import { closingTimeMs, DEFAULT_GRACE_MS } from '@shoal/task';
 import type { PeerConnection, ToSubscriber } from '../../protocol/messages.ts';
 import type { Params } from '../../protocol/schemas.ts';
@@ -20,8 +20,7 @@ const UNKNOWN: Exit = {
 /** A job whose driver is the user's own process. It lasts while that is subscribed, and for its failover time after. */
 export class AttachedJob extends LiveJob {
   declare evaluators: JobEvaluators;
-  lastStatus: JobStatus | undefined;
-  private watcher: StatusListener | undefined;
+  readonly status = new StatusRelay((on) => this.connection?.send({ type: 'watch', on }));
   /** By evaluator. Only a lost link loses one or its acknowledgement, so each new subscription gets them all again. */
   private readonly unacknowledged: Map<string, Exit>;
   private readonly failoverMs: number;
@@ -56,7 +55,7 @@ export class AttachedJob extends LiveJob {
     if (!this.killed) clearTimeout(this.timer);
     if (this.connection !== connection) this.connection?.close();
     this.connection = connection;
-    if (this.watcher) connection.send({ type: 'watch', on: true });
+    this.status.connected();
     for (const [evaluatorId, exit] of this.unacknowledged) connection.send({ type: 'status', evaluatorId, exit });
     for (const id of running) if (!this.evaluators.knows(id)) this.sendExit(id, UNKNOWN);
     const { driver, attempt = 0 } = boot;
@@ -67,11 +66,6 @@ export class AttachedJob extends LiveJob {
   async launch({ ids, request }: Params<'launch'>): Promise<void> {
     // A repeated launch may find that its evaluators have come and gone.
     if (!ids.some((id) => this.unacknowledged.has(id))) await this.evaluators.launch(ids, request);
-  }
-
-  publish(status: JobStatus): void {
-    this.lastStatus = status;
-    this.watcher?.(status);
   }
 
   acknowledge(id: string): void {
@@ -91,15 +85,6 @@ export class AttachedJob extends LiveJob {
     this.record.unsubscribed = true;
     this.save();
     this.finish({ state: 'closed' });
-  }
-
-  protected watch(listener: StatusListener): () => void {
-    const turn = (watcher: StatusListener | undefined): void => {
-      this.watcher = watcher;
-      this.connection?.send({ type: 'watch', on: watcher !== undefined });
-    };
-    turn(listener);
-    return () => turn(undefined);
   }
 
   /** The driver is told last, since it would give up the evaluators that are still winding down. */

@@ -167,7 +167,7 @@ export class JobTable {
 
   private end(jobId: string, ending: Ending): void {
     const { workers, bundles, logger } = this.services;
-    const { record, workerIds, lastStatus } = this.live.get(jobId) as LiveJob;
+    const { record, workerIds, status } = this.live.get(jobId) as LiveJob;
     this.live.delete(jobId);
     this.liveNames.delete(record.settings.name);
     try {
@@ -175,7 +175,7 @@ export class JobTable {
     } catch (error) {
       this.recordEnd(record, failure('failed', error as ShoalError));
     }
-    this.recordStatus(jobId, lastStatus);
+    this.recordStatus(jobId, status.latest);
     bundles.release(() => bundlesOf(this.liveNames));
     for (const workerId of workerIds) workers.send(workerId, { type: 'jobEnded', jobId });
     logger.info(`job ${jobId} (${record.settings.name}) ${record.state}`);

@@ -1,19 +1,18 @@
 import { ShoalError } from '@shoal/base';
+import type { StatusRelay } from '@shoal/driver';
 import type { Exit } from '@shoal/host';
-import type { JobStatus, StatusListener } from '@shoal/status';
 import { recordError, reviveError } from '@shoal/wire';
 import type { StartOrder } from '../../protocol/messages.ts';
 import type { EvaluatorSetup } from '../../protocol/schemas.ts';
 import type { Placement, ProcessOwner } from '../process-table.ts';
 import type { JobEvaluators } from './job-evaluators.ts';
 import { type Ending, JOB_PREFIX, type JobRecord, type JobServices } from './job-record.ts';
-import { StatusLease } from './status-lease.ts';
 
 /** What submitted and attached jobs have in common: their evaluators, and an end that waits for the last of them. */
 export abstract class LiveJob implements ProcessOwner {
   /** The workers that keep a folder for the job. */
   readonly workerIds = new Set<string>();
-  readonly status = new StatusLease((listener) => this.watch(listener));
+  abstract readonly status: StatusRelay;
   evaluators: JobEvaluators | undefined;
   /** The outcome, from when it is decided. The job is live until its last process has gone. */
   protected ending: Ending | undefined;
@@ -31,9 +30,6 @@ export abstract class LiveJob implements ProcessOwner {
     return this.killed || this.record.error !== undefined || this.ending !== undefined;
   }
 
-  /** The last that its driver has sent to this master. */
-  abstract get lastStatus(): JobStatus | undefined;
-
   protected get killed(): boolean {
     return this.record.killedBy !== undefined;
   }
@@ -48,9 +44,6 @@ export abstract class LiveJob implements ProcessOwner {
 
   /** `record.killedBy` or `record.error` has been set. */
   protected abstract stop(): void;
-
-  /** Has the driver send its status, until the function that this returns is called. */
-  protected abstract watch(listener: StatusListener): () => void;
 
   kill(principal: string): void {
     if (this.killed || this.ending) return;
@@ -146,7 +139,7 @@ export abstract class LiveJob implements ProcessOwner {
 
   /** The job may be gone before its driver can send a final one. */
   private askForStatus(): void {
-    this.status.read();
+    this.status.poll();
   }
 
   private endIfEmpty(): void {

@@ -1,7 +1,6 @@
 import { ShoalError } from '@shoal/base';
-import { DriverSupervisor, type JobOutcome, type Provider, type RuntimeContext } from '@shoal/driver';
+import { DriverSupervisor, type JobOutcome, type Provider, type RuntimeContext, type StatusRelay } from '@shoal/driver';
 import type { Exit } from '@shoal/host';
-import type { JobStatus, StatusListener } from '@shoal/status';
 import { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
 import { LIMITS } from '../../limits.ts';
@@ -18,6 +17,7 @@ const DEFAULT_DRIVER = { cpus: 0, memoryMb: 128 };
 /** A job whose driver runs on a worker. The master is its supervisor, and starts a new driver when one dies. */
 export class SubmittedJob extends LiveJob {
   readonly supervisor: DriverSupervisor;
+  readonly status: StatusRelay;
   private driverRequest: string | undefined;
 
   constructor(record: JobRecord, services: JobServices) {
@@ -30,10 +30,7 @@ export class SubmittedJob extends LiveJob {
       onWarning: (message) => services.note(record.id, message),
       livenessTimeoutMs: FAILOVER_SILENCE_MS,
     });
-  }
-
-  get lastStatus(): JobStatus | undefined {
-    return this.supervisor.lastStatus;
+    this.status = this.supervisor.status;
   }
 
   override get stopping(): boolean {
@@ -68,10 +65,6 @@ export class SubmittedJob extends LiveJob {
   override abandon(): void {
     super.abandon();
     this.supervisor.detach();
-  }
-
-  protected watch(listener: StatusListener): () => void {
-    return this.supervisor.watch(listener);
   }
 
   protected stop(): void {
