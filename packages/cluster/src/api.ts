@@ -1,7 +1,6 @@
 // A job that names `cluster()` is imported by each of its evaluators, so all that is heavy loads on first use.
 import { checkOptionNames } from '@shoal/base';
 import type { BundledJob, BundleOptions } from '@shoal/bundle/job';
-import type { TraceTarget } from '@shoal/status/trace';
 import type { Master } from './master/master.ts';
 import type { MasterOptions } from './master/options.ts';
 import type { Worker, WorkerOptions } from './worker/worker.ts';
@@ -29,11 +28,6 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
 export async function startWorker(options: WorkerOptions = {}): Promise<Worker> {
   checkOptionNames(options, WORKER_OPTIONS);
   return (await import('./worker/worker.ts')).startWorker(options);
-}
-
-/** The worker that runs the driver of a cluster's only job, and has it write to `trace`. */
-export async function startHeadWorker(options: WorkerOptions, trace: TraceTarget | undefined): Promise<Worker> {
-  return (await import('./worker/worker.ts')).startWorker(options, trace);
 }
 
 /** A job's code as the REST API takes it. */

@@ -1,5 +1,5 @@
 /** What the dashboard's server tells its page. Times are milliseconds since 1970. */
-import type { LostWorker } from '@shoal/cluster';
+import type { LogPage, LostWorker } from '@shoal/cluster';
 import type { Excerpt, JobPhase, JobSnapshot } from '@shoal/status';
 
 /** The page shows this many lines of a log. */
@@ -76,13 +76,8 @@ export interface LogEntry extends Excerpt {
   readonly source: string;
 }
 
-export interface LogSlice {
+export interface LogSlice extends Pick<LogPage, 'cursor' | 'atEnd' | 'dropped'> {
   readonly lines: readonly LogEntry[];
-  readonly cursor: string;
-  /** No more is there just now. */
-  readonly atEnd: boolean;
-  /** Lines before these are no longer kept. */
-  readonly dropped?: boolean;
 }
 
 /** The last lines that pass the filter. */

@@ -1,5 +1,5 @@
 import { PriorityScheduler, type ResourceRequest, startMaster, type WorkerOptions } from '@shoal/cluster';
-import { LEAST_CPUS, startHeadWorker } from '@shoal/cluster/internal';
+import { LEAST_CPUS, startWorker } from '@shoal/cluster/internal';
 import type { TraceTarget } from '@shoal/status/trace';
 
 /** All that the head's worker offers, so no evaluator fits beside the driver. Only a driver may ask for no cpus. */
@@ -33,7 +33,7 @@ export async function startHead(options: HeadOptions): Promise<Head> {
   const master = await startMaster({ listen: `:${port}`, ports, state, token, ...policy });
   const address = `127.0.0.1:${master.port}`;
   const offer = { host: name, cpus: LEAST_CPUS, memoryMb: DRIVER_SHARE.memoryMb };
-  const worker = await startHeadWorker({ master: address, token, ports, workingFolder, ...offer }, trace).catch(
+  const worker = await startWorker({ master: address, token, ports, workingFolder, ...offer }, trace).catch(
     async (error) => {
       await master.close();
       throw error;

@@ -52,7 +52,7 @@ export interface Worker extends WorkerSpec {
   stop(options?: { graceMs?: number | 'job' }): Promise<void>;
 }
 
-/** Resolves once it has registered. */
+/** Resolves once it has registered. The drivers that it runs write to `trace`, so that is for a cluster with one job. */
 export async function startWorker(options: WorkerOptions = {}, trace?: TraceTarget): Promise<Worker> {
   const { host = hostname(), masterTimeoutMs = DEFAULT_MASTER_TIMEOUT_MS } = options;
   checkDuration('masterTimeoutMs', masterTimeoutMs);
