@@ -1,17 +1,18 @@
 // Properties that have no place on the wire, and so would be lost without a word.
 import { CodecError } from '../codec-error.ts';
 
-export function refuseSymbolKeys(object: object): void {
+function symbolKeyOf(object: object): symbol | undefined {
   const symbols = Object.getOwnPropertySymbols(object);
-  if (symbols.length > 0) refuseEnumerable(object, symbols);
+  return symbols.length > 0 ? firstEnumerable(object, symbols) : undefined;
 }
 
-function refuseEnumerable(object: object, symbols: symbol[]): void {
-  for (const symbol of symbols) {
-    if (Object.prototype.propertyIsEnumerable.call(object, symbol)) {
-      throw new CodecError('UNSUPPORTED', `cannot encode the symbol key ${String(symbol)}`);
-    }
-  }
+function firstEnumerable(object: object, symbols: symbol[]): symbol | undefined {
+  return symbols.find((symbol) => Object.prototype.propertyIsEnumerable.call(object, symbol));
+}
+
+export function refuseSymbolKeys(object: object): void {
+  const symbol = symbolKeyOf(object);
+  if (symbol !== undefined) throw new CodecError('UNSUPPORTED', `cannot encode the symbol key ${String(symbol)}`);
 }
 
 /** From this length, listing an array's elements costs more than asking Node to describe it. */
@@ -24,12 +25,21 @@ function isKnownBare(array: object, length: number): boolean {
   return util?.inspect(array, WITHOUT_ELEMENTS) === `[ ... ${length} more items ]`;
 }
 
+function hasNamedProperties(object: object, elements: number): boolean {
+  if (elements >= LONG_ARRAY && isKnownBare(object, elements)) return false;
+  // Keys are quicker to list while the engine has their strings at hand.
+  return (elements < 8 ? Object.keys(object) : Object.values(object)).length > elements;
+}
+
+/** Whether an array or a plain object has properties that would be refused. */
+export function hasHiddenEntries(value: object): boolean {
+  return symbolKeyOf(value) !== undefined || (Array.isArray(value) && hasNamedProperties(value, value.length));
+}
+
 /** For arrays and other built-ins, whose named properties do not travel. */
 export function refuseNamedProperties(object: object, elements: number): void {
   refuseSymbolKeys(object);
-  if (elements >= LONG_ARRAY && isKnownBare(object, elements)) return;
-  // Keys are quicker to list while the engine has their strings at hand.
-  if ((elements < 8 ? Object.keys(object) : Object.values(object)).length <= elements) return;
+  if (!hasNamedProperties(object, elements)) return;
   const name = JSON.stringify(Object.keys(object).at(-1));
   throw new CodecError('UNSUPPORTED', `cannot encode the extra property ${name} of this ${object.constructor.name}`);
 }

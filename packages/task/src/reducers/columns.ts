@@ -1,16 +1,8 @@
 /** The leaves of an array or a record, laid end to end in one typed array per element type, so that they reduce as one. */
+import { hasHiddenEntries } from '@shoal/codec/refused-properties';
 import { arrayTypeOf, BUFFER, elementBytes, elementTypeOf, newArray } from '../values/arrays.ts';
 import { ARRAY_CLASSES, type NumericArray } from '../values/element-types.ts';
-import {
-  hasHiddenEntries,
-  isComposite,
-  isNumberList,
-  KINDS,
-  NUMBER_LIST,
-  ONE_BIGINT,
-  ONE_NUMBER,
-  type Shape,
-} from './shape.ts';
+import { isComposite, isNumberList, KINDS, NUMBER_LIST, ONE_BIGINT, ONE_NUMBER, type Shape } from './shape.ts';
 
 const FLOAT64 = ARRAY_CLASSES.indexOf(Float64Array);
 /** The kinds of nodes that are not leaves. */

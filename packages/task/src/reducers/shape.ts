@@ -1,5 +1,6 @@
 /** The shape of an array or a record that a named reducer takes: all of it but the numbers. It is plain JSON. */
 import { ShoalError } from '@shoal/base';
+import { hasHiddenEntries } from '@shoal/codec/refused-properties';
 import { arrayTypeOf, BUFFER, describeArray, describeValue, elementBytes, UINT8 } from '../values/arrays.ts';
 import type { NamedReducer, NumericArray } from '../values/element-types.ts';
 
@@ -54,13 +55,6 @@ export function differenceOf(left: Shape | undefined, right: Shape | undefined, 
     if (difference) return difference;
   }
   return undefined;
-}
-
-/** Entries that have no place in a shape, and so would be lost without a word. */
-export function hasHiddenEntries(value: object): boolean {
-  if (Array.isArray(value) && Object.values(value).length > value.length) return true;
-  const symbols = Object.getOwnPropertySymbols(value);
-  return symbols.length > 0 && symbols.some((symbol) => Object.prototype.propertyIsEnumerable.call(value, symbol));
 }
 
 export function isNumberList(items: readonly unknown[]): boolean {
