@@ -83,6 +83,7 @@ describe('a portable codec', () => {
     ['an object without a prototype', Object.create(null)],
     ['a lone surrogate', '\ud800'],
     ['a key with a lone surrogate', { '\ud800': 1 }],
+    ['the key __proto__', JSON.parse('{"__proto__":1}')],
     ['Float32Array', new Float32Array(1)],
     ['Buffer', Buffer.alloc(1)],
     ['a RegExp', /x/],

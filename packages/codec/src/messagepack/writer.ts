@@ -112,6 +112,10 @@ class MessageWriter extends Walk {
 
   protected object(object: Record<string, unknown>, depth: number): void {
     refuseSymbolKeys(object);
+    // Decoders for JavaScript refuse or rename it.
+    if (this.settings.portable && Object.prototype.propertyIsEnumerable.call(object, '__proto__')) {
+      throw new CodecError('UNSUPPORTED', 'a portable codec cannot encode the key __proto__');
+    }
     const keys = Object.keys(object);
     let keyUnits = 0;
     for (let i = 0; i < keys.length; i++) {
