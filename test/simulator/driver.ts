@@ -104,7 +104,7 @@ export class SimulatedDriver<Task> {
 
   private describeGroups(): string {
     const { registry } = this;
-    return JSON.stringify(Array.from({ length: registry.counters.lastGroup }, (_, at) => registry.roster(at + 1)));
+    return JSON.stringify(Array.from({ length: registry.counters.lastGroup }, (_, at) => registry.save(at + 1)));
   }
 
   private newRegistry(): Registry {

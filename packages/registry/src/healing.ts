@@ -32,10 +32,17 @@ export class Healing {
   /** The highest number of any checkpoint so far. */
   furthest = 0;
   atLastLoss = { furthest: 0, survivor: 0 };
+  /** With `#`, so that it is no part of the state. */
+  readonly #changed: () => void;
+
+  constructor(changed: () => void) {
+    this.#changed = changed;
+  }
 
   /** The contact of a rank's task, with its home if it is somewhere else now. */
   place(rank: number, contact: Contact): Contact {
     const { machine, location } = contact;
+    this.#changed();
     this.homes[rank] ??= { machine, location };
     const home = this.homes[rank];
     return home.machine === machine && home.location === location ? contact : { ...contact, home };
@@ -44,6 +51,7 @@ export class Healing {
   /** Returns a warning if a `restore` has found nothing although there was a checkpoint. */
   hear(evaluatorId: string, { latest, held, time = 0 }: CheckpointReport): string | undefined {
     const known = this.checkpoint;
+    this.#changed();
     if (held) this.held[evaluatorId] = held;
     if (!latest || (known && (latest.epoch - known.epoch || latest.number - known.number) <= 0)) return undefined;
     this.furthest = Math.max(this.furthest, latest.number);
@@ -53,6 +61,7 @@ export class Healing {
 
   lose(fault: Fault): void {
     this.loss = { fault, isCounted: false };
+    this.#changed();
   }
 
   /**
@@ -62,6 +71,7 @@ export class Healing {
   count(survivors: readonly string[]): number {
     const { loss, furthest, atLastLoss } = this;
     if (!loss || loss.isCounted) return this.lossesInARow;
+    this.#changed();
     const survivor = survivingNumber(this.held, survivors) ?? 0;
     const hasProgressed = survivor > atLastLoss.survivor || furthest > atLastLoss.furthest;
     this.furthest = Math.max(furthest, survivor);
@@ -80,6 +90,7 @@ export class Healing {
     this.recoveries = [...this.recoveries, recovery].slice(-MAX_LISTED_RECOVERIES);
     this.loss = undefined;
     this.held = {};
+    this.#changed();
     if (checkpoint !== undefined) return `recovery ${number} resumes from checkpoint ${checkpoint}`;
     this.checkpoint = undefined;
     const why = known ? describeTotalLoss(known.number) : 'no checkpoint is left, so all members start from nothing';

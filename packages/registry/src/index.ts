@@ -1,4 +1,5 @@
-export { GroupHandle, Registry } from './registry.ts';
-export { isLive, type Roster, type RosterState, type Seat } from './roster.ts';
+export type { Healing } from './healing.ts';
+export { GroupHandle, type GroupState, Registry } from './registry.ts';
+export { isLive, type Roster, type Seat } from './roster.ts';
 export type * from './types.ts';
 export { describeWait, type Edge, WaitGraph, type WaitReport, waitReportMs } from './wait-graph.ts';

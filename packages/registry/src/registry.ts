@@ -10,9 +10,13 @@ import {
   type SplitChoice,
 } from '@shoal/task';
 import { toDeclaration } from './declaration.ts';
+import { Healing, type HealingState } from './healing.ts';
 import { isLive, Roster, type RosterPorts, type RosterState, type Seat } from './roster.ts';
-import { declareSubgroup, findMismatch, subgroupsOf } from './subgroups.ts';
+import { collectChoice, declareSubgroup, findMismatch, subgroupsOf } from './subgroups.ts';
 import type { DeclaredGroup, GroupOptions } from './types.ts';
+
+/** A group as plain data. A stored format. */
+export type GroupState = RosterState & { readonly healing?: HealingState };
 
 export class GroupHandle implements DeclaredGroup {
   constructor(
@@ -31,6 +35,7 @@ export class Registry {
   private readonly rosters = new Map<number, Roster>();
   /** By declared group, those that were split from it, at any depth. */
   private readonly subgroups = new Map<number, Set<number>>();
+  private readonly healings = new WeakMap<Roster, Healing>();
   private readonly names = new Set<string>();
   private readonly seatsByTask = new Map<string, Map<Roster, Seat>>();
   /** By name, the groups of an earlier driver that this one has not declared again. */
@@ -40,24 +45,37 @@ export class Registry {
   /** Hears of every change to a group, and of its removal. */
   onChange: ((group: number) => void) | undefined;
 
-  constructor(notify: (taskId: string, notice: GroupNotice) => void, warn: (line: string) => void = (): void => {}) {
+  constructor(
+    notify: (taskId: string, notice: GroupNotice) => void,
+    private readonly warn: (line: string) => void = (): void => {},
+  ) {
     this.ports = {
       notify,
-      warn,
       nextEpoch: () => ++this.counters.lastEpoch,
       changed: (group) => this.onChange?.(group),
     };
   }
 
   /** Takes over the groups of an earlier driver. */
-  restore(counters: Registry['counters'], states: readonly RosterState[]): void {
+  restore(counters: Registry['counters'], states: readonly GroupState[]): void {
     Object.assign(this.counters, counters);
-    for (const state of states) {
+    for (const { healing, ...state } of states) {
       const roster = Roster.restore(state, this.ports);
+      Object.assign(this.healingOf(roster), healing);
       this.add(roster);
       const { name, origin } = roster.declaration.spec;
       if (!origin) this.inherited.set(name, roster);
     }
+  }
+
+  /** Encode it at once: it shares the group's own objects. Undefined for a group that was removed. */
+  save(group: number): GroupState | undefined {
+    const roster = this.rosters.get(group);
+    return roster && { ...roster.save(), healing: { ...this.healingOf(roster) } };
+  }
+
+  healingOf(roster: Roster): Healing {
+    return getOrInsert(this.healings, roster, () => new Healing(() => this.onChange?.(roster.declaration.spec.id)));
   }
 
   has(name: string): boolean {
@@ -116,7 +134,11 @@ export class Registry {
         throw new ShoalError('GROUP_ENDED', `cannot submit ${taskId} to a group that was removed`, { taskId });
       return { roster, index: roster.seatIndexFor(taskId) };
     });
-    const seats = new Map(openings.map(({ roster, index }) => [roster, roster.admit(taskId, contact, index)]));
+    const seats = new Map<Roster, Seat>();
+    for (const { roster, index } of openings) {
+      const placed = roster.declaration.spec.retries ? this.healingOf(roster).place(index, contact) : contact;
+      seats.set(roster, roster.admit(taskId, placed, index));
+    }
     this.seatsByTask.set(taskId, seats);
     return openings.map(({ roster }) => roster.declaration.spec);
   }
@@ -135,8 +157,13 @@ export class Registry {
       const { group, epoch, peer } = request;
       this.ports.notify(taskId, { type: 'linkJudged', group, epoch, peer });
     } else if (request.type === 'split') {
-      const choices = roster.choose(seat, request.epoch, request.choice);
+      if (request.epoch !== roster.epoch || roster.broken) return;
+      const choices = collectChoice(roster, seat, request.choice);
+      this.onChange?.(request.group);
       if (choices) this.split(roster, request.round, choices);
+    } else if (request.type === 'checkpoints') {
+      const warning = this.healingOf(roster).hear(seat.contact.evaluatorId, request);
+      if (warning) this.warn(`${roster.declaration.spec.name}: ${warning}`);
     } else if (request.type === 'left') {
       seats?.delete(roster);
       roster.finished(seat);

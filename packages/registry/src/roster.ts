@@ -15,7 +15,6 @@ import {
   type SplitChoice,
 } from '@shoal/task';
 import type { Declaration } from './declaration.ts';
-import { Healing, type HealingState } from './healing.ts';
 import { SeatIndex, type SeatState } from './seat-index.ts';
 
 /** One submission of a task to a group. A task that is submitted again gets a new seat at the same index. */
@@ -39,11 +38,10 @@ export interface Seat {
 export type RosterState = Pick<
   Roster,
   'declaration' | 'seats' | 'epoch' | 'ended' | 'defaultRoot' | 'fewestRounds' | 'broken' | 'brokenLink' | 'joiners'
-> & { readonly members: readonly (number | Seat)[]; readonly healing?: HealingState };
+> & { readonly members: readonly (number | Seat)[] };
 
 export interface RosterPorts {
   notify(taskId: string, notice: GroupNotice): void;
-  warn(line: string): void;
   nextEpoch(): number;
   changed(group: number): void;
 }
@@ -64,7 +62,6 @@ export class Roster {
   /** Set once a link between two live members of this epoch has broken. */
   brokenLink: Fault | undefined;
   joiners = 0;
-  readonly healing = new Healing();
   private index = new SeatIndex(this.seats);
 
   constructor(
@@ -72,10 +69,9 @@ export class Roster {
     private readonly ports: RosterPorts,
   ) {}
 
-  static restore({ members, healing, ...state }: RosterState, ports: RosterPorts): Roster {
+  static restore({ members, ...state }: RosterState, ports: RosterPorts): Roster {
     const seatOf = (member: number | Seat): Seat => (typeof member === 'number' ? state.seats[member] : member);
     const roster = Object.assign(new Roster(state.declaration, ports), state, { members: members.map(seatOf) });
-    Object.assign(roster.healing, healing);
     roster.setSeats(state.seats);
     return roster;
   }
@@ -85,26 +81,7 @@ export class Roster {
     const { declaration, seats, epoch, ended, defaultRoot, fewestRounds, broken, brokenLink, joiners } = this;
     const indexes = new Map(seats.map((seat, index) => [seat, index]));
     const members = this.members.map((seat) => indexes.get(seat) ?? seat);
-    const healing = { ...this.healing };
-    return {
-      declaration,
-      seats,
-      members,
-      epoch,
-      ended,
-      defaultRoot,
-      fewestRounds,
-      broken,
-      brokenLink,
-      joiners,
-      healing,
-    };
-  }
-
-  /** Changes `healing`, so that the change is saved. */
-  heal<Result>(change: (healing: Healing) => Result): Result {
-    this.changed();
-    return change(this.healing);
+    return { declaration, seats, members, epoch, ended, defaultRoot, fewestRounds, broken, brokenLink, joiners };
   }
 
   /** Empties a group whose tasks have all ended, so that it fills and starts again. */
@@ -144,8 +121,7 @@ export class Roster {
     return free >= 0 ? free : this.seats.length;
   }
 
-  admit(taskId: string, own: Contact, index: number): Seat {
-    const contact = this.declaration.spec.retries ? this.healing.place(index, own) : own;
+  admit(taskId: string, contact: Contact, index: number): Seat {
     const seat: Seat = { taskId, contact, state: 'submitted', epoch: 0, joining: false };
     this.index.put(index, seat);
     this.changed();
@@ -157,7 +133,7 @@ export class Roster {
     this.advance();
   }
 
-  request(seat: Seat, request: Exclude<GroupRequest, { type: 'split' | 'left' }>): void {
+  request(seat: Seat, request: Exclude<GroupRequest, { type: 'split' | 'left' | 'checkpoints' }>): void {
     this.changed();
     if (request.type === 'join') {
       // A join that crossed with the start of the group is answered already.
@@ -166,25 +142,11 @@ export class Roster {
       this.advance();
     } else if (request.type === 'linkLost') {
       this.judgeLink(seat, request);
-    } else if (request.type === 'checkpoints') {
-      const warning = this.healing.hear(seat.contact.evaluatorId, request);
-      if (warning) this.ports.warn(`${this.declaration.spec.name}: ${warning}`);
     } else if (request.type === 'leave') {
       this.leave(seat, request.epoch === this.epoch ? request.departure : { ...request.departure, rounds: {} });
     } else if (request.epoch === this.epoch) {
       this.break(request.fault);
     }
-  }
-
-  /** Returns every member's choice, by rank, once this was the last. */
-  choose(seat: Seat, epoch: number, choice: SplitChoice): SplitChoice[] | undefined {
-    if (epoch !== this.epoch || this.broken) return undefined;
-    seat.choice = choice;
-    this.changed();
-    if (!this.members.every((member) => member.choice && isLive(member))) return undefined;
-    const choices = this.members.map((member) => member.choice as SplitChoice);
-    for (const member of this.members) member.choice = undefined;
-    return choices;
   }
 
   /** Starts a subgroup, whose tasks are running already. */

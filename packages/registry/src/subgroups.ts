@@ -1,11 +1,21 @@
 import { getOrInsert } from '@shoal/base';
 import { differenceBetween, type Fault, type GroupSpec, type SplitChoice } from '@shoal/task';
 import type { Declaration } from './declaration.ts';
+import { isLive, type Roster, type Seat } from './roster.ts';
 
 /** The members that passed one key, by their ranks in the parent, in their new order. */
 export interface Subgroup {
   readonly key: string | number;
   readonly ranks: number[];
+}
+
+/** Notes a member's choice on its seat. Returns every member's, by rank, once this was the last. */
+export function collectChoice({ members }: Roster, seat: Seat, choice: SplitChoice): SplitChoice[] | undefined {
+  seat.choice = choice;
+  if (!members.every((member) => member.choice && isLive(member))) return undefined;
+  const choices = members.map((member) => member.choice as SplitChoice);
+  for (const member of members) member.choice = undefined;
+  return choices;
 }
 
 /** `choices` are by rank. */

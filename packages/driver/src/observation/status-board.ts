@@ -147,7 +147,7 @@ export class StatusBoard {
   private tallyOf(roster: Roster): GroupTally {
     const known = this.tallies.get(roster);
     if (known) return known;
-    const tally = new GroupTally(roster);
+    const tally = new GroupTally(roster, this.registry.healingOf(roster));
     this.tallies.set(roster, tally);
     // Amortised: a sweep visits every tally, so it runs once in that many new groups.
     if (roster.declaration.spec.id % Math.max(MAX_LISTED_GROUPS, this.tallies.size >> 1) === 0) this.dropFinished();

@@ -1,6 +1,6 @@
 import type { Change } from '@shoal/base/store';
 import { decode, encode } from '@shoal/codec';
-import type { Registry, RosterState } from '@shoal/registry';
+import type { GroupState, Registry } from '@shoal/registry';
 import type { Journal, Journaled } from './journal.ts';
 
 const COUNTERS = 'groups';
@@ -16,7 +16,7 @@ export class SavedRegistry implements Journaled {
     state: ReadonlyMap<string, Uint8Array>,
   ) {
     const counters = state.get(COUNTERS);
-    if (counters) registry.restore(decode(counters) as Registry['counters'], valuesUnder<RosterState>(state, GROUP));
+    if (counters) registry.restore(decode(counters) as Registry['counters'], valuesUnder<GroupState>(state, GROUP));
     registry.onChange = (group) => {
       this.changed.add(group);
       journal.touch(this);
@@ -25,8 +25,8 @@ export class SavedRegistry implements Journaled {
 
   changes(): Change[] {
     const groups = [...this.changed].map((group): Change => {
-      const roster = this.registry.roster(group);
-      return [GROUP + group, roster && encode(roster.save())];
+      const state = this.registry.save(group);
+      return [GROUP + group, state && encode(state)];
     });
     this.changed.clear();
     return [...groups, [COUNTERS, encode(this.registry.counters)]];
