@@ -105,6 +105,18 @@ test.runIf(process.platform === 'linux')("the live view gives way to a prompt of
   expect(await outcome).toMatchObject({ code: 0, stderr: expect.stringContaining('"Ada"') });
 });
 
+test.each([[[]], [['--restarts', '1']]])("the cause of a task's error is shown, with %j", async (flags) => {
+  const cwd = testFolder({
+    'job.ts': `import { defineJob, defineTasks } from 'shoal';
+      const tasks = defineTasks(import.meta.url, {
+        load() { throw new Error('cannot load', { cause: new RangeError('no row 7') }); },
+      });
+      export default defineJob((driver) => driver.spawn(tasks.load, { count: 1 }));`,
+  });
+  const { stderr } = await startShoal(['run', 'job.ts', ...flags], { cwd }).outcome;
+  expect(stderr).toMatch(/load-0 failed: cannot load\n( +at .*\n)+Caused by: RangeError: no row 7\n$/);
+});
+
 test('every command has help with an example of itself', async () => {
   const { stdout } = await shoal('--help');
   const commands = [...stdout.split('Commands:')[1].matchAll(/^ {2}(\w+) /gm)].map(([, name]) => name);

@@ -1,8 +1,9 @@
-import { printable } from '@shoal/status';
+import { failureDetails, printable } from '@shoal/status';
 import { describeFailure } from '@shoal/status/failure';
 
-/** The message, then the frames that are in the user's own code. */
+/** The message, then the frames that are in the user's own code, then the causes. */
 export function formatError(error: unknown): string {
-  const { title, message, frames } = describeFailure(error);
-  return printable([`${title}${error instanceof Error ? ':' : ''} ${message}`, ...frames].join('\n'));
+  const failure = describeFailure(error);
+  const heading = `${failure.title}${error instanceof Error ? ':' : ''} ${failure.message}`;
+  return printable([heading, ...failureDetails(failure)].join('\n'));
 }

@@ -35,6 +35,8 @@ export interface Failure {
   readonly message: string;
   /** The lines of its stack that are in the user's own code. */
   readonly frames: readonly string[];
+  /** The chain of its `cause`, outermost first, such as `TypeError: fetch failed`. */
+  readonly causes: readonly string[];
 }
 
 export interface JobEnding {
@@ -76,6 +78,7 @@ export function finalSnapshot(
       title: shorten(error.title, MAX_MESSAGE_LENGTH),
       message: shorten(error.message, MAX_MESSAGE_LENGTH),
       frames: error.frames.slice(0, MAX_FRAMES).map((frame) => shorten(frame, MAX_MESSAGE_LENGTH)),
+      causes: error.causes.map((cause) => shorten(cause, MAX_MESSAGE_LENGTH)),
     },
   };
 }
@@ -105,6 +108,11 @@ export function atRest(status: JobStatus): JobStatus {
     hosts: [],
     groups: groups.map(stopGroup),
   };
+}
+
+/** The lines that follow an error's message. */
+export function failureDetails({ frames, causes }: Failure): string[] {
+  return [...frames, ...causes.map((cause) => `Caused by: ${cause}`)];
 }
 
 /** The first `length` characters, or one fewer where that would split a surrogate pair. */

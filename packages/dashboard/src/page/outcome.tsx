@@ -1,4 +1,4 @@
-import { counted, formatDuration, type JobSnapshot, printable } from '@shoal/status';
+import { counted, failureDetails, formatDuration, type JobSnapshot, printable } from '@shoal/status';
 import type { JSX } from 'preact';
 import { ScrollBox } from './scroll-box.tsx';
 import { formatMoment } from './units.ts';
@@ -14,7 +14,7 @@ const HEADINGS: Partial<Record<JobSnapshot['state'], string>> = {
 export function Outcome({ snapshot }: { snapshot: JobSnapshot }): JSX.Element {
   const { state, endedAt = 0, result, error } = snapshot;
   const heading = HEADINGS[state] ?? state;
-  const text = error ? [`${error.title}: ${error.message}`, ...error.frames].join('\n') : result?.text;
+  const text = error ? [`${error.title}: ${error.message}`, ...failureDetails(error)].join('\n') : result?.text;
   return (
     <section class={`card outcome ${state}`}>
       <header>
