@@ -95,7 +95,8 @@ export class GroupTally {
   describe(context: SnapshotContext, wait: GroupWait | undefined): GroupStatus {
     const { roster, state } = this;
     const { spec, size } = roster.declaration;
-    const { checkpoint, recoveries } = this.healing;
+    const { checkpoint, recoveries, loss } = this.healing;
+    const mayGoOn = roster.seats.some(isLive) || spec.elastic || loss !== undefined;
     const fresh = new Map([...this.rates].filter(([, rates]) => rates.isFresh(context.now, context.intervalMs)));
     const members = (roster.epoch === 0 ? roster.seats : roster.members).map((seat): MemberStatus => {
       const { taskId } = seat;
@@ -112,6 +113,7 @@ export class GroupTally {
       name: spec.name,
       parent: spec.origin?.parent,
       state,
+      deserted: (state === 'broken' && !mayGoOn) || undefined,
       size,
       filled: members.filter((member) => member.state !== 'lost').length,
       members: drawn ? members : [],

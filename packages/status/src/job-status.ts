@@ -52,6 +52,8 @@ export interface GroupStatus extends Traffic {
   readonly id: number;
   readonly name: string;
   readonly state: 'filling' | 'starting' | 'running' | 'broken' | 'finished' | 'stopped';
+  /** It is broken for good: its tasks have ended, and none is to come. */
+  readonly deserted?: boolean;
   /** The id of the group that it was split from. */
   readonly parent?: number;
   readonly size: number;

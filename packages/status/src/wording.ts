@@ -61,6 +61,6 @@ export function describeHoldUps({ wait, straggler }: GroupStatus, most: number):
 }
 
 /** No task is in it, and none is to come. */
-export function hasEnded({ state }: GroupStatus): boolean {
-  return state === 'finished' || state === 'stopped';
+export function hasEnded({ state, deserted }: GroupStatus): boolean {
+  return state === 'finished' || state === 'stopped' || deserted === true;
 }
