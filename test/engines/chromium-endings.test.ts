@@ -94,6 +94,15 @@ test.each([
   await contactIs(page, 'exited');
   await phaseIs(page, 'killed');
   expect(await tilesOf(page)).toContain('Completed tasks 0 0 failed, 3 stopped');
+  // A hollow member is one that waits.
+  const { fill, stroke } = await page
+    .locator('.member.stopped circle')
+    .first()
+    .evaluate((circle) => {
+      const { fill, stroke } = getComputedStyle(circle);
+      return { fill, stroke };
+    });
+  expect(fill).toBe(stroke);
   await expectAtRest(page);
 });
 
