@@ -16,7 +16,11 @@ import { addPart, emptyPayload, MORE_PARTS } from './transfer.ts';
  */
 const LEAST_LEAD = 4;
 const MOST_LEAD = 16;
-const CHUNK = 6;
+/**
+ * A value goes in even chunks of up to this multiple. A write of just over 64 KiB leaves the kernel as a burst and a tiny
+ * tail, and BBR takes the tail's rate for the link's, which stalls the next step for tens of milliseconds.
+ */
+const CHUNK = 4;
 
 export class PacedSteps {
   private readonly sends: { readonly to: number; readonly payload: Payload }[] = [];
@@ -56,10 +60,11 @@ export class PacedSteps {
   }
 
   private *sendInChunks(): Generator<number, undefined> {
-    const chunkBytes = 8 * Math.max(1, Math.floor((CHUNK * this.bytesInFlight) / 8));
     for (const { to, payload } of this.sends) {
       for (const [index, bytes] of payload.parts.entries()) {
         this.lane.open(to, index < payload.parts.length - 1 ? payload.type | MORE_PARTS : payload.type, bytes.length);
+        const chunks = Math.ceil(bytes.length / Math.max(8, CHUNK * this.bytesInFlight));
+        const chunkBytes = 8 * Math.ceil(bytes.length / chunks / 8);
         for (let start = 0; start < bytes.length; start += chunkBytes) {
           const chunk = part(bytes, start, Math.min(bytes.length, start + chunkBytes));
           this.lane.write(to, chunk);
