@@ -16,7 +16,7 @@ export function sendBroadcast(lane: StepLane, routes: Routes, payload: Payload, 
   const mayPipeline = !routes.isDirect && routes.topology === 'auto';
   const schedule = mayPipeline ? routes.planner.choose('rooted', sizeOf(payload)) : undefined;
   const first = schedule ? announce(payload) : payload;
-  for (const child of without(routes.tree, skipped).children) sendPayload(lane, child, first);
+  for (const child of farthestFirst(routes.tree, skipped)) sendPayload(lane, child, first);
   if (schedule) pipeline(lane, schedule, payload, skipped);
 }
 
@@ -26,8 +26,7 @@ export function* receiveBroadcast(
   into?: Destination,
   skipped = NOBODY,
 ): Steps<Payload> {
-  const { parent, children } = without(routes.tree, skipped);
-  const first = receivePayload(lane, parent, children, into);
+  const first = receivePayload(lane, routes.tree.parent, farthestFirst(routes.tree, skipped), into);
   yield;
   if (!isAnnouncement(first)) return first;
   const payload = makeRoomFor(first, into);
@@ -43,6 +42,11 @@ function pipeline(
 ): void {
   const links = stripes.map(({ down }) => without(down, skipped));
   new PipelineRun(lane).spread(parts, links, segmentBytes);
+}
+
+/** Children are listed from the member's own host outwards, and the longest way should start first. */
+function farthestFirst(links: Links, skipped: readonly number[]): readonly number[] {
+  return without(links, skipped).children.toReversed();
 }
 
 function without(links: Links, skipped: readonly number[]): Links {

@@ -35,10 +35,9 @@ export interface Estimate {
 /** A message costs its sender about as long as it takes to arrive, but no longer than a write to a socket. */
 const MAX_MESSAGE_MICROS = 25;
 /**
- * The optimum is flat, and messages take cores that members have other uses for. So a segment grows, by up to a factor,
- * until its messages take only this share of the time that its bytes do.
+ * The optimum is flat, and messages take cores that members have other uses for. So a segment grows until its messages
+ * take only this share of the time that its bytes do, or until filling the pipeline takes as long as the whole value.
  */
-const MAX_STRETCH = 2.5;
 const MESSAGE_SHARE = 0.2;
 
 export class CostModel {
@@ -80,16 +79,16 @@ export class CostModel {
 
   /** Small segments fill a pipeline sooner, and large ones take fewer messages. The best size balances the two. */
   pipelined(profile: Profile, bytes: number): Estimate {
-    const { stripes, perSegment, perSegmentByte } = profile;
+    const { stripes, perByte, perSegment, perSegmentByte } = profile;
     const balanced = Math.sqrt((bytes * perSegment) / perSegmentByte) || 8;
     // Two segments a stripe keep a ring's links busy: one travels while the other is combined.
     const half = profile.startsEverywhere ? bytes / stripes / 2 : 0;
-    const thrifty = Math.min(MAX_STRETCH * balanced, perSegment / profile.perByte / MESSAGE_SHARE) || 0;
+    const thrifty = Math.min(perSegment / perByte / MESSAGE_SHARE, (bytes * perByte) / perSegmentByte) || 0;
     const wanted = Math.max(8, Math.min(Math.max(balanced, half, thrifty), this.maxSegmentBytes));
     const count = stripes * Math.max(1, Math.round(bytes / stripes / wanted));
     const segmentBytes = Math.min(this.maxSegmentBytes, Math.max(8, 8 * Math.ceil(bytes / count / 8)));
     const path = this.whole(profile, segmentBytes);
-    const work = (bytes * profile.perByte + count * perSegment) * (1 - 1 / count);
+    const work = (bytes * perByte + count * perSegment) * (1 - 1 / count);
     return { micros: profile.startsEverywhere ? Math.max(path, work) + path / stripes : path + work, segmentBytes };
   }
 
