@@ -1,4 +1,7 @@
+import { availableParallelism } from 'node:os';
+import PQueue from 'p-queue';
 import type { Cost } from '../../test/simulator/costs.ts';
+import type { Bench } from '../harness/bench.ts';
 import { typescript } from '../harness/commands.ts';
 import type { Check, Suite, Table } from '../harness/suite.ts';
 import { figure } from '../report/figures.ts';
@@ -6,8 +9,29 @@ import { describeBytes, KiB, MiB } from '../workload/cell.ts';
 
 const MEMBERS = 1024;
 const OPERATORS = ['broadcast', 'reduce', 'allReduce'] as const;
-const SIZES = [8, 2 * KiB, 16 * KiB, 128 * KiB, 2 * MiB, 256 * MiB];
+const SIZES = [8, 2 * KiB, 16 * KiB, 128 * KiB, 256 * KiB, 2 * MiB, 256 * MiB];
 const LAUNCH_LIMIT_MS = 900_000;
+/** Simulated times cannot disturb each other, but a launch may take 2 GiB. */
+const MOST_LAUNCHES = 4;
+
+/** Each operator has a launch of its own for the largest size, which takes longest, and so starts first. */
+async function simulate(bench: Bench, perHost: number): Promise<Cost[]> {
+  const [largest, ...others] = SIZES.toReversed();
+  const launches = [
+    ...OPERATORS.toReversed().map((operator) => ({ bytes: largest, operators: [operator] })),
+    ...others.map((bytes) => ({ bytes, operators: OPERATORS })),
+  ];
+  const queue = new PQueue({ concurrency: Math.min(availableParallelism(), MOST_LAUNCHES) });
+  const results = await queue.addAll(
+    launches.map(({ bytes, operators }) => async () => {
+      const words = ['--size', MEMBERS, '--per-host', perHost, '--bytes', bytes, '--operators', operators].map(String);
+      const command = typescript('test/simulator/main.ts', '--costs', '--json', ...words);
+      const label = `${operators.join(', ')} of ${describeBytes(bytes)}`;
+      return (await bench.launch<Cost[]>(label, command, LAUNCH_LIMIT_MS))?.value ?? [];
+    }),
+  );
+  return results.toReversed().flat();
+}
 
 function wideSuite(name: string, perHost: number): Suite {
   const where = perHost === 1 ? '1,024 hosts' : `${MEMBERS / perHost} hosts of ${perHost} members`;
@@ -15,14 +39,7 @@ function wideSuite(name: string, perHost: number): Suite {
     name,
     title: `${where}, simulated`,
     async run(bench) {
-      const costs: Cost[] = [];
-      for (const bytes of SIZES) {
-        const words = ['--size', MEMBERS, '--per-host', perHost, '--bytes', bytes, '--operators', OPERATORS].map(
-          String,
-        );
-        const command = typescript('test/simulator/main.ts', '--costs', '--json', ...words);
-        costs.push(...((await bench.launch<Cost[]>(describeBytes(bytes), command, LAUNCH_LIMIT_MS))?.value ?? []));
-      }
+      const costs = await simulate(bench, perHost);
       const costsOf = (operator: string): Cost[] => costs.filter((cost) => cost.operator === operator);
       const ratioOf = ({ micros, floorMicros }: Cost): number => micros / floorMicros;
       const checks = OPERATORS.map(

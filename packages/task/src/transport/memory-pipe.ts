@@ -1,4 +1,5 @@
 import { Fifo } from '@shoal/base';
+import { allocate, copyOf } from '../values/allocate.ts';
 import { bytesOf } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
 import { Frame, type FrameHead, type FrameSink } from './frame.ts';
@@ -25,7 +26,7 @@ export class MemoryPipe extends Pipe {
 
   write(head: FrameHead, segment: NumericArray): void {
     if (this.closed) return;
-    this.frames.push(Frame.of(head, new Uint8Array(bytesOf(segment))));
+    this.frames.push(Frame.of(head, copyOf(bytesOf(segment), allocate)));
     this.framesSent++;
     this.schedule(this.deliverNext, segment.byteLength);
   }
