@@ -67,7 +67,7 @@ export function parseOptions(suiteNames: readonly string[], defaultPage: string)
     .option('--tuning <json>', "Shoal's `tuning` option, for the suites of collectives")
     .option(
       '--runs <count>',
-      'launches of each contender (default: 5 in one-host, solvers and data-sets, else 1)',
+      'launches of each contender (default: 5 in one-host, solvers, fast-links and data-sets, else 1)',
       integer(1, 99),
     )
     .option('--seed <number>', "one-host: the first launch's seed", integer(0, 2 ** 32), 1)

@@ -17,6 +17,8 @@ export interface Heat {
   /** Or each has a host in one of two test sites. */
   sites?: Pick<Plan, 'hosts' | 'locations'> & { delayMs: number };
   without?: ContenderName[];
+  /** Where launches differ more than batches do, there are several, and the median of each is one sample. */
+  samplesLaunches?: boolean;
 }
 
 export interface Outcome {
@@ -58,13 +60,13 @@ function adjust(heats: Heat[], { options: { members, operators, sizes } }: Bench
 }
 
 async function runHeat(bench: Bench, heat: Heat, names: readonly ContenderName[]): Promise<Outcome[]> {
-  const { members, cells, megabits, sites } = heat;
+  const { members, cells, megabits, sites, samplesLaunches } = heat;
   const outcomes = cells.map((cell): Outcome => ({ heat, cell, timings: {} }));
   if (megabits && !bench.has('root', 'iproute2')) return [];
   if (sites && !bench.has('root', 'iproute2', 'wirefilter')) return [];
   const method = { ...bench.method, ...(bench.options.quick ? {} : heat.method) };
   const plan: Plan = { members, cells, method, acrossHosts: Boolean(megabits ?? sites), ...sites };
-  for (let run = 0; run < bench.options.runs; run++) {
+  for (let run = 0; run < bench.options[samplesLaunches ? 'launches' : 'runs']; run++) {
     for (const name of names) {
       const { title, needs, command }: Contender = CONTENDERS[name];
       if (heat.without?.includes(name) || (needs && !bench.has(needs))) continue;
@@ -73,8 +75,10 @@ async function runHeat(bench: Bench, heat: Heat, names: readonly ContenderName[]
       else if (sites) words = onTestSites(members, sites.delayMs, words);
       const launch = await bench.launch<(Timing | null)[]>(`${title} with ${members} members`, words);
       for (const [index, timing] of launch?.value.entries() ?? []) {
+        if (!timing) continue;
         const { timings } = outcomes[index];
-        if (timing) timings[name] = { ...timing, samples: [...(timings[name]?.samples ?? []), ...timing.samples] };
+        const samples = samplesLaunches ? [median(timing.samples)] : timing.samples;
+        timings[name] = { ...timing, samples: [...(timings[name]?.samples ?? []), ...samples] };
       }
     }
   }

@@ -16,6 +16,7 @@ const HEAT: Heat = {
   members: HOSTS,
   megabits: Number.POSITIVE_INFINITY,
   cells: cellsOf(['broadcast', 'allReduce'], [floats(LARGE_BYTES)]),
+  samplesLaunches: true,
 };
 const LARGE_CONTENDERS: ContenderName[] = ['process', 'process-plain', 'wss-stream', 'gloo', 'mpi-tcp', 'mpi-best'];
 const LARGE_PAIRS: Pair[] = [
@@ -70,7 +71,7 @@ const largeValues: Suite = {
     ]);
     const tables = [...tablesOf(outcomes, LARGE_PAIRS, 'ms'), { head: ['Broadcast', 'Gbit/s'], rows: rates }];
     return {
-      method: `${TESTBED} Calls are in place. The wss stream is \`ws\` over TLS with Shoal's cipher: it sends messages of 256 KiB, eight at a time, and copies each into a kept array.`,
+      method: `${TESTBED} Calls are in place. A time is the median of ${bench.options.launches} launches. The wss stream is \`ws\` over TLS with Shoal's cipher: it sends messages of 256 KiB, eight at a time, and copies each into a kept array.`,
       tables,
       checks: [
         check('broadcast, encrypted, vs the wss stream', speedUp(broadcast, 'process', 'wss-stream'), 1),
