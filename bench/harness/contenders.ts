@@ -64,6 +64,10 @@ export const CONTENDERS = {
     title: 'wss stream',
     command: (plan) => ['on', 'n1', ...typescript('bench/peers/wss-stream.ts', JSON.stringify(plan))],
   },
+  'bare-tcp': {
+    title: 'Bare TCP',
+    command: (plan) => ['on', 'n1', ...typescript('bench/peers/bare-tcp.ts', JSON.stringify(plan))],
+  },
 } satisfies Record<string, Contender>;
 
 export type ContenderName = keyof typeof CONTENDERS;

@@ -25,7 +25,7 @@ const siteOf = (host: string): string => (GROUPED.indexOf(host) < 3 ? '/east' : 
 const ARRANGEMENTS: Arrangement[] = [
   { title: 'site by site, locations', hosts: GROUPED, locations: GROUPED.map(siteOf), contenders: ['process'] },
   { title: 'alternating, locations', hosts: ALTERNATING, locations: ALTERNATING.map(siteOf), contenders: ['process'] },
-  { title: 'site by site', hosts: GROUPED, contenders: ['process', ...PEERS] },
+  { title: 'site by site', hosts: GROUPED, contenders: ['process', ...PEERS, 'bare-tcp'] },
   { title: 'alternating', hosts: ALTERNATING, contenders: ['process', ...PEERS] },
 ];
 /** Picking takes long enough for a suite of its own. */
@@ -86,11 +86,15 @@ async function compare(
         ),
       ]),
     );
-  const ratios = ours.map((column) => speedUps(column, columns, peers));
+  const compared = [...ours, ...columns.filter(({ name }) => name === 'bare-tcp')];
+  const ratios = compared.map((column) => speedUps(column, columns, peers));
   const speeds = tableOf(
     'Times as fast',
     [...labels, 'Geometric mean'],
-    ours.map(({ title }, index) => [title, [...ratios[index], geometricMean(ratios[index])].map(ratioFigure)]),
+    compared.map(({ title, name }, index) => [
+      name === 'process' ? title : CONTENDERS[name].title,
+      [...ratios[index], geometricMean(ratios[index])].map(ratioFigure),
+    ]),
   );
   return {
     tables: [timesOf(ours), timesOf(columns.filter((column) => !ours.includes(column))), speeds],
@@ -114,7 +118,8 @@ export const sites: Suite = {
       'or alternating between them. Calls back to back would hide the latency, so each sample is one call: all ' +
       `members begin it at one instant of the machine's clock, and it lasts until the last has its result. A cell has ` +
       `${METHOD.samples} samples, or as many as fit in 2 s. Each cell is compared with whichever peer and order is ` +
-      'fastest in it. No contender can take less than one crossing.',
+      'fastest in it. Bare TCP shows the floor: one unencrypted connection between two Node processes, which carries the ' +
+      'value once, or once each way for an allReduce, and does nothing else.',
     ...(await compare(bench, ARRANGEMENTS, PEERS)),
   }),
 };

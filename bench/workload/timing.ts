@@ -54,7 +54,7 @@ export const ALONE: Team = { barrier: async () => {}, largest: async (value) => 
 const now = (): number => Number(process.hrtime.bigint()) / 1e6;
 
 /** How far ahead a common start must lie for every member to hear of it in time. The first rounds open the links. */
-async function measureLead(team: Team): Promise<number> {
+export async function measureLead(team: Team): Promise<number> {
   for (let round = 0; round < 2; round++) await team.largest(0);
   const latest = await team.largest(now());
   return 1.5 * (await team.largest(now() - latest)) + 20;
