@@ -12,6 +12,8 @@ const REPORT_LIFE_TICKS = 3;
 
 /** Turns the tasks' reports of their waits into log lines, and fails the waits that can never end. */
 export class StallWatch {
+  /** The inspected task is paused, or was within the last `stallMs`, so no wait is a stall. */
+  isHeld = false;
   private readonly reports = new Map<string, WaitReport & { readonly tick: number }>();
   private readonly timer: NodeJS.Timeout;
   private readonly tickMs: number;
@@ -57,10 +59,14 @@ export class StallWatch {
   }
 
   private async reviewAfterPause(inspected: InspectedTask): Promise<void> {
-    if (this.awaitsDebugger) return;
+    if (this.awaitsDebugger) {
+      this.isHeld = true;
+      return;
+    }
     this.awaitsDebugger = true;
     const unpausedMs = await inspected.unpausedMs();
     this.awaitsDebugger = false;
+    this.isHeld = unpausedMs < this.settings.stallMs;
     if (!this.lifecycle.closed) this.review(unpausedMs);
   }
 

@@ -47,7 +47,7 @@ export class StatusBoard {
     private readonly lifecycle: JobLifecycle,
     private readonly registry: Registry,
     private readonly pool: Pick<EvaluatorPool, 'all' | 'find' | 'size'>,
-    private readonly stalls: Pick<StallWatch, 'graph'>,
+    private readonly stalls: Pick<StallWatch, 'graph' | 'isHeld'>,
   ) {}
 
   readonly watch: Watch = (listener) => {
@@ -175,14 +175,14 @@ export class StatusBoard {
     for (const roster of registry.all()) if (!isOver(roster)) this.tallyOf(roster);
     this.dropFinished();
     const now = performance.now();
-    const waits = waitsByGroup(stalls.graph(), settings.stallMs);
+    const waits = stalls.isHeld ? undefined : waitsByGroup(stalls.graph(), settings.stallMs);
     const hostOf = (evaluatorId: string): string => pool.find(evaluatorId)?.host ?? '';
     const context = { now, intervalMs: this.intervalMs, tuning: settings.tuning, hostOf };
     const urgency = ({ roster }: GroupTally): number => (isOver(roster) ? 0 : roster.seats.length > 0 ? 2 : 1);
     const groups = [...this.tallies.values()]
       .sort((left, right) => urgency(right) - urgency(left))
       .slice(0, MAX_LISTED_GROUPS)
-      .map((tally) => tally.describe(context, waits.get(tally.roster.declaration.spec.id)));
+      .map((tally) => tally.describe(context, waits?.get(tally.roster.declaration.spec.id)));
     const evaluators = pool.all();
     const hosts = describeHosts(evaluators.filter(({ contact }) => contact));
     const ready = hosts.reduce((total, host) => total + host.evaluators, 0);
