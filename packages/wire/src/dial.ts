@@ -92,7 +92,7 @@ export function dial(address: Address, token: string, options: DialOptions = {})
       webSocket.once('open', () => {
         settle();
         if (options.carriesData) reuseReadBuffer(socket);
-        const link = new SocketLink(webSocket, socket, true, roundTripMs);
+        const link = new SocketLink(webSocket, socket, roundTripMs);
         link.send([Buffer.from(sign(token, 'answer', String(headers[NONCE_HEADER])))]);
         resolve(link);
       });

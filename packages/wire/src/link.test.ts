@@ -41,7 +41,7 @@ describe.each([false, true])('with TLS %s', (secure) => {
 
   test('messages of the lengths at which a frame changes its form go both ways', async () => {
     const link = await dial((await echoListener(secure)).address, token);
-    for (const length of [0, 1, 125, 126, 255, 256, 16_384, 16_385, 65_535, 65_536]) {
+    for (const length of [0, 1, 125, 126, 255, 256, 65_535, 65_536]) {
       const text = 'abcdefg'.repeat(length).slice(0, length);
       expect(await echoed(link, text)).toBe(text);
     }

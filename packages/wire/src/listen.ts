@@ -119,7 +119,7 @@ export async function listen<A extends Address>(
       webSocket.once('message', (answer: Buffer) => {
         if (!isSigned(token, 'answer', challenge, answer.subarray(0, 128))) return webSocket.terminate();
         unproven.delete(keyOf(socket));
-        const link = new SocketLink(webSocket, socket, false);
+        const link = new SocketLink(webSocket, socket);
         const protocol = protocolOf(request.headers[PROTOCOL_HEADER]);
         if (protocol === PROTOCOL) onLink(link, identity);
         else onMismatch(link, versionMismatch('the other side', PROTOCOL, protocol), identity);

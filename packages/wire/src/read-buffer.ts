@@ -1,6 +1,6 @@
 /**
- * Node reads a socket into a new buffer each time, and ws then joins those into another. At 10 Gbit/s that costs more
- * than the reading. So a data link reads into one buffer, and gives ws only whole frames, which it parses where they lie.
+ * Node reads a socket into a new buffer each time, and ws then joins those into another. On a fast link that nearly
+ * halves the rate. So a data link reads into one buffer, and gives ws only whole frames, which it parses where they lie.
  */
 import type { Socket } from 'node:net';
 

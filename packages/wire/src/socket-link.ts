@@ -9,10 +9,6 @@ export const WEBSOCKET_OPTIONS = { perMessageDeflate: false, maxPayload: MAX_MES
 /** The kernel probes an idle link, so a partition shows even while both threads are busy. */
 const KEEP_ALIVE_MS = 2000;
 
-/** Up to this size, copying a message behind its header costs less than the two corked writes that ws makes. */
-const MAX_COPIED_BYTES = 16 * 1024;
-const OPEN = 1;
-
 let library: typeof import('ws') | undefined;
 
 /** Loaded on first use, and through `require`: the ES wrapper of ws takes three times as long to load. */
@@ -27,7 +23,6 @@ export class SocketLink extends LinkReceiver implements Link {
   constructor(
     private readonly webSocket: WebSocket,
     private readonly socket: Socket,
-    private readonly dialled: boolean,
     readonly roundTripMs?: number,
   ) {
     super();
@@ -48,10 +43,6 @@ export class SocketLink extends LinkReceiver implements Link {
 
   send(messages: readonly Uint8Array[], written?: () => void): void {
     const last = messages.length - 1;
-    if (last === 0 && messages[0].length <= MAX_COPIED_BYTES && this.webSocket.readyState === OPEN) {
-      this.socket.write(toFrame(messages[0], this.dialled), written);
-      return;
-    }
     this.socket.cork();
     for (let index = 0; index <= last; index++) {
       this.webSocket.send(messages[index], index === last ? written : undefined);
@@ -67,21 +58,4 @@ export class SocketLink extends LinkReceiver implements Link {
     this.webSocket.terminate();
     this.closed(reason);
   }
-}
-
-/** One final, binary frame of under 64 KiB (RFC 6455, section 5.2). The dialler's has a mask, of zeros. */
-function toFrame(message: Uint8Array, isMasked: boolean): Buffer {
-  const { length } = message;
-  const isShort = length < 126;
-  const start = (isShort ? 2 : 4) + (isMasked ? 4 : 0);
-  const frame = Buffer.allocUnsafe(start + length);
-  frame[0] = 0x82;
-  frame[1] = (isMasked ? 0x80 : 0) | (isShort ? length : 126);
-  if (!isShort) {
-    frame[2] = length >> 8;
-    frame[3] = length;
-  }
-  if (isMasked) frame[start - 4] = frame[start - 3] = frame[start - 2] = frame[start - 1] = 0;
-  frame.set(message, start);
-  return frame;
 }
