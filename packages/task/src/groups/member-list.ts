@@ -11,6 +11,14 @@ export function packMembers(members: Epoch['members']): PackedMembers {
   return { bytes: isDeflated ? process.getBuiltinModule('node:zlib').deflateRawSync(bytes) : bytes, isDeflated };
 }
 
-export function unpackMembers({ bytes, isDeflated }: PackedMembers): Epoch['members'] {
-  return decode(isDeflated ? process.getBuiltinModule('node:zlib').inflateRawSync(bytes) : bytes) as Epoch['members'];
+/** Members that are handed the same object, as thousands are in the simulator, share one list. */
+const unpacked = new WeakMap<PackedMembers, Epoch['members']>();
+
+export function unpackMembers(packed: PackedMembers): Epoch['members'] {
+  const { bytes, isDeflated } = packed;
+  const members =
+    unpacked.get(packed) ??
+    (decode(isDeflated ? process.getBuiltinModule('node:zlib').inflateRawSync(bytes) : bytes) as Epoch['members']);
+  unpacked.set(packed, members);
+  return members;
 }
