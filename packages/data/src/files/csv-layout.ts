@@ -1,8 +1,9 @@
+import { invalid } from '@shoal/base';
 import { MISQUOTED, TITLE_HINT, UNCLOSED, withHints } from './csv-faults.ts';
 import { findHeaderFault } from './csv-header.ts';
 import type { CsvOptions } from './csv-options.ts';
 import { type CsvParser, type CsvRows, isBlankRow, loadCsvParser, rowStarts } from './csv-rows.ts';
-import { type CsvDialect, type CsvLayout, type FileSplit, refuse } from './file-split.ts';
+import type { CsvDialect, CsvLayout, FileSplit } from './file-split.ts';
 import { isBlank } from './read-lines.ts';
 import { afterLines, countBreaks, faultAt, textBlocks } from './text-blocks.ts';
 
@@ -100,7 +101,7 @@ function readAllWays(parse: CsvParser, sample: string, options: CsvOptions): Rea
   const delimiters = (options.delimiter ? [options.delimiter] : DELIMITERS).filter(
     ([each]) => each !== escapeChar && !comment?.includes(each),
   );
-  if (delimiters.length === 0) refuse('comment and escape to be without the delimiter', comment ?? escapeChar);
+  if (delimiters.length === 0) throw invalid('comment and escape', 'without the delimiter', comment ?? escapeChar);
   const given = {
     ...(quote !== undefined && { quote }),
     ...(escapeChar && { escape: escapeChar }),

@@ -1,4 +1,4 @@
-import { refuse } from './file-split.ts';
+import { checkInteger, invalid } from '@shoal/base';
 
 export interface CsvOptions {
   /** Default: whichever of comma, semicolon, tab and bar fits the top of the file. */
@@ -19,28 +19,28 @@ export interface CsvOptions {
 
 export const CSV_OPTIONS = ['delimiter', 'header', 'skipLines', 'quote', 'escape', 'comment', 'skipSpaces'] as const;
 
-export function hasCsvOption(options: CsvOptions): boolean {
-  return CSV_OPTIONS.some((name) => options[name] !== undefined);
+export function firstCsvOption(options: CsvOptions): string | undefined {
+  return CSV_OPTIONS.find((name) => options[name] !== undefined);
 }
 
 export function checkCsvOptions(options: CsvOptions): void {
   const { delimiter, header = true, skipLines = 0, quote = '"', escape: escapeChar, comment, skipSpaces } = options;
-  if (quote !== '"' && quote !== "'" && quote !== false) refuse(`quote to be '"', "'" or false`, quote);
+  if (quote !== '"' && quote !== "'" && quote !== false) throw invalid('quote', `'"', "'" or false`, quote);
   if (delimiter !== undefined && (!matches(delimiter, /^[^"\r\n\x80-\uFFFF] ?$/) || delimiter[0] === quote)) {
-    refuse('delimiter to be one ASCII character other than a quote or line break', delimiter);
+    throw invalid('delimiter', 'one ASCII character other than a quote or line break', delimiter);
   }
   if (header !== true && !(isNames(header) && header.length > 0 && firstRepeated(header) === undefined)) {
-    refuse('header to be true, or an array of different column names', header);
+    throw invalid('header', 'true, or an array of different column names', header);
   }
-  if (!Number.isInteger(skipLines) || skipLines < 0) refuse('skipLines to be a whole number', skipLines);
+  checkInteger('skipLines', skipLines, 0);
   if (escapeChar !== undefined && (!matches(escapeChar, /^[!-~]$/) || escapeChar === delimiter?.[0] || !quote)) {
-    refuse('escape to be one ASCII character other than the delimiter, in a file with quotes', escapeChar);
+    throw invalid('escape', 'one ASCII character other than the delimiter, in a file with quotes', escapeChar);
   }
   if (comment !== undefined && (!matches(comment, /^[!#-~][ !#-~]*$/) || comment[0] === quote)) {
-    refuse("comment to be ASCII characters other than quotes, such as '#'", comment);
+    throw invalid('comment', "ASCII characters other than quotes, such as '#'", comment);
   }
   if (skipSpaces !== undefined && (typeof skipSpaces !== 'boolean' || (skipSpaces && delimiter?.[0] === ' '))) {
-    refuse('skipSpaces to be true or false, and false if the delimiter is a space', skipSpaces);
+    throw invalid('skipSpaces', 'true or false, and false if the delimiter is a space', skipSpaces);
   }
 }
 

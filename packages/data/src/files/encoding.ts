@@ -1,12 +1,13 @@
-import { tryCall } from '@shoal/base';
-import { type FileSplit, refuse } from './file-split.ts';
+import { invalid, tryCall } from '@shoal/base';
+import type { FileSplit } from './file-split.ts';
 import { faultAt, notText } from './text-blocks.ts';
 
 const BYTE_ORDER_MARKS = { 'utf-8': 'efbbbf', 'utf-16le': 'fffe', 'utf-16be': 'feff' };
 
 export function encodingName(label = 'utf-8'): string {
   const name = tryCall(() => new TextDecoder(label).encoding);
-  return name ?? refuse("an encoding such as 'utf-8', 'utf-16le' or 'windows-1252'", label);
+  if (!name) throw invalid('encoding', "a label such as 'utf-8', 'utf-16le' or 'windows-1252'", label);
+  return name;
 }
 
 /** Refuses a file whose first bytes contradict its encoding, since most decoders accept any bytes. */

@@ -1,6 +1,5 @@
 import type { Stats } from 'node:fs';
-import { inspect } from 'node:util';
-import { messageOf, ShoalError } from '@shoal/base';
+import { invalid, messageOf, ShoalError } from '@shoal/base';
 
 /** How a CSV file spells its fields. `CsvOptions` explains each. */
 export interface CsvDialect {
@@ -34,13 +33,9 @@ export interface FileSplit {
   readonly csv?: CsvLayout;
 }
 
-export function refuse(expected: string, got: unknown): never {
-  throw new ShoalError('INVALID_ARGUMENT', `Expected ${expected}, got ${inspect(got, { depth: 0 })}`);
-}
-
 export function checkSplit(split: FileSplit): void {
   if (typeof split?.path !== 'string' || typeof split.modifiedMs !== 'number') {
-    refuse('the spec of one partition from splitFile', split);
+    throw invalid('the split', 'the spec of one partition from splitFile', split);
   }
 }
 

@@ -1,5 +1,5 @@
-import { checkOptionNames, messageOf } from '@shoal/base';
-import { checkSplit, type FileSplit, refuse } from './file-split.ts';
+import { checkOptionNames, invalid, messageOf } from '@shoal/base';
+import { checkSplit, type FileSplit } from './file-split.ts';
 import { isBlank } from './read-lines.ts';
 import { type Records, recordsOf } from './records.ts';
 import { faultAt, textBlocks } from './text-blocks.ts';
@@ -20,7 +20,7 @@ export function readJsonLines<T = unknown>(split: FileSplit, options: JsonLinesO
   checkOptionNames(options, ['bigIntegers']);
   const { bigIntegers = 'error' } = options;
   if (!['error', 'string', 'round'].includes(bigIntegers)) {
-    refuse("bigIntegers to be 'error', 'string' or 'round'", bigIntegers);
+    throw invalid('bigIntegers', "'error', 'string' or 'round'", bigIntegers);
   }
   return recordsOf(async function* () {
     for await (const { text, line } of textBlocks(split)) {

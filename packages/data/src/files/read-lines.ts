@@ -1,5 +1,5 @@
-import { checkOptionNames } from '@shoal/base';
-import { checkSplit, type FileSplit, refuse } from './file-split.ts';
+import { checkOptionNames, invalid } from '@shoal/base';
+import { checkSplit, type FileSplit } from './file-split.ts';
 import { type Records, recordsOf } from './records.ts';
 import { textBlocks } from './text-blocks.ts';
 
@@ -25,7 +25,8 @@ export function readLines(split: FileSplit, options: ReadOptions = {}): Records<
 export function keepsBlank(options: ReadOptions): boolean {
   checkOptionNames(options, ['keepBlank']);
   const { keepBlank = false } = options;
-  return typeof keepBlank === 'boolean' ? keepBlank : refuse('keepBlank to be true or false', keepBlank);
+  if (typeof keepBlank !== 'boolean') throw invalid('keepBlank', 'true or false', keepBlank);
+  return keepBlank;
 }
 
 export function isBlank(text: string): boolean {

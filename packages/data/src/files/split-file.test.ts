@@ -248,7 +248,7 @@ test.each([
   { comment: '' },
   { skipSpaces: 1 },
 ])('%j is refused', async (options) => {
-  await expect(readAll(readLines, folder, options)).rejects.toMatchObject(failure('Expected', 'INVALID_ARGUMENT'));
+  await expect(readAll(readLines, folder, options)).rejects.toMatchObject(failure(' must be ', 'INVALID_ARGUMENT'));
 });
 
 describe('a file that could be misread', () => {

@@ -1,15 +1,15 @@
 import { stat } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { checkOptionNames, normalizeLocation, ShoalError } from '@shoal/base';
+import { checkInteger, checkOptionNames, invalid, normalizeLocation, ShoalError } from '@shoal/base';
 import type { Partition } from '../placement/assign-partitions.ts';
 import { findCuts } from './boundaries.ts';
 import { byteChunks } from './byte-chunks.ts';
 import { checkSameColumns } from './csv-header.ts';
 import { readCsvLayout } from './csv-layout.ts';
-import { CSV_OPTIONS, type CsvOptions, checkCsvOptions, hasCsvOption, isNames } from './csv-options.ts';
+import { CSV_OPTIONS, type CsvOptions, checkCsvOptions, firstCsvOption, isNames } from './csv-options.ts';
 import { checkEncoding, encodingName } from './encoding.ts';
-import { type FileSplit, refuse, unreadable } from './file-split.ts';
+import { type FileSplit, unreadable } from './file-split.ts';
 import { findFiles } from './find-files.ts';
 
 /** For `splitFile`. Those of `group.split` are `GroupSplitOptions`. */
@@ -36,7 +36,7 @@ const CUTTABLE_ENCODING = /^(utf-8|windows-125|iso-8859)/;
 /** Cuts a file, or the files of a folder or glob, into partitions that hold each record exactly once. */
 export async function splitFile(path: string | URL, options: SplitOptions): Promise<Partition<FileSplit>[]> {
   const name = path instanceof URL && path.protocol === 'file:' ? fileURLToPath(path) : path;
-  if (typeof name !== 'string' || name === '') refuse('the path of a file or folder, or a glob', path);
+  if (typeof name !== 'string' || name === '') throw invalid('path', 'a file, a folder or a glob', path);
   checkOptions(options);
   const { count, location, hosts } = options;
   const encoding = encodingName(options.encoding);
@@ -96,17 +96,18 @@ async function firstChunk(file: FileSplit): Promise<Buffer> {
 }
 
 function isCsv(path: string, options: SplitOptions): boolean {
-  return options.format ? options.format === 'csv' : hasCsvOption(options) || /\.[ct]sv(\.gz)?$/i.test(path);
+  return options.format ? options.format === 'csv' : !!firstCsvOption(options) || /\.[ct]sv(\.gz)?$/i.test(path);
 }
 
 function checkOptions(options: SplitOptions): void {
   checkOptionNames(options, ['count', 'format', 'encoding', 'location', 'hosts', ...CSV_OPTIONS]);
   const { count, format = 'csv', location, hosts } = options;
-  if (!Number.isInteger(count) || count < 1) refuse('count to be a whole number above 0', count);
+  checkInteger('count', count, 1);
   if (count > MAX_COUNT) throw new ShoalError('LIMIT_EXCEEDED', `count may be at most ${MAX_COUNT}, got ${count}`);
-  if (!['lines', 'jsonl', 'csv'].includes(format)) refuse("format to be 'lines', 'jsonl' or 'csv'", format);
-  if (format !== 'csv' && hasCsvOption(options)) refuse(`format 'csv' with any of ${CSV_OPTIONS.join(', ')}`, format);
-  if (hosts !== undefined && !isNames(hosts)) refuse('hosts to be an array of names', hosts);
+  if (!['lines', 'jsonl', 'csv'].includes(format)) throw invalid('format', "'lines', 'jsonl' or 'csv'", format);
+  const given = firstCsvOption(options);
+  if (format !== 'csv' && given) throw invalid('format', `'csv' with ${given}`, format);
+  if (hosts !== undefined && !isNames(hosts)) throw invalid('hosts', 'an array of names', hosts);
   checkCsvOptions(options);
   normalizeLocation(location);
 }

@@ -1,5 +1,12 @@
-import { checkOptionNames, getOrInsert, normalizeLocation, ShoalError } from '@shoal/base';
-import { refuse } from '../files/file-split.ts';
+import {
+  checkInteger,
+  checkOptionNames,
+  getOrInsert,
+  invalid,
+  listNames,
+  normalizeLocation,
+  ShoalError,
+} from '@shoal/base';
 import { LoadTree, NO_SLOT } from './load-tree.ts';
 import { type Item, Placer } from './placer.ts';
 import { type Area, type EvaluatorSite, Topology } from './topology.ts';
@@ -48,7 +55,7 @@ export function assignPartitions(
     if (kept !== undefined) {
       const slot = topology.slotOf[kept];
       if (!(area && area.start <= slot && slot < area.end)) {
-        refuse(`keep[${index}] to be the index of an evaluator in '${location}'`, kept);
+        throw invalid(`keep[${index}]`, `the index of an evaluator in '${location}'`, kept);
       }
       slots[index] = slot;
       tree.add(slot, size);
@@ -73,26 +80,24 @@ export function meanSize(partitions: readonly Partition<unknown>[]): number {
 }
 
 function checkEvaluators(evaluators: readonly EvaluatorSite[], capacity: number): void {
-  if (!Array.isArray(evaluators)) refuse('an array of evaluators', evaluators);
-  if (capacity !== Infinity && !(Number.isInteger(capacity) && capacity > 0)) {
-    refuse('capacity to be a whole number above 0', capacity);
-  }
+  if (!Array.isArray(evaluators)) throw invalid('evaluators', 'an array', evaluators);
+  if (capacity !== Infinity) checkInteger('capacity', capacity, 1);
   for (const [index, evaluator] of evaluators.entries()) {
-    if (typeof evaluator?.host !== 'string') refuse(`evaluator ${index} to have a host and a location`, evaluator);
+    if (typeof evaluator?.host !== 'string') throw invalid(`evaluator ${index}`, 'like { host, location }', evaluator);
   }
 }
 
 export function checkPartitions(partitions: readonly Partition<unknown>[]): void {
-  if (!Array.isArray(partitions)) refuse('an array of partitions', partitions);
+  if (!Array.isArray(partitions)) throw invalid('partitions', 'an array of { spec }', partitions);
   for (const [index, partition] of partitions.entries()) checkPartition(partition, index);
 }
 
 export function checkPartition(partition: Partition<unknown>, index: number): void {
-  if (typeof partition !== 'object' || !partition) refuse(`partition ${index} to be like { spec }`, partition);
+  if (typeof partition !== 'object' || !partition) throw invalid(`partition ${index}`, 'like { spec }', partition);
   const { size = 0, hosts = [] } = partition;
-  if (!(Number.isFinite(size) && size >= 0)) refuse(`the size of partition ${index} to be 0 or more`, size);
+  if (!(Number.isFinite(size) && size >= 0)) throw invalid(`the size of partition ${index}`, '0 or more', size);
   if (!Array.isArray(hosts) || hosts.some((host) => typeof host !== 'string')) {
-    refuse(`the hosts of partition ${index} to be an array of names`, hosts);
+    throw invalid(`the hosts of partition ${index}`, 'an array of names', hosts);
   }
 }
 
@@ -107,12 +112,7 @@ function unplaceable(
   const room = capacity === Infinity ? '' : ` with room (capacity ${capacity})`;
   return new ShoalError(
     'UNPLACEABLE',
-    `No evaluator${room} is in the location of partition${left.length > 1 ? 's' : ''} ${list(left)}. ` +
-      `Available locations: ${list(locations) || 'none'}`,
+    `No evaluator${room} is in the location of partition${left.length > 1 ? 's' : ''} ${listNames(left, MOST_LISTED)}. ` +
+      `Available locations: ${locations.length > 0 ? listNames(locations, MOST_LISTED) : 'none'}`,
   );
-}
-
-function list(items: readonly string[]): string {
-  const more = items.length > MOST_LISTED ? ` and ${items.length - MOST_LISTED} more` : '';
-  return items.slice(0, MOST_LISTED).join(', ') + more;
 }
