@@ -3,7 +3,7 @@ import { type ErrorRecord, recordError } from '@shoal/wire';
 import type { PartialResult, Steps } from '../protocol.ts';
 import { bytesIn, type Packed, pack, unpack, unpackCopy } from '../values.ts';
 import { addPartial, type Combine } from './bracketing.ts';
-import type { Workload } from './selection.ts';
+import type { LoadedShare } from './partition-cache.ts';
 import { SignalPool } from './signal-pool.ts';
 import type { StepTracker } from './step-tracker.ts';
 import { combine, stepFailure } from './user-code.ts';
@@ -37,7 +37,7 @@ export class MapRun {
   constructor(
     readonly id: number,
     readonly query: Packed,
-    readonly share: Workload,
+    readonly share: LoadedShare,
     private readonly steps: Steps,
   ) {}
 
@@ -126,7 +126,7 @@ export class Mapper {
       // Each partition gets its own query: a `map` that changed a shared one would make placement matter.
       const isLastUse = run.started === run.share.indices.length && typeof this.steps.reduce !== 'function';
       const query = isLastUse ? unpack(run.query) : unpackCopy(run.query);
-      const result = this.steps.map(run.share.data[at], query, signal);
+      const result = this.steps.map(run.share.data.get(run.share.indices[at]), query, signal);
       if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') this.take(run, at, result);
       else void this.takeLater(run, at, result);
     } catch (cause) {

@@ -11,7 +11,6 @@ import { childrenOf, parentOf } from './answer-tree.ts';
 import { mergePartials } from './bracketing.ts';
 import { Mapper, MapRun } from './mapper.ts';
 import type { PartitionCache } from './partition-cache.ts';
-import { select } from './selection.ts';
 import type { StepTracker } from './step-tracker.ts';
 
 /** Saves a copy. The send resolves only once its bytes have left, so `map` may then take over their memory. */
@@ -105,9 +104,8 @@ export class Member {
     const { cache, steps } = this.setup;
     if (generation > this.generation) cache.drop((other) => other < generation);
     this.generation = generation;
-    const share = cache.share(generation);
     for (const { id, query, selection } of queries) {
-      const run = new MapRun(id, query, select(share, selection), steps);
+      const run = new MapRun(id, query, cache.share(generation, selection), steps);
       this.pendingAnswer(id).run = run;
       this.mapper.add(run);
     }

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { ShoalError } from '@shoal/base';
+import { getOrInsert, ShoalError } from '@shoal/base';
 import PQueue from 'p-queue';
 import { splitPayloads } from '../payload-list.ts';
 import type { Share, Steps } from '../protocol.ts';
@@ -9,11 +9,15 @@ import { stepFailure } from './user-code.ts';
 /** Enough to hide the latency of a disk or a network, without a file handle for each of a thousand partitions. */
 const LOADS_AT_ONCE = 4;
 
-/** What a member holds of one generation. */
+/** The partitions of one generation that a query maps on this member. */
 export interface LoadedShare {
+  /** How many the query reduces, on all members. */
   readonly total: number;
   readonly indices: readonly number[];
-  readonly data: readonly unknown[];
+  /** Each one's place among the `total`. */
+  readonly positions: readonly number[];
+  /** By index. */
+  readonly data: ReadonlyMap<number, unknown>;
 }
 
 interface CachedGeneration {
@@ -30,34 +34,32 @@ export class PartitionCache {
   async load(share: Share, steps: Steps, onLoaded: () => void): Promise<void> {
     const { generation, total, indices, inherited } = share;
     const specs = splitPayloads(share.specs);
-    const cached: CachedGeneration = this.generations.get(generation) ?? {
+    const cached: CachedGeneration = getOrInsert(this.generations, generation, () => ({
       queue: new PQueue({ concurrency: LOADS_AT_ONCE }),
       loads: new Map(),
-    };
-    this.generations.set(generation, cached);
+    }));
+    const { queue, loads } = cached;
     const inheritedIndices = new Set(inherited?.indices);
-    const inheritedLoads = inherited && this.generations.get(inherited.from)?.loads;
-    let specsUsed = 0;
-    const loads = indices.map((index) => {
-      const spec = inheritedIndices.has(index) ? undefined : specs[specsUsed++];
-      if (spec !== undefined && !cached.loads.has(index)) {
-        cached.loads.set(
-          index,
-          cached.queue.add(() => load(steps, index, spec)),
-        );
-      }
-      const loading = spec === undefined ? inheritedLoads?.get(index) : cached.loads.get(index);
-      if (!loading) throw new ShoalError('BAD_FRAME', `partition ${index} is not in the generation before`);
-      cached.loads.set(index, loading);
-      loading.then(onLoaded, () => {});
-      return loading;
-    });
-    const data = await Promise.all(loads);
-    cached.share = { total, indices, data };
+    for (const [at, index] of indices.filter((index) => !inheritedIndices.has(index)).entries()) {
+      getOrInsert(loads, index, () => queue.add(() => load(steps, index, specs[at])));
+    }
+    const earlierLoads = inherited && this.generations.get(inherited.from)?.loads;
+    const data = new Map<number, unknown>();
+    await Promise.all(
+      indices.map(async (index) => {
+        const loading = loads.get(index) ?? earlierLoads?.get(index);
+        if (!loading) throw new ShoalError('BAD_FRAME', `partition ${index} is not in the generation before`);
+        loads.set(index, loading);
+        data.set(index, await loading);
+        onLoaded();
+      }),
+    );
+    cached.share = { total, indices, positions: indices, data };
   }
 
-  share(generation: number): LoadedShare {
-    return this.generations.get(generation)?.share as LoadedShare;
+  share(generation: number, selection: Uint32Array | undefined): LoadedShare {
+    const share = this.generations.get(generation)?.share as LoadedShare;
+    return selection ? select(share, selection) : share;
   }
 
   /** Running queries keep their share until they end. */
@@ -68,6 +70,18 @@ export class PartitionCache {
       this.generations.delete(generation);
     }
   }
+}
+
+/** A selection is reduced as a data set of only those partitions would be. */
+function select(share: LoadedShare, selection: Uint32Array): LoadedShare {
+  const indices: number[] = [];
+  const positions: number[] = [];
+  for (const [position, index] of selection.entries()) {
+    if (!share.data.has(index)) continue;
+    indices.push(index);
+    positions.push(position);
+  }
+  return { total: selection.length, indices, positions, data: share.data };
 }
 
 async function load(steps: Steps, index: number, spec: Packed): Promise<unknown> {
