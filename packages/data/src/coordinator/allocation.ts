@@ -1,5 +1,13 @@
 /** Asks for evaluators where partitions are. It knows a runtime only by what `allocate` grants or refuses. */
-import { listNames, matchesLocation, patternsMatching, ShoalError } from '@shoal/base';
+import {
+  type CallOptions,
+  getOrInsert,
+  listNames,
+  matchesLocation,
+  patternsMatching,
+  ShoalError,
+  watchCall,
+} from '@shoal/base';
 import type { Driver, Evaluator, EvaluatorRequest } from '@shoal/driver';
 import { counted } from '@shoal/status';
 import type { PackedPartition } from './partitions.ts';
@@ -39,8 +47,7 @@ export function planDemands(partitions: readonly PackedPartition[], count: numbe
   const byPlace = new Map<string, Demand>();
   for (const { index, location, hosts, size } of partitions) {
     const key = JSON.stringify([location, hosts.toSorted()]);
-    const demand = byPlace.get(key) ?? { location, hosts, indices: [], size: 0, count: 0 };
-    byPlace.set(key, demand);
+    const demand = getOrInsert(byPlace, key, () => ({ location, hosts, indices: [], size: 0, count: 0 }));
     demand.indices.push(index);
     demand.size += size;
   }
@@ -65,20 +72,22 @@ export async function allocateNear(
   driver: Pick<Driver, 'allocate'>,
   demands: readonly Demand[],
   constraints: Constraints,
-  signal: AbortSignal,
+  limits: CallOptions,
 ): Promise<Evaluator[]> {
   const failure = new AbortController();
-  const either = AbortSignal.any([signal, failure.signal]);
+  const fail = (error: unknown): void => failure.abort(limits.signal?.reason ?? error);
+  const unwatch = watchCall(limits, () => 'waiting for one', fail);
   const grants = await Promise.all(
     demands.map(async (demand) => {
-      const evaluators = await allocateFor(driver, demand, constraints, either).catch((error) => failure.abort(error));
+      const evaluators = await allocateFor(driver, demand, constraints, failure.signal).catch(fail);
       return { first: demand.indices[0], evaluators: evaluators ?? [] };
     }),
   );
+  unwatch();
   const evaluators = grants.sort((a, b) => a.first - b.first).flatMap((grant) => grant.evaluators);
-  if (!either.aborted) return evaluators;
+  if (!failure.signal.aborted) return evaluators;
   await Promise.all(evaluators.map((evaluator) => evaluator.close()));
-  throw either.reason;
+  throw failure.signal.reason;
 }
 
 async function allocateFor(

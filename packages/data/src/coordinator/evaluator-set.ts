@@ -106,24 +106,10 @@ export class EvaluatorSet {
   }
 
   private async allocate({ partitions, count, isOptional }: Shortage, signal: AbortSignal): Promise<void> {
-    const wait = new AbortController();
-    const timeOut = (): void => wait.abort(new Error(`none came within ${PREFERENCE_MS / 1000} s`));
-    const timer = isOptional ? setTimeout(timeOut, PREFERENCE_MS) : undefined;
-    // AbortSignal.any would leak on a signal that lives as long as the data set.
-    const abort = (): void => wait.abort(signal.reason);
-    signal.addEventListener('abort', abort);
-    try {
-      const added = await allocateNear(
-        this.driver,
-        planDemands(partitions, count),
-        this.options.constraints,
-        wait.signal,
-      );
-      this.all = [...this.all, ...added];
-    } finally {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', abort);
-    }
+    const demands = planDemands(partitions, count);
+    const limits = { signal, timeoutMs: isOptional ? PREFERENCE_MS : undefined };
+    const added = await allocateNear(this.driver, demands, this.options.constraints, limits);
+    this.all = [...this.all, ...added];
   }
 
   private track(change: Promise<void>): Promise<void> {
