@@ -35,9 +35,8 @@ export class QueryQueue {
   private cancelled: number[] = [];
   /** Queries on their last attempt go one at a time, so that one that kills evaluators takes no other with it. */
   private lastAttempts: PendingQuery[] = [];
-  /** The queries that were given up, each for at least the grace time. */
-  private abandoned: { readonly id: number; readonly time: number }[] = [];
-  private nextExpiry = 0;
+  /** The ids of the queries that were given up, each for the grace time. */
+  private readonly inGrace = new Set<number>();
   private sink: BatchSink | undefined;
   private failure: Error | undefined;
   private flushScheduled = false;
@@ -57,8 +56,7 @@ export class QueryQueue {
   /** Of the matching query that is furthest from being over. One that was given up is not until the grace time is. */
   standingOf(matches: (id: number) => boolean): 'pending' | 'inGrace' | 'over' {
     if (this.pending.list().some(({ id }) => matches(id))) return 'pending';
-    this.expireGrace();
-    return this.abandoned.some(({ id }) => matches(id)) ? 'inGrace' : 'over';
+    return [...this.inGrace].some(matches) ? 'inGrace' : 'over';
   }
 
   run(value: unknown, options: RunOptions | undefined): Promise<unknown> {
@@ -137,17 +135,12 @@ export class QueryQueue {
   private abandon(query: PendingQuery, error: Error): void {
     this.fail(query, error);
     if (query.sent) this.cancelled.push(query.id);
-    const time = performance.now();
-    if (time >= this.nextExpiry) this.expireGrace();
-    this.abandoned.push({ id: query.id, time });
+    this.inGrace.add(query.id);
+    setTimeout(this.endGrace, this.graceMs, query.id).unref();
     this.scheduleFlush();
   }
 
-  private expireGrace(): void {
-    const now = performance.now();
-    this.abandoned = this.abandoned.filter(({ time }) => time + this.graceMs > now);
-    this.nextExpiry = now + this.graceMs;
-  }
+  private readonly endGrace = (id: number): boolean => this.inGrace.delete(id);
 
   /** Only now is it known which generation the query sees, and so how many partitions there are. */
   private admit(query: PendingQuery, { partitionCount }: BatchSink): boolean {
