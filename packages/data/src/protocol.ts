@@ -2,21 +2,16 @@
  * A data set is a group with one member on each of its evaluators. The driver hands batches of queries to rank 0, which
  * broadcasts them. Answers climb a tree of channels, not a `reduce`, whose rounds would end in the order they began.
  */
-import type { Codec } from '@shoal/codec';
-import { broadcast, channel, type NamedReducer } from '@shoal/task';
+import { broadcast, channel } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
 import type { PayloadList } from './payload-list.ts';
+import type { MapReduceSteps } from './types.ts';
 import type { Packed } from './values.ts';
 
 /** A batch of queries or answers ends at this size, which keeps it far below the limits of one message. */
 export const BATCH_BYTES = 2 ** 20;
 
-export interface Steps {
-  load(spec: unknown): unknown;
-  map(data: unknown, query: unknown, signal: AbortSignal): unknown;
-  readonly reduce: NamedReducer | ((left: unknown, right: unknown, query: unknown) => unknown);
-  readonly codec?: Codec<unknown>;
-}
+export type Steps = MapReduceSteps<unknown, unknown, unknown, unknown>;
 
 /** The input of a member's task. */
 export interface MemberInput {

@@ -10,9 +10,8 @@
 import { type Deferred, deferred, interruptible, messageOf, ShoalError } from '@shoal/base';
 import type { Evaluator, LoadContext } from '@shoal/driver';
 import { counted } from '@shoal/status';
-import type { TaskAddress } from '@shoal/task';
 import type { Origin } from './checkpoints.ts';
-import { EvaluatorSet, type EvaluatorSetOptions } from './evaluator-set.ts';
+import { type DataSetOptions, EvaluatorSet } from './evaluator-set.ts';
 import { Generation } from './generation.ts';
 import { GroupAttempt } from './group-attempt.ts';
 import { isLoss, retriesExhausted } from './losses.ts';
@@ -20,10 +19,6 @@ import type { PackedPartition, Replacement } from './partitions.ts';
 import { Progress } from './progress.ts';
 import type { QueryQueue } from './query-queue.ts';
 import { Runaways } from './runaways.ts';
-
-export interface CoordinatorOptions extends EvaluatorSetOptions {
-  readonly task: TaskAddress;
-}
 
 /** A data set that lacks evaluators asks for them again after pauses that double. */
 const REGROW_MS = { first: 10_000, most: 300_000 };
@@ -54,7 +49,7 @@ export class Coordinator {
   constructor(
     private readonly driver: LoadContext,
     private readonly queries: QueryQueue,
-    private readonly options: CoordinatorOptions,
+    private readonly options: DataSetOptions,
   ) {
     this.evaluatorSet = new EvaluatorSet(driver, options);
     this.runaways = new Runaways(queries);

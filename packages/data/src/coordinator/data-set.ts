@@ -17,7 +17,8 @@ import type { Partition } from '../placement/assign-partitions.ts';
 import type { DataSet, IterateOptions, LoadOptions, MapReduce, RunOptions } from '../types.ts';
 import { narrowestLocations } from './allocation.ts';
 import { checkpointsOf } from './checkpoints.ts';
-import { Coordinator, type CoordinatorOptions } from './coordinator.ts';
+import { Coordinator } from './coordinator.ts';
+import type { DataSetOptions } from './evaluator-set.ts';
 import { iterate } from './iterate.ts';
 import { type PackedPartition, packPartitions, packReplacements } from './partitions.ts';
 import { Progress } from './progress.ts';
@@ -60,7 +61,7 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
   readonly #queries: QueryQueue;
   readonly #coordinator: Coordinator;
 
-  constructor(driver: Driver, context: LoadContext, { codec }: MapReduce<P, Q, R>, options: CoordinatorOptions) {
+  constructor(driver: Driver, context: LoadContext, { codec }: MapReduce<P, Q, R>, options: DataSetOptions) {
     this.#driver = driver;
     this.#context = context;
     this.#queries = new QueryQueue(codec, options.retries, context.settings.graceMs);

@@ -1,11 +1,13 @@
 import { messageOf } from '@shoal/base';
 import type { Evaluator, LoadContext } from '@shoal/driver';
+import type { TaskAddress } from '@shoal/task';
 import { allocateNear, type Constraints, PREFERENCE_MS, planDemands, unplaceableOn } from './allocation.ts';
 import type { Generation } from './generation.ts';
 import { isLoss, retriesExhausted } from './losses.ts';
 import type { PackedPartition } from './partitions.ts';
 
-export interface EvaluatorSetOptions {
+export interface DataSetOptions {
+  readonly task: TaskAddress;
   readonly count: number;
   readonly retries: number;
   readonly constraints: Constraints;
@@ -28,7 +30,7 @@ export class EvaluatorSet {
 
   constructor(
     private readonly driver: LoadContext,
-    private readonly options: EvaluatorSetOptions,
+    private readonly options: DataSetOptions,
   ) {}
 
   /** Adds evaluators for the partitions that none of the present ones may hold. */
