@@ -97,14 +97,6 @@ export class Checkpoints {
   }
 }
 
-const byDriver = new WeakMap<Driver, Checkpoints>();
-
-export function checkpointsOf(driver: Driver): Checkpoints {
-  const checkpoints = byDriver.get(driver) ?? new Checkpoints(driver);
-  byDriver.set(driver, checkpoints);
-  return checkpoints;
-}
-
 function checkSaved(key: string, value: unknown): Saved<unknown> | undefined {
   const saved = value as Saved<unknown> | undefined;
   if (saved === undefined || (Number.isInteger(saved?.round) && 'state' in saved)) return saved;

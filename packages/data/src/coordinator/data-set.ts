@@ -16,7 +16,6 @@ import { counted } from '@shoal/status';
 import type { Partition } from '../placement/assign-partitions.ts';
 import type { DataSet, IterateOptions, LoadOptions, MapReduce, RunOptions } from '../types.ts';
 import { narrowestLocations } from './allocation.ts';
-import { checkpointsOf } from './checkpoints.ts';
 import { Coordinator } from './coordinator.ts';
 import type { DataSetOptions } from './evaluator-set.ts';
 import { iterate } from './iterate.ts';
@@ -105,7 +104,7 @@ class LoadedDataSet<P, Q, R> implements DataSet<P, Q, R> {
     return this.#supervise(options, describe, async (signal, progress) => {
       const state = await iterate(position, options, {
         signal,
-        checkpoints: () => checkpointsOf(this.#driver),
+        driver: this.#driver,
         version: () => this.#coordinator.version,
         run: (query) => this.run(query, { signal }),
         say: (text) => progress.say(text),

@@ -1,11 +1,14 @@
-import { invalid } from '@shoal/base';
+import { getOrInsert, invalid } from '@shoal/base';
+import type { Driver } from '@shoal/driver';
 import { decodeValue, encodeValue } from '@shoal/task';
 import type { IterateOptions } from '../types.ts';
-import type { Checkpoint, Checkpoints, Origin, Position } from './checkpoints.ts';
+import { Checkpoints, type Origin, type Position } from './checkpoints.ts';
+
+const CHECKPOINTS = new WeakMap<Driver, Checkpoints>();
 
 export interface IterationPorts<Q, R> {
   readonly signal: AbortSignal;
-  checkpoints(): Checkpoints;
+  readonly driver: Driver;
   /** The data that calls see at this moment. */
   version(): Omit<Origin, 'initial'>;
   run(state: Q): Promise<R>;
@@ -19,12 +22,12 @@ export async function iterate<Q, R>(
   ports: IterationPorts<Q, R>,
 ): Promise<Q> {
   const { checkpoint: key } = options;
-  const { signal, say } = ports;
+  const { driver, signal, say } = ports;
   if (key === undefined) return runRounds(position, options, ports);
   const origin = { ...ports.version(), initial: encodeValue(options.initial, 'the initial state') };
   // An `update` that changed `initial` in place would make a second attempt look like another iteration.
   position.state = decodeValue(origin.initial, 'the initial state') as Q;
-  const checkpoint: Checkpoint<Q> = ports.checkpoints().claim(key, origin);
+  const checkpoint = getOrInsert(CHECKPOINTS, driver, () => new Checkpoints(driver)).claim<Q>(key, origin);
   let reloaded = false;
   // A state that has seen two versions of the data belongs to neither.
   const save = async (): Promise<void> => {

@@ -1,4 +1,4 @@
-import { type ErrorCode, messageOf, ShoalError } from '@shoal/base';
+import { type ErrorCode, getOrInsert, messageOf, ShoalError } from '@shoal/base';
 import { BORROW, combineNamed } from '@shoal/task';
 import { withFramesOf } from '@shoal/wire';
 import type { Steps } from '../protocol.ts';
@@ -16,14 +16,9 @@ const queryTakers = new WeakMap<object, boolean>();
 
 /** A built-in such as Math.max would take the query for a third operand. A function that cannot see it needs no copy. */
 function takesQuery(reduce: (...args: never[]) => unknown): boolean {
-  let takes = queryTakers.get(reduce);
-  if (takes === undefined) {
-    const source = String(reduce);
-    const isBuiltIn = source === `function ${reduce.name}() { [native code] }` && reduce.name !== '';
-    takes = !isBuiltIn && !TWO_PLAIN_PARAMETERS.test(source);
-    queryTakers.set(reduce, takes);
-  }
-  return takes;
+  const source = String(reduce);
+  const isBuiltIn = source === `function ${reduce.name}() { [native code] }` && reduce.name !== '';
+  return !isBuiltIn && !TWO_PLAIN_PARAMETERS.test(source);
 }
 
 /** Every value in the tree is packed once, whether it travels or not, so even a lossy codec gives the same bits. */
@@ -34,7 +29,7 @@ export function combine({ reduce, codec }: Steps, left: Packed, right: Packed, q
       return pack(combineNamed(reduce, unpack(left), unpack(right)), 'its result', undefined, BORROW);
     }
     // As with `map`, a shared query that `reduce` changed would make placement matter.
-    const queries = takesQuery(reduce) ? [unpackCopy(query)] : [];
+    const queries = getOrInsert(queryTakers, reduce, () => takesQuery(reduce)) ? [unpackCopy(query)] : [];
     const result = Reflect.apply(reduce, undefined, [unpack(left, codec), unpack(right, codec), ...queries]);
     if (result instanceof Promise) {
       result.catch(() => {});
