@@ -4,7 +4,14 @@ import type { Group } from '@shoal/task';
 import { type ErrorRecord, recordError } from '@shoal/wire';
 import { readAnswers, readBatch, writeAnswers } from '../batches.ts';
 import type { PayloadList } from '../payload-list.ts';
-import { type Answer, BATCH_BYTES, type OPERATORS, type PartialResult, type Steps } from '../protocol.ts';
+import {
+  type Answer,
+  BATCH_BYTES,
+  type FromMember,
+  type OPERATORS,
+  type PartialResult,
+  type Steps,
+} from '../protocol.ts';
 import { QueryTable } from '../query-table.ts';
 import { bytesIn, requireFit } from '../values.ts';
 import { childrenOf, parentOf } from './answer-tree.ts';
@@ -29,8 +36,8 @@ interface PendingAnswer {
 
 interface Child {
   readonly taskId: string;
+  /** A receive is under way while this is above 0. Answers that overtake their queries take it below. */
   answersDue: number;
-  receiving: boolean;
 }
 
 /** What a member works with. The cache and the tracker outlast it. */
@@ -39,11 +46,7 @@ export interface MemberSetup {
   readonly cache: PartitionCache;
   readonly tracker: StepTracker;
   readonly graceMs: number;
-}
-
-export interface MemberPorts {
-  overdue(): void;
-  answerDriver(answers: PayloadList): void;
+  tellDriver(message: FromMember): void;
   broken(error: unknown): void;
 }
 
@@ -62,21 +65,16 @@ export class Member {
   constructor(
     private readonly group: Group<typeof OPERATORS>,
     private readonly setup: MemberSetup,
-    private readonly ports: MemberPorts,
   ) {
     const { rank, members } = group;
     this.parent = rank === 0 ? undefined : members[parentOf(rank)];
-    this.children = childrenOf(rank, members.length).map((at) => ({
-      taskId: members[at],
-      answersDue: 0,
-      receiving: false,
-    }));
+    this.children = childrenOf(rank, members.length).map((at) => ({ taskId: members[at], answersDue: 0 }));
     this.mapper = new Mapper(setup.steps, setup.tracker, setup.graceMs, {
-      overdue: ports.overdue,
+      overdue: () => setup.tellDriver({ type: 'overdue' }),
       done: (id, partials, error) => this.collect(id, partials, error),
       paused: () => this.flush(),
     });
-    if (rank > 0) this.receiveQueries().catch(ports.broken);
+    if (rank > 0) this.receiveQueries().catch(setup.broken);
   }
 
   /** For the root. The others get the batch before it starts to compute. */
@@ -115,21 +113,20 @@ export class Member {
     }
     this.mapper.work();
     for (const child of this.children) {
+      const isReceiving = child.answersDue > 0;
       child.answersDue += queries.length;
-      if (!child.receiving) this.receiveAnswers(child).catch(this.ports.broken);
+      if (!isReceiving) this.receiveAnswers(child).catch(this.setup.broken);
     }
   }
 
   /** Receives only while answers are due, since a receive may spin. */
   private async receiveAnswers(child: Child): Promise<void> {
-    child.receiving = true;
     while (child.answersDue > 0) {
       const answers = readAnswers(await this.group.ops.answers.receive(child.taskId));
       child.answersDue -= answers.length;
       for (const { id, partials, error } of answers) this.collect(id, partials, error);
       this.flush();
     }
-    child.receiving = false;
   }
 
   private pendingAnswer(id: number): PendingAnswer {
@@ -193,16 +190,16 @@ export class Member {
     this.outbox = [];
     this.outboxBytes = 0;
     if (this.parent === undefined) this.report(answers);
-    else this.group.ops.answers.send(this.parent, writeAnswers(answers), BORROW).catch(this.ports.broken);
+    else this.group.ops.answers.send(this.parent, writeAnswers(answers), BORROW).catch(this.setup.broken);
   }
 
   /** Results are refused when too many already wait for the driver. That fails only their calls. */
   private report(answers: readonly Answer[]): void {
     try {
-      this.ports.answerDriver(writeAnswers(answers));
+      this.setup.tellDriver(writeAnswers(answers));
     } catch (cause) {
       const error = recordError(cause);
-      this.ports.answerDriver(writeAnswers(answers.map(({ id }) => ({ id, partials: undefined, error }))));
+      this.setup.tellDriver(writeAnswers(answers.map(({ id }) => ({ id, partials: undefined, error }))));
     }
   }
 }

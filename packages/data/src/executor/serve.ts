@@ -46,11 +46,7 @@ export async function serve(
       (error) => tellDriver({ type: 'loaded', generation, error: recordError(error) }),
     );
   };
-  const member = new Member(
-    group,
-    { steps, cache, tracker, graceMs },
-    { overdue: () => tellDriver({ type: 'overdue' }), answerDriver: tellDriver, broken: end.reject },
-  );
+  const member = new Member(group, { steps, cache, tracker, graceMs, tellDriver, broken: end.reject });
   signal.addEventListener('abort', () => end.reject(signal.reason));
   task.on('message', (message) => {
     if (isPayloadList(message)) member.broadcast(message).catch(end.reject);
