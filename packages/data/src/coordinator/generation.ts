@@ -120,10 +120,7 @@ export class Generation {
  * Neighbouring partitions are reduced where they lie, so that an evaluator sends a few results and not one for each.
  * Where all partitions may go to the same places, this deals them out in runs, unless that spoils the balance.
  */
-export function preferNeighbours(
-  partitions: readonly PackedPartition[],
-  balanced: readonly number[],
-): readonly number[] {
+function preferNeighbours(partitions: readonly PackedPartition[], balanced: readonly number[]): readonly number[] {
   if (partitions.some(({ location, hosts }) => location !== partitions[0].location || hosts.length > 0))
     return balanced;
   const ranks = [...new Set(balanced)].sort((a, b) => a - b);

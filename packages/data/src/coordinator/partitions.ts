@@ -4,7 +4,7 @@ import { COPY } from '@shoal/task';
 import { checkPartition, checkPartitions, meanSize, type Partition } from '../placement/assign-partitions.ts';
 import { type Packed, pack } from '../values.ts';
 
-export const MAX_PARTITIONS = 1_000_000;
+const MAX_PARTITIONS = 1_000_000;
 
 export interface PackedPartition extends Required<Partition<Packed>> {
   readonly index: number;

@@ -6,7 +6,7 @@ import { BUNDLE_LAYOUT, bundledFile } from '@shoal/task';
 import { checkUnchanged, type FileSplit, unreadable } from './file-split.ts';
 
 /** Small enough that a chunk's text and records are freed by a minor garbage collection. */
-export const CHUNK_BYTES = 64 * 1024;
+const CHUNK_BYTES = 64 * 1024;
 const READ_BYTES = 4 * CHUNK_BYTES;
 
 /** The bytes of a split, inflated if need be. Fails if the file has changed, before the first chunk or after the last. */
