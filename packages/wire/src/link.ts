@@ -12,7 +12,7 @@ export interface LinkHandlers {
 export interface Link {
   /** The local IP address, for a TCP link. */
   readonly localHost: string | undefined;
-  /** Bytes that the operating system has not taken yet. */
+  /** Bytes that the operating system has not taken yet. At 0, nothing that was sent is still borrowed. */
   readonly backlog: number;
   /** Bytes that have come in, whole messages or not, on a link that a network could cut. */
   readonly bytesRead?: number;

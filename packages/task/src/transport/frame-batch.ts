@@ -29,8 +29,10 @@ export class FrameBatch {
 
   add(head: FrameHead, carrier: number, bytes: Uint8Array): void {
     const size = carrier === INLINE ? HEAD_BYTES + bytes.length : HEAD_BYTES;
+    // Every slab that is dropped brings the next full collection nearer.
+    if (this.start === this.end && this.link.backlog === 0) this.start = this.end = 0;
     if (this.end + size > this.slab.length) {
-      // The link may still be reading the old slab, so it is never reused.
+      // The link may still be reading the old slab.
       this.flush();
       this.slab = Buffer.allocUnsafeSlow(SLAB_BYTES);
       this.view = new DataView(this.slab.buffer);
