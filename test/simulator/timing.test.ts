@@ -13,6 +13,11 @@ test.each([8, 2 ** 14, 2 ** 18, 2 ** 22])('%i bytes among 48 hosts take under tw
   }
 });
 
+test('a deep pipeline is not slowed by long segments', async () => {
+  const [{ micros }] = await timeCalls(['broadcast'], placesOf(128), 2 ** 17, SMALL_RUN);
+  expect(micros).toBeLessThan(1.8 * floorMicros('broadcast', 128, 2 ** 17));
+});
+
 test('a large allToAll keeps every link busy', async () => {
   const bytes = 8 * 2 ** 20;
   const [{ micros }] = await timeCalls(['allToAll'], placesOf(8), bytes, SMALL_RUN);

@@ -11,6 +11,8 @@ function plannerOf(hosts: number, tuning = {}, topology: Topology = 'auto') {
 test.each([
   [6, 'rooted', 8, undefined],
   [6, 'rooted', 2 ** 24, 'chain'],
+  [5, 'rooted', 2 ** 16, 'chain'],
+  [8, 'rooted', 2 ** 16, 'trees'],
   [1024, 'rooted', 2 ** 24, 'trees'],
   [6, 'allReduce', 2 ** 24, 'ring'],
   [1024, 'allReduce', 2 ** 20, 'trees'],

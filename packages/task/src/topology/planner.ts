@@ -1,6 +1,6 @@
 /** Chooses how each value travels, by the cost model. A choice depends only on the value's size and on the routes. */
 import { getOrInsert } from '@shoal/base';
-import type { CostModel, Profile } from './cost-model.ts';
+import type { CostModel, Estimate, Profile } from './cost-model.ts';
 import type { Topology } from './layout.ts';
 import { type Pipeline, ringPipeline, type Stripe, sharesPipeline, treePipelines } from './pipelines.ts';
 import type { Placement } from './placement.ts';
@@ -38,10 +38,19 @@ export interface PlannedRoutes {
   shared<T>(name: string, compute: () => T): T;
 }
 
+interface Candidate extends Estimate {
+  readonly pipeline: Pipeline;
+}
+
 /** Several members that send to one at once get less through its link than one would. */
 const COLLISION_FACTOR = 1.25;
 /** About how much of a long message a relay has before it passes any on. */
 const FRAME_BYTES = 64 * 1024;
+/**
+ * In calls back to back, the stripes of trees drift apart, and the relays of the late one cannot catch up. So trees must
+ * promise to save this share of the time, or else this many microseconds.
+ */
+const LEAST_GAIN_OF_TREES = { share: 0.1, micros: 400 };
 
 export class Planner {
   private readonly stripes = new Map<Pipeline, readonly Stripe[]>();
@@ -139,10 +148,10 @@ export class Planner {
     return this.fastest(pattern, bytes).micros + announcing < model.whole(whole, bytes);
   }
 
-  private fastest(pattern: Pattern, bytes: number): { pipeline: Pipeline; micros: number; segmentBytes: number } {
+  private fastest(pattern: Pattern, bytes: number): Candidate {
     return this.pipelinesFor(pattern)
       .map((pipeline) => ({ pipeline, ...this.routes.model.pipelined(pipeline.profile, bytes) }))
-      .reduce((best, other) => (other.micros < best.micros ? other : best));
+      .reduce((best, other) => (withMargin(other) < withMargin(best) ? other : best));
   }
 
   private wholeProfile(pattern: Pattern | 'chain'): Profile {
@@ -166,4 +175,9 @@ export class Planner {
       return { ...down, latency: down.latency + latency, perSegmentByte };
     });
   }
+}
+
+function withMargin({ pipeline, micros }: Candidate): number {
+  if (pipeline.shape !== 'trees') return micros;
+  return micros + Math.min(LEAST_GAIN_OF_TREES.share * micros, LEAST_GAIN_OF_TREES.micros);
 }
