@@ -163,3 +163,9 @@ test('a master whose state is taken away stops, and acknowledges nothing more', 
   const failures = await Promise.all([master.ended, client.kill('cluster')].map(failureOf));
   expect(failures.map(({ code }) => code)).toEqual(['STORE_FAILED', expect.stringMatching(/STORE_FAILED|UNREACHABLE/)]);
 });
+
+test('a master without metrics gives empty lists, and refuses an unknown tier', async () => {
+  const { client } = await testCluster({ metrics: false });
+  expect(await Promise.all(['latest', 'recent', 'history'].map((tier) => client.metrics(tier)))).toEqual([[], [], []]);
+  await expect(client.metrics('weekly')).rejects.toThrow(/latest.*recent.*history/);
+});

@@ -35,7 +35,7 @@ const USER_CALLS: Handlers<Exclude<Method, WorkerMethod | DriverMethod>> = {
   overview: ({ term, principal }) => summarizeCluster(term, principal),
   metrics({ term }, { tier, prefix }) {
     term.sample();
-    return term.history.query(Date.now(), tier, { prefix });
+    return term.history.query(Date.now(), tier, prefix);
   },
   hasBundle: ({ term }, { id }) => term.bundles.files.has(id),
   putBundle: async ({ term }, { id, bytes }) => void (await term.bundles.put(id, bytes)),

@@ -27,7 +27,7 @@ export class Term {
   readonly workers: WorkerRegistry;
   readonly bundles: BundleRepository;
   readonly jobs: JobTable;
-  readonly history: MetricsHistory;
+  readonly history = new MetricsHistory();
   private readonly closer = new AbortController();
   readonly signal: AbortSignal = this.closer.signal;
   private readonly end = deferred<unknown>();
@@ -66,7 +66,6 @@ export class Term {
     this.bundles = new BundleRepository(bundleFiles, records, !onDisk);
     const { processes, workers, bundles } = this;
     this.jobs = new JobTable({ ...settings, records, allocator, processes, workers, bundles, logs, exposed });
-    this.history = new MetricsHistory({ enabled: settings.metrics });
     this.timers = [
       setInterval(() => this.guard(() => allocator.tick()), TICK_MS),
       setInterval(() => this.guard(() => this.sample()), SAMPLE_INTERVAL_MS),

@@ -1,4 +1,3 @@
-import { checkInteger, invalid } from '@shoal/base';
 import type { Labels, Sample } from './sample.ts';
 
 export const SAMPLE_INTERVAL_MS = 15_000;
@@ -27,13 +26,6 @@ export interface Series {
   readonly points: Point[];
 }
 
-export interface HistoryOptions {
-  /** When false, nothing is kept and every query gives an empty list. Default: true. */
-  readonly enabled?: boolean;
-  /** Past this many, series that have ended make room, oldest first, and then new ones go unrecorded. Default: 20,000. */
-  readonly maxSeries?: number;
-}
-
 interface StoredSeries {
   readonly name: string;
   readonly labels: Labels;
@@ -50,9 +42,9 @@ export class MetricsHistory {
   /** In the order that they ended. */
   readonly #ended = new Map<string, StoredSeries>();
 
-  constructor({ enabled = true, maxSeries = 20_000 }: HistoryOptions = {}) {
-    checkInteger('maxSeries', maxSeries, 1);
-    this.#maxSeries = enabled ? maxSeries : 0;
+  /** Past `maxSeries`, series that have ended make room, oldest first, and then new ones go unrecorded. */
+  constructor(maxSeries = 20_000) {
+    this.#maxSeries = maxSeries;
   }
 
   /** The number of series held. */
@@ -85,16 +77,12 @@ export class MetricsHistory {
     }
   }
 
-  /** The series whose names start with `prefix` and that have all of `labels`. Ended series have no latest point. */
-  query(now: number, tier: Tier, { prefix = '', labels = {} }: { prefix?: string; labels?: Labels } = {}): Series[] {
-    if (!TIERS.includes(tier)) throw invalid('the tier', `one of ${TIERS.join(', ')}`, tier);
-    const wanted = Object.entries(labels);
+  /** The series whose names start with `prefix`. Ended series have no latest point. */
+  query(now: number, tier: Tier, prefix = ''): Series[] {
     const pointsOf = (series: StoredSeries): Point[] =>
       tier === 'latest' ? [series.latest] : series[tier].filter(({ time }) => now - time < RETENTION[tier].spanMs);
     return [...this.#live.values(), ...(tier === 'latest' ? [] : this.#ended.values())]
-      .filter(
-        (series) => series.name.startsWith(prefix) && wanted.every(([name, value]) => series.labels[name] === value),
-      )
+      .filter(({ name }) => name.startsWith(prefix))
       .map((series) => ({ name: series.name, labels: series.labels, points: pointsOf(series) }))
       .filter(({ points }) => points.length > 0);
   }

@@ -18,26 +18,19 @@ test('keeps the latest, 5 minutes at 15 s, and 72 hours at 1 h', () => {
   expect(values('history')).toEqual(steps(72, HOUR));
 });
 
-test('gives empty lists when switched off, and refuses an unknown tier', () => {
-  const history = new MetricsHistory({ enabled: false });
-  history.record(0, [cpus('a')]);
-  expect(TIERS.map((tier) => history.query(0, tier))).toEqual([[], [], []]);
-  expect(() => history.query(0, 'weekly')).toThrow('latest, recent, history');
-});
-
 test('a series that has ended ages out of each tier in turn', () => {
   const history = new MetricsHistory();
   history.record(0, [cpus('a'), cpus('b')]);
   const seenAt = (now) => {
     history.record(now, [cpus('b')]);
-    return TIERS.filter((tier) => history.query(now, tier, { prefix: 'shoal_', labels: { worker: 'a' } }).length);
+    return TIERS.filter((tier) => workers(history.query(now, tier, 'shoal_')).includes('a'));
   };
   expect([15_000, HOUR, 72 * HOUR].map(seenAt)).toEqual([['recent', 'history'], ['history'], []]);
   expect(history.size).toBe(1);
 });
 
 test('ended series make room before live ones', () => {
-  const history = new MetricsHistory({ maxSeries: 3 });
+  const history = new MetricsHistory(3);
   for (let i = 0; i < 9; i++) history.record(i, [cpus(`brief${i}`), cpus('lasting')]);
   expect(workers(history.query(9, 'history'))).toEqual(['brief7', 'brief8', 'lasting']);
 });
@@ -45,7 +38,7 @@ test('ended series make room before live ones', () => {
 test('stays bounded and in order whatever comes and goes, and however the clock jumps', () => {
   const step = fc.tuple(fc.integer({ min: -HOUR, max: 3 * HOUR }), fc.array(fc.nat(12)));
   const property = fc.property(fc.array(step, { maxLength: 100, size: 'max' }), (steps) => {
-    const history = new MetricsHistory({ maxSeries: 5 });
+    const history = new MetricsHistory(5);
     let now = 0;
     for (const [jump, ids] of steps) {
       now += jump;
