@@ -5,6 +5,7 @@ import {
   readdirSync,
   readFileSync,
   statSync,
+  truncateSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
@@ -91,8 +92,12 @@ test('sweeps by age and then by size, but never what is in use or new', async ()
   }
   mkdirSync(join(directory, 'draft-left'));
   age('draft-left', 1);
-  expect(await store.sweep([ids[0]])).toEqual([ids[1]]);
-  expect(await store.sweep([ids[0]], { maxBytes: 0 })).toEqual([ids[2]]);
-  expect(ids.map((id) => existsSync(join(directory, id)))).toEqual([true, false, false, true]);
+  const kept = () => ids.map((id) => existsSync(join(directory, id)));
+  await store.sweep([ids[0]]);
+  expect(kept()).toEqual([true, false, true, true]);
+  // A sparse file, which takes no room.
+  truncateSync(join(directory, `${ids[3]}.gz`), 2 ** 31 + 1);
+  await store.sweep([ids[0]]);
+  expect(kept()).toEqual([true, false, false, true]);
   expect(readdirSync(directory)).toHaveLength(4);
 });

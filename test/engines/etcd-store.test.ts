@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { findLeader, leadWithEtcd } from '../../packages/cluster/src/store/etcd/election.ts';
+import { leadWithEtcd } from '../../packages/cluster/src/store/etcd/election.ts';
 import { start } from '../support/command.ts';
 
 const URLS = process.env.ETCD_URLS.split(',');
@@ -16,6 +16,7 @@ const MIB = 2 ** 20;
 const bytes = (value) => new TextEncoder().encode(String(value));
 const etcdctl = (...args) => execFileSync('etcdctl', ['--endpoints', URLS.join(), ...args], { encoding: 'utf8' });
 const chunksOf = (prefix) => etcdctl('get', '--prefix', '--keys-only', `${prefix}/log/`).split('\n').filter(Boolean);
+const leaderOf = (prefix) => etcdctl('get', '--print-value-only', `${prefix}/leader`).trim();
 const contents = (store) =>
   Object.fromEntries(store.entries('').map(([key, value]) => [key, String(Buffer.from(value))]));
 
@@ -41,12 +42,12 @@ async function relay(intercept) {
 
 test('one of several masters leads at a time, and each inherits the state', async () => {
   const prefix = randomUUID();
-  expect(await findLeader(URLS, prefix)).toBeUndefined();
+  expect(leaderOf(prefix)).toBe('');
   const turns = await Promise.all(
     ['a', 'b', 'c', 'd'].map(async (address) => {
       const { store, lost, resign } = await lead(prefix, { address });
       const turn = store.entries('').length;
-      expect(await findLeader(URLS, prefix)).toBe(address);
+      expect(leaderOf(prefix)).toBe(address);
       void store.write([[address, bytes(turn)]]);
       await resign();
       expect(lost.aborted).toBe(true);
@@ -66,8 +67,8 @@ test('a standby says what it waits for, and can be called off', async () => {
 });
 
 test('bad URLs and a missing etcd get clear errors', async () => {
-  await expect(findLeader(['127.0.0.1:2379'], 'p')).rejects.toThrow('like http://HOST:2379');
-  await expect(findLeader([`${URLS[0]}/elsewhere`], 'p')).rejects.toThrow('refused kv/range: 404');
+  await expect(lead('p', {}, ['127.0.0.1:2379'])).rejects.toThrow('like http://HOST:2379');
+  await expect(lead('p', {}, [`${URLS[0]}/elsewhere`])).rejects.toThrow('refused kv/range: 404');
   await expect(lead('p', {}, ['http://127.0.0.1:2'])).rejects.toThrow(/cannot reach etcd.*ECONNREFUSED/);
 });
 
@@ -147,7 +148,7 @@ test('damaged state is refused, and the lead given up', async () => {
   await resign();
   etcdctl('del', '--prefix', `${prefix}/log/`);
   await expect(lead(prefix)).rejects.toThrow('1 of its chunks are missing');
-  expect(await findLeader(URLS, prefix)).toBeUndefined();
+  expect(leaderOf(prefix)).toBe('');
 });
 
 test.each(['SIGKILL', 'SIGSTOP'])('a standby takes over after %s, with every acknowledged write', async (signal) => {
@@ -209,5 +210,5 @@ test.each(['SIGSTOP', 'SIGKILL'])("goes on after %s of etcd's own leader", async
   const { store } = await lead(prefix, {}, urls);
   expect(contents(store)).toMatchObject(saved ? { before: '1', after: '2' } : { before: '1' });
   await store.write([['again', bytes(3)]]);
-  expect(await findLeader(urls, prefix)).toBe('here');
+  expect(leaderOf(prefix)).toBe('here');
 });

@@ -8,15 +8,12 @@ import { checkBundleLimit, idOf, isBundleId, readArchive } from './archive.ts';
 
 const UNPACKED_AT = new Date('2000-01-01T00:00:00Z');
 
-/** What `sweep` keeps of the bundles that are not in use. */
-export interface Retention {
-  /** Since its last use. Default: 7 days. */
-  readonly maxAgeMs?: number;
-  /** Of all bundles, as packed. The least recently used go first. Default: 2 GiB. */
-  readonly maxBytes?: number;
-  /** A bundle used this recently stays, since its job may be on its way. Default: 10 minutes. */
-  readonly graceMs?: number;
-}
+/** A sweep removes the bundles that have not been used for this long. */
+const MAX_AGE_MS = 7 * 86_400_000;
+/** Of all bundles, as packed. The least recently used go first. */
+const MAX_BYTES = 2 * 2 ** 30;
+/** A bundle used this recently stays, since its job may be on its way. */
+const GRACE_MS = 600_000;
 
 const ARCHIVE = '.gz';
 const TEMPORARY_PREFIX = 'draft-';
@@ -78,9 +75,8 @@ export class BundleStore {
     return folder;
   }
 
-  /** Removes old bundles and what a crash left half written. Returns the ids removed. */
-  async sweep(inUse: Iterable<string>, retention: Retention = {}): Promise<string[]> {
-    const { maxAgeMs = 7 * 86_400_000, maxBytes = 2 * 2 ** 30, graceMs = 600_000 } = retention;
+  /** Removes old bundles and what a crash left half written. */
+  async sweep(inUse: Iterable<string>): Promise<void> {
     const kept = new Set(inUse);
     const bundles: { id: string; size: number; age: number }[] = [];
     for (const name of await readdir(this.directory)) {
@@ -92,19 +88,16 @@ export class BundleStore {
       else if (name.endsWith(ARCHIVE) && isBundleId(id)) bundles.push({ id, size: stats.size, age });
     }
     let total = bundles.reduce((sum, { size }) => sum + size, 0);
-    const removed: string[] = [];
     for (const { id, size, age } of bundles.sort((a, b) => b.age - a.age)) {
-      const isNeeded = kept.has(id) || this.unpacking.has(id) || age < graceMs;
-      const isWithinLimits = age < maxAgeMs && total <= maxBytes;
+      const isNeeded = kept.has(id) || this.unpacking.has(id) || age < GRACE_MS;
+      const isWithinLimits = age < MAX_AGE_MS && total <= MAX_BYTES;
       if (isNeeded || isWithinLimits) continue;
       // Renamed first, so that a half-removed folder is never taken for a whole one.
       const temporary = this.temporaryPath();
       await unlessMissing(rename(this.folder(id), temporary));
       await Promise.all([remove(temporary), remove(this.folder(id) + ARCHIVE)]);
       total -= size;
-      removed.push(id);
     }
-    return removed;
   }
 
   private async unpackOnce(id: string, download: () => Promise<Uint8Array>): Promise<string> {

@@ -14,7 +14,7 @@ import { Lease } from './lease.ts';
 export interface LeadOptions {
   /** Masters with the same prefix are one cluster. */
   readonly prefix: string;
-  /** What `findLeader` gives while this master leads. */
+  /** What standbys say of this master while it leads. */
   readonly address: string;
   readonly access?: EtcdAccess;
   /** Ends the wait, which rejects with its reason. It has no effect on a master that already leads. */
@@ -34,16 +34,6 @@ export interface Leadership {
 
 const POLL_MS = 100;
 const TIMEOUT_MS = 5000;
-
-/** The address of the master that leads, if one does. Fails with `UNREACHABLE` if etcd is silent for 5 s. */
-export async function findLeader(
-  urls: readonly string[],
-  prefix: string,
-  signal?: AbortSignal,
-): Promise<string | undefined> {
-  const leader = await new Gateway(urls).get(`${folderOf(prefix)}leader`, { signal, giveUpAfterMs: TIMEOUT_MS });
-  return leader && String(bytesOf(leader));
-}
 
 /** Waits until this master leads. Fails with `UNREACHABLE` if etcd has never answered, but waits out a later outage. */
 export async function leadWithEtcd(urls: readonly string[], options: LeadOptions): Promise<Leadership> {
