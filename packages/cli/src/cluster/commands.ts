@@ -2,7 +2,6 @@
 import { type Command, Option } from 'commander';
 import { GRACE_FLAG, PORTS_FLAG, toCount, toMilliseconds, toNumber } from '../flag-values.ts';
 import { addJobFlags } from '../job-flags.ts';
-import { reportingFailure } from './failure.ts';
 
 const JOB = "the job's id or name";
 const TOKEN_FILE = ['--token-file <path>', 'a file that holds the token (default: the variable SHOAL_TOKEN)'] as const;
@@ -54,7 +53,7 @@ export function addClusterCommands(program: Command): void {
       toMilliseconds,
     )
     .option('--keep-days <days>', 'how long ended jobs and their logs are kept (default: 7)', toNumber)
-    .action(reportingFailure(async (flags) => (await import('./master-command.ts')).runMaster(flags)));
+    .action(async (flags) => (await import('./master-command.ts')).runMaster(flags));
 
   addConnecting('worker', "Run a master's jobs on this machine.", '--master head:7470 --location /dc1/rack2')
     .addOption(withVariable('--cpus <count>', 'what it offers (default: all it may use)').argParser(toNumber))
@@ -65,7 +64,7 @@ export function addClusterCommands(program: Command): void {
     .option(...PORTS_FLAG)
     .option('--master-timeout <seconds>', 'how long it goes on without a master (default: 60)', toMilliseconds)
     .option(...GRACE_FLAG)
-    .action(reportingFailure(async (flags) => (await import('./worker-command.ts')).runWorker(flags)));
+    .action(async (flags) => (await import('./worker-command.ts')).runWorker(flags));
 
   const submit = addClient(
     'submit',
@@ -81,34 +80,32 @@ export function addClusterCommands(program: Command): void {
     .option('--memory <mb>', 'the same for memory (default: 256)', toCount)
     .option('--driver-cpus <count>', 'reserved for the driver (default: 0)', toNumber)
     .option('--driver-memory <mb>', 'the same for memory (default: 128)', toCount)
-    .action(
-      reportingFailure(async (path, args, flags) => (await import('./submit-command.ts')).submit(path, args, flags)),
-    );
+    .action(async (path, args, flags) => (await import('./submit-command.ts')).submit(path, args, flags));
 
   addConnecting('ui', "Serve a dashboard of the cluster's workers, jobs and metrics, on loopback.", '--port 7480')
     .option('--port <number>', 'the port to listen on (default: any that is free)', toCount)
-    .action(reportingFailure(async (flags) => (await import('./ui-command.ts')).runUi(flags)));
+    .action(async (flags) => (await import('./ui-command.ts')).runUi(flags));
 
   addClient('jobs', 'List the jobs, or show one with its settings.', 'train')
     .argument('[job]', JOB)
-    .action(reportingFailure(async (job, flags) => (await queries()).showJobs(job, flags)));
-  addClient('workers', 'List the workers and their use.', '--json').action(
-    reportingFailure(async (flags) => (await queries()).showWorkers(flags)),
+    .action(async (job, flags) => (await queries()).showJobs(job, flags));
+  addClient('workers', 'List the workers and their use.', '--json').action(async (flags) =>
+    (await queries()).showWorkers(flags),
   );
-  addClient('status', 'Show the master, its load and its settings.', '--json').action(
-    reportingFailure(async (flags) => (await queries()).showMaster(flags)),
+  addClient('status', 'Show the master, its load and its settings.', '--json').action(async (flags) =>
+    (await queries()).showMaster(flags),
   );
   addClient('logs', "Print a job's output, and then its error if it has one.", '-f train')
     .argument('<job>', JOB)
     .option('-f, --follow', 'go on until the job ends')
-    .action(reportingFailure(async (job, flags) => (await queries()).showLogs(job, flags)));
+    .action(async (job, flags) => (await queries()).showLogs(job, flags));
   addClient('wait', 'Wait for a job, and print its result as `shoal run` does.', 'train')
     .argument('<job>', JOB)
-    .action(reportingFailure(async (job, flags) => (await import('./submit-command.ts')).wait(job, flags)));
+    .action(async (job, flags) => (await import('./submit-command.ts')).wait(job, flags));
   addClient('kill', 'End a job.', 'train')
     .argument('<job>', JOB)
-    .action(reportingFailure(async (job, flags) => (await queries()).kill(job, flags)));
+    .action(async (job, flags) => (await queries()).kill(job, flags));
   addClient('restart', 'Kill a job if it is live, submit it again, and print the new id.', 'train')
     .argument('<job>', JOB)
-    .action(reportingFailure(async (job, flags) => (await queries()).restart(job, flags)));
+    .action(async (job, flags) => (await queries()).restart(job, flags));
 }

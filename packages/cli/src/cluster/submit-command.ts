@@ -19,8 +19,14 @@ interface SubmitFlags extends ClientFlags, JobFlags, Pick<SubmitOptions, 'name' 
   readonly driverMemory?: number;
 }
 
-export async function submit(path: string, args: string[], flags: SubmitFlags): Promise<number> {
-  if (!checkJobFile(path)) return EXIT.usage;
+export async function submit(path: string, args: string[], flags: SubmitFlags): Promise<void> {
+  try {
+    requireJobFile(path);
+  } catch (error) {
+    process.exitCode = EXIT.usage;
+    await print(formatError(error), process.stderr);
+    return;
+  }
   const options = {
     ...bundledJobOptions(args, flags),
     name: flags.name,
@@ -28,7 +34,7 @@ export async function submit(path: string, args: string[], flags: SubmitFlags): 
     evaluator: { cpus: flags.cpus, memoryMb: flags.memory },
     driver: { cpus: flags.driverCpus, memoryMb: flags.driverMemory },
   };
-  return withClient(flags, async (client) => {
+  process.exitCode = await withClient(flags, async (client) => {
     const submitted = client.submit(path, options);
     if (flags.wait) return followToEnd(client, submitted, flags);
     const job = await submitted;
@@ -37,8 +43,8 @@ export async function submit(path: string, args: string[], flags: SubmitFlags): 
   });
 }
 
-export function wait(job: string, flags: ClientFlags): Promise<number> {
-  return withClient(flags, async (client) => reportEnd(await client.wait(job), flags));
+export async function wait(job: string, flags: ClientFlags): Promise<void> {
+  process.exitCode = await withClient(flags, async (client) => reportEnd(await client.wait(job), flags));
 }
 
 /** The first signal kills the job. The output and the exit codes are those of `shoal run`. */
@@ -59,15 +65,4 @@ async function reportEnd(
   if (flags.json) await printResult(JSON.stringify({ job, error, result: error ? undefined : JSON.parse(json) }));
   else if (!error) await printResult(json);
   return error ? EXIT.failure : EXIT.success;
-}
-
-/** Prints why, and returns false, if there is no job file at `path`. */
-function checkJobFile(path: string): boolean {
-  try {
-    requireJobFile(path);
-    return true;
-  } catch (error) {
-    void print(formatError(error), process.stderr);
-    return false;
-  }
 }

@@ -2,7 +2,9 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { addClusterCommands } from '../cluster/commands.ts';
 import { EXIT } from '../exit-codes.ts';
+import { reportFailure } from '../failure.ts';
 import { addInitCommand } from '../init-command.ts';
+import { formatError } from '../presentation.ts';
 import { addRunCommand } from '../run-command.ts';
 import { drainStandardStreams, watchStandardStreams } from '../standard-streams.ts';
 
@@ -26,8 +28,8 @@ try {
   if (/\.[cm]?[jt]sx?$/.test(first)) program.error(`error: to run a job, use: shoal run ${first}`);
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof CommanderError)) throw error;
-  process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.usage;
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.usage;
+  else process.exitCode = reportFailure(error, () => process.stderr.write(`${formatError(error)}\n`));
 }
 await drainStandardStreams();
 // A job may leave timers or servers behind.
