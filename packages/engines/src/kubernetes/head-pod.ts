@@ -7,7 +7,7 @@ import { DEFAULT_GRACE_MS } from '@shoal/task';
 import { listen } from '@shoal/wire';
 import { engineError } from '../engine-error.ts';
 import { startHead } from '../head.ts';
-import { COMMAND_IDENTITY, exitOnOomKill, headPorts, includedFolder, readBoot } from './pod.ts';
+import { COMMAND_IDENTITY, exitOnOomKill, headPorts, readBoot } from './pod.ts';
 import { createPodTrace, serveTrace, TRACE_IDENTITY } from './trace-copy.ts';
 
 /** A new Pod may need a new node and the image. */
@@ -18,16 +18,14 @@ const LINGER_MS = 1000;
 /** Its end finishes the Job, and Kubernetes then deletes that with all that it owns. So it needs no API rights. */
 export async function runHeadPod(stop: AbortSignal): Promise<void> {
   const stopped = once(stop, 'abort');
-  const boot = readBoot();
-  const { name, token, ports, orphanTimeoutMs } = boot;
+  const { name, token, ports, orphanTimeoutMs, traced } = readBoot();
   const { master, control } = headPorts(ports);
   exitOnOomKill();
   stop.throwIfAborted();
   const head = await startHead({
     ...{ name, token, port: master, ports, state: '/tmp/shoal-state' },
     replacementMs: REPLACEMENT_MS,
-    trace: boot.traced ? createPodTrace() : undefined,
-    workingFolder: includedFolder(boot),
+    trace: traced ? createPodTrace() : undefined,
   });
   const orphaned = deferred<never>();
   const watchdog = new Watchdog(orphanTimeoutMs, () =>

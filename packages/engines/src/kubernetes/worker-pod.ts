@@ -2,13 +2,12 @@ import { interruptible } from '@shoal/base';
 import { decode, encode } from '@shoal/codec';
 import { describeAddress, dial, redial } from '@shoal/wire';
 import { serveAsWorker } from '../engine-worker.ts';
-import { exitOnOomKill, headPorts, includedFolder, readBoot } from './pod.ts';
+import { exitOnOomKill, headPorts, readBoot } from './pod.ts';
 
 const HEAD_MS = 60_000;
 
 export async function runWorkerPod(signal: AbortSignal): Promise<void> {
-  const boot = readBoot();
-  const { token, ports } = boot;
+  const { token, ports } = readBoot();
   const head = headPorts(ports);
   const { HEAD_IP: host = '', NODE_NAME: node } = process.env;
   exitOnOomKill();
@@ -20,8 +19,5 @@ export async function runWorkerPod(signal: AbortSignal): Promise<void> {
   link.end();
   const master = describeAddress({ host, port: head.master, secure: true });
   const [cpus, memoryMb] = [Number(process.env.MILLI_CPUS) / 1000, Number(process.env.MEMORY_MB)];
-  await serveAsWorker(
-    { master, token, ports, host: node, location, cpus, memoryMb, workingFolder: includedFolder(boot) },
-    signal,
-  );
+  await serveAsWorker({ master, token, ports, host: node, location, cpus, memoryMb }, signal);
 }
