@@ -279,9 +279,6 @@ importers:
       '@shoal/cluster':
         specifier: workspace:*
         version: link:../cluster
-      '@shoal/codec':
-        specifier: workspace:*
-        version: link:../codec
       '@shoal/driver':
         specifier: workspace:*
         version: link:../driver

@@ -2,18 +2,19 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Deferred, deferred, getOrInsert, Watchdog } from '@shoal/base';
 import { ClusterClient } from '@shoal/cluster';
-import { decode, encode } from '@shoal/codec';
+import { createTrace, readEvents } from '@shoal/status/trace';
 import { DEFAULT_GRACE_MS } from '@shoal/task';
-import { listen } from '@shoal/wire';
+import { listen, serveCalls } from '@shoal/wire';
 import { engineError } from '../engine-error.ts';
 import { startHead } from '../head.ts';
-import { COMMAND_IDENTITY, exitOnOomKill, headPorts, readBoot } from './pod.ts';
-import { createPodTrace, serveTrace, TRACE_IDENTITY } from './trace-copy.ts';
+import { exitOnOomKill, type HeadCalls, headPorts, readBoot } from './pod.ts';
 
 /** A new Pod may need a new node and the image. */
 const REPLACEMENT_MS = 300_000;
 /** For the command to fetch the job's last lines. */
 const LINGER_MS = 1000;
+const TRACE_PATH = '/tmp/shoal-trace.json';
+const TRACE_CHUNK_BYTES = 2 ** 20;
 
 /** Its end finishes the Job, and Kubernetes then deletes that with all that it owns. So it needs no API rights. */
 export async function runHeadPod(stop: AbortSignal): Promise<void> {
@@ -25,27 +26,23 @@ export async function runHeadPod(stop: AbortSignal): Promise<void> {
   const head = await startHead({
     ...{ name, token, port: master, ports, state: '/tmp/shoal-state' },
     replacementMs: REPLACEMENT_MS,
-    trace: traced ? createPodTrace() : undefined,
+    trace: traced ? createTrace(TRACE_PATH) : undefined,
   });
   const orphaned = deferred<never>();
   const watchdog = new Watchdog(orphanTimeoutMs, () =>
     orphaned.reject(engineError(`the command has been silent for ${orphanTimeoutMs / 1000} s`)),
   );
-  // Only the command may read the nodes' labels, so a worker waits here until the command has sent its location.
   const locations = new Map<string, Deferred<string>>();
   const locationOf = (node: string): Deferred<string> => getOrInsert(locations, node, deferred<string>);
-  await listen({ host: '', port: control, secure: true }, token, (link, identity) => {
-    if (identity === TRACE_IDENTITY) return serveTrace(link);
-    const fromCommand = (bytes: Uint8Array): void => {
-      watchdog.feed();
-      for (const [node, location] of decode(bytes) as [string, string][]) locationOf(node).resolve(location);
-      link.send([encode(null)]);
-    };
-    const fromWorker = (bytes: Uint8Array): void => {
-      void locationOf(decode(bytes) as string).promise.then((location) => link.send([encode(location)]));
-    };
-    link.receive({ message: identity === COMMAND_IDENTITY ? fromCommand : fromWorker, close(): void {} });
-  });
+  const handlers: { [M in keyof HeadCalls]: (params: HeadCalls[M][0]) => unknown } = {
+    beat: () => watchdog.feed(),
+    locate: ([node, location]) => locationOf(node).resolve(location),
+    locationOf: (node) => locationOf(node).promise,
+    readTrace: (offset) => readEvents(TRACE_PATH, offset, TRACE_CHUNK_BYTES),
+  };
+  const answer = async (method: string, params: unknown): Promise<unknown> =>
+    handlers[method as keyof HeadCalls](params as never);
+  await listen({ host: '', port: control, secure: true }, token, (link) => serveCalls(link, { answer }).start());
   try {
     await Promise.race([stopped, orphaned.promise, head.ended]);
   } finally {

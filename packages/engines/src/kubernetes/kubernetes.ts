@@ -86,13 +86,13 @@ export class Kubernetes implements Engine {
     await kubectl.create(secret(name, uid, { boot: boot.toString('base64'), archive: archive.toString('base64') }));
     await kubectl.create(nativeSecret(name, uid, { native }));
 
-    const tunnel = new Tunnel(run, kubectl, this.headPorts);
+    const tunnel = new Tunnel(run, kubectl, this.headPorts, orphanTimeoutMs);
     const { metadata, status } = await interruptible(this.watch(kubectl, tunnel), { signal }, () => '');
-    tunnel.keepOpen(metadata.name, orphanTimeoutMs).catch((error) => run.fail(error));
+    tunnel.keepOpen(metadata.name).catch((error) => run.fail(error));
     const worker = await this.patch(workerPod(name, options, status.podIP as string));
     await kubectl.create(workerSet(name, uid, this.workers, worker));
     const master = await interruptible(tunnel.opened, { signal }, () => '');
-    this.trace = trace && new TraceCopy(trace.path, tunnel.control, token, orphanTimeoutMs);
+    this.trace = trace && new TraceCopy(trace.path, tunnel.control);
     this.trace?.ended.catch((error) => run.fail(error));
     return master;
   }
@@ -106,7 +106,6 @@ export class Kubernetes implements Engine {
   }
 
   async stop(): Promise<void> {
-    this.trace?.close();
     if (this.removal) await this.run.tools.run(this.removal, '', AbortSignal.timeout(40_000));
   }
 
@@ -123,7 +122,10 @@ export class Kubernetes implements Engine {
   private watch(kubectl: Kubectl, tunnel: Tunnel): Promise<Pod> {
     const { run } = this;
     const head = deferred<Pod>();
-    const locations = new NodeLocations(run, kubectl, (node, location) => tunnel.locate(node, location));
+    // `keepOpen` reports a head that is out of reach.
+    const locations = new NodeLocations(run, kubectl, (...place) =>
+      tunnel.control.call('locate', place).catch(() => {}),
+    );
     const onPod = (pod: Pod): void => {
       this.report(problemOfPod(pod), isHead(pod));
       locations.locate(pod);

@@ -6,7 +6,16 @@ import { DEFAULT_PORT } from '@shoal/cluster/internal';
 import { parsePortRange } from '@shoal/wire';
 import { SECRET_FOLDER } from './pod-script.ts';
 
-export const COMMAND_IDENTITY = 'command';
+/** What the command and the workers call on the head's control port. */
+export interface HeadCalls {
+  /** The command lives. */
+  beat: [undefined, undefined];
+  /** Only the command may read the nodes' labels, so `locationOf` waits until it has made this call for the node. */
+  locate: [[node: string, location: string], undefined];
+  locationOf: [node: string, location: string];
+  /** The trace and its copy begin alike, so the copy's length is where to go on. */
+  readTrace: [offset: number, events: string];
+}
 
 export interface PodBoot {
   readonly name: string;
@@ -18,7 +27,7 @@ export interface PodBoot {
 
 export interface HeadPorts {
   readonly master: number;
-  /** Where the command shows that it lives and workers learn their locations. */
+  /** For `HeadCalls`. */
   readonly control: number;
 }
 

@@ -1,96 +1,81 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deferred, messageOf, Watchdog } from '@shoal/base';
-import { encode } from '@shoal/codec';
 import { onLines } from '@shoal/host';
-import { dial, type Link, type TcpAddress } from '@shoal/wire';
+import { dial, type Link, RpcClient } from '@shoal/wire';
 import type { RunContext } from '../engine.ts';
 import { engineError } from '../engine-error.ts';
+import type { RunningTool } from '../tools.ts';
 import { isRefusal, type Kubectl } from './kubectl.ts';
-import { COMMAND_IDENTITY, type HeadPorts } from './pod.ts';
+import type { HeadCalls, HeadPorts } from './pod.ts';
 
 const BEAT_MS = 1000;
 const SILENCE_MS = 15_000;
-const RETRY_MS = 200;
 
 /** A `kubectl port-forward` to the head. If it ends or stalls, it is started again on the same local ports. */
 export class Tunnel {
+  /** Its calls wait for `keepOpen`, and fail when that does. */
+  readonly control: RpcClient<HeadCalls>;
   private readonly opening = deferred<string>();
   /** Resolves with the master's local address. */
   readonly opened = this.opening.promise;
+  private readonly pod = deferred<string>();
   private readonly ports = new Map<number, string>();
-  private readonly locations = new Map<string, string>();
-  private link: Link | undefined;
+  private forward: (RunningTool & { readonly watchdog: Watchdog }) | undefined;
+  private lastReplyAt = 0;
 
   constructor(
     private readonly run: RunContext,
     private readonly kubectl: Kubectl,
     private readonly head: HeadPorts,
-  ) {}
-
-  /** The local end of the head's control port, once the tunnel has opened. */
-  get control(): TcpAddress {
-    return { host: '127.0.0.1', port: Number(this.ports.get(this.head.control)), secure: true };
-  }
-
-  /** For the head to tell the workers on that node. */
-  locate(node: string, location: string): void {
-    this.locations.set(node, location);
-    this.link?.send([encode([[node, location]])]);
+    timeoutMs: number,
+  ) {
+    const isFinal = (error: unknown): boolean =>
+      run.signal.aborted || (isRefusal(error) && !run.started) || performance.now() - this.lastReplyAt > timeoutMs;
+    this.control = new RpcClient({ connect: () => this.connect(), giveUpAfterMs: Number.POSITIVE_INFINITY, isFinal });
   }
 
   /** Rejects if the head has been out of reach for `timeoutMs`. */
-  async keepOpen(pod: string, timeoutMs: number): Promise<void> {
-    let lastReplyAt = performance.now();
-    const onReply = (): void => {
-      lastReplyAt = performance.now();
-      this.opening.resolve(`127.0.0.1:${this.ports.get(this.head.master)}`);
-    };
+  async keepOpen(pod: string): Promise<void> {
+    this.pod.resolve(pod);
+    this.lastReplyAt = performance.now();
     while (!this.run.signal.aborted) {
-      const failure = await this.forward(pod, onReply).catch((error) => error);
-      if (isRefusal(failure) && !this.run.started) throw failure;
-      if (performance.now() - lastReplyAt > timeoutMs) {
-        throw engineError(`cannot reach Pod ${pod}: ${messageOf(failure ?? 'kubectl port-forward has ended')}`);
-      }
-      await sleep(RETRY_MS);
+      await this.control.call('beat', undefined).catch((error) => {
+        throw isRefusal(error) ? error : engineError(`cannot reach Pod ${pod}: ${messageOf(error)}`);
+      });
+      this.lastReplyAt = performance.now();
+      this.forward?.watchdog.feed();
+      this.opening.resolve(`127.0.0.1:${this.ports.get(this.head.master)}`);
+      await sleep(BEAT_MS);
     }
   }
 
-  private async forward(pod: string, onReply: () => void): Promise<void> {
-    const { tools, token } = this.run;
+  /** Each link goes through a new forward, and closes with it. */
+  private async connect(): Promise<Link> {
+    const { tools, token, signal } = this.run;
     const { master, control } = this.head;
+    const pod = await this.pod.promise;
+    this.forward?.kill();
+    await this.forward?.ended.catch(() => {});
+    signal.throwIfAborted();
     const pairs = [master, control].map((port) => `${this.ports.get(port) ?? ''}:${port}`);
-    const { child, ended, kill } = tools.start(
-      this.kubectl.command('port-forward', '--address=127.0.0.1', pod, ...pairs),
-    );
-    const listening = deferred();
-    onLines(child.stdout, (line) => {
+    const tool = tools.start(this.kubectl.command('port-forward', '--address=127.0.0.1', pod, ...pairs));
+    const linked = deferred<Link>();
+    const watchdog = new Watchdog(SILENCE_MS, () => {
+      linked.reject(new Error('it does not answer'));
+      tool.kill();
+    });
+    this.forward = { ...tool, watchdog };
+    const onEnd = (error = new Error('kubectl port-forward has ended')): void => {
+      watchdog.stop();
+      linked.reject(error);
+    };
+    tool.ended.then(() => onEnd(), onEnd);
+    onLines(tool.child.stdout, (line) => {
       const [, local, remote] = /^Forwarding from 127\.0\.0\.1:(\d+) -> (\d+)/.exec(line) ?? [];
       if (local) this.ports.set(Number(remote), local);
-      if (Number(remote) === control) listening.resolve();
+      if (Number(remote) !== control) return;
+      dial({ host: '127.0.0.1', port: Number(local), secure: true }, token).then(linked.resolve, linked.reject);
     });
-    const silent = deferred<never>();
-    const watchdog = new Watchdog(SILENCE_MS, () => silent.reject(new Error('it does not answer')));
-    const beats = setInterval(() => this.link?.send([encode([])]), BEAT_MS);
-    const holdControlLink = async (): Promise<void> => {
-      await listening.promise;
-      const link = await dial(this.control, token, { identity: COMMAND_IDENTITY });
-      this.link = link;
-      link.send([encode([...this.locations])]);
-      const message = (): void => {
-        watchdog.feed();
-        onReply();
-      };
-      await new Promise((_, close) => link.receive({ message, close }));
-    };
-    try {
-      await Promise.race([ended, silent.promise, holdControlLink()]);
-    } finally {
-      watchdog.stop();
-      clearInterval(beats);
-      this.link?.destroy();
-      this.link = undefined;
-      kill();
-      await ended.catch(() => {});
-    }
+    return linked.promise;
   }
 }
