@@ -7,14 +7,11 @@ export function checkOperatorOptions(options: CallOptions): void {
   checkCallOptions(options, OPERATOR_CALL_OPTIONS);
 }
 
-/** The options of a tight loop are told apart first, since the full check costs as much as a small call. */
+/** Whether a call could go ahead with these options as it would with none. */
 export function areValid(options: CallOptions): boolean {
-  let isPlain = typeof options === 'object';
-  for (const name in options) isPlain &&= name === 'borrow' || name === 'into' || name === 'own' || name === 'root';
-  if (isPlain) return true;
   try {
     checkOperatorOptions(options);
-    return !options.signal?.aborted;
+    return !options.signal?.aborted && !('counts' in options || 'order' in options);
   } catch {
     return false;
   }

@@ -12,7 +12,7 @@ import type { Poller } from '../transport/poller.ts';
 import { Misfit } from '../values/arrays.ts';
 import { operatorAt } from './built-in-operators.ts';
 import { Call, CallList } from './call.ts';
-import { areValid, checkOperatorOptions } from './call-options.ts';
+import { checkOperatorOptions } from './call-options.ts';
 import { arraysBeingFilled, requireUnused } from './filled-arrays.ts';
 import type { Fault, QueuePlace, WaitingCall } from './messages.ts';
 import type { CallSite, Pacer } from './pacer.ts';
@@ -32,12 +32,12 @@ const COPIED_BYTES_PER_MS = 10e6;
 /** Runs one member's calls in order, which is how they pair up with the other members'. */
 export class CallQueue implements LaneListener {
   readonly lane: StreamLane;
+  readonly pacer: Pacer;
   /** Only while the driver watches or traces. */
   meter: CallMeter | undefined;
   /** Told when the last call has settled, and when a fault is set. */
   onChange: (() => void) | undefined = undefined;
   private readonly isRooted: boolean;
-  private readonly pacer: Pacer;
   private readonly poller: Poller;
   private readonly calls = new CallList();
   private parkedCost = 0;
@@ -76,6 +76,13 @@ export class CallQueue implements LaneListener {
     return this.calls.length === 0;
   }
 
+  /** Whether the short path may make the next call. Whatever stands in its way, `call` is left to say. */
+  get isClear(): boolean {
+    const { membership } = this;
+    if (this.calls.length > 0 || this.lane.round >= this.faultRound) return false;
+    return membership.refusal === undefined && !membership.losses.isCarried;
+  }
+
   /** Why the next call would fail, if it would. */
   get nextFault(): Fault | undefined {
     return this.issued >= this.faultRound ? this.fault : undefined;
@@ -107,7 +114,7 @@ export class CallQueue implements LaneListener {
     let work: Work<Result> | undefined;
     try {
       if (options) checkOperatorOptions(options);
-      const root = this.rootOf(options);
+      const root = this.rootOffset(options?.root);
       if (root < 0)
         throw invalid('root', `the task id of a member (${listNames(this.membership.members)})`, options?.root);
       const prepared = prepare(lane);
@@ -123,27 +130,6 @@ export class CallQueue implements LaneListener {
     } catch (error) {
       return Promise.reject(this.report(error, work ? round : this.issued, site, !work));
     }
-  }
-
-  /** Whether the short path may make the next call. Whatever is wrong with one, `call` is left to say. */
-  beginShortCall(options: (CallOptions & RootedCallOptions) | undefined): boolean {
-    const { membership, lane } = this;
-    if (this.calls.length > 0 || lane.round >= this.faultRound) return false;
-    if (membership.refusal !== undefined || membership.losses.isCarried) return false;
-    if (options !== undefined && !areValid(options)) return false;
-    lane.root = options === undefined ? 0 : this.rootOf(options);
-    if (lane.root < 0) return false;
-    this.meter?.started(lane.round);
-    return true;
-  }
-
-  endShortCall(result: unknown): Promise<unknown> {
-    const { lane } = this;
-    this.meter?.ended(lane.round, false);
-    lane.round++;
-    lane.sentAhead = 0;
-    const pause = this.pacer.pace();
-    return pause === undefined ? Promise.resolve(result) : pause.then(() => result);
   }
 
   /** Fails the calls from `round` on, now and later. */
@@ -229,8 +215,7 @@ export class CallQueue implements LaneListener {
   }
 
   /** Negative if it is no member. */
-  private rootOf(options: RootedCallOptions | undefined): number {
-    const root = options?.root;
+  rootOffset(root: string | undefined): number {
     return root === undefined || !this.isRooted ? 0 : rootOffset(this.membership, this.place.operator, root);
   }
 

@@ -19,7 +19,7 @@ import {
   toPayload,
   toValue,
 } from '../values/payload.ts';
-import { ShortPath } from './short-path.ts';
+import { ShortPath, type ShortPlan } from './short-path.ts';
 import type { Operator, SendOptions } from './types.ts';
 
 /** An operator as one member of one epoch uses it. */
@@ -52,8 +52,8 @@ export class Binding {
   }
 
   /** Undefined unless the operator's values go directly, as they are. */
-  shortPath(targets: readonly number[], sources: readonly number[], cut?: number): ShortPath | undefined {
-    return this.routes.isDirect && !this.codec ? new ShortPath(this.queue, targets, sources, cut) : undefined;
+  shortPath(plan: ShortPlan): ShortPath | undefined {
+    return this.routes.isDirect && !this.codec ? new ShortPath(this.queue, plan) : undefined;
   }
 
   /** Throws unless this member is the root, or unless it is not. */

@@ -5,6 +5,7 @@ import type { CallQueue } from '../groups/call-queue.ts';
 import { type Binding, intoOf } from './binding.ts';
 import { AnyReceiver } from './receive-any.ts';
 import { ShortPath } from './short-path.ts';
+import { noResult, receivedArray } from './short-results.ts';
 import type { Channel } from './types.ts';
 
 /** One direction of a channel, with one peer. */
@@ -27,7 +28,10 @@ export function bindChannel(binding: Binding): Channel<unknown> {
     const queue = membership.queueAt({ operator: index, channel: { peer, sending } });
     const peers = peer < 0 ? [] : [peer];
     const isPlain = peer >= 0 && codec === undefined;
-    const short = isPlain ? new ShortPath(queue, sending ? peers : [], sending ? [] : peers) : undefined;
+    const plan = sending
+      ? { targets: peers, sources: [], result: noResult }
+      : { targets: [], sources: peers, result: receivedArray };
+    const short = isPlain ? new ShortPath(queue, plan) : undefined;
     const direction = { queue, peers, kept: [], short };
     if (peer >= 0) known.set(taskId, direction);
     return direction;
@@ -41,7 +45,7 @@ export function bindChannel(binding: Binding): Channel<unknown> {
   const receive: Channel<unknown>['receive'] = (sender, options) => {
     const { queue, peers, kept, short } = from(sender);
     return (
-      (kept.length === 0 ? short?.receive(options) : undefined) ??
+      (kept.length === 0 ? short?.call(undefined, undefined, options) : undefined) ??
       queue.call(options, () => {
         if (peers.length === 0) throw refuse('from', sender);
         return new Receiving(peers[0], intoOf(options), codec, kept);
@@ -52,7 +56,7 @@ export function bindChannel(binding: Binding): Channel<unknown> {
     send(to, value, options): Promise<void> {
       const { queue, peers, short } = outgoing.get(to) ?? open(outgoing, to, true);
       return (
-        short?.send(value, options) ??
+        short?.call(value, undefined, options) ??
         queue.call(options, () => {
           if (peers.length === 0) throw refuse('to', to);
           return new Sending(peers, [binding.pack(value, options)], options?.borrow);

@@ -18,6 +18,7 @@ import { COPY_TO_KEEP, collect, type Payload, recycle, sizeOf, toPayload, toValu
 import { type Binding, inTurn, intoOf, sending, sendingPayload } from './binding.ts';
 import { cutShares } from './shares.ts';
 import { ENTRY, SHARE_WITHOUT_OWN, type ShortPath, WHOLE } from './short-path.ts';
+import { collectedArrays, DECLINED, emptyShare, noResult, receivedArray, type ShortResult } from './short-results.ts';
 import type { AllGather, AllToAll, Barrier, Broadcast, Gather, Scatter } from './types.ts';
 
 type Items = readonly unknown[] | NumericArray;
@@ -28,7 +29,7 @@ export function bindBroadcast(binding: Binding): Broadcast<unknown> {
   const { sends, receives } = shortPathsFromRoot(binding, others, WHOLE);
   return {
     send: (value, options) =>
-      sends?.send(value, options) ??
+      sends?.call(value, undefined, options) ??
       queue.call(options, (lane) => {
         binding.requireRoot(true, 'send');
         if (others) return new Sending(others, [binding.pack(value, options)], options?.borrow);
@@ -42,7 +43,7 @@ export function bindBroadcast(binding: Binding): Broadcast<unknown> {
         );
       }),
     receive: (options) =>
-      receives?.receive(options) ??
+      receives?.call(undefined, undefined, options) ??
       queue.call(options, (lane) => {
         binding.requireRoot(false, 'receive');
         const into = intoOf(options);
@@ -58,7 +59,7 @@ export function bindScatter(binding: Binding): Scatter<Items> {
   const { sends, receives } = shortPathsFromRoot(binding, others, SHARE_WITHOUT_OWN);
   return {
     send: (items, options) =>
-      (options?.counts === undefined && options?.order === undefined ? sends?.send(items, options) : undefined) ??
+      sends?.call(items, undefined, options) ??
       queue.call(options, (lane) => {
         binding.requireRoot(true, 'send');
         const shares = cutShares(items, membership, options);
@@ -82,7 +83,7 @@ export function bindScatter(binding: Binding): Scatter<Items> {
         }));
       }),
     receive: (options) =>
-      receives?.receive(options) ??
+      receives?.call(undefined, undefined, options) ??
       (queue.call(options, (lane) => {
         binding.requireRoot(false, 'receive');
         const into = intoOf(options);
@@ -104,18 +105,21 @@ export function bindGather(binding: Binding): Gather<unknown> {
     return byTaskId;
   };
   const direct: Collection | false = routes.isDirect && { targets: NOBODY, sources: binding.others(), codec, present };
-  const sends = binding.isRoot ? undefined : binding.shortPath(toRoot, NOBODY);
-  const receives = binding.isRoot && direct ? binding.shortPath(NOBODY, direct.sources) : undefined;
-  const presentAny = (values: unknown[]): unknown => present(values, values.length === members.length);
+  const sends = binding.isRoot ? undefined : binding.shortPath({ targets: toRoot, sources: NOBODY, result: noResult });
+  const result: ShortResult = (call) => {
+    const values = collectedArrays(call);
+    return values === DECLINED ? values : present(values as unknown[], call.own !== undefined);
+  };
+  const receives = binding.isRoot && direct ? binding.shortPath({ ...direct, result }) : undefined;
   const collects = (options: Parameters<Gather<unknown>['receive']>[0]): Promise<never> | undefined => {
     const own = options?.own;
     // An own value of undefined is a value like any other, and so no typed array.
-    const passesUndefined = own === undefined && typeof options === 'object' && 'own' in options;
-    return passesUndefined ? undefined : receives?.collect(undefined, own, options, presentAny);
+    const passesUndefined = own === undefined && options instanceof Object && 'own' in options;
+    return passesUndefined ? undefined : receives?.call(undefined, own, options);
   };
   return {
     send: (value, options) =>
-      sends?.send(value, options) ??
+      sends?.call(value, undefined, options) ??
       queue.call(options, (lane) => {
         binding.requireRoot(false, 'send');
         if (direct) return new Sending(toRoot, [binding.pack(value, options)], options?.borrow);
@@ -144,9 +148,9 @@ export function bindGather(binding: Binding): Gather<unknown> {
 export function bindAllGather(binding: Binding): AllGather<unknown> {
   const { queue, routes, codec } = binding;
   const direct = routes.isDirect && amongAll(binding);
-  const short = direct ? binding.shortPath(direct.targets, direct.sources) : undefined;
+  const short = direct ? binding.shortPath({ ...direct, result: collectedArrays }) : undefined;
   return (value, options) =>
-    (value === undefined ? undefined : short?.collect(value, value, options)) ??
+    (value === undefined ? undefined : short?.call(value, value, options)) ??
     (queue.call(options, (lane) => {
       const into = intoOf(options);
       if (direct) {
@@ -164,10 +168,10 @@ export function bindAllToAll(binding: Binding): AllToAll<unknown> {
   const { queue, routes, codec } = binding;
   const { rank, size } = binding.membership;
   const collection = routes.isDirect ? amongAll(binding) : undefined;
-  const short = collection && binding.shortPath(collection.targets, collection.sources, ENTRY);
+  const short = collection && binding.shortPath({ ...collection, result: collectedArrays, cut: ENTRY });
   const isOnePerRank = (values: unknown): boolean => Array.isArray(values) && values.length === size;
   return (values, options) =>
-    (isOnePerRank(values) && values[rank] !== undefined ? short?.collect(values, values[rank], options) : undefined) ??
+    (isOnePerRank(values) && values[rank] !== undefined ? short?.call(values, values[rank], options) : undefined) ??
     (queue.call(options, (lane) => {
       if (!isOnePerRank(values)) {
         throw invalid('the values', `an array of ${size}, one per rank`, values);
@@ -193,9 +197,9 @@ export function bindAllToAll(binding: Binding): AllToAll<unknown> {
 export function bindBarrier(binding: Binding): Barrier {
   const { queue, routes } = binding;
   const direct = routes.isDirect && { ...amongAll(binding), present: (): void => {} };
-  const short = direct ? binding.shortPath(direct.targets, direct.sources) : undefined;
+  const short = direct ? binding.shortPath({ ...direct, result: noResult }) : undefined;
   return (options) =>
-    (direct ? short?.collect(NO_BYTES, undefined, options, direct.present) : undefined) ??
+    short?.call(NO_BYTES, undefined, options) ??
     (queue.call(options, (lane) => {
       if (direct) return new Collecting(direct, [NO_BYTES], undefined, undefined, true);
       return new SteppedWork(lane, (lane) => ({ steps: meet(lane, routes.meetingForest), finish: (): void => {} }));
@@ -208,9 +212,10 @@ function shortPathsFromRoot(
   cut: number,
 ): { sends?: ShortPath; receives?: ShortPath } {
   if (!others?.length) return {};
+  const result = cut === WHOLE ? noResult : emptyShare;
   return binding.isRoot
-    ? { sends: binding.shortPath(others, NOBODY, cut) }
-    : { receives: binding.shortPath(NOBODY, [binding.routes.root]) };
+    ? { sends: binding.shortPath({ targets: others, sources: NOBODY, result, cut }) }
+    : { receives: binding.shortPath({ targets: NOBODY, sources: [binding.routes.root], result: receivedArray }) };
 }
 
 function amongAll(binding: Binding): Collection {

@@ -1,4 +1,5 @@
 /** How a caller's value becomes the operand of a named reduction. */
+import type { ReductionPlan } from '../collectives/direct/reducing.ts';
 import { Sending } from '../collectives/direct/sending.ts';
 import type { Work } from '../lanes/lane.ts';
 import { allocateOwn } from '../values/allocate.ts';
@@ -6,8 +7,20 @@ import { arrayTypeOf, bytesOf, fits, Misfit } from '../values/arrays.ts';
 import type { NamedReducer, NumericArray } from '../values/element-types.ts';
 import { describeShape, isArrayType, type Operand, toOperand } from '../values/operand.ts';
 import { BORROW, type Capture, COPY_TO_KEEP } from '../values/payload.ts';
-import { captureFor } from './binding.ts';
+import { type Binding, captureFor } from './binding.ts';
 import type { OperandOptions } from './composite-reduction.ts';
+import { SHARE, type ShortPath, WHOLE } from './short-path.ts';
+import { combinedOperands } from './short-results.ts';
+
+export function shortReduction(binding: Binding, plan: ReductionPlan): ShortPath | undefined {
+  return binding.shortPath({
+    targets: plan.targets,
+    sources: plan.others,
+    result: combinedOperands(plan),
+    cut: plan.scatters ? SHARE : WHOLE,
+    operandBytes: plan.sharesFromBytes,
+  });
+}
 
 /** For a member of a direct reduction that combines nothing itself. */
 export function sendOperand(

@@ -16,8 +16,8 @@ import { describeShape, fromOperand, isArrayType, type Operand, toOperand } from
 import { COPY_TO_KEEP, deliver, sizeOf, toPayload } from '../values/payload.ts';
 import { type Binding, captureFor, intoOf, sending } from './binding.ts';
 import { type OperandOptions, type ReduceOperand, withComposites } from './composite-reduction.ts';
-import { captureOperand, prepare, requireFit, sendOperand } from './operands.ts';
-import { SHARE } from './short-path.ts';
+import { captureOperand, prepare, requireFit, sendOperand, shortReduction } from './operands.ts';
+import { noResult } from './short-results.ts';
 import type { AllReduce, Reduce } from './types.ts';
 
 export function bindReduce(binding: Binding): Reduce<unknown> {
@@ -25,8 +25,8 @@ export function bindReduce(binding: Binding): Reduce<unknown> {
   const reducer = binding.operator.reducer as NamedReducer | Folding['reducer'];
   const direct = directPlan(binding, 'reduce');
   const toRoot = [routes.root];
-  const sends = direct && !binding.isRoot ? binding.shortPath(toRoot, NOBODY) : undefined;
-  const receives = direct && binding.isRoot ? binding.shortPath(NOBODY, direct.others) : undefined;
+  const sends = direct && !binding.isRoot ? binding.shortPath({ targets: toRoot, sources: NOBODY, result: noResult, operandBytes: direct.sharesFromBytes }) : undefined;
+  const receives = direct && binding.isRoot ? shortReduction(binding, direct) : undefined;
   let send: ReduceOperand;
   let receive: ReduceOperand;
   if (typeof reducer === 'function') {
@@ -64,13 +64,13 @@ export function bindReduce(binding: Binding): Reduce<unknown> {
   }
   return {
     send: (value, options) =>
-      sends?.send(value, options) ??
+      sends?.call(value, undefined, options) ??
       (queue.call(options, (lane) => {
         binding.requireRoot(false, 'send');
         return send(lane, value, options);
       }) as Promise<void>),
     receive: (options) =>
-      receives?.reduce(direct as ReductionPlan, options?.own, options) ??
+      receives?.call(options?.own, undefined, options) ??
       queue.call(options, (lane) => {
         binding.requireRoot(true, 'receive');
         if (options?.own === undefined && lane.size === 1)
@@ -113,7 +113,7 @@ export function bindAllReduce(binding: Binding): AllReduce<unknown> {
       });
   }
   const direct = directPlan(binding, 'allReduce');
-  const short = direct && binding.shortPath(direct.targets, direct.others);
+  const short = direct && shortReduction(binding, direct);
   const reduce = withComposites(reducer, (lane, value, options) => {
     const into = intoOf(options);
     if (into) requireFit(into, value, reducer);
@@ -123,7 +123,7 @@ export function bindAllReduce(binding: Binding): AllReduce<unknown> {
     return new SteppedWork(lane, (lane) => ({ steps: reduceToAll(lane, routes, reducer, own, output), into, finish }));
   });
   return (value, options) =>
-    short?.reduce(direct as ReductionPlan, value, options) ??
+    short?.call(value, undefined, options) ??
     queue.call(options, (lane) => reduce(lane, value, options));
 }
 
@@ -131,9 +131,9 @@ export function bindReduceScatter(binding: Binding): AllReduce<unknown> {
   const { queue, routes } = binding;
   const reducer = binding.operator.reducer as NamedReducer;
   const direct = directPlan(binding, 'reduceScatter');
-  const short = direct && binding.shortPath(direct.targets, direct.others, SHARE);
+  const short = direct && shortReduction(binding, direct);
   return (value, options) =>
-    short?.reduce(direct as ReductionPlan, value, options) ??
+    short?.call(value, undefined, options) ??
     queue.call(options, (lane) => {
       const type = arrayTypeOf(value);
       if (type === undefined) throw invalid('the value', 'a typed array', value);

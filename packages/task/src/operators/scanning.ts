@@ -8,7 +8,7 @@ import { fromOperand, isArrayType } from '../values/operand.ts';
 import { COPY_TO_KEEP, type Payload, toPayload, toValue } from '../values/payload.ts';
 import { type Binding, intoOf } from './binding.ts';
 import { type ReduceOperand, withComposites } from './composite-reduction.ts';
-import { prepare, requireFit, sendOperand } from './operands.ts';
+import { prepare, requireFit, sendOperand, shortReduction } from './operands.ts';
 import type { AllReduce } from './types.ts';
 
 export function bindScan(binding: Binding): AllReduce<unknown> {
@@ -20,7 +20,7 @@ export function bindScan(binding: Binding): AllReduce<unknown> {
     return (value, options) => queue.call(options, (lane) => scan(lane, value, options));
   }
   const direct = binding.routes.isDirect ? directPlan(binding, reducer, exclusive) : undefined;
-  const short = direct && direct.ranks > 0 ? binding.shortPath(direct.targets, direct.others) : undefined;
+  const short = direct && direct.ranks > 0 ? shortReduction(binding, direct) : undefined;
   const scan = withComposites(reducer, (lane, value, options) => {
     const into = intoOf(options);
     if (into) requireFit(into, value, reducer);
@@ -42,7 +42,7 @@ export function bindScan(binding: Binding): AllReduce<unknown> {
     }));
   });
   return (value, options) =>
-    short?.reduce(direct as ReductionPlan, value, options) ?? queue.call(options, (lane) => scan(lane, value, options));
+    short?.call(value, undefined, options) ?? queue.call(options, (lane) => scan(lane, value, options));
 }
 
 function scanByFunction(folding: Folding, exclusive: boolean): ReduceOperand {

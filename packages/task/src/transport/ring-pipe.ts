@@ -3,7 +3,7 @@ import type { NumericArray } from '../values/element-types.ts';
 import { FrameHead, NO_BYTES } from './frame.ts';
 import { Pipe, type PipeWriter } from './pipe.ts';
 import type { BlockedPipe, Poller } from './poller.ts';
-import type { Ring } from './ring.ts';
+import { ASLEEP, FULL, type Ring } from './ring.ts';
 
 /** Frames to a thread or a process of this host, through shared memory. */
 export class RingPipe extends Pipe implements BlockedPipe {
@@ -32,17 +32,14 @@ export class RingPipe extends Pipe implements BlockedPipe {
   }
 
   override tryWrite(head: FrameHead, segment: NumericArray): boolean {
-    const { ring } = this;
     const length = segment.byteLength;
     this.wanted = length;
-    if (length > this.segmentBytes || this.closed || this.overflow.length > 0 || !ring.hasRoom(length)) return false;
-    if (ring.write(head, segment)) this.wakeReader();
-    return true;
+    return length <= this.segmentBytes && !this.closed && this.overflow.length === 0 && this.publish(head, segment);
   }
 
   write(head: FrameHead, segment: NumericArray): void {
     if (segment.length > 0 || this.accepts(0)) {
-      if (this.ring.write(head, segment)) this.wakeReader();
+      this.publish(head, segment);
     } else if (!this.closed) {
       this.overflow.push(Object.assign(new FrameHead(), head));
       this.poller.block(this);
@@ -59,12 +56,10 @@ export class RingPipe extends Pipe implements BlockedPipe {
   }
 
   retry(): boolean {
-    const { ring, overflow } = this;
+    const { overflow } = this;
     if (!this.hasRoom) return false;
     this.poller.unblock(this);
-    while (overflow.length > 0 && ring.hasRoom(0)) {
-      if (ring.write(overflow.shift() as FrameHead, NO_BYTES)) this.wakeReader();
-    }
+    while (overflow.first && this.publish(overflow.first, NO_BYTES)) overflow.shift();
     if (overflow.length > 0) this.poller.block(this);
     this.resumeWriters();
     return true;
@@ -86,5 +81,11 @@ export class RingPipe extends Pipe implements BlockedPipe {
     this.closed = true;
     this.stranded = this.ring.isStranded;
     this.poller.unblock(this);
+  }
+
+  private publish(head: FrameHead, segment: NumericArray): boolean {
+    const outcome = this.ring.write(head, segment);
+    if (outcome === ASLEEP) this.wakeReader();
+    return outcome !== FULL;
   }
 }

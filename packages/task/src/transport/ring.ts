@@ -11,6 +11,12 @@ const WRITER_SLEEPS = 65;
 const READER_LEFT = 66;
 const CONTROL_BYTES = 384;
 
+/** A frame did not fit, or was written for a reader that is awake or asleep. */
+export const FULL = 0;
+const AWAKE = 1;
+export const ASLEEP = 2;
+type WriteOutcome = typeof FULL | typeof AWAKE | typeof ASLEEP;
+
 const HEAD_BYTES = 40;
 /** In place of a length: the next frame is at the start of the ring. */
 const WRAP = -1;
@@ -69,20 +75,18 @@ export class Ring {
     return ((own - this.other) & LOW_BITS) <= limit;
   }
 
-  /** Returns whether the reader must be woken. */
-  write(head: FrameHead, segment: NumericArray): boolean {
-    const { cells, capacity } = this;
+  write(head: FrameHead, segment: NumericArray): WriteOutcome {
+    const { cells, capacity, own } = this;
     const length = segment.byteLength;
     // Whole cache lines, so that the reader of one frame and the writer of the next never share one.
     const size = (HEAD_BYTES + length + 63) & ~63;
-    let offset = this.own & (capacity - 1);
-    let skipped = 0;
-    if (offset + size > capacity) {
-      cells[(CONTROL_BYTES + offset) >> 2] = WRAP;
-      skipped = capacity - offset;
-      offset = 0;
-    }
-    const at = CONTROL_BYTES + offset;
+    const offset = own & (capacity - 1);
+    const untilEnd = capacity - offset;
+    const skipped = size > untilEnd ? untilEnd : 0;
+    if (((own - this.other) & LOW_BITS) + skipped + size > capacity && !this.hasRoom(length)) return FULL;
+    // Unless the frame does go to the start, it overwrites this.
+    cells[(CONTROL_BYTES + offset) >> 2] = WRAP;
+    const at = CONTROL_BYTES + ((offset + skipped) & (capacity - 1));
     const cell = at >> 2;
     cells[cell] = length;
     cells[cell + 1] = head.kind | (head.tag << 8);
@@ -96,9 +100,9 @@ export class Ring {
     cells[cell + 8] = whole & LOW_BITS;
     cells[cell + 9] = whole > LOW_BITS ? whole / HIGH_UNIT : 0;
     this.memory.store(this.start + at + HEAD_BYTES, segment, arrayTypeOf(segment) as number);
-    this.own = (this.own + skipped + size) & LOW_BITS;
+    this.own = (own + skipped + size) & LOW_BITS;
     Atomics.store(cells, WRITTEN, this.own);
-    return Atomics.load(cells, READER_SLEEPS) === 1 && Atomics.exchange(cells, READER_SLEEPS, 0) === 1;
+    return this.takeFlag(READER_SLEEPS) ? ASLEEP : AWAKE;
   }
 
   /** Fills `frame` with the next one, if there is one. It stays the next until `release`. */
@@ -110,12 +114,10 @@ export class Ring {
       if (this.own === this.other) return false;
     }
     const { capacity, frame } = this;
-    let offset = this.own & (capacity - 1);
-    if (cells[(CONTROL_BYTES + offset) >> 2] === WRAP) {
-      this.own = (this.own + capacity - offset) & LOW_BITS;
-      offset = 0;
-    }
-    const at = CONTROL_BYTES + offset;
+    const offset = this.own & (capacity - 1);
+    const untilEnd = capacity - offset;
+    this.own = (this.own + (cells[(CONTROL_BYTES + offset) >> 2] === WRAP ? untilEnd : 0)) & LOW_BITS;
+    const at = CONTROL_BYTES + (this.own & (capacity - 1));
     const cell = at >> 2;
     frame.length = cells[cell];
     frame.kind = cells[cell + 1] & 0xff;
@@ -160,7 +162,7 @@ export class Ring {
 
   /** For the reader: whether the writer had asked for room. It then has to be woken. */
   takeRoomRequest(): boolean {
-    return Atomics.load(this.cells, WRITER_SLEEPS) === 1 && Atomics.exchange(this.cells, WRITER_SLEEPS, 0) === 1;
+    return this.takeFlag(WRITER_SLEEPS);
   }
 
   /** The reader will take what is in the ring now, and nothing after it. */
@@ -171,5 +173,9 @@ export class Ring {
   /** For the writer: whether frames may never be read. */
   get isStranded(): boolean {
     return Atomics.load(this.cells, READER_LEFT) === 1 && Atomics.load(this.cells, READ) !== this.own;
+  }
+
+  private takeFlag(cell: number): boolean {
+    return Atomics.load(this.cells, cell) === 1 && Atomics.exchange(this.cells, cell, 0) === 1;
   }
 }
