@@ -1,6 +1,7 @@
 import { Fifo } from '@shoal/base';
 import { type FrameHead, MORE, NO_BYTES, OPEN } from '../transport/frame.ts';
 import type { Pipe, PipeWriter } from '../transport/pipe.ts';
+import type { PositionWatch } from '../transport/ring.ts';
 import type { NumericArray } from '../values/element-types.ts';
 import { MESSAGE_COST, ROUND_MASK } from './credit.ts';
 
@@ -56,7 +57,7 @@ export class Outbound implements PipeWriter {
   }
 
   get needsEvent(): boolean {
-    return this.queue.length > 0 && !this.pipe.isPolled;
+    return this.queue.length > 0 && this.pipe.room === undefined;
   }
 
   /** Sends a whole message as one frame, if nothing stands in its way. */
@@ -78,14 +79,14 @@ export class Outbound implements PipeWriter {
     return true;
   }
 
-  /** Whether `trySend` lacks only credit or room that a receiver in its calls is about to give. */
-  maySendSoon(length: number): boolean {
-    return this.pipe.isPolled && length <= this.pipe.segmentBytes && 2 * (MESSAGE_COST + length) <= this.window;
+  /** If `trySend` lacks only credit or room that a receiver in its calls is about to give: where the room would show. */
+  roomFor(length: number): PositionWatch | undefined {
+    const { pipe } = this;
+    return length <= pipe.segmentBytes && 2 * (MESSAGE_COST + length) <= this.window ? pipe.room : undefined;
   }
 
-  /** The pipe, if it is room that a message of this length waits for, and not credit. */
-  fullPipe(length: number): Pipe | undefined {
-    return this.credit >= MESSAGE_COST + length ? this.pipe : undefined;
+  hasCreditFor(length: number): boolean {
+    return this.credit >= MESSAGE_COST + length;
   }
 
   push(item: MessageStart | Uint8Array): void {

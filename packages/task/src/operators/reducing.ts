@@ -25,7 +25,10 @@ export function bindReduce(binding: Binding): Reduce<unknown> {
   const reducer = binding.operator.reducer as NamedReducer | Folding['reducer'];
   const direct = directPlan(binding, 'reduce');
   const toRoot = [routes.root];
-  const sends = direct && !binding.isRoot ? binding.shortPath({ targets: toRoot, sources: NOBODY, result: noResult, operandBytes: direct.sharesFromBytes }) : undefined;
+  const sends =
+    direct && !binding.isRoot
+      ? binding.shortPath({ targets: toRoot, sources: NOBODY, result: noResult, operandBytes: direct.sharesFromBytes })
+      : undefined;
   const receives = direct && binding.isRoot ? shortReduction(binding, direct) : undefined;
   let send: ReduceOperand;
   let receive: ReduceOperand;
@@ -123,8 +126,7 @@ export function bindAllReduce(binding: Binding): AllReduce<unknown> {
     return new SteppedWork(lane, (lane) => ({ steps: reduceToAll(lane, routes, reducer, own, output), into, finish }));
   });
   return (value, options) =>
-    short?.call(value, undefined, options) ??
-    queue.call(options, (lane) => reduce(lane, value, options));
+    short?.call(value, undefined, options) ?? queue.call(options, (lane) => reduce(lane, value, options));
 }
 
 export function bindReduceScatter(binding: Binding): AllReduce<unknown> {

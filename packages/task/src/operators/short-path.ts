@@ -16,8 +16,8 @@ import type { Outbound } from '../lanes/outbound.ts';
 import type { StreamLane } from '../lanes/stream-lane.ts';
 import { BLOCK_BYTES } from '../reducers/workspace.ts';
 import { Frame } from '../transport/frame.ts';
-import type { Pipe } from '../transport/pipe.ts';
 import type { Poller } from '../transport/poller.ts';
+import type { PositionWatch } from '../transport/ring.ts';
 import { SpinBackoff } from '../transport/spin-policy.ts';
 import { arrayTypeOf, BUFFER } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
@@ -172,8 +172,7 @@ export class ShortPath {
       const outbound = outbounds[index];
       const length = array.byteLength;
       while (!outbound.trySend(type, array, cut === SHARE ? whole : length)) {
-        if (!outbound.maySendSoon(length)) return false;
-        if (!this.poller.takeCredits() && !this.waitBriefly(outbound.fullPipe(length))) return false;
+        if (!this.awaitRoom(outbound, length)) return false;
       }
       lane.sentAhead++;
     }
@@ -200,6 +199,12 @@ export class ShortPath {
     return true;
   }
 
+  private awaitRoom(outbound: Outbound, length: number): boolean {
+    const room = outbound.roomFor(length);
+    if (room === undefined) return false;
+    return this.poller.takeCredits() || this.waitBriefly(outbound.hasCreditFor(length) ? room : undefined);
+  }
+
   private open(): void {
     this.outbounds = Array.from(this.targets, (rank) => this.lane.to(rank));
     this.inbounds = Array.from(this.sources, (rank) => this.lane.from(rank));
@@ -210,14 +215,14 @@ export class ShortPath {
    * A wait within the call is in vain whenever the peer waits for a call that this task has yet to make, as when both
    * receive before they send. So each queue learns by its own backoff whether to wait at all.
    */
-  private waitBriefly(pipe: Pipe | undefined): boolean {
+  private waitBriefly(room: PositionWatch | undefined): boolean {
     const { backoff, queue } = this;
     if (this.waitMs === 0 || this.waits++ === MAX_WAITS) return this.giveUp();
     if (this.waits === 1) {
       if (!backoff.allowsPolling()) return this.giveUp();
       queue.meter?.suspended();
     }
-    if (this.poller.awaitNews(this.lane.waitMode, this.waitMs, pipe)) return true;
+    if (this.poller.awaitNews(this.lane.waitMode, this.waitMs, room)) return true;
     backoff.failed();
     return this.giveUp();
   }

@@ -5,8 +5,7 @@
 
 import { randomBytes } from 'node:crypto';
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { isLinux } from '@shoal/base';
+import { type Libc, loadLibc } from './libc.ts';
 
 const PROT_READ_WRITE = 3;
 const MAP_SHARED = 0x01;
@@ -28,52 +27,26 @@ export interface Mapping {
   release(): void;
 }
 
-interface Libc {
-  createFile(): number;
-  map(fd: number, bytes: number): Mapping | undefined;
-}
+const addresses = new FinalizationRegistry<[number, number]>(([address, bytes]) => loadLibc()?.munmap(address, bytes));
 
-/** Null where there is none. */
-let libc: Libc | null | undefined;
-
-function loadLibc(): Libc | null {
-  if (!isLinux()) return null;
-  try {
-    const koffi: typeof import('koffi') = createRequire(import.meta.url)('koffi');
-    const library = koffi.load(null);
-    const memfdCreate = library.func('int memfd_create(const char *, unsigned int)');
-    const mmap = library.func('intptr_t mmap(intptr_t, size_t, int, int, int, long)');
-    const munmap = library.func('int munmap(intptr_t, size_t)');
-    const addresses = new FinalizationRegistry<[number, number]>(([address, bytes]) => munmap(address, bytes));
-    return {
-      createFile: () => memfdCreate('shoal', MFD_CLOEXEC),
-      map(fd, bytes): Mapping | undefined {
-        const address = mmap(0, bytes, PROT_READ_WRITE, MAP_SHARED, fd, 0);
-        if (address === MAP_FAILED) return undefined;
-        const buffer = koffi.view(BigInt(address), bytes);
-        addresses.register(buffer, [address, bytes]);
-        return {
-          buffer,
-          release: () => void mmap(address, bytes, PROT_READ_WRITE, MAP_PRIVATE_FIXED_ANONYMOUS, -1, 0),
-        };
-      },
-    };
-  } catch {
-    // koffi is optional, and the socket carries everything without it.
-    return null;
-  }
+function map({ mmap, view }: Libc, fd: number, bytes: number): Mapping | undefined {
+  const address = mmap(0, bytes, PROT_READ_WRITE, MAP_SHARED, fd, 0);
+  if (address === MAP_FAILED) return undefined;
+  const buffer = view(address, bytes);
+  addresses.register(buffer, [address, bytes]);
+  return { buffer, release: () => void mmap(address, bytes, PROT_READ_WRITE, MAP_PRIVATE_FIXED_ANONYMOUS, -1, 0) };
 }
 
 /** The offer holds until `withdraw`. Undefined where there is no such memory to be had. */
 export function createMapping(bytes: number): { mapping: Mapping; offer: MemoryOffer; withdraw(): void } | undefined {
-  if (libc === undefined) libc = loadLibc();
-  const fd = libc?.createFile() ?? -1;
-  if (fd < 0) return undefined;
+  const libc = loadLibc();
+  const fd = libc?.memfdCreate('shoal', MFD_CLOEXEC) ?? -1;
+  if (!libc || fd < 0) return undefined;
   const check = randomBytes(CHECK_BYTES);
   let mapping: Mapping | undefined;
   try {
     writeSync(fd, check, 0, CHECK_BYTES, bytes);
-    mapping = libc?.map(fd, bytes);
+    mapping = map(libc, fd, bytes);
   } catch {
     // A limit on the size of files applies to this one too.
   }
@@ -89,14 +62,14 @@ export function createMapping(bytes: number): { mapping: Mapping; offer: MemoryO
 
 /** Undefined if this process may not see the file, or cannot map it. */
 export function openMapping({ path, bytes, check }: MemoryOffer): Mapping | undefined {
-  if (libc === undefined) libc = loadLibc();
+  const libc = loadLibc();
   if (!libc || !/^\/proc\/\d+\/fd\/\d+$/.test(path)) return undefined;
   let fd: number | undefined;
   try {
     fd = openSync(path, constants.O_RDWR | constants.O_NONBLOCK);
     const found = Buffer.alloc(CHECK_BYTES);
     readSync(fd, found, 0, CHECK_BYTES, bytes);
-    return found.equals(check) ? libc.map(fd, bytes) : undefined;
+    return found.equals(check) ? map(libc, fd, bytes) : undefined;
   } catch {
     return undefined;
   } finally {

@@ -5,7 +5,7 @@ import { createMapping, type Mapping, type MemoryOffer, openMapping } from './ma
 import { OpeningPipe } from './opening-pipe.ts';
 import type { Pipe } from './pipe.ts';
 import type { Poller } from './poller.ts';
-import { Ring } from './ring.ts';
+import { ringAt } from './ring.ts';
 import { RingPipe } from './ring-pipe.ts';
 import { RingReader } from './ring-reader.ts';
 import { SocketPipe } from './socket-pipe.ts';
@@ -108,8 +108,8 @@ export class PeerLink {
     const { sink, segmentBytes, poller } = this.options;
     const bytes = buffer.byteLength / 2;
     const wakePeer = (): void => link.send(WAKE_UP);
-    const pipe = new RingPipe(new Ring(buffer, index * bytes, bytes), segmentBytes, poller, wakePeer);
-    const reader = new RingReader(new Ring(buffer, (1 - index) * bytes, bytes), sink, wakePeer);
+    const pipe = new RingPipe(ringAt(buffer, index * bytes, bytes), segmentBytes, poller, wakePeer);
+    const reader = new RingReader(ringAt(buffer, (1 - index) * bytes, bytes), sink, wakePeer);
     this.isShared = true;
     this.cleanup.push(
       release,

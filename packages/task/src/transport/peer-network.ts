@@ -17,7 +17,7 @@ import type { Contact, Network } from './network.ts';
 import { type PeerGreeting, PeerLink } from './peer-link.ts';
 import type { Pipe } from './pipe.ts';
 import { Poller } from './poller.ts';
-import { nextRingBytes } from './ring-sizes.ts';
+import { nextRingBytes } from './ring.ts';
 import { type ThreadPlace, ThreadRings } from './thread-rings.ts';
 
 export interface PeerNetworkOptions {

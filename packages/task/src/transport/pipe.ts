@@ -1,6 +1,7 @@
 import { type Deferred, deferred } from '@shoal/base';
 import type { NumericArray } from '../values/element-types.ts';
 import type { FrameHead } from './frame.ts';
+import type { PositionWatch } from './ring.ts';
 
 export interface PipeWriter {
   resume(): void;
@@ -10,8 +11,8 @@ export interface PipeWriter {
 export abstract class Pipe {
   /** Set once another pipe has taken over from this one. */
   successor: Pipe | undefined = undefined;
-  /** Whether room shows in shared memory, with no event. */
-  readonly isPolled: boolean = false;
+  /** Set where room shows in shared memory, with no event. */
+  readonly room: PositionWatch | undefined = undefined;
   /** 0 within a host. */
   roundTripMs = 0;
   /** The frames written that the peer is to acknowledge. */
@@ -33,11 +34,6 @@ export abstract class Pipe {
   abstract write(head: FrameHead, segment: NumericArray, borrowed: boolean): void;
 
   abstract close(): void;
-
-  /** For a pipe that is polled: whether the last frame that it refused would fit now. */
-  get hasRoom(): boolean {
-    return false;
-  }
 
   /** Writes a frame if it fits and can go now. */
   tryWrite(head: FrameHead, segment: NumericArray): boolean {

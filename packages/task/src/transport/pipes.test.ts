@@ -5,7 +5,9 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { FrameHead, type FrameSink, MORE } from './frame.ts';
 import type { Pipe } from './pipe.ts';
-import { Ring } from './ring.ts';
+import { Poller } from './poller.ts';
+import { CONTROL_BYTES, ringAt } from './ring.ts';
+import { RingPipe } from './ring-pipe.ts';
 import { RingReader } from './ring-reader.ts';
 import { SocketPipe } from './socket-pipe.ts';
 
@@ -96,21 +98,25 @@ test('a damaged message is read or refused as BAD_FRAME, and never throws', asyn
 });
 
 test('a ring keeps frames whole and in order however writes and reads interleave', () => {
-  const steps = fc.array(fc.oneof(fc.nat(256), fc.constant('read')), { minLength: 50, maxLength: 300 });
+  const steps = fc.array(fc.oneof(fc.nat(128), fc.constant('read')), { minLength: 50, maxLength: 300 });
   const property = fc.property(steps, (script) => {
-    const memory = new SharedArrayBuffer(Ring.bytesFor(1024));
+    const memory = ringAt(new SharedArrayBuffer(CONTROL_BYTES + 1024));
     const { frames, sink } = recorder();
-    const [writer, reader] = [new Ring(memory), new RingReader(new Ring(memory), sink, () => {})];
+    const [writer, reader] = [
+      new RingPipe(memory, 128, new Poller(0), () => {}),
+      new RingReader(memory, sink, () => {}),
+    ];
     const written = [];
     for (const step of script) {
       if (step === 'read') {
         reader.forwardNext();
-      } else if (writer.hasRoom(step)) {
+      } else if (writer.accepts(step)) {
         const frame = frameOf(step, written.length);
         writer.write(frame.head, frame.bytes);
         written.push(frame);
       } else {
-        expect(reader.ring.peek()).toBe(true);
+        expect(writer.tryWrite(frameOf(step, 0).head, frameOf(step, 0).bytes)).toBe(false);
+        expect(frames.length).toBeLessThan(written.length);
       }
     }
     reader.drain();

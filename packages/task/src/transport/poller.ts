@@ -1,4 +1,6 @@
+import { CoreBalancer } from './core-balancer.ts';
 import { LoopPoller } from './loop-poller.ts';
+import type { PositionWatch } from './ring.ts';
 import type { RingReader } from './ring-reader.ts';
 import { SpinBackoff, type WaitMode } from './spin-policy.ts';
 import { yieldCore } from './yield-core.ts';
@@ -16,7 +18,7 @@ export interface PolledLane {
 }
 
 export interface BlockedPipe {
-  readonly hasRoom: boolean;
+  readonly room: PositionWatch;
   /** Resumes its writers if there is room, and returns whether there was. */
   retry(): boolean;
   askForRoom(): void;
@@ -26,6 +28,8 @@ export interface BlockedPipe {
 const MAX_CROWDED_YIELDS = 400;
 /** A member with a core of its own offers it after this many empty polls, in case the peer was put on the same one. */
 const SPINS_BEFORE_YIELD = 128;
+/** Most waits end before the clock is first read. */
+const YIELDS_PER_CLOCK = 8;
 const NEXT_MICROTASK = Promise.resolve();
 
 /**
@@ -37,7 +41,10 @@ export class Poller {
   private lanes: PolledLane[] = [];
   private readers: RingReader[] = [];
   private blocked: BlockedPipe[] = [];
+  /** The positions of all those. */
+  private readonly watches: PositionWatch[] = [];
   private readonly backoff = new SpinBackoff();
+  private readonly balancer = new CoreBalancer();
   private readonly sockets: LoopPoller;
   private isScheduled = false;
   private isTickDue = false;
@@ -58,22 +65,28 @@ export class Poller {
 
   addReader(reader: RingReader): void {
     this.readers.push(reader);
+    this.watches.push(reader.news);
     this.wake();
   }
 
   removeReader(reader: RingReader): void {
     removeFrom(this.readers, reader);
+    removeFrom(this.watches, reader.news);
     reader.close();
   }
 
   block(pipe: BlockedPipe): void {
-    if (!this.blocked.includes(pipe)) this.blocked.push(pipe);
+    if (!this.blocked.includes(pipe)) {
+      this.blocked.push(pipe);
+      this.watches.push(pipe.room);
+    }
     // A socket's frame or a timer may have set the writer going, and then nothing is polling.
     this.resumeLater();
   }
 
   unblock(pipe: BlockedPipe): void {
     removeFrom(this.blocked, pipe);
+    removeFrom(this.watches, pipe.room);
   }
 
   /** Polls, within the call, for a lane that is not among the pending ones yet. Finishing so saves capturing its input. */
@@ -101,26 +114,13 @@ export class Poller {
     process.nextTick(this.resumeInTick);
   }
 
-  /**
-   * Returns true once a frame has come, or a blocked pipe or `pipe` has room, and false after `idleMs`. Only this loop is
-   * hot while a member waits. Whatever it called would be compiled with it, on a core that a member needs.
-   */
-  awaitNews(mode: WaitMode, idleMs: number, pipe?: Pick<BlockedPipe, 'hasRoom'>): boolean {
-    const { readers, blocked } = this;
-    const spins = mode === 'spin' ? SPINS_BEFORE_YIELD : 0;
-    let deadline = 0;
-    for (let polls = 0; mode === 'spin' || polls < MAX_CROWDED_YIELDS; polls++) {
-      let hasNews = pipe?.hasRoom === true;
-      for (let index = 0; index < readers.length; index++) if (readers[index].ring.hasNews()) hasNews = true;
-      for (let index = 0; index < blocked.length; index++) if (blocked[index].hasRoom) hasNews = true;
-      if (hasNews) return true;
-      if (polls < spins) continue;
-      // Most waits end before the clock is first read.
-      if (polls === spins + 1) deadline = performance.now() + idleMs;
-      else if (polls > spins && performance.now() > deadline) return false;
-      yieldCore();
-    }
-    return false;
+  /** Returns true once a frame has come, or a blocked pipe or `room` has been read from, and false after `idleMs`. */
+  awaitNews(mode: WaitMode, idleMs: number, room?: PositionWatch): boolean {
+    const { watches } = this;
+    if (room !== undefined) watches.push(room);
+    const isMet = hasNews(watches, mode === 'spin' ? SPINS_BEFORE_YIELD : 1) || this.yieldUntilNews(mode, idleMs);
+    if (room !== undefined) watches.pop();
+    return isMet;
   }
 
   /** Passes on the credits that are next in their rings. Returns whether there were any. */
@@ -170,6 +170,22 @@ export class Poller {
     else if (this.lanes.length + this.blocked.length > 0) this.resumeLater();
   };
 
+  private yieldUntilNews(mode: WaitMode, idleMs: number): boolean {
+    let deadline = Number.POSITIVE_INFINITY;
+    for (let yields = 1; mode === 'spin' || yields <= MAX_CROWDED_YIELDS; yields++) {
+      yieldCore();
+      if (hasNews(this.watches, 1)) {
+        this.balancer.yielded(this.readers);
+        return true;
+      }
+      if (yields % YIELDS_PER_CLOCK !== 0) continue;
+      const now = performance.now();
+      if (now > deadline) break;
+      deadline = Math.min(deadline, now + idleMs);
+    }
+    return false;
+  }
+
   private laneWorthPolling(): PolledLane | undefined {
     const { lanes } = this;
     for (let index = lanes.length - 1; index >= 0 && this.spinMs > 0; index--) {
@@ -217,8 +233,17 @@ export class Poller {
 
   private setAsleep(asleep: boolean): void {
     this.isAsleep = asleep;
-    for (const { ring } of this.readers) ring.setReaderAsleep(asleep);
+    for (const reader of this.readers) reader.setAsleep(asleep);
   }
+}
+
+/** The only loop that is hot while a member waits. Whatever it called would be compiled with it. */
+function hasNews(watches: readonly PositionWatch[], polls: number): boolean {
+  let hasMoved = false;
+  for (let poll = 0; poll < polls && !hasMoved; poll++) {
+    for (let index = 0; index < watches.length; index++) hasMoved = watches[index].hasMoved() || hasMoved;
+  }
+  return hasMoved;
 }
 
 function pollsRings({ waitMode, needsEvent }: PolledLane): boolean {

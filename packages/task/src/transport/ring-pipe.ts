@@ -1,49 +1,101 @@
-import { Fifo } from '@shoal/base';
+import { arrayTypeOf } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
+import { Memory } from '../values/memory.ts';
+import { lastCore } from './core-balancer.ts';
 import { FrameHead, NO_BYTES } from './frame.ts';
 import { Pipe, type PipeWriter } from './pipe.ts';
 import type { BlockedPipe, Poller } from './poller.ts';
-import { ASLEEP, FULL, type Ring } from './ring.ts';
+import {
+  CONTROL_BYTES,
+  HEAD_BYTES,
+  HIGH_UNIT,
+  LOW_BITS,
+  PositionWatch,
+  READ,
+  READER_LEFT,
+  READER_SLEEPS,
+  takeFlag,
+  WRAP,
+  WRITER_SLEEPS,
+  WRITTEN,
+} from './ring.ts';
 
-/** Frames to a thread or a process of this host, through shared memory. */
+/** The longest segment leaves room for a few more. */
+const SEGMENTS_PER_RING = 8;
+
+/** The writing end of a ring: frames to a thread or a process of this host. */
 export class RingPipe extends Pipe implements BlockedPipe {
-  override readonly isPolled = true;
+  override readonly room: PositionWatch;
   readonly segmentBytes: number;
+  private readonly capacity: number;
+  private readonly memory: Memory;
+  private readonly start: number;
+  /** This side's position, and the reader's as last seen. */
+  private written = 0;
+  private read = 0;
   /** Credits for which the ring had no room. */
-  private readonly overflow = new Fifo<FrameHead>();
+  private readonly overflow: FrameHead[] = [];
   /** The length of the last frame that did not fit. */
   private wanted = 0;
   private closed = false;
   private stranded = false;
 
   constructor(
-    private readonly ring: Ring,
+    private readonly cells: Int32Array,
     segmentBytes: number,
     private readonly poller: Poller,
     private readonly wakeReader: () => void,
   ) {
     super();
-    this.segmentBytes = Math.min(segmentBytes, ring.segmentBytes);
+    this.capacity = cells.byteLength - CONTROL_BYTES;
+    this.memory = new Memory(cells.buffer);
+    this.start = cells.byteOffset;
+    this.segmentBytes = Math.min(segmentBytes, this.capacity / SEGMENTS_PER_RING);
+    this.room = new PositionWatch(cells, READ);
   }
 
   accepts(length: number): boolean {
     this.wanted = length;
-    return !this.closed && this.overflow.length === 0 && this.ring.hasRoom(length);
+    return this.overflow.length === 0 && this.hasRoom(length);
   }
 
   override tryWrite(head: FrameHead, segment: NumericArray): boolean {
+    const { cells, capacity, written } = this;
     const length = segment.byteLength;
-    this.wanted = length;
-    return length <= this.segmentBytes && !this.closed && this.overflow.length === 0 && this.publish(head, segment);
+    if (length > this.segmentBytes || this.closed || this.overflow.length > 0) return false;
+    // Whole cache lines, so that the reader of one frame and the writer of the next never share one.
+    const size = (HEAD_BYTES + length + 63) & ~63;
+    const offset = written & (capacity - 1);
+    const untilEnd = capacity - offset;
+    const skipped = size > untilEnd ? untilEnd : 0;
+    if (((written - this.read) & LOW_BITS) + skipped + size > capacity && !this.hasRoom(length)) return false;
+    // A frame that does not go to the start overwrites this.
+    cells[(CONTROL_BYTES + offset) >> 2] = WRAP;
+    const at = CONTROL_BYTES + ((offset + skipped) & (capacity - 1));
+    const cell = at >> 2;
+    const { total, whole } = head;
+    cells[cell] = length;
+    cells[cell + 1] = head.kind | (head.tag << 8);
+    cells[cell + 2] = head.epoch;
+    cells[cell + 3] = head.operator | (head.root << 16);
+    cells[cell + 4] = head.from;
+    cells[cell + 5] = head.round;
+    cells[cell + 6] = total & LOW_BITS;
+    cells[cell + 7] = total > LOW_BITS ? total / HIGH_UNIT : 0;
+    cells[cell + 8] = whole & LOW_BITS;
+    cells[cell + 9] = whole > LOW_BITS ? whole / HIGH_UNIT : 0;
+    cells[cell + 10] = lastCore.number;
+    this.memory.store(this.start + at + HEAD_BYTES, segment, arrayTypeOf(segment) as number);
+    this.written = (written + skipped + size) & LOW_BITS;
+    Atomics.store(cells, WRITTEN, this.written);
+    if (Atomics.load(cells, READER_SLEEPS) === 1 && takeFlag(cells, READER_SLEEPS)) this.wakeReader();
+    return true;
   }
 
   write(head: FrameHead, segment: NumericArray): void {
-    if (segment.length > 0 || this.accepts(0)) {
-      this.publish(head, segment);
-    } else if (!this.closed) {
-      this.overflow.push(Object.assign(new FrameHead(), head));
-      this.poller.block(this);
-    }
+    if (this.tryWrite(head, segment) || this.closed) return;
+    this.overflow.push(Object.assign(new FrameHead(), head));
+    this.poller.block(this);
   }
 
   override wait(writer: PipeWriter): void {
@@ -51,41 +103,43 @@ export class RingPipe extends Pipe implements BlockedPipe {
     if (!this.closed) this.poller.block(this);
   }
 
-  override get hasRoom(): boolean {
-    return !this.closed && this.ring.hasRoom(this.overflow.length > 0 ? 0 : this.wanted);
-  }
-
   retry(): boolean {
     const { overflow } = this;
-    if (!this.hasRoom) return false;
+    if (!this.hasRoom(overflow.length > 0 ? 0 : this.wanted)) return false;
     this.poller.unblock(this);
-    while (overflow.first && this.publish(overflow.first, NO_BYTES)) overflow.shift();
-    if (overflow.length > 0) this.poller.block(this);
+    if (overflow.length > 0) for (const head of overflow.splice(0)) this.write(head, NO_BYTES);
     this.resumeWriters();
     return true;
   }
 
   /** A reader that makes no calls leaves frames in the ring, so it is woken to take them out. */
   askForRoom(): void {
-    if (this.ring.setWriterAsleep()) this.wakeReader();
+    if (Atomics.exchange(this.cells, WRITER_SLEEPS, 1) === 0) this.wakeReader();
   }
 
   /** The ring outlives its writer, so what is in it is delivered, unless the reader had left. */
   override delivered(): Promise<undefined> {
-    const isLost = this.closed ? this.stranded : this.ring.isStranded;
+    const isLost = this.closed ? this.stranded : this.isStranded();
     return isLost ? new Promise(() => {}) : Promise.resolve(undefined);
   }
 
   close(): void {
     if (this.closed) return;
     this.closed = true;
-    this.stranded = this.ring.isStranded;
+    this.stranded = this.isStranded();
     this.poller.unblock(this);
   }
 
-  private publish(head: FrameHead, segment: NumericArray): boolean {
-    const outcome = this.ring.write(head, segment);
-    if (outcome === ASLEEP) this.wakeReader();
-    return outcome !== FULL;
+  private hasRoom(length: number): boolean {
+    const { capacity, written } = this;
+    const size = (HEAD_BYTES + length + 63) & ~63;
+    const untilEnd = capacity - (written & (capacity - 1));
+    const skipped = size > untilEnd ? untilEnd : 0;
+    this.read = Atomics.load(this.cells, READ);
+    return !this.closed && ((written - this.read) & LOW_BITS) + skipped + size <= capacity;
+  }
+
+  private isStranded(): boolean {
+    return Atomics.load(this.cells, READER_LEFT) === 1 && Atomics.load(this.cells, READ) !== this.written;
   }
 }

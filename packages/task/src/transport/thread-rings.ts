@@ -3,10 +3,9 @@ import { accountFor } from '../values/shared-memory.ts';
 import type { FrameSink } from './frame.ts';
 import type { Pipe } from './pipe.ts';
 import type { Poller } from './poller.ts';
-import { Ring } from './ring.ts';
+import { nextRingBytes, ringAt } from './ring.ts';
 import { RingPipe } from './ring-pipe.ts';
 import { RingReader } from './ring-reader.ts';
-import { nextRingBytes } from './ring-sizes.ts';
 import type { ThreadTable } from './thread-table.ts';
 
 export interface ThreadPlace {
@@ -35,7 +34,7 @@ export class ThreadRings {
     this.mailbox = new BroadcastChannel(mailboxOf(place.number));
     this.mailbox.onmessage = (event) => {
       const { from, memory } = (event as { data: RingOffer }).data;
-      const reader = new RingReader(new Ring(accountFor(memory)), sink, () => place.table.wake(from));
+      const reader = new RingReader(ringAt(accountFor(memory)), sink, () => place.table.wake(from));
       this.readers.set(from, reader);
       poller.addReader(reader);
       this.dropDeadThreads();
@@ -53,7 +52,7 @@ export class ThreadRings {
     const mailbox = new BroadcastChannel(mailboxOf(thread));
     mailbox.postMessage({ from: number, memory } satisfies RingOffer);
     mailbox.close();
-    const pipe = new RingPipe(new Ring(memory), this.segmentBytes, this.poller, () => table.wake(thread));
+    const pipe = new RingPipe(ringAt(memory), this.segmentBytes, this.poller, () => table.wake(thread));
     this.pipes.set(thread, pipe);
     return pipe;
   }
