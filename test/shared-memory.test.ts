@@ -21,6 +21,11 @@ test.each(['thread', 'process'] as const)('under %s, shared copies that nobody h
   expect(Math.max(...growth)).toBeLessThan(50);
 });
 
+test.each(['thread', 'process'] as const)('under %s, values that are written once reach all', async (isolation) => {
+  const driver = await testDriver({ isolation });
+  expect(await driver.spawn(tasks.gatherInBursts, { count: 3, operators })).toEqual([[], [], []]);
+});
+
 test.each([1, 2])('a tight loop of calls among %i threads lets timers run', async (count) => {
   const driver = await testDriver({ isolation: 'thread' });
   const rounds = await driver.spawn(tasks.tightLoop, { count, operators });

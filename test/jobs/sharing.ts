@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { allReduce, barrier, defineTasks, sharedBroadcast } from 'shoal';
+import { isDeepStrictEqual } from 'node:util';
+import { allGather, allReduce, barrier, defineTasks, sharedBroadcast } from 'shoal';
 import { outcomeOf } from './operator-set.ts';
 
 export const operators = {
   model: sharedBroadcast<Int32Array>(),
+  everyone: allGather<Int32Array>(),
   meet: barrier(),
   any: allReduce<number>('max'),
   sum: allReduce<Int32Array>('sum'),
@@ -66,6 +68,20 @@ export const tasks = defineTasks(import.meta.url, {
       if (!value.every((sum) => sum === round * members.length)) return `a wrong sum in round ${round}`;
       if (round === 3) task.sendToDriver('under way');
     }
+  },
+  /** Sizes on both sides of one frame, in bursts that let members fall behind. Returns the rounds that were wrong. */
+  async gatherInBursts(task) {
+    const { ops, rank } = await task.group(operators);
+    const wrong: number[] = [];
+    for (let round = 0; round < 24; round++) {
+      const inputOf = (from: number, turn: number) =>
+        new Int32Array([5000, 70_000, 700_001][round % 3]).fill(1000 * round + 10 * turn + from);
+      if (round % 5 === rank) await sleep(3);
+      const results = await Promise.all([0, 1].map((turn) => ops.everyone(inputOf(rank, turn))));
+      const expected = results.map((values, turn) => values.map((_, from) => inputOf(from, turn)));
+      if (!isDeepStrictEqual(results, expected)) wrong.push(round);
+    }
+    return wrong;
   },
   /** The array is detached while its call is pending. */
   async detach(task, option: 'into' | 'borrow') {

@@ -19,9 +19,12 @@ interface GrowingPayload {
   filled: NumericArray | undefined;
 }
 
-export function sendPayload(lane: Pick<StepLane, 'send'>, to: number, { type, parts }: Payload): void {
-  const last = parts.length - 1;
-  for (let index = 0; index <= last; index++) lane.send(to, index < last ? type | MORE_PARTS : type, parts[index]);
+export function partTag({ type, parts }: Payload, index: number): number {
+  return index < parts.length - 1 ? type | MORE_PARTS : type;
+}
+
+export function sendPayload(lane: Pick<StepLane, 'send'>, to: number, payload: Payload): void {
+  for (let index = 0; index < payload.parts.length; index++) lane.send(to, partTag(payload, index), payload.parts[index]);
 }
 
 /** A frame's header is not needed once it is decoded. Any other part becomes the memory of a value. */

@@ -13,6 +13,8 @@ export interface Lane {
   write(to: number, bytes: Uint8Array): void;
   /** `open` and `write` in one. `whole` is the byte length of the array that this is a share of. */
   send(to: number, tag: number, array: NumericArray, whole?: number): void;
+  /** The same to several ranks. Those on this host read one copy. */
+  sendToEach(targets: readonly number[], tag: number, array: NumericArray): void;
   from(rank: number): Inbound;
   /** Copies what has not left yet, so that the caller may change it. */
   captureUnsent(): void;

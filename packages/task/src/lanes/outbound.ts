@@ -1,5 +1,6 @@
 import { Fifo } from '@shoal/base';
 import { type FrameHead, MORE, NO_BYTES, OPEN } from '../transport/frame.ts';
+import { UNSHARED } from '../transport/outbox.ts';
 import type { Pipe, PipeWriter } from '../transport/pipe.ts';
 import type { PositionWatch } from '../transport/ring.ts';
 import type { NumericArray } from '../values/element-types.ts';
@@ -9,6 +10,8 @@ interface MessageStart {
   readonly tag: number;
   readonly total: number;
   readonly whole: number;
+  /** See `keyFor`. */
+  readonly key: number;
 }
 
 export interface OutboundOwner {
@@ -34,6 +37,7 @@ export class Outbound implements PipeWriter {
   private chunkOffset = 0;
   /** Bytes of the current message that have not gone. */
   private remaining = 0;
+  private key = UNSHARED;
   /** Negative while in debt. */
   private credit: number;
   private waitingForPipe = false;
@@ -61,7 +65,7 @@ export class Outbound implements PipeWriter {
   }
 
   /** Sends a whole message as one frame, if nothing stands in its way. */
-  trySend(tag: number, array: NumericArray, whole: number): boolean {
+  trySend(tag: number, array: NumericArray, whole: number, key: number): boolean {
     const { head } = this;
     const length = array.byteLength;
     const credit = this.credit - MESSAGE_COST - length;
@@ -73,7 +77,7 @@ export class Outbound implements PipeWriter {
     head.tag = tag;
     head.total = length;
     head.whole = whole;
-    if (!this.pipe.tryWrite(head, array)) return false;
+    if (!this.pipe.tryWrite(head, array, key)) return false;
     this.credit = credit;
     this.bytes += length;
     return true;
@@ -150,7 +154,11 @@ export class Outbound implements PipeWriter {
       owner.detached();
       return false;
     }
-    const length = Math.min(chunk.length - this.chunkOffset, this.allowance(), this.pipe.segmentBytes);
+    const { segmentBytes } = this.pipe;
+    const offset = this.head.total - this.remaining;
+    // The readers of a shared message need the same segments, also after one of them has run out of credit.
+    const limit = segmentBytes - (this.key === UNSHARED ? 0 : offset % segmentBytes);
+    const length = Math.min(chunk.length - this.chunkOffset, this.allowance(), limit);
     if (length === 0 || !this.hasRoom(length)) return false;
     const end = this.chunkOffset + length;
     const segment = new Uint8Array(chunk.buffer, chunk.byteOffset + this.chunkOffset, length);
@@ -158,7 +166,7 @@ export class Outbound implements PipeWriter {
     if (end === chunk.length) this.queue.shift();
     this.credit -= length;
     this.remaining -= length;
-    this.pipe.write(this.head, segment, this.remaining > 0 && !owner.holdsCallerMemory);
+    this.pipe.write(this.head, segment, this.remaining > 0 && !owner.holdsCallerMemory, this.key, offset);
     this.head.kind = MORE;
     owner.progress++;
     return true;
@@ -176,7 +184,7 @@ export class Outbound implements PipeWriter {
     return false;
   }
 
-  private start({ tag, total, whole }: MessageStart): void {
+  private start({ tag, total, whole, key }: MessageStart): void {
     const { head } = this;
     const { round, root } = this.owner as OutboundOwner;
     head.kind = OPEN;
@@ -185,6 +193,7 @@ export class Outbound implements PipeWriter {
     head.tag = tag;
     head.total = total;
     head.whole = whole;
+    this.key = key;
     this.bytes += total;
   }
 

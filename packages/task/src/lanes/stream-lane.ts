@@ -1,4 +1,5 @@
 import { Fifo } from '@shoal/base';
+import { keyFor, UNSHARED } from '../transport/outbox.ts';
 import type { PolledLane } from '../transport/poller.ts';
 import type { WaitMode } from '../transport/spin-policy.ts';
 import { bytesOf } from '../values/arrays.ts';
@@ -117,7 +118,7 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
 
   open(to: number, tag: number, total: number): void {
     const outbound = this.to(to);
-    outbound.push({ tag, total, whole: total });
+    outbound.push({ tag, total, whole: total, key: UNSHARED });
     this.pump(outbound);
   }
 
@@ -128,19 +129,24 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
     this.pump(outbound);
   }
 
-  send(to: number, tag: number, array: NumericArray, whole = array.byteLength): void {
+  send(to: number, tag: number, array: NumericArray, whole = array.byteLength, key = UNSHARED): void {
     if (this.sentAhead > 0) {
       this.sentAhead--;
       return;
     }
     const outbound = this.outbounds[to] ?? this.to(to);
-    if (outbound.trySend(tag, array, whole)) return;
+    if (outbound.trySend(tag, array, whole, key)) return;
     // One view for all its receivers, so that `captureUnsent` copies it once.
     if (this.lastSent?.array !== array) this.lastSent = { array, bytes: bytesOf(array) };
     const { bytes } = this.lastSent;
-    outbound.push({ tag, total: bytes.length, whole });
+    outbound.push({ tag, total: bytes.length, whole, key });
     if (bytes.length > 0) outbound.push(bytes);
     this.pump(outbound);
+  }
+
+  sendToEach(targets: readonly number[], tag: number, array: NumericArray): void {
+    const key = keyFor(targets.length, array.byteLength);
+    for (let index = 0; index < targets.length; index++) this.send(targets[index], tag, array, array.byteLength, key);
   }
 
   from(rank: number): Inbound {

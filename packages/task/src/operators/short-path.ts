@@ -16,6 +16,7 @@ import type { Outbound } from '../lanes/outbound.ts';
 import type { StreamLane } from '../lanes/stream-lane.ts';
 import { BLOCK_BYTES } from '../reducers/workspace.ts';
 import { Frame } from '../transport/frame.ts';
+import { keyFor } from '../transport/outbox.ts';
 import type { Poller } from '../transport/poller.ts';
 import type { PositionWatch } from '../transport/ring.ts';
 import { SpinBackoff } from '../transport/spin-policy.ts';
@@ -41,7 +42,7 @@ export interface ShortPlan {
 }
 
 /** How long a call waits before it returns a pending promise. In a crowd one yield can take longer than a spin. */
-const WAIT_MS = { spin: 0.05, yield: 0.5, turn: 0, sleep: 0 };
+const WAIT_MS = { spin: 0.25, yield: 0.5, turn: 0, sleep: 0 };
 /** Other streams' frames end a wait too, and must not keep the call waiting for ever. */
 const MAX_WAITS = 64;
 
@@ -157,6 +158,7 @@ export class ShortPath {
     this.whole = whole;
     if (!this.isOpen) this.open();
     const { outbounds } = this;
+    const key = keyFor(cut === WHOLE ? targets.length : 1, whole);
     for (let index = 0; index < targets.length; index++) {
       const to = targets[index];
       let array = input;
@@ -171,7 +173,7 @@ export class ShortPath {
       }
       const outbound = outbounds[index];
       const length = array.byteLength;
-      while (!outbound.trySend(type, array, cut === SHARE ? whole : length)) {
+      while (!outbound.trySend(type, array, cut === SHARE ? whole : length, key)) {
         if (!this.awaitRoom(outbound, length)) return false;
       }
       lane.sentAhead++;

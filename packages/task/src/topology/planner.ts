@@ -8,6 +8,9 @@ import { profileOfTrees } from './profiles.ts';
 import { allGatherRounds, allToAllRounds, type Rounds } from './rounds.ts';
 import type { Tree } from './tree.ts';
 
+/** What combining a byte that is in cache costs, against moving one between members. */
+const COMBINING_PER_MOVING = 0.15;
+
 /** A broadcast and a reduce are each other's mirror image, and so are one pattern: `rooted`. */
 export type Pattern = 'rooted' | 'allReduce' | 'reduceScatter' | 'allGather';
 
@@ -89,14 +92,15 @@ export class Planner {
   }
 
   /**
-   * From this size a direct allReduce goes in shares. Whole operands cost each member as much as all the others send,
-   * and shares cost a second latency. Two sites send each other as much either way.
+   * From this size a direct allReduce goes in shares. Whole operands cost each member more bytes to move, except in a
+   * pair, and more to combine. Shares cost a second latency. Two sites send each other as much either way.
    */
   get directSharesFromBytes(): number {
     const { pipelineBytes, model, placement } = this.routes;
     const { size, span } = placement;
     if (pipelineBytes !== undefined) return pipelineBytes / (size * (size - 1));
-    return span === 'far' ? Number.POSITIVE_INFINITY : model.bytesInFlight(span) / (size - 1);
+    const extraPerByte = (size - 1) * (1 - 2 / size + COMBINING_PER_MOVING);
+    return span === 'far' ? Number.POSITIVE_INFINITY : model.bytesInFlight(span) / extraPerByte;
   }
 
   /** Recursive doubling sends the whole value in each of its rounds, and a chain of ranks has a step for each member. */

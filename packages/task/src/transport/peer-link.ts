@@ -1,8 +1,10 @@
 import type { ShoalError } from '@shoal/base';
+import { decode, encode } from '@shoal/codec';
 import { greet, type Link } from '@shoal/wire';
 import type { FrameSink } from './frame.ts';
 import { createMapping, type Mapping, type MemoryOffer, openMapping } from './mapped-memory.ts';
 import { OpeningPipe } from './opening-pipe.ts';
+import type { Outbox } from './outbox.ts';
 import type { Pipe } from './pipe.ts';
 import type { Poller } from './poller.ts';
 import { ringAt } from './ring.ts';
@@ -22,6 +24,8 @@ export interface PeerLinkOptions {
   readonly sink: FrameSink;
   readonly poller: Poller;
   readonly segmentBytes: number;
+  /** This evaluator's, which is made when it is first asked for. */
+  outbox(): { outbox: Outbox; offer: MemoryOffer } | undefined;
   /** The link carries the frames itself. */
   onSocket(pipe: SocketPipe, link: Link): void;
   onLost(reason: ShoalError): void;
@@ -33,7 +37,7 @@ const WAKE_UP = [MAPPED];
 
 /**
  * One WebSocket to another evaluator. If both ends can map the dialler's memory, frames go through rings in it, and the
- * socket only wakes a sleeper and shows that the peer lives. Otherwise the socket carries the frames.
+ * socket only wakes a sleeper, offers an outbox and shows that the peer lives. Otherwise it carries the frames.
  */
 export class PeerLink {
   isShared = false;
@@ -108,7 +112,11 @@ export class PeerLink {
     const { sink, segmentBytes, poller } = this.options;
     const bytes = buffer.byteLength / 2;
     const wakePeer = (): void => link.send(WAKE_UP);
-    const pipe = new RingPipe(ringAt(buffer, index * bytes, bytes), segmentBytes, poller, wakePeer);
+    const pipe = new RingPipe(ringAt(buffer, index * bytes, bytes), segmentBytes, poller, wakePeer, () => {
+      const own = this.options.outbox();
+      if (own) link.send([encode(own.offer)]);
+      return own?.outbox;
+    });
     const reader = new RingReader(ringAt(buffer, (1 - index) * bytes, bytes), sink, wakePeer);
     this.isShared = true;
     this.cleanup.push(
@@ -119,6 +127,17 @@ export class PeerLink {
     );
     this.opening.handOverTo(pipe);
     poller.addReader(reader);
-    link.receive({ message: () => poller.wake(), close: (reason) => this.lose(reason) });
+    link.receive({
+      message: (bytes) => (bytes.length > 1 ? this.mapOutbox(reader, decode(bytes) as MemoryOffer) : poller.wake()),
+      close: (reason) => this.lose(reason),
+    });
+  }
+
+  private mapOutbox(reader: RingReader, offer: MemoryOffer): void {
+    const mapping = this.closed ? undefined : openMapping(offer);
+    if (!mapping) return;
+    // The reader's last frames are still taken from it while the link closes.
+    this.cleanup.unshift(mapping.release);
+    reader.useOutbox(mapping.buffer);
   }
 }

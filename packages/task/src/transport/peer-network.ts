@@ -12,8 +12,10 @@ import {
 import type { Tuning } from '../tuning.ts';
 import type { FrameSink } from './frame.ts';
 import { LinkProbes } from './link-probes.ts';
+import { createMapping, type MemoryOffer } from './mapped-memory.ts';
 import { MemoryPipe } from './memory-pipe.ts';
 import type { Contact, Network } from './network.ts';
+import { OUTBOX_BYTES, Outbox } from './outbox.ts';
 import { type PeerGreeting, PeerLink } from './peer-link.ts';
 import type { Pipe } from './pipe.ts';
 import { Poller } from './poller.ts';
@@ -47,6 +49,7 @@ export class PeerNetwork implements Network {
   private readonly dialling = new Map<string, AbortController>();
   private readonly ownPipe: Pipe;
   private readonly threads: ThreadRings | undefined;
+  private shared: { outbox: Outbox; offer: MemoryOffer; withdraw(): void } | undefined = undefined;
 
   constructor(private readonly options: PeerNetworkOptions) {
     const { thread, sink, tuning } = options;
@@ -86,6 +89,8 @@ export class PeerNetwork implements Network {
     for (const listener of this.listeners) listener.close();
     this.ownPipe.close();
     this.threads?.close();
+    this.shared?.withdraw();
+    this.shared = undefined;
   }
 
   private async accept<A extends TcpAddress | { path: string }>(address: A): Promise<A> {
@@ -128,6 +133,11 @@ export class PeerNetwork implements Network {
       sink,
       poller: this.poller,
       segmentBytes: tuning.segmentBytes,
+      outbox: () => {
+        const created = this.shared ? undefined : createMapping(OUTBOX_BYTES);
+        if (created) this.shared = { ...created, outbox: new Outbox(created.mapping.buffer) };
+        return this.shared;
+      },
       onSocket: (pipe, link) => {
         if (link.localHost !== undefined && driver.secure) this.probes.watch(evaluatorId, pipe, link);
       },

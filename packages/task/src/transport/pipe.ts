@@ -30,13 +30,14 @@ export abstract class Pipe {
   /**
    * The pipe may keep reading `segment` after the call only if `borrowed`, and then accepts nothing more until it has
    * finished. The last frame of a message is never borrowed, so a message that arrives whole was read in time.
+   * A message that other pipes get too has a `key`, and `offset` is the segment's place in it.
    */
-  abstract write(head: FrameHead, segment: NumericArray, borrowed: boolean): void;
+  abstract write(head: FrameHead, segment: NumericArray, borrowed: boolean, key?: number, offset?: number): void;
 
   abstract close(): void;
 
   /** Writes a frame if it fits and can go now. */
-  tryWrite(head: FrameHead, segment: NumericArray): boolean {
+  tryWrite(head: FrameHead, segment: NumericArray, _key: number): boolean {
     if (segment.byteLength > this.segmentBytes || !this.accepts(segment.byteLength)) return false;
     this.write(head, segment, false);
     return true;

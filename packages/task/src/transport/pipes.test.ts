@@ -103,7 +103,13 @@ test('a ring keeps frames whole and in order however writes and reads interleave
     const memory = ringAt(new SharedArrayBuffer(CONTROL_BYTES + 1024));
     const { frames, sink } = recorder();
     const [writer, reader] = [
-      new RingPipe(memory, 128, new Poller(0), () => {}),
+      new RingPipe(
+        memory,
+        128,
+        new Poller(0),
+        () => {},
+        () => undefined,
+      ),
       new RingReader(memory, sink, () => {}),
     ];
     const written = [];
@@ -115,7 +121,7 @@ test('a ring keeps frames whole and in order however writes and reads interleave
         writer.write(frame.head, frame.bytes);
         written.push(frame);
       } else {
-        expect(writer.tryWrite(frameOf(step, 0).head, frameOf(step, 0).bytes)).toBe(false);
+        expect(writer.tryWrite(frameOf(step, 0).head, frameOf(step, 0).bytes, 0)).toBe(false);
         expect(frames.length).toBeLessThan(written.length);
       }
     }

@@ -3,15 +3,18 @@ import type { NumericArray } from '../values/element-types.ts';
 import { Memory } from '../values/memory.ts';
 import { lastCore } from './core-balancer.ts';
 import { FrameHead, NO_BYTES } from './frame.ts';
+import { type Outbox, type OutboxReader, UNSHARED } from './outbox.ts';
 import { Pipe, type PipeWriter } from './pipe.ts';
 import type { BlockedPipe, Poller } from './poller.ts';
 import {
   CONTROL_BYTES,
   HEAD_BYTES,
   HIGH_UNIT,
+  INLINE,
   LOW_BITS,
   PositionWatch,
   READ,
+  READER_HAS_OUTBOX,
   READER_LEFT,
   READER_SLEEPS,
   takeFlag,
@@ -24,7 +27,7 @@ import {
 const SEGMENTS_PER_RING = 8;
 
 /** The writing end of a ring: frames to a thread or a process of this host. */
-export class RingPipe extends Pipe implements BlockedPipe {
+export class RingPipe extends Pipe implements BlockedPipe, OutboxReader {
   override readonly room: PositionWatch;
   readonly segmentBytes: number;
   private readonly capacity: number;
@@ -39,12 +42,16 @@ export class RingPipe extends Pipe implements BlockedPipe {
   private wanted = 0;
   private closed = false;
   private stranded = false;
+  /** Null where there is none. */
+  private outbox: Outbox | null | undefined = undefined;
 
   constructor(
     private readonly cells: Int32Array,
     segmentBytes: number,
     private readonly poller: Poller,
     private readonly wakeReader: () => void,
+    /** Asks the reader to map this evaluator's outbox. */
+    private readonly offerOutbox: () => Outbox | undefined,
   ) {
     super();
     this.capacity = cells.byteLength - CONTROL_BYTES;
@@ -59,19 +66,19 @@ export class RingPipe extends Pipe implements BlockedPipe {
     return this.overflow.length === 0 && this.hasRoom(length);
   }
 
-  override tryWrite(head: FrameHead, segment: NumericArray): boolean {
+  override tryWrite(head: FrameHead, segment: NumericArray, key: number, offset = 0): boolean {
     const { cells, capacity, written } = this;
     const length = segment.byteLength;
     if (length > this.segmentBytes || this.closed || this.overflow.length > 0) return false;
     // Whole cache lines, so that the reader of one frame and the writer of the next never share one.
     const size = (HEAD_BYTES + length + 63) & ~63;
-    const offset = written & (capacity - 1);
-    const untilEnd = capacity - offset;
+    const place = written & (capacity - 1);
+    const untilEnd = capacity - place;
     const skipped = size > untilEnd ? untilEnd : 0;
     if (((written - this.read) & LOW_BITS) + skipped + size > capacity && !this.hasRoom(length)) return false;
     // A frame that does not go to the start overwrites this.
-    cells[(CONTROL_BYTES + offset) >> 2] = WRAP;
-    const at = CONTROL_BYTES + ((offset + skipped) & (capacity - 1));
+    cells[(CONTROL_BYTES + place) >> 2] = WRAP;
+    const at = CONTROL_BYTES + ((place + skipped) & (capacity - 1));
     const cell = at >> 2;
     const { total, whole } = head;
     cells[cell] = length;
@@ -85,15 +92,18 @@ export class RingPipe extends Pipe implements BlockedPipe {
     cells[cell + 8] = whole & LOW_BITS;
     cells[cell + 9] = whole > LOW_BITS ? whole / HIGH_UNIT : 0;
     cells[cell + 10] = lastCore.number;
-    this.memory.store(this.start + at + HEAD_BYTES, segment, arrayTypeOf(segment) as number);
     this.written = (written + skipped + size) & LOW_BITS;
+    // Bytes in the outbox take up their room in the ring too, which limits how far a reader can lag.
+    const shared = key === UNSHARED ? INLINE : this.share(key, offset, segment);
+    cells[cell + 11] = shared;
+    if (shared === INLINE) this.memory.store(this.start + at + HEAD_BYTES, segment, arrayTypeOf(segment) as number);
     Atomics.store(cells, WRITTEN, this.written);
     if (Atomics.load(cells, READER_SLEEPS) === 1 && takeFlag(cells, READER_SLEEPS)) this.wakeReader();
     return true;
   }
 
-  write(head: FrameHead, segment: NumericArray): void {
-    if (this.tryWrite(head, segment) || this.closed) return;
+  write(head: FrameHead, segment: NumericArray, _borrowed?: boolean, key = UNSHARED, offset = 0): void {
+    if (this.tryWrite(head, segment, key, offset) || this.closed) return;
     this.overflow.push(Object.assign(new FrameHead(), head));
     this.poller.block(this);
   }
@@ -126,8 +136,20 @@ export class RingPipe extends Pipe implements BlockedPipe {
   close(): void {
     if (this.closed) return;
     this.closed = true;
+    this.read = Atomics.load(this.cells, READ);
     this.stranded = this.isStranded();
     this.poller.unblock(this);
+  }
+
+  hasPassed(position: number): boolean {
+    if (!this.closed) this.read = Atomics.load(this.cells, READ);
+    return ((this.written - position) & LOW_BITS) >= ((this.written - this.read) & LOW_BITS);
+  }
+
+  private share(key: number, offset: number, segment: NumericArray): number {
+    if (this.outbox === undefined) this.outbox = this.offerOutbox() ?? null;
+    if (Atomics.load(this.cells, READER_HAS_OUTBOX) === 0) return INLINE;
+    return this.outbox?.place(key, offset, segment, this, this.written) ?? INLINE;
   }
 
   private hasRoom(length: number): boolean {
@@ -135,8 +157,9 @@ export class RingPipe extends Pipe implements BlockedPipe {
     const size = (HEAD_BYTES + length + 63) & ~63;
     const untilEnd = capacity - (written & (capacity - 1));
     const skipped = size > untilEnd ? untilEnd : 0;
+    if (this.closed) return false;
     this.read = Atomics.load(this.cells, READ);
-    return !this.closed && ((written - this.read) & LOW_BITS) + skipped + size <= capacity;
+    return ((written - this.read) & LOW_BITS) + skipped + size <= capacity;
   }
 
   private isStranded(): boolean {

@@ -3,9 +3,11 @@ import {
   CONTROL_BYTES,
   HEAD_BYTES,
   HIGH_UNIT,
+  INLINE,
   LOW_BITS,
   PositionWatch,
   READ,
+  READER_HAS_OUTBOX,
   READER_LEFT,
   READER_SLEEPS,
   takeFlag,
@@ -23,7 +25,10 @@ export class RingReader implements FrameSource {
   /** As of the last frame. */
   writerCore = -1;
   private readonly capacity: number;
+  private readonly buffer: ArrayBufferLike;
   private readonly start: number;
+  /** The writer's, once it is mapped. */
+  private outbox: ArrayBufferLike;
   /** This side's position, and the writer's as last seen. */
   private read = 0;
   private written = 0;
@@ -40,7 +45,7 @@ export class RingReader implements FrameSource {
   ) {
     this.capacity = cells.byteLength - CONTROL_BYTES;
     this.start = cells.byteOffset;
-    this.frame.buffer = cells.buffer;
+    this.buffer = this.outbox = cells.buffer;
     this.news = new PositionWatch(cells, WRITTEN);
   }
 
@@ -65,7 +70,10 @@ export class RingReader implements FrameSource {
         frame.round = cells[cell + 5];
         frame.total = cells[cell + 6] + cells[cell + 7] * HIGH_UNIT;
         frame.whole = cells[cell + 8] + cells[cell + 9] * HIGH_UNIT;
-        frame.start = this.start + at + HEAD_BYTES;
+        const shared = cells[cell + 11];
+        const { buffer, outbox } = this;
+        frame.buffer = shared === INLINE ? buffer : outbox;
+        frame.start = shared === INLINE ? this.start + at + HEAD_BYTES : shared;
         this.writerCore = cells[cell + 10];
         this.hasFrame = true;
       }
@@ -108,6 +116,11 @@ export class RingReader implements FrameSource {
     if (!takeFlag(this.cells, WRITER_SLEEPS)) return;
     this.drain();
     this.wakeWriter();
+  }
+
+  useOutbox(outbox: ArrayBufferLike): void {
+    this.outbox = outbox;
+    Atomics.store(this.cells, READER_HAS_OUTBOX, 1);
   }
 
   setAsleep(asleep: boolean): void {

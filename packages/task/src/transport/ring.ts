@@ -13,11 +13,14 @@ export const READ = 32;
 export const READER_SLEEPS = 64;
 export const WRITER_SLEEPS = 65;
 export const READER_LEFT = 66;
+export const READER_HAS_OUTBOX = 67;
 export const CONTROL_BYTES = 384;
 
 export const HEAD_BYTES = 48;
 /** In place of a length: the next frame is at the start of the ring. */
 export const WRAP = -1;
+/** In place of a place in the writer's outbox: the frame's bytes follow its head. */
+export const INLINE = -1;
 /** Positions wrap around here, and sizes take two cells, so that both stay small integers, which V8 does not allocate. */
 export const HIGH_UNIT = 2 ** 30;
 export const LOW_BITS = HIGH_UNIT - 1;

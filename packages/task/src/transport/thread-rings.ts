@@ -1,6 +1,7 @@
 import { BroadcastChannel } from 'node:worker_threads';
 import { accountFor } from '../values/shared-memory.ts';
 import type { FrameSink } from './frame.ts';
+import { OUTBOX_BYTES, Outbox } from './outbox.ts';
 import type { Pipe } from './pipe.ts';
 import type { Poller } from './poller.ts';
 import { nextRingBytes, ringAt } from './ring.ts';
@@ -13,8 +14,10 @@ export interface ThreadPlace {
   readonly table: ThreadTable;
 }
 
-interface RingOffer {
+interface Offer {
   readonly from: number;
+  /** An outbox follows its ring. */
+  readonly kind: 'ring' | 'outbox';
   readonly memory: SharedArrayBuffer;
 }
 
@@ -23,6 +26,7 @@ export class ThreadRings {
   private readonly pipes = new Map<number, RingPipe>();
   private readonly readers = new Map<number, RingReader>();
   private readonly mailbox: BroadcastChannel;
+  private outbox: Outbox | undefined = undefined;
   private closed = false;
 
   constructor(
@@ -33,7 +37,11 @@ export class ThreadRings {
   ) {
     this.mailbox = new BroadcastChannel(mailboxOf(place.number));
     this.mailbox.onmessage = (event) => {
-      const { from, memory } = (event as { data: RingOffer }).data;
+      const { from, kind, memory } = (event as { data: Offer }).data;
+      if (kind === 'outbox') {
+        this.readers.get(from)?.useOutbox(accountFor(memory));
+        return;
+      }
       const reader = new RingReader(ringAt(accountFor(memory)), sink, () => place.table.wake(from));
       this.readers.set(from, reader);
       poller.addReader(reader);
@@ -47,12 +55,14 @@ export class ThreadRings {
     if (known) return known;
     // Closing a ring delivers its frames, which must not happen in the middle of a call.
     setImmediate(() => this.dropDeadThreads());
-    const { number, table } = this.place;
     const memory = accountFor(new SharedArrayBuffer(nextRingBytes(this.pipes.size)));
-    const mailbox = new BroadcastChannel(mailboxOf(thread));
-    mailbox.postMessage({ from: number, memory } satisfies RingOffer);
-    mailbox.close();
-    const pipe = new RingPipe(ringAt(memory), this.segmentBytes, this.poller, () => table.wake(thread));
+    this.offer(thread, 'ring', memory);
+    const wake = (): void => this.place.table.wake(thread);
+    const pipe = new RingPipe(ringAt(memory), this.segmentBytes, this.poller, wake, () => {
+      this.outbox ??= new Outbox(accountFor(new SharedArrayBuffer(OUTBOX_BYTES)));
+      this.offer(thread, 'outbox', this.outbox.buffer as SharedArrayBuffer);
+      return this.outbox;
+    });
     this.pipes.set(thread, pipe);
     return pipe;
   }
@@ -61,6 +71,12 @@ export class ThreadRings {
     this.closed = true;
     this.mailbox.close();
     for (const pipe of this.pipes.values()) pipe.close();
+  }
+
+  private offer(thread: number, kind: Offer['kind'], memory: SharedArrayBuffer): void {
+    const mailbox = new BroadcastChannel(mailboxOf(thread));
+    mailbox.postMessage({ from: this.place.number, kind, memory } satisfies Offer);
+    mailbox.close();
   }
 
   private async listen(): Promise<void> {

@@ -131,10 +131,8 @@ export class Reducing implements Work {
     this.whole = whole;
     this.inShares = plan.scatters || (isArray && whole >= plan.sharesFromBytes);
     if (into && into !== input && overlap(into, input)) input = captureArray(input);
-    for (let index = 0; index < targets.length; index++) {
-      const to = targets[index];
-      lane.send(to, type, this.inShares ? shareOf(input, lane.size, to) : input, whole);
-    }
+    if (this.inShares) for (const to of targets) lane.send(to, type, shareOf(input, lane.size, to), whole);
+    else lane.sendToEach(targets, type, input);
     this.own = this.inShares ? shareOf(input, lane.size, lane.rank) : input;
     this.output = isArray ? (into ?? newArray(type, plan.scatters ? this.own.byteLength : whole)) : input;
     this.combined = this.inShares && !plan.scatters ? shareOf(this.output, lane.size, lane.rank) : this.output;
@@ -212,10 +210,8 @@ export class Reducing implements Work {
     const output = this.output as NumericArray;
     this.stage = SPREADING;
     this.pending = [];
-    for (const rank of this.plan.others) {
-      lane.send(rank, this.type, this.combined as NumericArray);
-      this.pending[rank] = shareOf(output, lane.size, rank);
-    }
+    lane.sendToEach(this.plan.others, this.type, this.combined as NumericArray);
+    for (const rank of this.plan.others) this.pending[rank] = shareOf(output, lane.size, rank);
   }
 
   private receiveWhole(lane: Lane): boolean {

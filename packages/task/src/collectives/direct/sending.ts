@@ -7,7 +7,7 @@ import { arrayOver, arrayTypeOf, bytesOf } from '../../values/arrays.ts';
 import type { NumericArray } from '../../values/element-types.ts';
 import { COPY, type Payload, recycle, sizeOf } from '../../values/payload.ts';
 import { returnMemory } from '../../values/spare-memory.ts';
-import { sendPayload } from '../transfer.ts';
+import { partTag } from '../transfer.ts';
 
 /** A typed array travels as it is, and any other value encoded. */
 export type Packed = NumericArray | Payload;
@@ -19,6 +19,11 @@ export function packedBytes(value: Packed): number {
 /** A copy in spare memory. */
 export function captureArray(array: NumericArray): NumericArray {
   return arrayOver(COPY(bytesOf(array)), arrayTypeOf(array) as number);
+}
+
+function sendToEach(lane: Lane, targets: readonly number[], value: Packed): void {
+  if (ArrayBuffer.isView(value)) lane.sendToEach(targets, arrayTypeOf(value) as number, value);
+  else for (const [index, part] of value.parts.entries()) lane.sendToEach(targets, partTag(value, index), part);
 }
 
 /** Sends to each of `targets`. `values` has one for all of them, or one per rank. */
@@ -65,12 +70,8 @@ export class Sending<Result = void> implements Work<Result> {
   advance(lane: Lane, _from: number): boolean {
     const { targets, values } = this;
     this.hasSent = true;
-    for (let index = 0; index < targets.length; index++) {
-      const to = targets[index];
-      const value = values[values.length === 1 ? 0 : to];
-      if (ArrayBuffer.isView(value)) lane.send(to, arrayTypeOf(value) as number, value);
-      else sendPayload(lane, to, value);
-    }
+    if (values.length === 1) sendToEach(lane, targets, values[0]);
+    else for (const to of targets) sendToEach(lane, [to], values[to]);
     return true;
   }
 
