@@ -30,6 +30,7 @@ const SEEN = {
   preloaded: true,
   hasGc: true,
   heapGb: 7,
+  passesOnHeapStart: false,
   inArgv: false,
   inDriver: 'two\nlines',
 };

@@ -9,6 +9,7 @@ export const tasks = defineTasks(import.meta.url, {
     hasGc: typeof gc === 'function',
     // The limit counts the young generation too.
     heapGb: Math.floor(getHeapStatistics().heap_size_limit / 2 ** 30),
+    passesOnHeapStart: process.execArgv.join().includes('initial-old-space'),
     inArgv: execFileSync('ps', ['-Aww', '-o', 'args'], { encoding: 'utf8' }).includes(process.env.SECRET ?? '\0'),
   }),
 });

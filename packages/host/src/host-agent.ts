@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { listNames, withAllocatorSettings } from '@shoal/base';
 import type { AgentNotice, DriverMove, EvaluatorBoot, Eviction, ThreadCommand, ThreadExit } from '@shoal/task';
-import { BUNDLE_LAYOUT } from '@shoal/task';
+import { BUNDLE_LAYOUT, HEAP_START_FLAG } from '@shoal/task';
 import type { TcpAddress } from '@shoal/wire';
 import PQueue from 'p-queue';
 import { type Exit, type LaunchEvents, NEVER_STARTED } from './exit.ts';
@@ -124,7 +124,7 @@ export class HostAgent {
       name: boot.id,
       boot,
       ...setup,
-      nodeFlags: [...setup.nodeFlags, ...heapLimit],
+      nodeFlags: [HEAP_START_FLAG, ...setup.nodeFlags, ...heapLimit],
       output,
     });
     this.running.set(boot.id, child);

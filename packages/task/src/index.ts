@@ -5,6 +5,7 @@ export { classAddresses, defineClasses } from './evaluator/classes.ts';
 export { define, defineTasks, type Task, type TaskDefinition } from './evaluator/definitions.ts';
 export { EVICTABLE, onEviction } from './evaluator/eviction.ts';
 export { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from './evaluator/grace.ts';
+export { HEAP_START_FLAG } from './evaluator/heap-start.ts';
 export { refuseNestedJob } from './evaluator/loading.ts';
 export { divertLines, type OutputPiece } from './evaluator/output.ts';
 export type {

@@ -24,7 +24,8 @@ export function partTag({ type, parts }: Payload, index: number): number {
 }
 
 export function sendPayload(lane: Pick<StepLane, 'send'>, to: number, payload: Payload): void {
-  for (let index = 0; index < payload.parts.length; index++) lane.send(to, partTag(payload, index), payload.parts[index]);
+  for (let index = 0; index < payload.parts.length; index++)
+    lane.send(to, partTag(payload, index), payload.parts[index]);
 }
 
 /** A frame's header is not needed once it is decoded. Any other part becomes the memory of a value. */

@@ -1,9 +1,6 @@
-import { readFileSync } from 'node:fs';
-import { hideAllocatorSettings } from '@shoal/base';
-import type { EvaluatorBoot } from '../evaluator/protocol.ts';
-import { serveDriver } from '../evaluator/remote.ts';
-import { startLifeline } from '../evaluator/start-lifeline.ts';
+import { dropHeapStartFlag } from '../evaluator/heap-start.ts';
 
-hideAllocatorSettings();
-const boot = JSON.parse(readFileSync(0, 'utf8')) as EvaluatorBoot;
-await serveDriver(boot, startLifeline(boot));
+dropHeapStartFlag();
+// Imported only now, so that Node's modules come from its cache.
+const { runEvaluatorProcess } = await import('../evaluator/process-main.ts');
+await runEvaluatorProcess();

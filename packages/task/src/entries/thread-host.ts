@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import { entryUrl, hideAllocatorSettings } from '@shoal/base';
 import { onEviction } from '../evaluator/eviction.ts';
+import { setHeapStartFlag } from '../evaluator/heap-start.ts';
 import { holdLifeline, type LifelineBoot } from '../evaluator/lifeline.ts';
 import { relayNotices } from '../evaluator/notice-relay.ts';
 import type { AgentNotice, EvaluatorBoot } from '../evaluator/protocol.ts';
@@ -31,6 +32,7 @@ hideAllocatorSettings();
 const lifeline = holdLifeline(JSON.parse(readFileSync(0, 'utf8')) as LifelineBoot, (line) =>
   handle(line as ThreadCommand),
 );
+setHeapStartFlag();
 const table = new ThreadTable();
 const kills = new Map<string, () => void>();
 const relays = new Map<string, (notice: AgentNotice) => void>();
