@@ -7,7 +7,7 @@ import { DEFAULT_GRACE_MS } from '@shoal/task';
 import { listen, serveCalls } from '@shoal/wire';
 import { engineError } from '../engine-error.ts';
 import { startHead } from '../head.ts';
-import { exitOnOomKill, type HeadCalls, headPorts, readBoot } from './pod.ts';
+import { exitOnOomKill, type HeadCalls, headPorts, includedFolder, readBoot } from './pod.ts';
 
 /** A new Pod may need a new node and the image. */
 const REPLACEMENT_MS = 300_000;
@@ -19,14 +19,16 @@ const TRACE_CHUNK_BYTES = 2 ** 20;
 /** Its end finishes the Job, and Kubernetes then deletes that with all that it owns. So it needs no API rights. */
 export async function runHeadPod(stop: AbortSignal): Promise<void> {
   const stopped = once(stop, 'abort');
-  const { name, token, ports, orphanTimeoutMs, traced } = readBoot();
+  const boot = readBoot();
+  const { name, token, ports, orphanTimeoutMs } = boot;
   const { master, control } = headPorts(ports);
   exitOnOomKill();
   stop.throwIfAborted();
   const head = await startHead({
     ...{ name, token, port: master, ports, state: '/tmp/shoal-state' },
     replacementMs: REPLACEMENT_MS,
-    trace: traced ? createTrace(TRACE_PATH) : undefined,
+    trace: boot.traced ? createTrace(TRACE_PATH) : undefined,
+    workingFolder: includedFolder(boot),
   });
   const orphaned = deferred<never>();
   const watchdog = new Watchdog(orphanTimeoutMs, () =>

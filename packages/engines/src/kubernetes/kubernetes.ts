@@ -81,7 +81,7 @@ export class Kubernetes implements Engine {
       throw error;
     });
     this.removal = removal;
-    const podBoot: PodBoot = { name, token, ports, orphanTimeoutMs, traced: trace !== undefined };
+    const podBoot: PodBoot = { name, token, cwd: process.cwd(), ports, orphanTimeoutMs, traced: trace !== undefined };
     const boot = Buffer.from(JSON.stringify(podBoot));
     await kubectl.create(secret(name, uid, { boot: boot.toString('base64'), archive: archive.toString('base64') }));
     await kubectl.create(nativeSecret(name, uid, { native }));

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { invalid } from '@shoal/base';
 import { DEFAULT_PORT } from '@shoal/cluster/internal';
+import { BUNDLE_LAYOUT } from '@shoal/task';
 import { parsePortRange } from '@shoal/wire';
 import { SECRET_FOLDER } from './pod-script.ts';
 
@@ -20,6 +21,8 @@ export interface HeadCalls {
 export interface PodBoot {
   readonly name: string;
   readonly token: string;
+  /** The command's. */
+  readonly cwd: string;
   readonly orphanTimeoutMs: number;
   readonly ports?: string;
   readonly traced: boolean;
@@ -45,6 +48,11 @@ const OOM_POLL_MS = 200;
 
 export function readBoot(): PodBoot {
   return JSON.parse(readFileSync(join(SECRET_FOLDER, 'boot'), 'utf8'));
+}
+
+/** The bundle's copy of the command's folder, so that a relative path finds what `--include` has brought. */
+export function includedFolder({ cwd }: PodBoot): (bundle: string) => string | undefined {
+  return (bundle) => [join(bundle, BUNDLE_LAYOUT.files, cwd)].find(existsSync);
 }
 
 /**
