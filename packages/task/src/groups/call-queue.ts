@@ -1,6 +1,5 @@
 import { abortError, type CallOptions, invalid, listNames, messageOf, ShoalError, watchCall } from '@shoal/base';
 import { withFramesOf } from '@shoal/wire';
-import { MESSAGE_COST } from '../lanes/credit.ts';
 import type { Lane, Work } from '../lanes/lane.ts';
 import { StrayMessage } from '../lanes/stray-message.ts';
 import { type LaneListener, StreamLane } from '../lanes/stream-lane.ts';
@@ -10,6 +9,7 @@ import { hasRoot } from '../operators/signature.ts';
 import type { RootedCallOptions } from '../operators/types.ts';
 import type { Poller } from '../transport/poller.ts';
 import { Misfit } from '../values/arrays.ts';
+import { BackgroundSends } from './background-sends.ts';
 import { operatorAt } from './built-in-operators.ts';
 import { Call, CallList } from './call.ts';
 import { checkOperatorOptions } from './call-options.ts';
@@ -18,9 +18,6 @@ import type { Fault, QueuePlace, WaitingCall } from './messages.ts';
 import type { CallSite, Pacer } from './pacer.ts';
 import type { QueueOwner } from './queue-owner.ts';
 import { explainStray, rootAt, rootOffset } from './roots.ts';
-
-/** How long a task that is leaving waits for a background send whose signal has aborted. */
-const ABORTED_SEND_MS = 1000;
 
 /**
  * How long a call polls, with nothing moving, before it captures its input and returns. A collective also waits for as
@@ -40,9 +37,7 @@ export class CallQueue implements LaneListener {
   private readonly isRooted: boolean;
   private readonly poller: Poller;
   private readonly calls = new CallList();
-  private parkedCost = 0;
-  /** Sends that had resolved when a fault cut them off. */
-  private dropped = 0;
+  private readonly background: BackgroundSends;
   private starting = false;
   private progressAtStart = 0;
   /** Of a call that failed before it was listed. */
@@ -60,6 +55,7 @@ export class CallQueue implements LaneListener {
     this.isRooted = hasRoot(operatorAt(membership.spec, place.operator));
     this.pacer = membership.host.pacer;
     this.poller = membership.host.network.poller;
+    this.background = new BackgroundSends(membership, this.describeWait, (call, error) => this.breakEpoch(call, error));
   }
 
   /** Calls made so far, finished or not. */
@@ -69,7 +65,7 @@ export class CallQueue implements LaneListener {
 
   /** Once the queue is idle: the rounds that its callers take for done. */
   get resolved(): number {
-    return this.lane.round + this.dropped;
+    return this.lane.round + this.background.dropped;
   }
 
   get idle(): boolean {
@@ -152,7 +148,7 @@ export class CallQueue implements LaneListener {
 
   /** The task now waits for the sends that went on in the background, so their limits apply again. */
   watchParked(): void {
-    for (const call of this.calls) if (call.parked) this.watchInBackground(call);
+    for (const call of this.calls) if (call.parked) this.background.watch(call);
   }
 
   /**
@@ -314,19 +310,19 @@ export class CallQueue implements LaneListener {
   }
 
   private wait(call: Call): Promise<void> | undefined {
-    const { tuning } = this.membership.host;
-    const graceMs = this.graceFor(call, tuning.windowBytes, tuning.sendGraceMs);
+    const { background } = this;
+    const graceMs = background.graceFor(call, this.place.channel !== undefined && this.calls.length === 1);
     if (graceMs === 0) {
-      this.park(call);
+      background.add(call);
       return undefined;
     }
     this.poller.resumeSoon(this.lane);
     const signal = call.options?.signal;
-    const timeoutMs = this.timeoutOf(call);
+    const timeoutMs = call.options?.timeoutMs ?? this.membership.spec.timeoutMs;
     return new Promise((resolve) => {
       call.wake = resolve;
       if (!signal && timeoutMs === undefined && graceMs === undefined) return;
-      const grace = graceMs === undefined ? undefined : setTimeout(() => this.park(call), graceMs);
+      const grace = graceMs === undefined ? undefined : setTimeout(() => background.add(call), graceMs);
       const unwatch = watchCall({ signal, timeoutMs }, this.describeWait, (error) => this.interrupt(call, error));
       call.unwatch = () => {
         clearTimeout(grace);
@@ -335,49 +331,10 @@ export class CallQueue implements LaneListener {
     });
   }
 
-  /** A signal may have aborted since the send resolved, and so does not cut off one that is about to finish. */
-  private watchInBackground(call: Call): void {
-    const signal = call.options?.signal;
-    let timer: NodeJS.Timeout | undefined;
-    const giveUp = (error: ShoalError): void => {
-      if (error.code === 'TIMEOUT') this.breakEpoch(call, error);
-      else timer = setTimeout(() => this.breakEpoch(call, error), ABORTED_SEND_MS);
-    };
-    call.unwatch?.();
-    const unwatch = watchCall({ signal, timeoutMs: this.timeoutOf(call) }, this.describeWait, giveUp);
-    if (signal?.aborted) giveUp(abortError(signal));
-    call.unwatch = () => {
-      clearTimeout(timer);
-      unwatch();
-    };
-  }
-
-  private timeoutOf({ options }: Call): number | undefined {
-    return options?.timeoutMs ?? this.membership.spec.timeoutMs;
-  }
-
   private readonly describeWait = (): string => {
     const names = this.waitingFor();
     return this.membership.describeWait(names.length > 0 ? listNames(names) : 'the other members');
   };
-
-  /**
-   * How long a send waits before it goes on in the background, if it may. It first tries to finish, because a task
-   * that computes next would hold its bytes back.
-   */
-  private graceFor({ work }: Call, windowBytes: number, graceMs: number): number | undefined {
-    if (work.parkedBytes === undefined) return undefined;
-    if (this.parkedCost + work.parkedBytes + MESSAGE_COST <= windowBytes) return this.parkedCost > 0 ? 0 : graceMs;
-    return this.place.channel && this.calls.length === 1 ? 0 : undefined;
-  }
-
-  private park(call: Call): void {
-    call.parked = true;
-    this.parkedCost += (call.work.parkedBytes as number) + MESSAGE_COST;
-    call.resume();
-    this.poller.resumeLater();
-    if (this.membership.refusal) this.watchInBackground(call);
-  }
 
   private settle(call: Call, round: number): void {
     this.meter?.ended(round, call.error !== undefined);
@@ -385,7 +342,7 @@ export class CallQueue implements LaneListener {
     call.round = round;
     call.resume();
     if (call.work.into) arraysBeingFilled.delete(call.work.into);
-    if (call.parked) this.parkedCost -= (call.work.parkedBytes as number) + MESSAGE_COST;
+    if (call.parked) this.background.remove(call);
     this.poller.settled();
     if (this.idle) {
       this.poller.remove(this.lane);
@@ -395,7 +352,7 @@ export class CallQueue implements LaneListener {
     // A channel's send waits only for the one before it.
     const next = this.calls.first;
     if (this.place.channel?.sending && next?.wake && !next.parked && next.work.parkedBytes !== undefined)
-      this.park(next);
+      this.background.add(next);
   }
 
   private interrupt(call: Call, error: ShoalError): void {
@@ -435,7 +392,7 @@ export class CallQueue implements LaneListener {
       const round = this.lane.round + index;
       const meant = !only || (only.operator === this.place.operator && only.round === round && call.wake !== undefined);
       call.error ??= new ShoalError(meant ? code : 'GROUP_BROKEN', message, { taskId });
-      if (call.parked) this.dropped++;
+      if (call.parked) this.background.dropped++;
       if (call.parked && linkBroke) this.membership.losses.sendLost(this.explain(call.error, round));
       this.settle(call, round);
     }
