@@ -44,6 +44,11 @@ function plaintext({ command }: Contender): Contender {
   };
 }
 
+/** It takes the plans of `one-host` and `solvers`, for 2 members. */
+export function bareRing(plan: object): string[] {
+  return typescript('bench/peers/bare-ring.ts', JSON.stringify(plan));
+}
+
 export const CONTENDERS = {
   process: shoal('process', 'in-place'),
   thread: shoal('thread', 'in-place'),
@@ -68,6 +73,7 @@ export const CONTENDERS = {
     title: 'Bare TCP',
     command: (plan) => ['on', 'n1', ...typescript('bench/peers/bare-tcp.ts', JSON.stringify(plan))],
   },
+  'bare-ring': { title: 'Bare Node', command: bareRing },
 } satisfies Record<string, Contender>;
 
 export type ContenderName = keyof typeof CONTENDERS;

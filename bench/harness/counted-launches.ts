@@ -9,12 +9,13 @@ import {
 } from '../workload/counted-plan.ts';
 import type { Bench } from './bench.ts';
 import { mpirun, pythonRanks, shoalRun } from './commands.ts';
-import { CONTENDERS, type Contender, type ContenderName } from './contenders.ts';
+import { bareRing, CONTENDERS, type Contender, type ContenderName } from './contenders.ts';
 import { geometricMean, median } from './statistics.ts';
 
 const COMMANDS = {
   process: (plan: string): string[] => shoalRun('bench/jobs/counted-calls.ts', 'process', [plan]),
   thread: (plan: string): string[] => shoalRun('bench/jobs/counted-calls.ts', 'thread', [plan]),
+  'bare-ring': (plan: string): string[] => bareRing(JSON.parse(plan)),
   'mpi-sm': (plan: string, members: number): string[] => [
     ...mpirun(members, 'sm'),
     ...pythonRanks('counted_mpi.py', plan),
@@ -31,7 +32,7 @@ export const NAMES = Object.keys(COMMANDS) as Name[];
 export const MEMBERS = [2, 3, 4, 5];
 export const PASSES = 5;
 
-const WITH_PASSES: ContenderName[] = ['process', 'thread', 'mpi-sm'];
+const WITH_PASSES: ContenderName[] = ['process', 'thread', 'bare-ring', 'mpi-sm'];
 /** Counted calls take as long as they take, and Gloo's take minutes where members outnumber cores. */
 const LAUNCH_LIMIT_MS = 900_000;
 
@@ -85,7 +86,8 @@ export async function runLaunches(bench: Bench): Promise<Sample[]> {
     for (const members of options.members ?? MEMBERS) {
       const cells = drawCells(seed, members).filter(({ operator }) => options.operators?.includes(operator) ?? true);
       const hasGloo = options.fullGloo || options.only !== undefined || (run === 0 && members === 2);
-      const names = NAMES.filter((name) => bench.wants(name) && (name !== 'gloo' || hasGloo));
+      const isLeftOut = (name: Name): boolean => (name === 'gloo' ? !hasGloo : name === 'bare-ring' && members !== 2);
+      const names = NAMES.filter((name) => bench.wants(name) && !isLeftOut(name));
       const commandOf = (name: Name, plan: string): string[] => COMMANDS[name](plan, members);
       for (const style of options.style ? [options.style] : STYLES) {
         // The first pass of a longer launch is a fresh launch like any other.

@@ -41,6 +41,13 @@ function byCell(samples: Sample[]): { label: string; launches: Sample[] }[] {
   ).filter(({ launches }) => launches.length > 0);
 }
 
+function worstCell(samples: Sample[], members: number, name: Name): { label: string; ratio: number } | undefined {
+  return byCell(select(samples, IN_PLACE, members))
+    .map(({ label, launches }) => ({ label, ratio: speedUpOver(launches, name, 'mpi-sm') }))
+    .filter(({ ratio }) => Number.isFinite(ratio))
+    .sort((a, b) => a.ratio - b.ratio)[0];
+}
+
 function checksOf(samples: Sample[], isolation: Isolation, members: number): Check[] {
   const check = (target: Check['target'], what: string, value: number, atLeast: number): Check => ({
     target,
@@ -49,10 +56,7 @@ function checksOf(samples: Sample[], isolation: Isolation, members: number): Che
     goal: { atLeast },
   });
   const mean = (which: Case, peer: Name): number => speedUpOver(select(samples, which, members), isolation, peer);
-  const [worst] = byCell(select(samples, IN_PLACE, members))
-    .map(({ label, launches }) => ({ label, ratio: speedUpOver(launches, isolation, 'mpi-sm') }))
-    .filter(({ ratio }) => Number.isFinite(ratio))
-    .sort((a, b) => a.ratio - b.ratio);
+  const worst = worstCell(samples, members, isolation);
   return [
     check('S1', 'vs MPI memory', mean(AS_WRITTEN, 'mpi-sm'), 0.4),
     check('S1', 'vs MPI TCP', mean(AS_WRITTEN, 'mpi-tcp'), 1),
@@ -93,6 +97,24 @@ function sizesTable(samples: Sample[], members: number): Table {
         return speedUpOver(ofSize, isolation, 'mpi-sm');
       }),
     ),
+  };
+}
+
+function floorTable(samples: Sample[]): Table {
+  const names: Name[] = [...ISOLATIONS, 'bare-ring'];
+  const worst = names.map((name) => ratioFigure(worstCell(samples, 2, name)?.ratio ?? Number.NaN));
+  return {
+    caption:
+      '**What Node itself reaches.** Bare Node is two pinned processes that copy arrays through mapped memory, in the ' +
+      'same loops. It checks nothing, blocks its thread, survives no fault, and adds in a plain loop.',
+    head: ['2 members, times as fast as MPI memory', ...names.map((name) => CONTENDERS[name].title)],
+    rows: [
+      ...CASES.map((which) => [
+        which.title,
+        ...names.map((name) => ratioFigure(speedUpOver(select(samples, which, 2), name, 'mpi-sm'))),
+      ]),
+      ['In place, worst cell', ...worst],
+    ],
   };
 }
 
@@ -145,6 +167,7 @@ export const oneHost: Suite = {
     const detailed = bench.options.members ?? [2];
     const tables = [
       ...PEERS.map((peer) => membersTable(samples, counts, peer)),
+      floorTable(samples),
       ...counts.map((members) => sizesTable(samples, members)),
       ...detailed.flatMap((members) => CASES.map((which) => cellsTable(samples, which, members))),
     ];

@@ -1,5 +1,6 @@
 import type { Bench } from '../harness/bench.ts';
 import { ISOLATIONS, type Isolation, shoalRun } from '../harness/commands.ts';
+import { bareRing } from '../harness/contenders.ts';
 import { median } from '../harness/statistics.ts';
 import type { Check, Suite } from '../harness/suite.ts';
 import { figure, timeFigure } from '../report/figures.ts';
@@ -18,8 +19,11 @@ const STEP_MICROS = 200;
 /** Sums over two blocks round differently from a sum over the whole grid. */
 const TOLERANCE = 1e-6;
 
+type Runner = Isolation | 'bare-ring';
+
 interface Outcome {
   label: string;
+  runner: Runner;
   rows: number;
   /** Microseconds a step, for each launch. */
   withCalls: number[];
@@ -38,11 +42,11 @@ async function calibrate(solver: SolverName): Promise<number> {
   return rows;
 }
 
-async function timeStep(bench: Bench, isolation: Isolation, plan: SolverPlan, expected: number[]): Promise<number> {
-  const label = `${plan.solver}, ${isolation}, ${plan.hasCalls ? 'with' : 'without'} calls`;
+async function timeStep(bench: Bench, runner: Runner, plan: SolverPlan, expected: number[]): Promise<number> {
+  const label = `${plan.solver}, ${runner}, ${plan.hasCalls ? 'with' : 'without'} calls`;
   const launch = await bench.launch<SolverResult[]>(
     label,
-    shoalRun('bench/jobs/solver.ts', isolation, [JSON.stringify(plan)]),
+    runner === 'bare-ring' ? bareRing(plan) : shoalRun('bench/jobs/solver.ts', runner, [JSON.stringify(plan)]),
   );
   if (!launch) return Number.NaN;
   const isRight = launch.value.every(({ residual }, rank) => Math.abs(residual / expected[rank] - 1) < TOLERANCE);
@@ -57,11 +61,17 @@ async function measure(bench: Bench, solver: SolverName): Promise<Outcome[]> {
   const whole = await solve(createBlock(2 * rows, 0));
   const apart = [await solve(createBlock(rows, 0)), await solve(createBlock(rows, 1))];
   const outcomes: Outcome[] = [];
-  for (const isolation of ISOLATIONS) {
-    const outcome: Outcome = { label: `${solver}, ${isolation}`, rows, withCalls: [], without: [] };
-    for (let run = 0; run < bench.options.launches && bench.wants(isolation); run++) {
-      outcome.without.push(await timeStep(bench, isolation, { solver, rows, hasCalls: false }, apart));
-      outcome.withCalls.push(await timeStep(bench, isolation, { solver, rows, hasCalls: true }, [whole, whole]));
+  for (const runner of [...ISOLATIONS, 'bare-ring'] as const) {
+    const outcome: Outcome = {
+      label: `${solver}, ${runner === 'bare-ring' ? 'bare Node' : runner}`,
+      runner,
+      rows,
+      withCalls: [],
+      without: [],
+    };
+    for (let run = 0; run < bench.options.launches && bench.wants(runner); run++) {
+      outcome.without.push(await timeStep(bench, runner, { solver, rows, hasCalls: false }, apart));
+      outcome.withCalls.push(await timeStep(bench, runner, { solver, rows, hasCalls: true }, [whole, whole]));
     }
     outcomes.push(outcome);
   }
@@ -85,7 +95,7 @@ export const solvers: Suite = {
         'and sums one number (the stencil) or two in turn (conjugate gradient) with allReduce. A launch times ' +
         `${figure(TIMED_SOLVES * STEPS)} steps after ${STEPS} to warm up, and its residual is checked against one process's. ` +
         'The share of computing is the time of the same job without its calls over its time with them, as the ' +
-        `median over pairs of launches (${bench.options.launches}).`,
+        `median over pairs of launches (${bench.options.launches}). Bare Node is as in [One host](#one-host).`,
       tables: [
         {
           head: ['µs a step', 'Rows a member', 'Without calls', 'With calls', 'Computing'],
@@ -97,15 +107,17 @@ export const solvers: Suite = {
           ]),
         },
       ],
-      checks: outcomes.map(
-        (outcome): Check => ({
-          target: 'S3',
-          what: `${outcome.label}, share of computing`,
-          value: percentComputing(outcome),
-          unit: '%',
-          goal: { atLeast: 85 },
-        }),
-      ),
+      checks: outcomes
+        .filter(({ runner }) => runner !== 'bare-ring')
+        .map(
+          (outcome): Check => ({
+            target: 'S3',
+            what: `${outcome.label}, share of computing`,
+            value: percentComputing(outcome),
+            unit: '%',
+            goal: { atLeast: 85 },
+          }),
+        ),
     };
   },
 };

@@ -119,3 +119,19 @@ export interface SolverResult {
   microsPerStep: number;
   residual: number;
 }
+
+export async function timeSolver(
+  { solver, rows, hasCalls }: SolverPlan,
+  rank: number,
+  given: Calls,
+  barrier: () => Promise<unknown>,
+): Promise<SolverResult> {
+  const calls = hasCalls ? given : undefined;
+  const block = createBlock(rows, rank);
+  let residual = await SOLVERS[solver](block, calls);
+  await barrier();
+  const start = performance.now();
+  for (let i = 0; i < TIMED_SOLVES; i++) residual = await SOLVERS[solver](block, calls);
+  await barrier();
+  return { microsPerStep: ((performance.now() - start) * 1000) / (TIMED_SOLVES * STEPS), residual };
+}
