@@ -7,6 +7,7 @@ import { receiveBroadcast, sendBroadcast } from '../collectives/broadcast.ts';
 import { Collecting, type Collection } from '../collectives/direct/collecting.ts';
 import { Receiving } from '../collectives/direct/receiving.ts';
 import { type Packed, Sending } from '../collectives/direct/sending.ts';
+import { shareOf } from '../collectives/even-shares.ts';
 import { receiveGather, sendGather } from '../collectives/gather.ts';
 import { receiveScatter, sendScatter } from '../collectives/scatter.ts';
 import { NOBODY } from '../collectives/transfer.ts';
@@ -17,7 +18,7 @@ import type { NumericArray } from '../values/element-types.ts';
 import { COPY_TO_KEEP, collect, type Payload, recycle, sizeOf, toPayload, toValue } from '../values/payload.ts';
 import { type Binding, inTurn, intoOf, sending, sendingPayload } from './binding.ts';
 import { cutShares } from './shares.ts';
-import { ENTRY, SHARE_WITHOUT_OWN, type ShortPath, WHOLE } from './short-path.ts';
+import type { Cut, ShortPath } from './short-path.ts';
 import { collectedArrays, DECLINED, emptyShare, noResult, receivedArray, type ShortResult } from './short-results.ts';
 import type { AllGather, AllToAll, Barrier, Broadcast, Gather, Scatter } from './types.ts';
 
@@ -26,7 +27,7 @@ type Items = readonly unknown[] | NumericArray;
 export function bindBroadcast(binding: Binding): Broadcast<unknown> {
   const { queue, routes, codec } = binding;
   const others = routes.isDirect ? binding.others() : undefined;
-  const { sends, receives } = shortPathsFromRoot(binding, others, WHOLE);
+  const { sends, receives } = shortPathsFromRoot(binding, others);
   return {
     send: (value, options) =>
       sends?.call(value, undefined, options) ??
@@ -56,7 +57,8 @@ export function bindBroadcast(binding: Binding): Broadcast<unknown> {
 export function bindScatter(binding: Binding): Scatter<Items> {
   const { queue, routes, membership, codec } = binding;
   const others = routes.isDirect ? binding.others() : undefined;
-  const { sends, receives } = shortPathsFromRoot(binding, others, SHARE_WITHOUT_OWN);
+  const shareAmongOthers: Cut = (array, to) => shareOf(array, membership.size - 1, to < routes.root ? to : to - 1);
+  const { sends, receives } = shortPathsFromRoot(binding, others, shareAmongOthers);
   return {
     send: (items, options) =>
       sends?.call(items, undefined, options) ??
@@ -168,7 +170,14 @@ export function bindAllToAll(binding: Binding): AllToAll<unknown> {
   const { queue, routes, codec } = binding;
   const { rank, size } = binding.membership;
   const collection = routes.isDirect ? amongAll(binding) : undefined;
-  const short = collection && binding.shortPath({ ...collection, result: collectedArrays, cut: ENTRY });
+  const short =
+    collection &&
+    binding.shortPath({
+      ...collection,
+      result: collectedArrays,
+      cut: (values: unknown[], to) => values[to],
+      isList: true,
+    });
   const isOnePerRank = (values: unknown): boolean => Array.isArray(values) && values.length === size;
   return (values, options) =>
     (isOnePerRank(values) && values[rank] !== undefined ? short?.call(values, values[rank], options) : undefined) ??
@@ -209,10 +218,10 @@ export function bindBarrier(binding: Binding): Barrier {
 function shortPathsFromRoot(
   binding: Binding,
   others: readonly number[] | undefined,
-  cut: number,
+  cut?: Cut,
 ): { sends?: ShortPath; receives?: ShortPath } {
   if (!others?.length) return {};
-  const result = cut === WHOLE ? noResult : emptyShare;
+  const result = cut ? emptyShare : noResult;
   return binding.isRoot
     ? { sends: binding.shortPath({ targets: others, sources: NOBODY, result, cut }) }
     : { receives: binding.shortPath({ targets: NOBODY, sources: [binding.routes.root], result: receivedArray }) };

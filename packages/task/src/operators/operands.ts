@@ -1,6 +1,7 @@
 /** How a caller's value becomes the operand of a named reduction. */
 import type { ReductionPlan } from '../collectives/direct/reducing.ts';
 import { Sending } from '../collectives/direct/sending.ts';
+import { shareOf } from '../collectives/even-shares.ts';
 import type { Work } from '../lanes/lane.ts';
 import { allocateOwn } from '../values/allocate.ts';
 import { arrayTypeOf, bytesOf, fits, Misfit } from '../values/arrays.ts';
@@ -9,15 +10,16 @@ import { describeShape, isArrayType, type Operand, toOperand } from '../values/o
 import { BORROW, type Capture, COPY_TO_KEEP } from '../values/payload.ts';
 import { type Binding, captureFor } from './binding.ts';
 import type { OperandOptions } from './composite-reduction.ts';
-import { SHARE, type ShortPath, WHOLE } from './short-path.ts';
+import type { ShortPath } from './short-path.ts';
 import { combinedOperands } from './short-results.ts';
 
 export function shortReduction(binding: Binding, plan: ReductionPlan): ShortPath | undefined {
+  const { size } = binding.membership;
   return binding.shortPath({
     targets: plan.targets,
     sources: plan.others,
     result: combinedOperands(plan),
-    cut: plan.scatters ? SHARE : WHOLE,
+    cut: plan.scatters ? (array, rank) => shareOf(array, size, rank) : undefined,
     operandBytes: plan.sharesFromBytes,
   });
 }

@@ -7,7 +7,6 @@
  * the task's own loops included. So this path is a few functions, shared by all operators and too long to be inlined.
  */
 import type { CallOptions } from '@shoal/base';
-import { shareOf } from '../collectives/even-shares.ts';
 import { areValid } from '../groups/call-options.ts';
 import type { CallQueue } from '../groups/call-queue.ts';
 import { arraysBeingFilled } from '../groups/filled-arrays.ts';
@@ -22,21 +21,23 @@ import type { PositionWatch } from '../transport/ring.ts';
 import { SpinBackoff } from '../transport/spin-policy.ts';
 import { arrayTypeOf, BUFFER } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
-import { FLOAT64, NUMBER } from '../values/operand.ts';
+import { NUMBER } from '../values/operand.ts';
 import { DECLINED, type ShortResult } from './short-results.ts';
 
-/** What each target gets: the whole array, its even share among all or among the others, or its entry in a list. */
-export const WHOLE = 0;
-export const SHARE = 1;
-export const SHARE_WITHOUT_OWN = 2;
-export const ENTRY = 3;
+/** The part of a value that is meant for one rank. */
+export type Cut = (value: never, rank: number) => unknown;
+
+const WHOLE: Cut = (value) => value;
 
 export interface ShortPlan {
   /** In the order in which the general call sends. */
   readonly targets: readonly number[];
   readonly sources: readonly number[];
   readonly result: ShortResult;
-  readonly cut?: number;
+  /** Without it, each target gets the whole value. */
+  readonly cut?: Cut;
+  /** The value is a list of arrays, and not an array. */
+  readonly isList?: boolean;
   /** Set for a reduction, which leaves operands of this size or more to the general call. */
   readonly operandBytes?: number;
 }
@@ -58,11 +59,11 @@ export class ShortPath {
   /** Its sources' messages, in rank order. */
   readonly frames: Frame[];
   readonly rank: number;
-  private readonly size: number;
   private readonly targets: readonly number[];
   private readonly sources: readonly number[];
   private readonly result: ShortResult;
-  private readonly cut: number;
+  private readonly cut: Cut;
+  private readonly isList: boolean;
   private readonly operandBytes: number;
   private outbounds: Outbound[] = [];
   private inbounds: Inbound[] = [];
@@ -76,17 +77,17 @@ export class ShortPath {
 
   constructor(
     private readonly queue: CallQueue,
-    { targets, sources, result, cut = WHOLE, operandBytes = -1 }: ShortPlan,
+    { targets, sources, result, cut = WHOLE, isList = false, operandBytes = -1 }: ShortPlan,
   ) {
     const { lane, membership } = queue;
     this.lane = lane;
     this.rank = lane.rank;
-    this.size = lane.size;
     this.targets = targets;
     this.sources = sources.toSorted((left, right) => left - right);
     this.frames = Array.from(sources, () => new Frame());
     this.result = result;
     this.cut = cut;
+    this.isList = isList;
     this.operandBytes = Math.min(operandBytes, 2 ** 30 - 1) | 0;
     this.poller = membership.host.network.poller;
     this.waitMs = Math.min(WAIT_MS[lane.waitMode], membership.host.tuning.spinMs);
@@ -132,23 +133,23 @@ export class ShortPath {
   }
 
   private send(value: unknown, given: unknown): boolean {
-    const { targets, cut, rank, size, lane, into, operandBytes } = this;
+    const { targets, cut, isList, rank, lane, into, intoType, operandBytes, number } = this;
+    const count = targets.length;
     const reduces = operandBytes >= 0;
     const isNumber = reduces && typeof value === 'number' && cut === WHOLE;
-    if (isNumber) this.number[0] = value;
-    const input = (isNumber ? this.number : value) as NumericArray;
-    const inputType = isNumber ? FLOAT64 : (arrayTypeOf(cut === ENTRY ? given : input) ?? -1);
+    if (isNumber) number[0] = value;
+    const input = (isNumber ? number : value) as NumericArray;
+    const inputType = arrayTypeOf(isList ? given : input) ?? -1;
     const tag = isNumber ? NUMBER : inputType;
-    const whole = inputType < 0 || cut === ENTRY ? 0 : input.byteLength;
-    let own = (reduces ? input : given) as NumericArray | undefined;
-    const ownType = own === input ? inputType : (arrayTypeOf(own) ?? -1);
-    if (ownType < 0 && (reduces || own !== undefined)) return false;
-    if (inputType < 0 && targets.length > 0) return false;
+    const whole = inputType < 0 || isList ? 0 : input.byteLength;
+    if (inputType < 0 && (reduces || count !== 0)) return false;
+    const own = (reduces ? cut(input as never, rank) : given) as NumericArray | undefined;
+    const ownType = own === undefined ? -1 : (arrayTypeOf(own) ?? -1);
+    if (own !== undefined && ownType < 0) return false;
     if (reduces) {
-      if (cut === SHARE) own = shareOf(input, size, rank);
       const total = (own as NumericArray).byteLength;
       if (inputType === BUFFER || (whole >= operandBytes && !isNumber)) return false;
-      if (into !== undefined && (tag !== this.intoType || into.byteLength !== total)) return false;
+      if (into !== undefined && (tag !== intoType || into.byteLength !== total)) return false;
       // Blocks are combined in turn, so a result that overlaps its input could overwrite a later block.
       if (into !== undefined && total > BLOCK_BYTES && into !== input && into.buffer === input.buffer) return false;
     }
@@ -158,22 +159,14 @@ export class ShortPath {
     this.whole = whole;
     if (!this.isOpen) this.open();
     const { outbounds } = this;
-    const key = keyFor(cut === WHOLE ? targets.length : 1, whole);
-    for (let index = 0; index < targets.length; index++) {
-      const to = targets[index];
-      let array = input;
-      let type = tag;
-      if (cut === ENTRY) {
-        array = (value as NumericArray[])[to];
-        type = arrayTypeOf(array) ?? -1;
-        if (type < 0) return false;
-      } else if (cut !== WHOLE) {
-        const hasOwn = cut === SHARE;
-        array = shareOf(input, hasOwn ? size : size - 1, hasOwn || to < rank ? to : to - 1);
-      }
+    const key = keyFor(cut === WHOLE ? count : 1, whole);
+    for (let index = 0; index < count; index++) {
+      const array = cut(input as never, targets[index]) as NumericArray;
+      const type = arrayTypeOf(array);
+      if (type === undefined) return false;
       const outbound = outbounds[index];
       const length = array.byteLength;
-      while (!outbound.trySend(type, array, cut === SHARE ? whole : length, key)) {
+      while (!outbound.trySend(reduces ? tag : type, array, reduces ? whole : length, key)) {
         if (!this.awaitRoom(outbound, length)) return false;
       }
       lane.sentAhead++;

@@ -109,7 +109,11 @@ export class Reducing implements Work {
     if (this.stage === SENDING) this.send(lane);
     if (this.stage === AGREEING && !this.agree(lane)) return false;
     if (isEncoded(this.type)) return this.combineEncoded(lane);
-    if (this.stage === COMBINING && !this.combine(lane)) return false;
+    if (this.stage === COMBINING) {
+      if (!this.combine(lane)) return false;
+      for (const rank of this.plan.others) lane.from(rank).end();
+      if (this.inShares && !this.plan.scatters) this.spread(lane);
+    }
     return this.stage !== SPREADING || this.receiveWhole(lane);
   }
 
@@ -201,8 +205,6 @@ export class Reducing implements Work {
       accumulator.copyTo(combined, position, length);
       this.position += length;
     }
-    for (let index = 0; index < others.length; index++) lane.from(others[index]).end();
-    if (this.inShares && !this.plan.scatters) this.spread(lane);
     return true;
   }
 
