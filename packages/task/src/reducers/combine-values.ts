@@ -1,5 +1,5 @@
 import { ShoalError } from '@shoal/base';
-import type { NamedReducer } from '../values/element-types.ts';
+import { BIGINT_REDUCERS, type NamedReducer, NUMBER_REDUCERS } from '../values/element-types.ts';
 import {
   BIGINT,
   combineEncoded,
@@ -11,14 +11,6 @@ import {
 } from '../values/operand.ts';
 import { Layout } from './columns.ts';
 import { differenceOf, isComposite, shapeOf } from './shape.ts';
-import { BIGINT_REDUCERS } from './summary.ts';
-
-const NUMBER_REDUCERS: Record<NamedReducer, (left: number, right: number) => number> = {
-  sum: (left, right) => left + right,
-  product: (left, right) => left * right,
-  min: Math.min,
-  max: Math.max,
-};
 
 /** A named reducer on two whole values, outside any collective. Typed arrays are combined into `left`. */
 export function combineNamed(reducer: NamedReducer, left: unknown, right: unknown): unknown {

@@ -1,18 +1,7 @@
-import type { ArrayClass, NamedReducer } from '../values/element-types.ts';
+import { type ArrayClass, BIGINT_REDUCERS, type NamedReducer, NUMBER_REDUCERS } from '../values/element-types.ts';
 import { BLOCK_BYTES, type Kernel, type Workspace } from './workspace.ts';
 
-type Operations<T> = Record<NamedReducer, (a: T, b: T) => T>;
-
-const ON_FLOATS: Operations<number> = { sum: (a, b) => a + b, product: (a, b) => a * b, min: Math.min, max: Math.max };
-const ON_INTEGERS: Operations<number> = { ...ON_FLOATS, product: Math.imul };
-const ON_BIGINTS: Operations<bigint> = {
-  sum: (a, b) => a + b,
-  product: (a, b) => a * b,
-  // biome-ignore lint/complexity/useMathMinMax: Math does not take bigints
-  min: (a, b) => (a < b ? a : b),
-  // biome-ignore lint/complexity/useMathMinMax: Math does not take bigints
-  max: (a, b) => (a > b ? a : b),
-};
+const INTEGER_REDUCERS = { ...NUMBER_REDUCERS, product: Math.imul };
 
 function scalarKernel<T>(elements: Record<number, T>, width: number, operation: (a: T, b: T) => T): Kernel {
   const right = BLOCK_BYTES / width;
@@ -30,10 +19,10 @@ export function createScalarWorkspace(): Workspace {
       const width = arrayClass.BYTES_PER_ELEMENT;
       const elements = new arrayClass(memory.buffer, 0, memory.length / width);
       if (elements instanceof BigInt64Array || elements instanceof BigUint64Array) {
-        return scalarKernel(elements, width, ON_BIGINTS[reducer]);
+        return scalarKernel(elements, width, BIGINT_REDUCERS[reducer]);
       }
       const isFloat = elements instanceof Float64Array || elements instanceof Float32Array;
-      return scalarKernel(elements, width, (isFloat ? ON_FLOATS : ON_INTEGERS)[reducer]);
+      return scalarKernel(elements, width, (isFloat ? NUMBER_REDUCERS : INTEGER_REDUCERS)[reducer]);
     },
   };
 }

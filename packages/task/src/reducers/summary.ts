@@ -1,15 +1,8 @@
 import { decode, encode } from '@shoal/codec';
 import { allocate } from '../values/allocate.ts';
-import type { NamedReducer } from '../values/element-types.ts';
+import { BIGINT_REDUCERS, type NamedReducer } from '../values/element-types.ts';
 import { combinerFor } from './combine.ts';
 import { differenceOf, type Shape } from './shape.ts';
-
-export const BIGINT_REDUCERS: Record<NamedReducer, (left: bigint, right: bigint) => bigint> = {
-  sum: (left, right) => left + right,
-  product: (left, right) => left * right,
-  min: (left: bigint, right: bigint) => (left < right ? left : right),
-  max: (left: bigint, right: bigint) => (left > right ? left : right),
-};
 
 /** The members that passed one shape, and their combined columns. */
 export interface Variant {

@@ -36,3 +36,17 @@ export const ARRAY_CLASSES: readonly ArrayClass[] = [
 /** Element by element on arrays. */
 export type NamedReducer = 'sum' | 'product' | 'min' | 'max';
 export const NAMED_REDUCERS: readonly NamedReducer[] = ['sum', 'product', 'min', 'max'];
+
+export const NUMBER_REDUCERS: Record<NamedReducer, (left: number, right: number) => number> = {
+  sum: (left, right) => left + right,
+  product: (left, right) => left * right,
+  min: Math.min,
+  max: Math.max,
+};
+
+export const BIGINT_REDUCERS: Record<NamedReducer, (left: bigint, right: bigint) => bigint> = {
+  sum: (left, right) => left + right,
+  product: (left, right) => left * right,
+  min: (left: bigint, right: bigint) => (left < right ? left : right),
+  max: (left: bigint, right: bigint) => (left > right ? left : right),
+};

@@ -1,10 +1,10 @@
 import { decode, encode } from '@shoal/codec';
 import { type Combine, combinerFor } from '../reducers/combine.ts';
 import { notReducible } from '../reducers/shape.ts';
-import { BIGINT_REDUCERS, Summary } from '../reducers/summary.ts';
+import { Summary } from '../reducers/summary.ts';
 import { allocate } from './allocate.ts';
 import { arrayOver, arrayTypeOf, BUFFER, bytesOf, describeArray, describeValue, elementTypeOf } from './arrays.ts';
-import { ARRAY_CLASSES, type NamedReducer, type NumericArray } from './element-types.ts';
+import { ARRAY_CLASSES, BIGINT_REDUCERS, type NamedReducer, type NumericArray } from './element-types.ts';
 
 /** What a named reducer works on. */
 export interface Operand {
