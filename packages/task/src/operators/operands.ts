@@ -1,7 +1,9 @@
 /** How a caller's value becomes the operand of a named reduction. */
+
 import type { ReductionPlan } from '../collectives/direct/reducing.ts';
 import { Sending } from '../collectives/direct/sending.ts';
 import { shareOf } from '../collectives/even-shares.ts';
+import { NOBODY } from '../collectives/transfer.ts';
 import type { Work } from '../lanes/lane.ts';
 import { allocateOwn } from '../values/allocate.ts';
 import { arrayTypeOf, bytesOf, fits, Misfit } from '../values/arrays.ts';
@@ -12,6 +14,28 @@ import { type Binding, captureFor } from './binding.ts';
 import type { OperandOptions } from './composite-reduction.ts';
 import type { ShortPath } from './short-path.ts';
 import { combinedOperands } from './short-results.ts';
+
+/** Undefined unless the operator has a named reducer, and its values go directly. */
+export function directPlan(binding: Binding): ReductionPlan | undefined {
+  const { routes, operator, membership } = binding;
+  const { kind, reducer } = operator;
+  if (!routes.isDirect || typeof reducer !== 'string') return undefined;
+  const { rank, size } = membership;
+  const others = binding.others();
+  const plan: ReductionPlan = {
+    reducer,
+    ranks: size,
+    others,
+    targets: kind === 'reduce' ? NOBODY : others,
+    mayAddNothing: kind === 'reduce',
+    scatters: kind === 'reduceScatter',
+    sharesFromBytes: kind === 'allReduce' ? routes.planner.directSharesFromBytes : Number.POSITIVE_INFINITY,
+  };
+  if (kind !== 'scan' && kind !== 'exclusiveScan') return plan;
+  const lower = others.filter((other) => other < rank);
+  const higher = others.filter((other) => other > rank);
+  return { ...plan, ranks: kind === 'scan' ? rank + 1 : rank, others: lower, targets: higher };
+}
 
 export function shortReduction(binding: Binding, plan: ReductionPlan): ShortPath | undefined {
   const { size } = binding.membership;

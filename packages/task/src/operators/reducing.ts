@@ -1,7 +1,7 @@
 /** The operators that combine values, by a named reducer or by a function. */
 import { invalid, ShoalError } from '@shoal/base';
 import { reduceToAll, reduceToShares } from '../collectives/all-reduce.ts';
-import { Reducing, type ReductionPlan } from '../collectives/direct/reducing.ts';
+import { Reducing } from '../collectives/direct/reducing.ts';
 import { evenShare } from '../collectives/even-shares.ts';
 import { type Folding, foldSubtree, foldToAll, sendFold } from '../collectives/fold.ts';
 import { receiveReduce, sendReduce } from '../collectives/reduce.ts';
@@ -16,14 +16,14 @@ import { describeShape, fromOperand, isArrayType, type Operand, toOperand } from
 import { COPY_TO_KEEP, deliver, sizeOf, toPayload } from '../values/payload.ts';
 import { type Binding, captureFor, intoOf, sending } from './binding.ts';
 import { type OperandOptions, type ReduceOperand, withComposites } from './composite-reduction.ts';
-import { captureOperand, prepare, requireFit, sendOperand, shortReduction } from './operands.ts';
+import { captureOperand, directPlan, prepare, requireFit, sendOperand, shortReduction } from './operands.ts';
 import { noResult } from './short-results.ts';
 import type { AllReduce, Reduce } from './types.ts';
 
 export function bindReduce(binding: Binding): Reduce<unknown> {
   const { queue, routes, codec } = binding;
   const reducer = binding.operator.reducer as NamedReducer | Folding['reducer'];
-  const direct = directPlan(binding, 'reduce');
+  const direct = directPlan(binding);
   const toRoot = [routes.root];
   const sends =
     direct && !binding.isRoot
@@ -115,7 +115,7 @@ export function bindAllReduce(binding: Binding): AllReduce<unknown> {
         );
       });
   }
-  const direct = directPlan(binding, 'allReduce');
+  const direct = directPlan(binding);
   const short = direct && shortReduction(binding, direct);
   const reduce = withComposites(reducer, (lane, value, options) => {
     const into = intoOf(options);
@@ -132,7 +132,7 @@ export function bindAllReduce(binding: Binding): AllReduce<unknown> {
 export function bindReduceScatter(binding: Binding): AllReduce<unknown> {
   const { queue, routes } = binding;
   const reducer = binding.operator.reducer as NamedReducer;
-  const direct = directPlan(binding, 'reduceScatter');
+  const direct = directPlan(binding);
   const short = direct && shortReduction(binding, direct);
   return (value, options) =>
     short?.call(value, undefined, options) ??
@@ -159,21 +159,4 @@ export function bindReduceScatter(binding: Binding): AllReduce<unknown> {
         finish,
       }));
     });
-}
-
-function directPlan(binding: Binding, kind: 'reduce' | 'allReduce' | 'reduceScatter'): ReductionPlan | undefined {
-  const { routes, operator, membership } = binding;
-  const { reducer } = operator;
-  if (!routes.isDirect || typeof reducer !== 'string') return undefined;
-  const others = binding.others();
-  const sharesFromBytes = kind === 'allReduce' ? routes.planner.directSharesFromBytes : Number.POSITIVE_INFINITY;
-  return {
-    reducer,
-    ranks: membership.size,
-    others,
-    targets: kind === 'reduce' ? NOBODY : others,
-    mayAddNothing: kind === 'reduce',
-    scatters: kind === 'reduceScatter',
-    sharesFromBytes,
-  };
 }

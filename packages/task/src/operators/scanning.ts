@@ -1,4 +1,4 @@
-import { Reducing, type ReductionPlan } from '../collectives/direct/reducing.ts';
+import { Reducing } from '../collectives/direct/reducing.ts';
 import type { Folding } from '../collectives/fold.ts';
 import { foldedPrefixes, namedPrefixes, scanAlongChain, scanByDoubling } from '../collectives/scan.ts';
 import { SteppedWork } from '../lanes/stepped-work.ts';
@@ -8,7 +8,7 @@ import { fromOperand, isArrayType } from '../values/operand.ts';
 import { COPY_TO_KEEP, type Payload, toPayload, toValue } from '../values/payload.ts';
 import { type Binding, intoOf } from './binding.ts';
 import { type ReduceOperand, withComposites } from './composite-reduction.ts';
-import { prepare, requireFit, sendOperand, shortReduction } from './operands.ts';
+import { directPlan, prepare, requireFit, sendOperand, shortReduction } from './operands.ts';
 import type { AllReduce } from './types.ts';
 
 export function bindScan(binding: Binding): AllReduce<unknown> {
@@ -19,7 +19,7 @@ export function bindScan(binding: Binding): AllReduce<unknown> {
     const scan = scanByFunction({ reducer, codec: binding.codec }, exclusive);
     return (value, options) => queue.call(options, (lane) => scan(lane, value, options));
   }
-  const direct = binding.routes.isDirect ? directPlan(binding, reducer, exclusive) : undefined;
+  const direct = directPlan(binding);
   const short = direct && direct.ranks > 0 ? shortReduction(binding, direct) : undefined;
   const scan = withComposites(reducer, (lane, value, options) => {
     const into = intoOf(options);
@@ -55,19 +55,5 @@ function scanByFunction(folding: Folding, exclusive: boolean): ReduceOperand {
       into,
       finish,
     }));
-  };
-}
-
-function directPlan(binding: Binding, reducer: NamedReducer, exclusive: boolean): ReductionPlan {
-  const { rank } = binding.membership;
-  const others = binding.others();
-  return {
-    reducer,
-    ranks: exclusive ? rank : rank + 1,
-    others: others.filter((other) => other < rank),
-    targets: others.filter((other) => other > rank),
-    mayAddNothing: false,
-    scatters: false,
-    sharesFromBytes: Number.POSITIVE_INFINITY,
   };
 }
