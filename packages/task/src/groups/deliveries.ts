@@ -1,4 +1,4 @@
-import { type Deferred, deferred } from '@shoal/base';
+import { type Deferred, deferred, getOrInsert } from '@shoal/base';
 import type { Pipe } from '../transport/pipe.ts';
 import type { Fault } from './messages.ts';
 
@@ -17,12 +17,7 @@ export class Deliveries {
   constructor(private readonly open: (rank: number) => Pipe) {}
 
   pipeTo(rank: number): Pipe {
-    let pipe = this.pipes.get(rank);
-    if (!pipe) {
-      pipe = this.open(rank);
-      this.pipes.set(rank, pipe);
-    }
-    return pipe;
+    return getOrInsert(this.pipes, rank, () => this.open(rank));
   }
 
   /** Ends the wait for a peer's acknowledgement: with the fault of its link, or with none if the peer has ended. */
@@ -39,8 +34,6 @@ export class Deliveries {
   }
 
   private verdictOn(rank: number): Deferred<Fault | undefined> {
-    const verdict = this.verdicts.get(rank) ?? deferred();
-    this.verdicts.set(rank, verdict);
-    return verdict;
+    return getOrInsert(this.verdicts, rank, deferred<Fault | undefined>);
   }
 }

@@ -1,5 +1,5 @@
 import type { CallOptions } from '@shoal/base';
-import { checkCallOptions, type Deferred, deferred, interruptible, ShoalError } from '@shoal/base';
+import { checkCallOptions, type Deferred, deferred, getOrInsert, interruptible, ShoalError } from '@shoal/base';
 import { Checkpoints } from '../checkpoints/checkpoints.ts';
 import { createHandles } from '../operators/handles.ts';
 import type { Group, GroupSplitOptions, Operators } from '../operators/types.ts';
@@ -167,9 +167,7 @@ export class GroupTicket {
 
   /** The same for every call, so a regroup that timed out can be awaited again. */
   private successorOf(membership: Membership): Promise<Membership> {
-    const successor = this.successors.get(membership) ?? this.regroup(membership);
-    this.successors.set(membership, successor);
-    return successor;
+    return getOrInsert(this.successors, membership, () => this.regroup(membership));
   }
 
   private async regroup(membership: Membership): Promise<Membership> {

@@ -1,3 +1,4 @@
+import { getOrInsert } from '@shoal/base';
 import type { Places, RankLists } from './placement.ts';
 
 /** A member's neighbours in a tree. */
@@ -76,10 +77,7 @@ export function buildForest({ orders, roots, places, ...plan }: ForestPlan): For
     roots,
     parents,
     childrenOf: (rank) => children.get(rank) as number[],
-    subtree(top: number): readonly number[] {
-      if (!subtrees.has(top)) subtrees.set(top, preorder(children, top));
-      return subtrees.get(top) as number[];
-    },
+    subtree: (top) => getOrInsert(subtrees, top, () => preorder(children, top)),
   };
 }
 

@@ -1,3 +1,4 @@
+import { getOrInsert } from '@shoal/base';
 import type { Contact, Network } from './network.ts';
 import type { Pipe } from './pipe.ts';
 import { Poller } from './poller.ts';
@@ -10,9 +11,7 @@ export class MemoryNetwork implements Network {
   constructor(private readonly open: (evaluatorId: string) => Pipe) {}
 
   pipeTo({ evaluatorId }: Contact): Pipe {
-    const pipe = this.pipes.get(evaluatorId) ?? this.open(evaluatorId);
-    this.pipes.set(evaluatorId, pipe);
-    return pipe;
+    return getOrInsert(this.pipes, evaluatorId, () => this.open(evaluatorId));
   }
 
   forget(evaluatorId: string): void {
