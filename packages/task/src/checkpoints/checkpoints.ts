@@ -6,9 +6,9 @@ import type { CheckpointReport, GroupSpec } from '../groups/messages.ts';
 import { SteppedWork } from '../lanes/stepped-work.ts';
 import type { StepLane, Steps } from '../lanes/steps.ts';
 import { Routes } from '../topology/routes.ts';
-import { COPY, type Payload, toPayload, toValue } from '../values/payload.ts';
+import { COPY, copyPayload, type Payload, toPayload, toValue } from '../values/payload.ts';
 import { buddiesOf } from './placement.ts';
-import { type Committed, copyOf, type Keeper, restoreStates, saveState } from './protocol.ts';
+import { type Committed, type Keeper, restoreStates, saveState } from './protocol.ts';
 import { CheckpointStore } from './store.ts';
 
 /** A keeper, and the number of the checkpoint that its epoch made or restored last. */
@@ -64,7 +64,7 @@ export class Checkpoints {
   private *find(membership: Membership, lane: StepLane): Steps<Payload | undefined> {
     const found = yield* restoreStates(lane, this.keeperOf(membership));
     this.settle(membership, found);
-    return found && copyOf(this.store.get(found.id, membership.rank) as Payload);
+    return found && copyPayload(this.store.get(found.id, membership.rank) as Payload);
   }
 
   private settle(membership: Membership, committed: Committed | undefined): void {

@@ -11,7 +11,7 @@ import { gatherToAll } from '../collectives/all-gather.ts';
 import { NOBODY, receivePayload, sendPayload, spread } from '../collectives/transfer.ts';
 import type { Accept, StepLane, Steps } from '../lanes/steps.ts';
 import type { Routes } from '../topology/routes.ts';
-import { COPY_TO_KEEP, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
+import { COPY_TO_KEEP, copyPayload, type Payload, sizeOf, toPayload, toValue } from '../values/payload.ts';
 import { borrowMemory } from '../values/spare-memory.ts';
 import { type CheckpointId, compareCheckpoints, type Holding, latestWhole } from './holdings.ts';
 import type { CheckpointStore } from './store.ts';
@@ -52,7 +52,7 @@ export function* restoreStates(lane: StepLane, keeper: Keeper): Steps<Committed 
   const { store, routes, buddies } = keeper;
   const own = toPayload(store.holdings(), undefined, COPY_TO_KEEP);
   const gathered = lane.size > 1 ? yield* gatherToAll(lane, routes, own) : [own];
-  const holdings = gathered.map((payload) => toValue(copyOf(payload), undefined) as Holding[]);
+  const holdings = gathered.map((payload) => toValue(copyPayload(payload), undefined) as Holding[]);
   const id = latestWhole(holdings.flat());
   if (!id) {
     store.keepOnly(undefined, NOBODY);
@@ -64,11 +64,6 @@ export function* restoreStates(lane: StepLane, keeper: Keeper): Steps<Committed 
   }
   yield* copyStates(lane, store, id, repairsOf(id, holdings, buddies));
   return yield* commit(lane, keeper, id);
-}
-
-/** For a payload that is to be decoded, since a value takes over the memory. */
-export function copyOf({ type, parts }: Payload): Payload {
-  return { type, parts: parts.map(COPY_TO_KEEP) };
 }
 
 /** What gives each state to its member and to that member's buddy. `holdings` are by rank. */

@@ -8,7 +8,7 @@
 import type { Accept, StepLane } from '../lanes/steps.ts';
 import { part } from '../values/operand.ts';
 import { type Payload, sizeOf } from '../values/payload.ts';
-import { addPart, emptyPayload, MORE_PARTS } from './transfer.ts';
+import { addPart, emptyPayload, MORE_PARTS, partTag } from './transfer.ts';
 
 /**
  * A member may be ahead by half its largest value, within these multiples of what a link holds. Less would leave the link
@@ -62,7 +62,7 @@ export class PacedSteps {
   private *sendInChunks(): Generator<number, undefined> {
     for (const { to, payload } of this.sends) {
       for (const [index, bytes] of payload.parts.entries()) {
-        this.lane.open(to, index < payload.parts.length - 1 ? payload.type | MORE_PARTS : payload.type, bytes.length);
+        this.lane.open(to, partTag(payload, index), bytes.length);
         const chunks = Math.ceil(bytes.length / Math.max(8, CHUNK * this.bytesInFlight));
         const chunkBytes = 8 * Math.ceil(bytes.length / chunks / 8);
         for (let start = 0; start < bytes.length; start += chunkBytes) {

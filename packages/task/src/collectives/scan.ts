@@ -9,7 +9,7 @@ import { allocate } from '../values/allocate.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import type { NamedReducer } from '../values/element-types.ts';
 import { combineEncoded, combinerOf, describeShape, isEncoded, type Operand, part } from '../values/operand.ts';
-import { COPY_TO_KEEP, type Payload, toPayload, toValue } from '../values/payload.ts';
+import { COPY_TO_KEEP, copyPayload, type Payload, toPayload, toValue } from '../values/payload.ts';
 import { ShapeMismatch } from './agreement.ts';
 import { apply, type Folding } from './fold.ts';
 import { receivePayload, sendPayload } from './transfer.ts';
@@ -49,8 +49,7 @@ export function* scanByDoubling<Value>(
 }
 
 export function foldedPrefixes(lane: StepLane, folding: Folding): Prefixes<Payload> {
-  const copyOf = ({ type, parts }: Payload): unknown =>
-    toValue({ type, parts: parts.map(COPY_TO_KEEP) }, folding.codec);
+  const copyOf = (payload: Payload): unknown => toValue(copyPayload(payload), folding.codec);
   return {
     send: (to, payload) => sendPayload(lane, to, payload),
     receive(from): () => Payload {

@@ -58,6 +58,11 @@ export function toValue(payload: Payload, codec: Codec<unknown> | undefined, int
   return payload.filled ?? deliver(decodePayload(payload, codec), into);
 }
 
+/** For a payload that is still needed after it is decoded. */
+export function copyPayload({ type, parts }: Payload): Payload {
+  return { type, parts: parts.map(COPY_TO_KEEP) };
+}
+
 /** Moves a result that could not be received in place to `into`, if there is one. */
 export function deliver(value: unknown, into: NumericArray | undefined): unknown {
   if (!into) return value;
