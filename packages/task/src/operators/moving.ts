@@ -14,15 +14,12 @@ import { NOBODY } from '../collectives/transfer.ts';
 import { SteppedWork } from '../lanes/stepped-work.ts';
 import { NO_BYTES } from '../transport/frame.ts';
 import { copyArray } from '../values/arrays.ts';
-import type { NumericArray } from '../values/element-types.ts';
 import { COPY_TO_KEEP, collect, type Payload, recycle, sizeOf, toPayload, toValue } from '../values/payload.ts';
 import { type Binding, inTurn, intoOf, sending, sendingPayload } from './binding.ts';
-import { cutShares } from './shares.ts';
+import { cutShares, type Items } from './shares.ts';
 import type { Cut, ShortPath } from './short-path.ts';
 import { collectedArrays, DECLINED, emptyShare, noResult, receivedArray, type ShortResult } from './short-results.ts';
 import type { AllGather, AllToAll, Barrier, Broadcast, Gather, Scatter } from './types.ts';
-
-type Items = readonly unknown[] | NumericArray;
 
 export function bindBroadcast(binding: Binding): Broadcast<unknown> {
   const { queue, routes, codec } = binding;

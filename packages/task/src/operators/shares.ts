@@ -5,7 +5,7 @@ import { arrayTypeOf } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
 import type { ScatterOptions } from './types.ts';
 
-type Items = readonly unknown[] | NumericArray;
+export type Items = readonly unknown[] | NumericArray;
 
 /** A scatter's items, cut up by rank. Members that `order` leaves out get an empty share. */
 export function cutShares(items: Items, membership: Membership, options: ScatterOptions | undefined): Items[] {
