@@ -266,7 +266,12 @@ describe.each(SETTINGS)('under $isolation, with $tuning', ({ isolation, window, 
 
     test.each(Object.keys(MISTAKES))('%s breaks the group, so that no later steps pair wrongly', async (mistake) => {
       const [others, [refused, later]] = await run(mistakes.refusedStep, 2, mistake);
-      const codes = { 'a function as the value': 'NOT_ENCODABLE', "the root's call": 'NOT_ROOT' };
+      const codes = {
+        'a function as the value': 'NOT_ENCODABLE',
+        'a detached array to send': 'NOT_ENCODABLE',
+        'a detached array in a list': 'NOT_ENCODABLE',
+        "the root's call": 'NOT_ROOT',
+      };
       expect(refused.code).toBe(codes[mistake] ?? 'INVALID_ARGUMENT');
       expect([...others, later]).toMatchObject(Array(3).fill({ code: 'GROUP_BROKEN', taskId: 'm1' }));
       expect(others[0].message).toContain(refused.message.split(': ').at(-1));

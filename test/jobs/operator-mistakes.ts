@@ -4,10 +4,27 @@ import { member, operatorsWith, outcomeOf } from './operator-set.ts';
 
 const LARGE = 3 * 2 ** 20;
 
+function detached() {
+  const array = new Float64Array(2);
+  structuredClone(array, { transfer: [array.buffer] });
+  return array;
+}
+
 /** What the root calls in a step, and what the other member calls by mistake. */
 export const MISTAKES = {
   'a function as the value': [(ops) => ops.allGather(1), (ops) => ops.allGather(() => 1)],
   'a string to add': [(ops) => ops.allReduce(1), (ops) => ops.allReduce('one')],
+  'a detached array to add': [(ops) => ops.allReduce(new Float64Array(0)), (ops) => ops.allReduce(detached())],
+  'a detached array to cut': [(ops) => ops.reduceScatter(new Float64Array(0)), (ops) => ops.reduceScatter(detached())],
+  'a detached array to send': [(ops) => ops.gather.receive(), (ops) => ops.gather.send(detached())],
+  'a detached array in a list': [
+    (ops) => ops.allToAll([1, 2]),
+    (ops) => ops.allToAll([detached(), new Float64Array(1)]),
+  ],
+  'a detached into': [
+    (ops) => ops.allGather(new Float64Array(0)),
+    (ops) => ops.allGather(new Float64Array(0), { into: detached() }),
+  ],
   'too few values': [(ops) => ops.allToAll([1, 2]), (ops) => ops.allToAll([1])],
   'a negative timeout': [(ops) => ops.barrier(), (ops) => ops.barrier({ timeoutMs: -1 })],
   "the root's call": [(ops) => ops.gather.receive(), (ops) => ops.gather.receive()],

@@ -117,7 +117,8 @@ export function sendingPayload(
 
 export function intoOf(options: { into?: unknown } | undefined): NumericArray | undefined {
   const into = options?.into;
-  if (into !== undefined && arrayTypeOf(into) === undefined) throw invalid('into', 'a typed array', into);
+  if (into !== undefined && arrayTypeOf(into) === undefined)
+    throw invalid('into', 'a typed array that is not detached', into);
   return into as NumericArray | undefined;
 }
 

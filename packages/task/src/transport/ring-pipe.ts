@@ -92,12 +92,13 @@ export class RingPipe extends Pipe implements BlockedPipe, OutboxReader {
     cells[cell + 8] = whole & LOW_BITS;
     cells[cell + 9] = whole > LOW_BITS ? whole / HIGH_UNIT : 0;
     cells[cell + 10] = lastCore.number;
-    this.written = (written + skipped + size) & LOW_BITS;
+    const end = (written + skipped + size) & LOW_BITS;
     // Bytes in the outbox take up their room in the ring too, which limits how far a reader can lag.
-    const shared = key === UNSHARED ? INLINE : this.share(key, offset, segment);
+    const shared = key === UNSHARED ? INLINE : this.share(key, offset, segment, end);
     cells[cell + 11] = shared;
     if (shared === INLINE) this.memory.store(this.start + at + HEAD_BYTES, segment, arrayTypeOf(segment) as number);
-    Atomics.store(cells, WRITTEN, this.written);
+    this.written = end;
+    Atomics.store(cells, WRITTEN, end);
     if (Atomics.load(cells, READER_SLEEPS) === 1 && takeFlag(cells, READER_SLEEPS)) this.wakeReader();
     return true;
   }
@@ -146,10 +147,10 @@ export class RingPipe extends Pipe implements BlockedPipe, OutboxReader {
     return ((this.written - position) & LOW_BITS) >= ((this.written - this.read) & LOW_BITS);
   }
 
-  private share(key: number, offset: number, segment: NumericArray): number {
+  private share(key: number, offset: number, segment: NumericArray, end: number): number {
     if (this.outbox === undefined) this.outbox = this.offerOutbox() ?? null;
     if (Atomics.load(this.cells, READER_HAS_OUTBOX) === 0) return INLINE;
-    return this.outbox?.place(key, offset, segment, this, this.written) ?? INLINE;
+    return this.outbox?.place(key, offset, segment, this, end) ?? INLINE;
   }
 
   private hasRoom(length: number): boolean {

@@ -14,9 +14,9 @@ const TYPES_BY_PROTOTYPE = new Map<object, number>([
 let lastPrototype: object = Buffer.prototype;
 let lastType = BUFFER;
 
-/** Undefined for anything but a numeric array of this realm. Subclasses are left to the codec, which refuses them. */
+/** Undefined for anything but a numeric array of this realm. The codec refuses subclasses and detached arrays. */
 export function arrayTypeOf(value: unknown): number | undefined {
-  if (!ArrayBuffer.isView(value)) return undefined;
+  if (!ArrayBuffer.isView(value) || isDetached(value)) return undefined;
   const prototype = Object.getPrototypeOf(value);
   if (prototype === lastPrototype) return lastType;
   const type = TYPES_BY_PROTOTYPE.get(prototype);
@@ -24,6 +24,17 @@ export function arrayTypeOf(value: unknown): number | undefined {
   lastPrototype = prototype;
   lastType = type;
   return type;
+}
+
+/** An array that has lost its memory looks empty, but its methods throw. */
+function isDetached(view: ArrayBufferView): boolean {
+  if ((view as NumericArray).length !== 0) return false;
+  try {
+    (view as NumericArray).at(0);
+    return false;
+  } catch {
+    return true;
+  }
 }
 
 /** Up to this size, clearing a new array costs less than asking Node for one that is not cleared. */
@@ -67,6 +78,7 @@ export function describeArray(arrayType: number, byteLength: number): string {
 export function describeValue(value: unknown): string {
   const type = arrayTypeOf(value);
   if (type !== undefined) return describeArray(type, (value as NumericArray).byteLength);
+  if (ArrayBuffer.isView(value) && isDetached(value)) return `a detached ${value.constructor.name}`;
   return value === null || value === undefined
     ? String(value)
     : `a value of type ${value.constructor?.name ?? 'Object'}`;
