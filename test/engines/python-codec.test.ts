@@ -44,7 +44,7 @@ test('Python sees the values that were meant', async () => {
       [1, -33, 1_700_000_000_000, -(2 ** 40), 2n ** 64n - 1n],
       '[1, -33, 1700000000000, -1099511627776, 18446744073709551615]',
     ],
-    [JSON.parse('{"__proto__":"é😀"}'), "{'__proto__': '\\xe9\\U0001f600'}"],
+    [{ constructor: 'é😀' }, "{'constructor': '\\xe9\\U0001f600'}"],
     [Uint8Array.of(0, 255), "b'\\x00\\xff'"],
     [new Date(-1500), 'Timestamp(seconds=-2, nanoseconds=500000000)'],
     [new Uuid(UUID), "UUID('00010203-0405-0607-0809-0a0b0c0d0e0f')"],
