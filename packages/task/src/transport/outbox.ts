@@ -8,6 +8,8 @@ const SLOT_BYTES = DEFAULT_TUNING.segmentBytes;
 export const OUTBOX_BYTES = SLOTS * SLOT_BYTES;
 /** A smaller copy for each reader costs less than keeping track of them. */
 const MIN_SHARED_BYTES = 16 * 1024;
+/** Over a longer message its readers drift further apart than the slots reach, and each then costs a copy anyway. */
+const MAX_SHARED_BYTES = 2 * OUTBOX_BYTES;
 
 /** In place of a key: the message has one reader. */
 export const UNSHARED = 0;
@@ -15,7 +17,7 @@ let lastKey = UNSHARED;
 
 /** Names one message's bytes, which are the same for all its readers. */
 export function keyFor(readers: number, bytes: number): number {
-  return readers > 1 && bytes >= MIN_SHARED_BYTES ? ++lastKey : UNSHARED;
+  return readers > 1 && bytes >= MIN_SHARED_BYTES && bytes <= MAX_SHARED_BYTES ? ++lastKey : UNSHARED;
 }
 
 export interface OutboxReader {
