@@ -3,6 +3,7 @@ import { messageOf, tryCall } from '@shoal/base';
 import { dial, greet, type Link, ReconnectingLink, socketBeside } from '@shoal/wire';
 import { Router } from '../groups/router.ts';
 import { PeerNetwork, type PeerNetworkOptions } from '../transport/peer-network.ts';
+import { scavengeResults } from '../values/allocate.ts';
 import { Evaluator } from './evaluator.ts';
 import { onEviction } from './eviction.ts';
 import { labelOutput } from './output.ts';
@@ -25,6 +26,7 @@ export async function serveDriver(
   const { id, host, machine, location, token, livenessTimeoutMs } = boot;
   let { driver } = boot;
   const setLabel = labelOutput(id);
+  scavengeResults();
   const router = new Router();
   let exiting = false;
   const giveUp = (error: unknown): void => {
