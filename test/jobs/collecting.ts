@@ -6,7 +6,7 @@ import { allReduce, barrier, defineTasks } from 'shoal';
 export const operators = { sum: allReduce<Float32Array>('sum'), meet: barrier() };
 
 export const tasks = defineTasks(import.meta.url, {
-  async dropResults(task) {
+  async dropResults(task, gcName: string = 'gc') {
     const { ops } = await task.group(operators);
     const forced = new Set<number>();
     const observer = new PerformanceObserver((list) => {
@@ -22,6 +22,6 @@ export const tasks = defineTasks(import.meta.url, {
     for (let turn = 0; turn < 3; turn++) await nextTurn();
     observer.disconnect();
     await ops.meet();
-    return { forced: [...forced], gc: [typeof gc, runInNewContext('typeof gc')] };
+    return { forced: [...forced], gc: [typeof Reflect.get(globalThis, gcName), runInNewContext(`typeof ${gcName}`)] };
   },
 });

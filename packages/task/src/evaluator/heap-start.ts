@@ -3,7 +3,7 @@
  * return large arrays would have a full collection every 20 MB or so, though a minor one frees them. From this size on
  * the limit grows as usual, and V8 keeps it within half of any maximum.
  */
-import { setFlagsFromString } from 'node:v8';
+import { givenFlag, setFlag } from '../values/v8-flags.ts';
 
 const NAME = '--initial-old-space-size';
 /** It goes ahead of the job's own flags, which win. */
@@ -15,14 +15,10 @@ export const HEAP_START_FLAG = `${NAME}=96`;
  */
 export function dropHeapStartFlag(): void {
   process.execArgv = process.execArgv.filter((flag, index) => index > 0 || flag !== HEAP_START_FLAG);
-  if (!isSetByUser()) setFlagsFromString(`${NAME}=0`);
+  if (givenFlag(NAME) === undefined) setFlag(`${NAME}=0`);
 }
 
 /** For the threads that this process goes on to start. */
 export function setHeapStartFlag(): void {
-  if (!isSetByUser()) setFlagsFromString(HEAP_START_FLAG);
-}
-
-function isSetByUser(): boolean {
-  return process.execArgv.some((flag) => flag.replaceAll('_', '-').startsWith(NAME));
+  if (givenFlag(NAME) === undefined) setFlag(HEAP_START_FLAG);
 }

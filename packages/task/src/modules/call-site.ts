@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { findSourceMap } from 'node:module';
 import { fileURLToPath } from 'node:url';
+import { runInNewContext } from 'node:vm';
 import { tryCall } from '@shoal/base';
 import { originalLine, readSourceMap } from './source-map.ts';
 
@@ -70,14 +71,16 @@ function isWrapper(frame: Frame | undefined): boolean {
 }
 
 function captureStack(definer: Definer, format: typeof Error.prepareStackTrace): unknown {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  Object.assign(Error, { prepareStackTrace: format, stackTraceLimit: MAX_FRAMES });
+  // `--frozen-intrinsics` freezes only the main context.
+  const ErrorClass: ErrorConstructor = Object.isFrozen(Error) ? runInNewContext('Error') : Error;
+  const { prepareStackTrace, stackTraceLimit } = ErrorClass;
+  Object.assign(ErrorClass, { prepareStackTrace: format, stackTraceLimit: MAX_FRAMES });
   try {
-    const holder = new Error();
-    Error.captureStackTrace(holder, definer);
+    const holder = new ErrorClass();
+    ErrorClass.captureStackTrace(holder, definer);
     return holder.stack;
   } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+    Object.assign(ErrorClass, { prepareStackTrace, stackTraceLimit });
   }
 }
 

@@ -3,8 +3,8 @@
  * waits for 32 MiB of them, which outgrows the caches. Node 24 waits for 64 MiB, and then makes a full collection.
  * So an evaluator asks for a scavenge, the cheap collection of young objects, after every few MiB of results.
  */
-import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import { givenFlag, setFlag } from './v8-flags.ts';
 
 const MIN_INTERVAL_BYTES = 6 * 2 ** 20;
 /** An array that lives through two scavenges is promoted, and then only a full collection frees it. */
@@ -27,7 +27,8 @@ export class Scavenger {
   }
 }
 
-let collect: NodeJS.GCFunction | undefined;
+type Collect = (options: { type: 'minor' }) => void;
+let collect: Collect | undefined;
 
 function timeScavenge(): number {
   collect ??= loadCollect();
@@ -37,11 +38,12 @@ function timeScavenge(): number {
 }
 
 /** Leaves the flag as it was. Undefined if another thread has cleared it meanwhile, and the next try then succeeds. */
-function loadCollect(): NodeJS.GCFunction | undefined {
-  const exposed = runInNewContext('globalThis.gc');
+function loadCollect(): Collect | undefined {
+  const find = (): Collect | undefined => runInNewContext('globalThis')[givenFlag('--expose-gc-as') || 'gc'];
+  const exposed = find();
   if (exposed) return exposed;
-  setFlagsFromString('--expose-gc');
-  const loaded = runInNewContext('globalThis.gc');
-  setFlagsFromString('--no-expose-gc');
+  if (!setFlag('--expose-gc')) return () => {};
+  const loaded = find();
+  setFlag('--no-expose-gc');
   return loaded;
 }
