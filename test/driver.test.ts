@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { broadcast, defineJob, defineTasks, local, runJob, ShoalError } from 'shoal';
 import { describe, expect, test } from 'vitest';
@@ -70,6 +71,20 @@ test.each(['process', 'thread'] as const)(
     const error = await failureOf(evaluator.submit(tasks.throwingLater, { id: 'stray' }).result);
     expect(error).toMatchObject({ code: 'EVALUATOR_FAILED', cause: { message: 'from a timer' } });
     await expect.poll(() => driver.log).toEqual(['[printer] one', '[printer] two', '[printer] unfinished']);
+  },
+);
+
+test.each(['process', 'thread'] as const)(
+  'under %s, a busy driver still hears why an evaluator crashed',
+  async (isolation) => {
+    const driver = await testDriver({ isolation });
+    const [evaluator] = await driver.allocate({ count: 1 });
+    await evaluator.submit(tasks.echo, { id: 'first', input: 1 }).result;
+    const { result } = evaluator.submit(tasks.throwingLater, { id: 'stray' });
+    await nextTurn();
+    // Its next act is then an overdue acknowledgement, to a socket that has closed.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
+    expect(await failureOf(result)).toMatchObject({ code: 'EVALUATOR_FAILED', cause: { message: 'from a timer' } });
   },
 );
 

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer as createHttpsServer } from 'node:https';
 import { connect, createServer } from 'node:net';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
 import { dial, dialAny } from './dial.ts';
@@ -45,6 +46,23 @@ describe.each([false, true])('with TLS %s', (secure) => {
       const text = 'abcdefg'.repeat(length).slice(0, length);
       expect(await echoed(link, text)).toBe(text);
     }
+  });
+
+  test.each([false, true])('last messages arrive though a write to their sender fails, data link %s', async (data) => {
+    const { address, accepted } = await echoListener(secure);
+    const link = await dial(address, token, { carriesData: data });
+    await echoed(link, 'ready');
+    const heard: string[] = [];
+    const closed = new Promise((close) => link.receive({ message: (bytes) => heard.push(String(bytes)), close }));
+    accepted[0].receive({ message() {}, close() {} });
+    link.send([Buffer.from('unread, so that closing resets the connection')]);
+    // TLS completes that write, and no socket is read meanwhile.
+    await nextTurn();
+    accepted[0].send([Buffer.from('last'), Buffer.from('words')]);
+    accepted[0].destroy();
+    const written = new Promise<void>((resolve) => link.send([Buffer.from('too late')], resolve));
+    await Promise.all([closed, written]);
+    expect(heard).toEqual(['last', 'words']);
   });
 
   test('of several addresses, the one that proves the token is kept', async () => {

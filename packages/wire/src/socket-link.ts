@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { ShoalError } from '@shoal/base';
 import type { WebSocket } from 'ws';
 import { type Link, LinkReceiver, MAX_MESSAGE_BYTES } from './link.ts';
+import { deferWriteErrors } from './write-errors.ts';
 
 export const WEBSOCKET_OPTIONS = { perMessageDeflate: false, maxPayload: MAX_MESSAGE_BYTES + 1024 } as const;
 
@@ -28,6 +29,7 @@ export class SocketLink extends LinkReceiver implements Link {
     super();
     this.localHost = socket.localAddress?.replace(/^::ffff:(?=\d+\.)/, '');
     socket.setKeepAlive(true, KEEP_ALIVE_MS);
+    deferWriteErrors(socket);
     webSocket.on('message', (bytes: Buffer) => this.arrived(bytes));
     webSocket.on('error', (error) => this.destroy(new ShoalError('BAD_FRAME', error.message, { cause: error })));
     webSocket.on('close', () => this.closed(new ShoalError('UNREACHABLE', 'the link closed')));
