@@ -3,15 +3,23 @@ import { ShoalError } from './errors.ts';
 
 /** The longest delay that a timer can hold. */
 const MAX_DURATION_MS = 2 ** 31 - 1;
+const BRIEFLY = { depth: 1, maxArrayLength: 8, maxStringLength: 80, breakLength: Number.POSITIVE_INFINITY };
 
 export function invalid(name: string, expected: string, got: unknown): ShoalError {
-  const shown = inspect(got, {
-    depth: 1,
-    maxArrayLength: 8,
-    maxStringLength: 80,
-    breakLength: Number.POSITIVE_INFINITY,
-  });
+  const shown =
+    ArrayBuffer.isView(got) && isDetached(got) ? `a detached ${got.constructor.name}` : inspect(got, BRIEFLY);
   return new ShoalError('INVALID_ARGUMENT', `${name} must be ${expected}, got ${shown}`);
+}
+
+/** An array that has lost its memory looks empty, but its methods throw. */
+export function isDetached(view: ArrayBufferView): boolean {
+  if ((view as Uint8Array).length !== 0) return false;
+  try {
+    (view as Uint8Array).at(0);
+    return false;
+  } catch {
+    return true;
+  }
 }
 
 /** A job's types are not checked when it runs, so a misspelt option would have no effect and no error. */

@@ -1,5 +1,13 @@
 export { hideAllocatorSettings, withAllocatorSettings } from './allocator.ts';
-export { checkDuration, checkInteger, checkName, checkOptionNames, invalid, listNames } from './arguments.ts';
+export {
+  checkDuration,
+  checkInteger,
+  checkName,
+  checkOptionNames,
+  invalid,
+  isDetached,
+  listNames,
+} from './arguments.ts';
 export { cgroupLimits } from './cgroups.ts';
 export { type Deferred, deferred } from './deferred.ts';
 export { entryUrl, requireEntries } from './entry-url.ts';

@@ -1,4 +1,4 @@
-import { ShoalError } from '@shoal/base';
+import { isDetached, ShoalError } from '@shoal/base';
 import { allocateOwn } from './allocate.ts';
 import { ARRAY_CLASSES, type NumericArray } from './element-types.ts';
 
@@ -24,17 +24,6 @@ export function arrayTypeOf(value: unknown): number | undefined {
   lastPrototype = prototype;
   lastType = type;
   return type;
-}
-
-/** An array that has lost its memory looks empty, but its methods throw. */
-function isDetached(view: ArrayBufferView): boolean {
-  if ((view as NumericArray).length !== 0) return false;
-  try {
-    (view as NumericArray).at(0);
-    return false;
-  } catch {
-    return true;
-  }
 }
 
 /** Up to this size, clearing a new array costs less than asking Node for one that is not cleared. */
