@@ -42,7 +42,7 @@ export interface RunOptions extends CallOptions {
 
 /** For `iterate`. The state is each round's query, and `timeoutMs` covers all rounds. */
 export interface IterateOptions<Q, R> extends CallOptions {
-  /** The query of round 0. `update` gets a copy. */
+  /** The query of round 0. With `checkpoint`, `update` gets a copy. */
   initial: Q;
   /** Runs in the driver. Rounds count from 0. */
   update(state: Q, reduced: R, round: number): { state: Q; done: boolean } | Promise<{ state: Q; done: boolean }>;

@@ -1,4 +1,5 @@
 export { type Holding, latestWhole } from './checkpoints/holdings.ts';
+export { refusePromise } from './collectives/fold.ts';
 export { isInspected, type PauseMessage } from './debugging/inspection.ts';
 export type { ThreadCommand, ThreadExit } from './entries/thread-host.ts';
 export { classAddresses, defineClasses } from './evaluator/classes.ts';

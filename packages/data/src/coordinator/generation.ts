@@ -6,7 +6,7 @@ import { assignPartitions } from '../placement/assign-partitions.ts';
 import type { Share } from '../protocol.ts';
 import { checkIndex, type PackedPartition, type Replacement } from './partitions.ts';
 
-/** How much heavier the busiest evaluator may get, in return for share neighbours. */
+/** How much heavier the busiest evaluator may get so that each holds consecutive partitions, which it can reduce itself. */
 const MAX_IMBALANCE_FOR_RUNS = 1.05;
 
 /** The partitions of one `load`, `reload` or `replace`, and who holds each. */

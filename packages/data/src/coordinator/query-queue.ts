@@ -53,7 +53,7 @@ export class QueryQueue {
     return this.pending.list()[0]?.id;
   }
 
-  /** Of the matching query that is furthest from being over. One that was given up is not until the grace time is. */
+  /** 'pending' if any matching query is, else 'inGrace' if one was given up less than the grace time ago. */
   standingOf(matches: (id: number) => boolean): 'pending' | 'inGrace' | 'over' {
     if (this.pending.list().some(({ id }) => matches(id))) return 'pending';
     return [...this.inGrace].some(matches) ? 'inGrace' : 'over';

@@ -21,7 +21,7 @@ import type { PartitionCache } from './partition-cache.ts';
 import type { StepTracker } from './step-tracker.ts';
 
 /** Saves a copy. The send resolves only once its bytes have left, so `map` may then take over their memory. */
-const BORROW = { borrow: true };
+const BORROWED = { borrow: true };
 
 /** Collects this member's answer to a query and those of its children, which may arrive before the query does. */
 interface PendingAnswer {
@@ -79,7 +79,7 @@ export class Member {
 
   /** For the root. The others get the batch before it starts to compute. */
   async broadcast(batch: PayloadList): Promise<void> {
-    if (this.children.length > 0) await this.group.ops.queries.send(batch, BORROW);
+    if (this.children.length > 0) await this.group.ops.queries.send(batch, BORROWED);
     this.start(batch);
   }
 
@@ -190,7 +190,7 @@ export class Member {
     this.outbox = [];
     this.outboxBytes = 0;
     if (this.parent === undefined) this.report(answers);
-    else this.group.ops.answers.send(this.parent, writeAnswers(answers), BORROW).catch(this.setup.broken);
+    else this.group.ops.answers.send(this.parent, writeAnswers(answers), BORROWED).catch(this.setup.broken);
   }
 
   /** Results are refused when too many already wait for the driver. That fails only their calls. */

@@ -1,5 +1,5 @@
 import { type ErrorCode, getOrInsert, messageOf, ShoalError } from '@shoal/base';
-import { BORROW, combineNamed } from '@shoal/task';
+import { BORROW, combineNamed, refusePromise } from '@shoal/task';
 import { withFramesOf } from '@shoal/wire';
 import type { Steps } from '../protocol.ts';
 import { type Packed, pack, unpack, unpackCopy } from '../values.ts';
@@ -31,11 +31,7 @@ export function combine({ reduce, codec }: Steps, left: Packed, right: Packed, q
     // As with `map`, a shared query that `reduce` changed would make placement matter.
     const queries = getOrInsert(queryTakers, reduce, () => takesQuery(reduce)) ? [unpackCopy(query)] : [];
     const result = Reflect.apply(reduce, undefined, [unpack(left, codec), unpack(right, codec), ...queries]);
-    if (result instanceof Promise) {
-      result.catch(() => {});
-      throw new TypeError('a reducer must return its result, not a promise');
-    }
-    return pack(result, 'its result', codec);
+    return pack(refusePromise(result), 'its result', codec);
   } catch (cause) {
     throw stepFailure('reduce', cause, 'REDUCER_FAILED');
   }

@@ -8,16 +8,16 @@ import type { StepLane, Steps } from '../lanes/steps.ts';
 import { Routes } from '../topology/routes.ts';
 import { COPY, copyPayload, type Payload, toPayload, toValue } from '../values/payload.ts';
 import { buddiesOf } from './placement.ts';
-import { type Committed, type Keeper, restoreStates, saveState } from './protocol.ts';
+import { type Committed, type Participant, restoreStates, saveState } from './protocol.ts';
 import { CheckpointStore } from './store.ts';
 
-/** A keeper, and the number of the checkpoint that its epoch made or restored last. */
-type Numbered = Keeper & { number: number };
+/** A participant, and the number of the checkpoint that its epoch made or restored last. */
+type Numbered = Participant & { number: number };
 
 /** One task's `checkpoint` and `restore` in one group, across its epochs. */
 export class Checkpoints {
   private readonly store: CheckpointStore;
-  private readonly keepers = new WeakMap<Membership, Numbered>();
+  private readonly participants = new WeakMap<Membership, Numbered>();
   /** What the latest call has made or found. */
   private latest: CheckpointReport['latest'];
   private isReported = true;
@@ -56,20 +56,20 @@ export class Checkpoints {
   }
 
   private *save(membership: Membership, lane: StepLane, own: Payload): Steps<void> {
-    const keeper = this.keeperOf(membership);
-    const id = { epoch: membership.epoch, number: keeper.number + 1, size: membership.size };
-    this.settle(membership, yield* saveState(lane, keeper, id, own));
+    const participant = this.participantOf(membership);
+    const id = { epoch: membership.epoch, number: participant.number + 1, size: membership.size };
+    this.settle(membership, yield* saveState(lane, participant, id, own));
   }
 
   private *find(membership: Membership, lane: StepLane): Steps<Payload | undefined> {
-    const found = yield* restoreStates(lane, this.keeperOf(membership));
+    const found = yield* restoreStates(lane, this.participantOf(membership));
     this.settle(membership, found);
     return found && copyPayload(this.store.get(found.id, membership.rank) as Payload);
   }
 
   private settle(membership: Membership, committed: Committed | undefined): void {
     const number = committed?.id.number ?? 0;
-    this.keeperOf(membership).number = number;
+    this.participantOf(membership).number = number;
     this.latest = { epoch: membership.epoch, number, bytes: committed?.bytes ?? 0 };
     if (membership.rank !== 0) return;
     this.isReported = false;
@@ -87,8 +87,8 @@ export class Checkpoints {
     this.pause = setTimeout(() => this.report(), host.checkpoints.reportMs).unref();
   }
 
-  private keeperOf(membership: Membership): Numbered {
-    return getOrInsert(this.keepers, membership, () => {
+  private participantOf(membership: Membership): Numbered {
+    return getOrInsert(this.participants, membership, () => {
       const { rank, roster, layout } = membership;
       const buddies = buddiesOf(roster.members.map(({ contact }) => contact));
       const kept = [...buddies.keys()].filter((other) => other === rank || buddies[other] === rank);

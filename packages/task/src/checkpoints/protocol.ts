@@ -17,7 +17,7 @@ import { type CheckpointId, compareCheckpoints, type Holding, latestWhole } from
 import type { CheckpointStore } from './store.ts';
 
 /** One member of one epoch, as the protocol needs it. */
-export interface Keeper {
+export interface Participant {
   readonly store: CheckpointStore;
   readonly routes: Routes;
   /** By rank. */
@@ -40,16 +40,16 @@ interface Transfer {
   readonly to: number;
 }
 
-export function* saveState(lane: StepLane, keeper: Keeper, id: CheckpointId, own: Payload): Steps<Committed> {
-  const { store, buddies, kept } = keeper;
+export function* saveState(lane: StepLane, participant: Participant, id: CheckpointId, own: Payload): Steps<Committed> {
+  const { store, buddies, kept } = participant;
   store.put(id, lane.rank, own);
   const transfers = kept.map((rank) => ({ rank, from: rank, to: buddies[rank] }));
   yield* copyStates(lane, store, id, transfers);
-  return yield* commit(lane, keeper, id);
+  return yield* commit(lane, participant, id);
 }
 
-export function* restoreStates(lane: StepLane, keeper: Keeper): Steps<Committed | undefined> {
-  const { store, routes, buddies } = keeper;
+export function* restoreStates(lane: StepLane, participant: Participant): Steps<Committed | undefined> {
+  const { store, routes, buddies } = participant;
   const own = toPayload(store.holdings(), undefined, COPY_TO_KEEP);
   const gathered = lane.size > 1 ? yield* gatherToAll(lane, routes, own) : [own];
   const holdings = gathered.map((payload) => toValue(copyPayload(payload), undefined) as Holding[]);
@@ -63,7 +63,7 @@ export function* restoreStates(lane: StepLane, keeper: Keeper): Steps<Committed 
     throw new ShoalError('INVALID_ARGUMENT', problem);
   }
   yield* copyStates(lane, store, id, repairsOf(id, holdings, buddies));
-  return yield* commit(lane, keeper, id);
+  return yield* commit(lane, participant, id);
 }
 
 /** What gives each state to its member and to that member's buddy. `holdings` are by rank. */
@@ -96,7 +96,7 @@ function* copyStates(lane: StepLane, store: CheckpointStore, id: CheckpointId, a
 }
 
 /** A barrier that adds up the sizes of the states. Whoever passes it knows that all members hold what they should. */
-function* commit(lane: StepLane, { store, routes, kept }: Keeper, id: CheckpointId): Steps<Committed> {
+function* commit(lane: StepLane, { store, routes, kept }: Participant, id: CheckpointId): Steps<Committed> {
   let bytes = sizeOf(store.get(id, lane.rank) as Payload);
   const add: Accept = () => {
     const target = Buffer.allocUnsafe(8);

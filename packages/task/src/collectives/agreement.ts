@@ -8,7 +8,8 @@ import type { Accept, Sink, StepLane, Steps } from '../lanes/steps.ts';
 import type { Tree } from '../topology/tree.ts';
 import { allocate, allocateOwn, copyOf } from '../values/allocate.ts';
 import type { NamedReducer } from '../values/element-types.ts';
-import { combineEncoded, combinerOf, describeShape, isEncoded, type Operand, part } from '../values/operand.ts';
+import { sliceOf } from '../values/memory.ts';
+import { combineEncoded, combinerOf, describeShape, isEncoded, type Operand } from '../values/operand.ts';
 
 /** Set on a type when the message holds only the length. */
 const ANNOUNCED = 0x40;
@@ -112,7 +113,7 @@ export class Subtotal {
       return {
         segment(bytes, start): void {
           const end = start + bytes.length;
-          combine(part(out, start, end), part(left, start, end), bytes);
+          combine(sliceOf(out, start, end), sliceOf(left, start, end), bytes);
         },
       };
     };

@@ -55,24 +55,12 @@ export function* reduceToAll(
   return { type, bytes: output };
 }
 
-/** `work` is as long as the input, and may be it. Returns this member's share, as a view of `work`. */
-export function* reduceToShares(
-  lane: StepLane,
-  routes: Routes,
-  reducer: NamedReducer,
-  own: Operand,
-  work: Uint8Array,
-): Steps<Uint8Array> {
-  yield* reduceToAll(lane, routes, reducer, own, work, 'reduceScatter');
-  return shareOfBytes(work, own.type, lane.size, lane.rank);
-}
-
 function cutInShares(type: number, size: number, segmentBytes: number): Cut {
   return (bytes) =>
     Array.from({ length: size }, (_, rank) => deal([shareOfBytes(bytes, type, size, rank)], 1, segmentBytes)[0]);
 }
 
-function shareOfBytes(bytes: Uint8Array, type: number, size: number, rank: number): Uint8Array {
+export function shareOfBytes(bytes: Uint8Array, type: number, size: number, rank: number): Uint8Array {
   const unit = elementBytes(type);
   return bytes.subarray(...evenShare(bytes.length / unit, size, rank, unit));
 }

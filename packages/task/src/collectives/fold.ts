@@ -54,10 +54,15 @@ function* foldToPayload(lane: StepLane, routes: Routes, folding: Folding, own: P
 
 export function apply({ reducer }: Folding, left: unknown, right: unknown): unknown {
   try {
-    const result = reducer(left, right);
-    if (result instanceof Promise) throw new TypeError('a reducer must return its result, not a promise');
-    return result;
+    return refusePromise(reducer(left, right));
   } catch (cause) {
     throw new ShoalError('REDUCER_FAILED', `the reducer failed: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** Passes a reducer's result on. A promise that is refused must not also end the process by rejecting. */
+export function refusePromise(result: unknown): unknown {
+  if (!(result instanceof Promise)) return result;
+  result.catch(() => {});
+  throw new TypeError('a reducer must return its result, not a promise');
 }

@@ -3,10 +3,11 @@
  * member takes its receive as the measure: it sends only a little more than has come. Steps then stay together, and the
  * queues stay short in which acknowledgements would wait.
  *
- * It cannot deadlock. Among the members at the earliest step, one that is held back has less left to send than its sender.
+ * It cannot deadlock. A member waits only while it has less left to send than to receive. Among the members at the
+ * earliest step, the one with the most left to send therefore does not wait.
  */
 import type { Accept, StepLane } from '../lanes/steps.ts';
-import { part } from '../values/operand.ts';
+import { sliceOf } from '../values/memory.ts';
 import { type Payload, sizeOf } from '../values/payload.ts';
 import { addPart, emptyPayload, MORE_PARTS, partTag } from './transfer.ts';
 
@@ -66,7 +67,7 @@ export class PacedSteps {
         const chunks = Math.ceil(bytes.length / Math.max(8, CHUNK * this.bytesInFlight));
         const chunkBytes = 8 * Math.ceil(bytes.length / chunks / 8);
         for (let start = 0; start < bytes.length; start += chunkBytes) {
-          const chunk = part(bytes, start, Math.min(bytes.length, start + chunkBytes));
+          const chunk = sliceOf(bytes, start, Math.min(bytes.length, start + chunkBytes));
           this.lane.write(to, chunk);
           yield chunk.length;
         }

@@ -13,7 +13,7 @@ import type { Schedule } from '../topology/planner.ts';
 import type { Links } from '../topology/tree.ts';
 import { allocate } from '../values/allocate.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
-import { part } from '../values/operand.ts';
+import { sliceOf } from '../values/memory.ts';
 import { Stage, type StagePlan } from './stage.ts';
 
 export interface Reduction {
@@ -47,7 +47,7 @@ export class PipelineRun {
   spread(parts: readonly Uint8Array[], stripes: readonly Links[], segmentBytes: number, firstStripe = 0): void {
     const segments = deal(parts, stripes.length, segmentBytes);
     const passes = stripes.map((links, stripe) => this.descend(firstStripe + stripe, links, segments[stripe]));
-    if (stripes[0].parent < 0) inTurn(segments, (stripe, bytes, index) => passes[stripe](bytes, index));
+    if (stripes[0].parent < 0) interleave(segments, (stripe, bytes, index) => passes[stripe](bytes, index));
   }
 
   /** Combines each stripe at its roots. With `toAll`, every member gets it from there. */
@@ -62,7 +62,8 @@ export class PipelineRun {
       else if (roots.length > 1) return this.add(flowOf(stripe, UP), this.exchange(stripe, roots, plan));
       return this.add(flowOf(stripe, UP), plan);
     });
-    if (input) inTurn(input === output ? outputs : cut(input), (stripe, bytes) => stages[stripe].offer(rank, bytes));
+    if (input)
+      interleave(input === output ? outputs : cut(input), (stripe, bytes) => stages[stripe].offer(rank, bytes));
   }
 
   /** The output may be the input, so a root writes it only once its own subtotal is formed, in memory of its own. */
@@ -121,7 +122,7 @@ export function deal(parts: readonly Uint8Array[], stripes: number, segmentBytes
   let next = 0;
   for (const bytes of parts) {
     for (let start = 0; start < bytes.length; start += segmentBytes) {
-      dealt[next++ % stripes].push(part(bytes, start, Math.min(bytes.length, start + segmentBytes)));
+      dealt[next++ % stripes].push(sliceOf(bytes, start, Math.min(bytes.length, start + segmentBytes)));
     }
   }
   return dealt;
@@ -132,7 +133,7 @@ export function evenCut({ stripes, segmentBytes }: Schedule): Cut {
 }
 
 /** Every stripe's first segment, then every second, so that stripes which share a link start together. */
-function inTurn(
+function interleave(
   stripes: readonly Uint8Array[][],
   use: (stripe: number, bytes: Uint8Array, index: number) => void,
 ): void {

@@ -8,7 +8,8 @@ import type { StepLane, Steps } from '../lanes/steps.ts';
 import { allocate } from '../values/allocate.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import type { NamedReducer } from '../values/element-types.ts';
-import { combineEncoded, combinerOf, describeShape, isEncoded, type Operand, part } from '../values/operand.ts';
+import { sliceOf } from '../values/memory.ts';
+import { combineEncoded, combinerOf, describeShape, isEncoded, type Operand } from '../values/operand.ts';
 import { COPY_TO_KEEP, copyPayload, type Payload, toPayload, toValue } from '../values/payload.ts';
 import { ShapeMismatch } from './agreement.ts';
 import { apply, type Folding } from './fold.ts';
@@ -104,9 +105,9 @@ export function* scanAlongChain(
     return {
       segment(lower, start): void {
         const end = start + lower.length;
-        if (hasNext || !exclusive) combine(part(inclusive, start, end), lower, part(input, start, end));
+        if (hasNext || !exclusive) combine(sliceOf(inclusive, start, end), lower, sliceOf(input, start, end));
         if (exclusive) copyBytes(output, start, lower);
-        if (hasNext) lane.write(rank + 1, part(inclusive, start, end));
+        if (hasNext) lane.write(rank + 1, sliceOf(inclusive, start, end));
       },
     };
   });

@@ -1,7 +1,7 @@
 import { Fifo } from '@shoal/base';
 import { DISCARD, type Sink } from '../lanes/steps.ts';
 import type { Combine } from '../reducers/combine.ts';
-import { part } from '../values/operand.ts';
+import { sliceOf } from '../values/memory.ts';
 import { borrowMemory, returnMemory } from '../values/spare-memory.ts';
 
 export interface StagePlan {
@@ -49,7 +49,7 @@ export class Stage {
     const combine = this.plan.combine as Combine;
     return {
       segment(bytes, start): void {
-        combine(part(output, start, start + bytes.length), part(subtotal, start, start + bytes.length), bytes);
+        combine(sliceOf(output, start, start + bytes.length), sliceOf(subtotal, start, start + bytes.length), bytes);
       },
       end,
     };

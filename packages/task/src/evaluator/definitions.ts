@@ -98,7 +98,7 @@ export async function loadTask(address: TaskAddress): Promise<RunTask> {
   if (run) return run;
   const names = definedNames(moduleUrl);
   if (names.includes(name)) throw new ShoalError('BAD_JOB', mismatch(address));
-  const found = listNames(names).replace('nobody', 'none');
+  const found = names.length > 0 ? listNames(names) : 'none';
   throw new ShoalError(
     'BAD_JOB',
     `importing ${moduleUrl} defined no task "${name}" (found ${found}): define it at its top level`,

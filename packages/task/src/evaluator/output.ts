@@ -54,7 +54,9 @@ export function divertLines(stream: NodeJS.WriteStream, emit: (line: string) => 
     unfinished = '';
   };
   stream.write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
-    const lines = (unfinished + (typeof chunk === 'string' ? chunk : decoder.write(chunk))).split('\n');
+    const encoding = typeof rest[0] === 'string' ? (rest[0] as BufferEncoding) : undefined;
+    const bytes = typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk;
+    const lines = (unfinished + decoder.write(bytes)).split('\n');
     unfinished = lines.pop() as string;
     for (const line of lines) emit(line);
     if (unfinished.length > MAX_LINE_LENGTH) flush();

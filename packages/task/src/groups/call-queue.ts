@@ -249,7 +249,7 @@ export class CallQueue implements LaneListener {
     const { work } = call;
     const { earlyError, lane } = this;
     const hasFailed = lane.round >= this.faultRound;
-    if (work.uncapturedBytes > 0 && !hasFailed && (lane.isRunning || !hasStarted)) work.capture(lane);
+    if (work.uncapturedBytes > 0 && !hasFailed && (lane.isRunning || !hasStarted)) work.capture?.(lane);
     if (work.into) arraysBeingFilled.add(work.into);
     if (this.idle) this.poller.add(lane);
     this.calls.push(call);

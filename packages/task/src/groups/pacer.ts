@@ -37,7 +37,7 @@ export class EventLoopPacer implements Pacer {
   }
 
   pace(): Promise<void> | undefined {
-    // Unoptimised code reads this clock several times faster. If it is set, one slice is longer or shorter.
+    // Unoptimised code reads this clock several times faster. A change of the system's time affects one slice.
     const now = Date.now();
     if (this.nextTurn === undefined) this.startTurn(now);
     else if (now - this.turnStart > SLICE_MS || now < this.turnStart) this.pause = this.nextTurn;

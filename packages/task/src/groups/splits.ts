@@ -60,7 +60,6 @@ export class Splits {
       into: undefined,
       uncapturedBytes: 0,
       needsEvent: true,
-      capture(): void {},
       advance: () => {
         if (state !== 'new') return state === 'answered';
         state = 'asked';

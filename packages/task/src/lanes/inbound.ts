@@ -128,16 +128,7 @@ export class Inbound {
     while (this.offset < this.total) {
       const frame = this.peek();
       if (!frame) return false;
-      const length = frame.length - this.frameOffset;
-      copyInto(
-        target,
-        arrayTypeOf(target) as number,
-        this.offset,
-        frame.buffer,
-        frame.start + this.frameOffset,
-        length,
-      );
-      this.skip(frame, length);
+      this.read(target, this.offset, frame.length - this.frameOffset);
     }
     this.isOpen = false;
     return true;

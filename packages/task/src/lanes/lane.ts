@@ -34,7 +34,7 @@ export interface Work<Result = unknown> {
   /** How much of the caller's memory it still reads, although the caller may change that once the call has returned. */
   readonly uncapturedBytes: number;
   /** Copies that. It may come before the first `advance`. */
-  capture(lane: Lane): void;
+  capture?(lane: Lane): void;
   /** Does what can be done, and returns whether it is done. `from` is the only rank with news, or ANY_RANK. */
   advance(lane: Lane, from: number): boolean;
   /** If it throws, only this call fails. */

@@ -80,8 +80,6 @@ export class SteppedWork<Raw, Result> implements Work<Result>, StepLane {
     this.segments += Math.max(0, posted.segments) - before;
   }
 
-  capture(): void {}
-
   advance(_lane: Lane, from: number): boolean {
     for (let only = from; ; only = ANY_RANK) {
       if (only !== ANY_RANK) this.readFrom(only);

@@ -1,6 +1,6 @@
 import { invalid, ShoalError } from '@shoal/base';
 import type { Codec } from '@shoal/codec';
-import type { Packed } from '../collectives/direct/sending.ts';
+import type { Sendable } from '../collectives/direct/sending.ts';
 import type { CallQueue } from '../groups/call-queue.ts';
 import type { Membership } from '../groups/membership.ts';
 import type { StepPlan } from '../lanes/stepped-work.ts';
@@ -74,12 +74,12 @@ export class Binding {
   }
 
   /** For a direct call, which captures a typed array only if it has to wait. */
-  pack(value: unknown, options: SendOptions | undefined): Packed {
+  pack(value: unknown, options: SendOptions | undefined): Sendable {
     return this.isPlainArray(value) ? value : this.capture(value, options);
   }
 
   /** The same, for a value that goes into the caller's own result. */
-  packOwn(value: unknown): Packed {
+  packOwn(value: unknown): Sendable {
     return this.isPlainArray(value) ? value : toPayload(value, this.codec, COPY_TO_KEEP);
   }
 

@@ -1,6 +1,6 @@
 import { ShapeMismatch } from '../collectives/agreement.ts';
 import { ANY_RANK, type Lane, type Work } from '../lanes/lane.ts';
-import { type Columns, Layout } from '../reducers/columns.ts';
+import { ColumnLayout, type Columns } from '../reducers/columns.ts';
 import { differenceOf, isComposite, shapeOf } from '../reducers/shape.ts';
 import { decodeShape, encodeShape, Summary, type Variant } from '../reducers/summary.ts';
 import { bytesOf, Misfit } from '../values/arrays.ts';
@@ -24,7 +24,7 @@ const LEFT_OUT = new Uint8Array(0);
 /** A shape, worked out for the calls that pass it. */
 interface Form {
   readonly shape: Uint8Array;
-  readonly layout: Layout;
+  readonly layout: ColumnLayout;
   readonly types: readonly number[];
 }
 
@@ -38,7 +38,7 @@ export function withComposites(reducer: NamedReducer, reduce: ReduceOperand): Re
     if (into) throw new Misfit(into, 'an array or a record');
     if (!form?.layout.fits(value)) {
       const shape = shapeOf(value, reducer);
-      const layout = new Layout(shape);
+      const layout = new ColumnLayout(shape);
       form = { shape: encodeShape(shape), layout, types: layout.sections.map(({ type }) => type) };
     }
     return new CompositeReduction(lane, reduce, { form, columns: form.layout.flatten(value) }, undefined);
@@ -67,8 +67,6 @@ class CompositeReduction implements Work {
     const bytes = this.own?.columns.arrays.reduce((total, { byteLength }) => total + byteLength, 0) ?? 0;
     this.parkedBytes = this.isSend ? bytes : undefined;
   }
-
-  capture(): void {}
 
   advance(lane: Lane, from: number): boolean {
     for (let only = from; ; only = ANY_RANK) {
@@ -106,7 +104,7 @@ class CompositeReduction implements Work {
     if (!own && !(first instanceof Summary)) return () => first;
     // A sender gets no result, and nor does the first rank of an exclusive scan.
     const combined = first instanceof Summary ? agreedVariant(first, variant) : undefined;
-    const layout = own?.form.layout ?? new Layout(decodeShape((combined as Variant).shape));
+    const layout = own?.form.layout ?? new ColumnLayout(decodeShape((combined as Variant).shape));
     const { arrays } = own?.columns ?? layout.allocate();
     for (let index = 0; index < arrays.length; index++) {
       const array = arrays[index];

@@ -6,7 +6,7 @@ import { meet } from '../collectives/barrier.ts';
 import { receiveBroadcast, sendBroadcast } from '../collectives/broadcast.ts';
 import { Collecting, type Collection } from '../collectives/direct/collecting.ts';
 import { Receiving } from '../collectives/direct/receiving.ts';
-import { type Packed, Sending } from '../collectives/direct/sending.ts';
+import { type Sendable, Sending } from '../collectives/direct/sending.ts';
 import { shareOf } from '../collectives/even-shares.ts';
 import { receiveGather, sendGather } from '../collectives/gather.ts';
 import { receiveScatter, sendScatter } from '../collectives/scatter.ts';
@@ -17,7 +17,7 @@ import { copyArray } from '../values/arrays.ts';
 import { COPY_TO_KEEP, collect, type Payload, recycle, sizeOf, toPayload, toValue } from '../values/payload.ts';
 import { type Binding, inTurn, intoOf, sending, sendingPayload } from './binding.ts';
 import { cutShares, type Items } from './shares.ts';
-import type { Cut, ShortPath } from './short-path.ts';
+import type { ShareFor, ShortPath } from './short-path.ts';
 import { collectedArrays, DECLINED, emptyShare, noResult, receivedArray, type ShortResult } from './short-results.ts';
 import type { AllGather, AllToAll, Barrier, Broadcast, Gather, Scatter } from './types.ts';
 
@@ -54,7 +54,7 @@ export function bindBroadcast(binding: Binding): Broadcast<unknown> {
 export function bindScatter(binding: Binding): Scatter<Items> {
   const { queue, routes, membership, codec } = binding;
   const others = routes.isDirect ? binding.others() : undefined;
-  const shareAmongOthers: Cut = (array, to) => shareOf(array, membership.size - 1, to < routes.root ? to : to - 1);
+  const shareAmongOthers: ShareFor = (array, to) => shareOf(array, membership.size - 1, to < routes.root ? to : to - 1);
   const { sends, receives } = shortPathsFromRoot(binding, others, shareAmongOthers);
   return {
     send: (items, options) =>
@@ -194,7 +194,7 @@ export function bindAllToAll(binding: Binding): AllToAll<unknown> {
           flushed: () => outgoing.toSpliced(rank, 1).forEach(recycle),
         }));
       }
-      const packed: Packed[] = [];
+      const packed: Sendable[] = [];
       for (let to = 0; to < size; to++) packed.push(to === rank ? NO_BYTES : binding.pack(values[to], options));
       return new Collecting(collection, packed, binding.packOwn(values[rank]), intoOf(options), options?.borrow);
     }) as Promise<unknown[]>);
@@ -215,7 +215,7 @@ export function bindBarrier(binding: Binding): Barrier {
 function shortPathsFromRoot(
   binding: Binding,
   others: readonly number[] | undefined,
-  cut?: Cut,
+  cut?: ShareFor,
 ): { sends?: ShortPath; receives?: ShortPath } {
   if (!others?.length) return {};
   const result = cut ? emptyShare : noResult;

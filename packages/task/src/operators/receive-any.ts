@@ -67,7 +67,6 @@ export class AnyReceiver {
       parkedBytes: undefined,
       into: undefined,
       uncapturedBytes: 0,
-      capture(): void {},
       advance: isReady,
       awaitedRanks: () => this.binding.others().filter((rank) => !this.sources[rank].queue.nextFault),
       result(): Promise<unknown> {

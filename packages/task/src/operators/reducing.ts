@@ -1,6 +1,6 @@
 /** The operators that combine values, by a named reducer or by a function. */
 import { invalid, ShoalError } from '@shoal/base';
-import { reduceToAll, reduceToShares } from '../collectives/all-reduce.ts';
+import { reduceToAll, shareOfBytes } from '../collectives/all-reduce.ts';
 import { Reducing } from '../collectives/direct/reducing.ts';
 import { evenShare } from '../collectives/even-shares.ts';
 import { type Folding, foldSubtree, foldToAll, sendFold } from '../collectives/fold.ts';
@@ -148,13 +148,14 @@ export function bindReduceScatter(binding: Binding): AllReduce<unknown> {
       if (direct) return new Reducing(direct, value, into, options?.borrow);
       const own = captureOperand(toOperand(value, reducer), captureFor(options));
       const work = options?.borrow ? allocate(own.bytes.length) : own.bytes;
-      const finish = (share: Uint8Array): unknown => {
+      const finish = (): unknown => {
+        const share = shareOfBytes(work, type, lane.size, lane.rank);
         if (!into) return fromOperand({ type, bytes: COPY_TO_KEEP(share) }, value);
         copyBytes(bytesOf(into), 0, share);
         return into;
       };
       return new SteppedWork(lane, (lane) => ({
-        steps: reduceToShares(lane, routes, reducer, own, work),
+        steps: reduceToAll(lane, routes, reducer, own, work, 'reduceScatter'),
         into,
         finish,
       }));

@@ -25,9 +25,9 @@ import { NUMBER } from '../values/operand.ts';
 import { DECLINED, type ShortResult } from './short-results.ts';
 
 /** The part of a value that is meant for one rank. */
-export type Cut = (value: never, rank: number) => unknown;
+export type ShareFor = (value: never, rank: number) => unknown;
 
-const WHOLE: Cut = (value) => value;
+const WHOLE: ShareFor = (value) => value;
 
 export interface ShortPlan {
   /** In the order in which the general call sends. */
@@ -35,7 +35,7 @@ export interface ShortPlan {
   readonly sources: readonly number[];
   readonly result: ShortResult;
   /** Without it, each target gets the whole value. */
-  readonly cut?: Cut;
+  readonly cut?: ShareFor;
   /** The value is a list of arrays, and not an array. */
   readonly isList?: boolean;
   /** Set for a reduction, which leaves operands of this size or more to the general call. */
@@ -62,7 +62,7 @@ export class ShortPath {
   private readonly targets: readonly number[];
   private readonly sources: readonly number[];
   private readonly result: ShortResult;
-  private readonly cut: Cut;
+  private readonly cut: ShareFor;
   private readonly isList: boolean;
   private readonly operandBytes: number;
   private outbounds: Outbound[] = [];

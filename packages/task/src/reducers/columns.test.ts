@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Layout } from './columns.ts';
+import { ColumnLayout } from './columns.ts';
 import { shapeOf } from './shape.ts';
 
 const VALUES = [
@@ -25,7 +25,7 @@ const VALUES = [
 
 test('a layout fits only values of its shape and order of keys, and rebuilds them', () => {
   for (const value of VALUES) {
-    const layout = new Layout(shapeOf(value, 'sum'));
+    const layout = new ColumnLayout(shapeOf(value, 'sum'));
     expect([...VALUES, new Map(), null].filter((other) => layout.fits(other))).toEqual([value]);
     const rebuilt = layout.rebuild(layout.flatten(value));
     expect(rebuilt).toStrictEqual(value);

@@ -10,7 +10,7 @@ const LIST = KINDS;
 const RECORD = KINDS + 1;
 
 export interface Columns {
-  /** In the order of `Layout.sections`. */
+  /** In the order of `ColumnLayout.sections`. */
   readonly arrays: NumericArray[];
   readonly bigints: bigint[];
 }
@@ -33,7 +33,7 @@ class Node {
 }
 
 /** Where each leaf of a shape lies. Keys are laid out sorted, so that members agree whatever their order. */
-export class Layout {
+export class ColumnLayout {
   readonly sections: { readonly type: number; length: number }[] = [];
   private bigints = 0;
   private readonly root: Node;

@@ -9,7 +9,7 @@ import {
   isArrayType,
   toOperand,
 } from '../values/operand.ts';
-import { Layout } from './columns.ts';
+import { ColumnLayout } from './columns.ts';
 import { differenceOf, isComposite, shapeOf } from './shape.ts';
 
 /** A named reducer on two whole values, outside any collective. Typed arrays are combined into `left`. */
@@ -31,7 +31,7 @@ function combineComposites(reducer: NamedReducer, left: unknown, right: unknown)
   const shape = shapeOf(left, reducer);
   const difference = differenceOf(shape, shapeOf(right, reducer));
   if (difference) throw new ShoalError('SHAPE_MISMATCH', `'${reducer}' cannot combine ${difference.join(' with ')}`);
-  const layout = new Layout(shape);
+  const layout = new ColumnLayout(shape);
   const columns = layout.flatten(left);
   const others = layout.flatten(right);
   for (const [index, array] of columns.arrays.entries()) combineNamed(reducer, array, others.arrays[index]);

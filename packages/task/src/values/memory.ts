@@ -53,7 +53,7 @@ export function copyInto(
 }
 
 /** The bytes from `start` to `end` of an array, which is the array itself if that is all of it. */
-export function sliceOf(array: NumericArray, start: number, end: number): NumericArray {
+export function sliceOf<T extends NumericArray>(array: T, start: number, end: number): T {
   const width = array.BYTES_PER_ELEMENT;
-  return end - start === array.byteLength ? array : array.subarray(start / width, end / width);
+  return end - start === array.byteLength ? array : (array.subarray(start / width, end / width) as T);
 }

@@ -67,8 +67,3 @@ export function describeShape(type: number, byteLength: number): string {
   if (type === SUMMARY) return 'an array or a record';
   return type === NUMBER ? 'a number' : 'a bigint';
 }
-
-/** `bytes[start, end)`, without a new view when that is all of it. */
-export function part(bytes: Uint8Array, start: number, end: number): Uint8Array {
-  return end - start === bytes.length ? bytes : bytes.subarray(start, end);
-}

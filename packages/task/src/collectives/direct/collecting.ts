@@ -4,7 +4,7 @@ import { arrayTypeOf, BUFFER, copyArray, elementTypeOf } from '../../values/arra
 import type { NumericArray } from '../../values/element-types.ts';
 import { collect, toValue } from '../../values/payload.ts';
 import { Arrival } from './receiving.ts';
-import { captureArray, type Packed, Sending } from './sending.ts';
+import { captureArray, type Sendable, Sending } from './sending.ts';
 
 export interface Collection {
   readonly targets: readonly number[];
@@ -26,8 +26,8 @@ export class Collecting extends Sending<unknown> {
 
   constructor(
     private readonly collection: Collection,
-    values: Packed[],
-    private own: Packed | undefined,
+    values: Sendable[],
+    private own: Sendable | undefined,
     override readonly into: NumericArray | undefined,
     borrow: boolean | undefined,
   ) {
@@ -112,7 +112,7 @@ export class Collecting extends Sending<unknown> {
 
   private cutUp(lane: Lane, into: NumericArray): void {
     const own = this.own as NumericArray | undefined;
-    const isInInto = (value: Packed): boolean => ArrayBuffer.isView(value) && value.buffer === into.buffer;
+    const isInInto = (value: Sendable): boolean => ArrayBuffer.isView(value) && value.buffer === into.buffer;
     if (!lane.flushed && this.values.some(isInInto)) lane.captureUnsent();
     let start = 0;
     for (let rank = 0; rank < lane.size; rank++) {

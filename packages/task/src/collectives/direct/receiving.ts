@@ -5,11 +5,11 @@ import { BUFFER, fits, newArray } from '../../values/arrays.ts';
 import type { NumericArray } from '../../values/element-types.ts';
 import { deliver, type Payload, toValue } from '../../values/payload.ts';
 import { allocatePart, MORE_PARTS } from '../transfer.ts';
-import type { Packed } from './sending.ts';
+import type { Sendable } from './sending.ts';
 
 /** One value on its way in. A typed array is allocated once, or fills `target` if that is set. */
 export class Arrival {
-  value: Packed | undefined = undefined;
+  value: Sendable | undefined = undefined;
   target: NumericArray | undefined = undefined;
   private parts: Uint8Array[] | undefined = undefined;
 
@@ -58,8 +58,6 @@ export class Receiving implements Work {
     private readonly codec: Codec<unknown> | undefined,
     private readonly kept?: unknown[],
   ) {}
-
-  capture(): void {}
 
   advance(lane: Lane): boolean {
     return (this.kept !== undefined && this.kept.length > 0) || this.arrival.readFrom(lane.from(this.from), this.into);

@@ -10,9 +10,9 @@ import { returnMemory } from '../../values/spare-memory.ts';
 import { partTag } from '../transfer.ts';
 
 /** A typed array travels as it is, and any other value encoded. */
-export type Packed = NumericArray | Payload;
+export type Sendable = NumericArray | Payload;
 
-export function packedBytes(value: Packed): number {
+export function sendableBytes(value: Sendable): number {
   return ArrayBuffer.isView(value) ? value.byteLength : sizeOf(value);
 }
 
@@ -21,7 +21,7 @@ export function captureArray(array: NumericArray): NumericArray {
   return arrayOver(COPY(bytesOf(array)), arrayTypeOf(array) as number);
 }
 
-function sendToEach(lane: Lane, targets: readonly number[], value: Packed): void {
+function sendToEach(lane: Lane, targets: readonly number[], value: Sendable): void {
   if (ArrayBuffer.isView(value)) lane.sendToEach(targets, arrayTypeOf(value) as number, value);
   else for (const [index, part] of value.parts.entries()) lane.sendToEach(targets, partTag(value, index), part);
 }
@@ -37,7 +37,7 @@ export class Sending<Result = void> implements Work<Result> {
 
   constructor(
     private readonly targets: readonly number[],
-    protected readonly values: Packed[],
+    protected readonly values: Sendable[],
     borrow: boolean | undefined,
     private readonly outcome?: Result,
   ) {
@@ -45,7 +45,7 @@ export class Sending<Result = void> implements Work<Result> {
     let largest = 0;
     for (let index = 0; index < values.length; index++) {
       const value = values[index];
-      const bytes = packedBytes(value);
+      const bytes = sendableBytes(value);
       if (ArrayBuffer.isView(value)) this.uncapturedBytes += bytes;
       if (bytes > largest) largest = bytes;
     }
