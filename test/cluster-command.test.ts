@@ -33,16 +33,18 @@ test('submit --wait has the output and exit codes of run', async () => {
   const { address, addWorker, client } = await testCluster();
   await addWorker();
   const submit = (...args) => shoalAt(address, 'submit', '--wait', ...args);
-  const [good, failed, missing, refused] = await Promise.all([
+  const [good, failed, missing, unincluded, refused] = await Promise.all([
     submit('examples/two-groups.ts', '--isolation', 'thread', '--cpus', '0.5').outcome,
     submit(JOB, '--', 'fail').outcome,
     submit('nowhere.ts').outcome,
+    submit(JOB, '--include', 'nowhere').outcome,
     submit(JOB, '--priority', '1000').outcome,
   ]);
   expect(good).toMatchObject({ code: 0, stdout: '["Hello","Hello","Hello","Hello"]\n' });
   expect(failed).toMatchObject({ code: 1, stdout: '' });
   expect(failed.stderr).toMatch(/TASK_FAILED.*no good\n\s+at .*test\/jobs\/cluster\.ts:\d+/);
   expect(missing).toMatchObject({ code: 2, stderr: expect.stringContaining('there is no job file') });
+  expect(unincluded).toMatchObject({ code: 2, stderr: expect.stringContaining('nothing to include') });
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('priority') });
 
   const interrupted = submit(JOB, '--', 'greedy');

@@ -70,7 +70,9 @@ test.each(['process', 'thread'] as const)(
     await evaluator.submit(tasks.printing, { id: 'printer' }).result;
     const error = await failureOf(evaluator.submit(tasks.throwingLater, { id: 'stray' }).result);
     expect(error).toMatchObject({ code: 'EVALUATOR_FAILED', cause: { message: 'from a timer' } });
-    await expect.poll(() => driver.log).toEqual(['[printer] one', '[printer] two', '[printer] unfinished']);
+    await expect
+      .poll(() => driver.log)
+      .toEqual(['one', 'two\u2028too', 'hi', 'unfinished'].map((line) => `[printer] ${line}`));
   },
 );
 
@@ -241,4 +243,12 @@ describe('a job', () => {
     evaluator.close();
     await idle;
   });
+});
+
+test('an input that no message could carry is refused, and leaves its evaluator free', async () => {
+  const driver = await testDriver({ isolation: 'inline' });
+  const [evaluator] = await driver.allocate({ count: 1 });
+  const refusal = await failureOf(() => evaluator.submit(tasks.echo, { id: 'a', input: new Uint8Array(2 ** 30 - 64) }));
+  expect(refusal.code).toBe('NOT_ENCODABLE');
+  expect(await evaluator.submit(tasks.echo, { id: 'a', input: 1 }).result).toBe(1);
 });

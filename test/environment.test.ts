@@ -12,7 +12,8 @@ import { testFolder } from './support/folder.ts';
 import { LOCAL_LAUNCHER } from './support/launcher.ts';
 
 const JOB = join(ROOT, 'test/jobs/environment.ts');
-const SECRET = `hush ${randomUUID()}`;
+// From Node 24, readline takes U+2028 for the end of a line.
+const SECRET = `hush\u2028${randomUUID()}`;
 const FILES = {
   '.env': '# Settings\nFILED="two\nlines"\nSECRET=filed\n',
   'preload.mjs': 'globalThis.preloaded = true;',

@@ -23,6 +23,14 @@ test('a master refuses members of two etcd clusters, and then its folder without
   await expect(startMaster(options)).rejects.toThrow('a master with etcd');
 });
 
+test('a mistyped URL of etcd leaves the folder as it was', async () => {
+  const options = { state: testFolder(), listen: '127.0.0.1:0', token: TOKEN };
+  await expect(startMaster({ ...options, etcd: { urls: ['127.0.0.1:2379'] } })).rejects.toThrow(
+    'like http://HOST:2379',
+  );
+  await (await startMaster(options)).close();
+});
+
 test('a master on etcd refuses a folder whose jobs it would lose', async () => {
   const state = testFolder();
   const master = await startMaster({ state, listen: '127.0.0.1:0', token: TOKEN });

@@ -264,6 +264,11 @@ describe.each(SETTINGS)('under $isolation, with $tuning', ({ isolation, window, 
       for (const { message } of outcomes.flat()) expect(message).toContain('these do not add up');
     });
 
+    test('an async reducer is refused, and its rejection ends no evaluator', async () => {
+      const [{ code, message }] = await run(mistakes.reducerRejects, 2);
+      expect([code, message]).toEqual(['REDUCER_FAILED', expect.stringContaining('not a promise')]);
+    });
+
     test.each(Object.keys(MISTAKES))('%s breaks the group, so that no later steps pair wrongly', async (mistake) => {
       const [others, [refused, later]] = await run(mistakes.refusedStep, 2, mistake);
       const codes = {

@@ -57,6 +57,12 @@ export const tasks = defineTasks(import.meta.url, {
 
   reducerThrows: member(async ({ ops }) => [await outcomeOf(ops.refuse(1)), await outcomeOf(ops.barrier())]),
 
+  reducerRejects: member(async ({ ops }) => {
+    const outcome = await outcomeOf(ops.refuseLater(1));
+    await sleep(0);
+    return outcome;
+  }),
+
   /** Rank 1 makes one mistake in the second of three steps, and goes on. */
   refusedStep: member(async ({ ops, rank }, mistake: keyof typeof MISTAKES) => {
     await ops.barrier();

@@ -65,6 +65,7 @@ export function operatorsWith(topology: Topology = 'auto') {
     concatenate: reduce<string>((left, right) => left + right, options),
     mutate: allReduce(moveInto, options),
     refuse: allReduce(refuse),
+    refuseLater: allReduce<unknown>(async () => refuse()),
     points: allReduce<Point>((a, b) => new Point(a.x + b.x, a.y + b.y), { codec: pointCodec }),
   };
 }

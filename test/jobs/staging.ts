@@ -140,7 +140,8 @@ export const tasks = defineTasks(import.meta.url, {
     });
   },
   printing() {
-    console.log('one\ntwo');
+    console.log('one\ntwo\u2028too');
+    process.stdout.write('68690a', 'hex');
     process.stderr.write('unfinished');
   },
   async meeting(task, options: object) {

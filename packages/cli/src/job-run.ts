@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ShoalError } from '@shoal/base';
-import { formatResult, hosts, loadJob, requireIncluded, requireJobFile, runToEnd, withCode } from '@shoal/driver';
+import { formatResult, hosts, loadJob, requireJobFiles, runToEnd, withCode } from '@shoal/driver';
 import type { JobStatus } from '@shoal/status';
 import { EXIT } from './exit-codes.ts';
 import { abortOnInterrupt } from './interrupts.ts';
@@ -39,8 +39,7 @@ export async function runHere(path: string, args: string[], flags: RunFlags): Pr
   };
   const toResult = async (): Promise<string> => {
     const { launcher, remoteNode: node, include, external, address, ports, quiet } = flags;
-    requireJobFile(path);
-    requireIncluded(include);
+    requireJobFiles(path, include);
     const onHosts = flags.hosts === undefined ? undefined : hosts(flags.hosts.split(','), { launcher, node });
     const given = jobOptions(args, flags);
     // As under `submit`, the driver has the variables too.

@@ -3,7 +3,7 @@ import type { Codec } from '@shoal/codec';
 import { type Capture, COPY_TO_KEEP, FRAME, type Payload, sizeOf, toPayload, toValue } from '@shoal/task';
 import { withFramesOf } from '@shoal/wire';
 
-/** A control message holds 1 GiB. This leaves room for the rest of the value's batch. */
+/** A task's message holds 1,023 MiB. This leaves room for the rest of the value's batch. */
 const MAX_VALUE_BYTES = 1000 * 2 ** 20;
 
 const COPY_IF_SHARED: Capture = (part) => (part.length < part.buffer.byteLength ? COPY_TO_KEEP(part) : part);

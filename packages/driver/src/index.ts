@@ -2,7 +2,7 @@ export { checkNodeFlags, preloadedFiles } from '@shoal/host';
 export { checkEnvironment, type Environment } from './environment.ts';
 export { ALLOCATE_OPTIONS, checkRequest } from './evaluators/request.ts';
 export { defineJob, runJob, startDriver } from './job.ts';
-export { loadJob, requireJobFile } from './job-file.ts';
+export { loadJob, requireJobFiles } from './job-file.ts';
 export { LOAD, type LoadContext } from './loadable.ts';
 export { type CommandOptions, ISOLATIONS, interceptLogger, type Job, type JobOptions, type Logger } from './options.ts';
 export { DriverSupervisor } from './restart/driver-supervisor.ts';
@@ -12,7 +12,7 @@ export type { DriverBoot, JobOutcome, SupervisorGreeting } from './restart/super
 export { formatResult } from './result-json.ts';
 export { runToEnd, type Watchers } from './run.ts';
 export { type HostsOptions, hosts } from './runtimes/hosts.ts';
-export { mergeCode, requireIncluded, withCode } from './runtimes/job-code.ts';
+export { mergeCode, withCode } from './runtimes/job-code.ts';
 export { local } from './runtimes/local.ts';
 export type * from './runtimes/runtime.ts';
 export type * from './types.ts';

@@ -4,10 +4,13 @@ import { fileURLToPath } from 'node:url';
 import { messageOf, ShoalError } from '@shoal/base';
 import { importModule } from '@shoal/task';
 import type { Job } from './options.ts';
+import { requireIncluded } from './runtimes/job-code.ts';
 
-export function requireJobFile(path: string): void {
-  if (statSync(path, { throwIfNoEntry: false })?.isFile()) return;
-  throw new ShoalError('BAD_JOB', `there is no job file at ${resolve(path)}`);
+export function requireJobFiles(path: string, include?: readonly string[]): void {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
+    throw new ShoalError('BAD_JOB', `there is no job file at ${resolve(path)}`);
+  }
+  requireIncluded(include);
 }
 
 export async function loadJob(

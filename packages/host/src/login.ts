@@ -1,4 +1,4 @@
-import { deferred, tryCall, Watchdog } from '@shoal/base';
+import { deferred, jsonLine, tryCall, Watchdog } from '@shoal/base';
 import { type AgentBoot, type AgentRequest, REQUEST_PREFIX } from './agent-protocol.ts';
 import { BOOTSTRAP_FLAGS } from './bootstrap.ts';
 import { onLines, type ProcessEnd, Subprocess } from './subprocess.ts';
@@ -98,14 +98,14 @@ export class Login {
   private async send(to: AgentRequest['what'], answer: unknown): Promise<void> {
     const bytes = Buffer.isBuffer(answer) ? answer : undefined;
     for (let at = 0; bytes && at < bytes.length && this.starting; at += BYTES_PER_LINE) {
-      await this.write(`+${bytes.toString('base64', at, at + BYTES_PER_LINE)}`);
+      await this.write(`+${bytes.toString('base64', at, at + BYTES_PER_LINE)}\n`);
       this.watchdog?.feed();
     }
-    await this.write(JSON.stringify({ to, value: bytes ? undefined : answer }));
+    await this.write(jsonLine({ to, value: bytes ? undefined : answer }));
   }
 
   /** A launcher that takes no more has ended or will time out, and that is what gets reported. */
   private write(line: string): Promise<unknown> {
-    return new Promise((resolve) => this.launcher.child.stdin.write(`${line}\n`, resolve));
+    return new Promise((resolve) => this.launcher.child.stdin.write(line, resolve));
   }
 }

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { deferred, entryUrl, Watchdog } from '@shoal/base';
+import { deferred, entryUrl, jsonLine, Watchdog } from '@shoal/base';
 import { EXIT_CODES } from '@shoal/task';
 import type { Exit } from './exit.ts';
 import { OutputJoiner } from './output-joiner.ts';
@@ -91,7 +91,7 @@ export class SupervisedProcess {
   }
 
   send(message: unknown): void {
-    this.lifeline?.write(`${JSON.stringify(message)}\n`);
+    this.lifeline?.write(jsonLine(message));
   }
 
   /** The output of a process that has exited is always read, or it would be lost. */

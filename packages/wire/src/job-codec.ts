@@ -4,7 +4,10 @@ import { type ClassEntry, type CodecError, createCodec, type FrameCodec } from '
 
 type JobCodec = Pick<FrameCodec<unknown>, 'encode' | 'decode' | 'encodeFrame' | 'decodeFrame'>;
 
-const state = globalState('codec', () => ({ codec: createCodec(), prototypes: new Set<unknown>() }));
+/** A value leaves room for the control message that carries it, which has the codec's own limit of 1 GiB. */
+const limits = { maxBytes: 1023 * 2 ** 20 };
+
+const state = globalState('codec', () => ({ codec: createCodec({ limits }), prototypes: new Set<unknown>() }));
 
 /** What the codec says, and what helps in a job instead. */
 const ADVICE = [
@@ -21,7 +24,7 @@ export const jobCodec: JobCodec = {
 
 /** Replaces all earlier ones, unless it throws. */
 export function setJobClasses(classes: readonly ClassEntry[]): void {
-  state.codec = createCodec({ classes });
+  state.codec = createCodec({ classes, limits });
   state.prototypes = new Set(classes.map((entry) => entry.class.prototype));
 }
 

@@ -1,6 +1,6 @@
 import { messageOf, ShoalError, Watchdog } from '@shoal/base';
 import { decode, encode } from '@shoal/codec';
-import { type Link, MAX_MESSAGE_BYTES } from './link.ts';
+import type { Link } from './link.ts';
 
 /** What a session keeps for a peer that is away. */
 export const MAX_BACKLOG_BYTES = 256 * 2 ** 20;
@@ -85,9 +85,6 @@ export class Session<In, Out> {
   send(message: Out, limited = false): void {
     if (this.closed) return;
     const bytes = encode([this.sent + 1, this.received, message]);
-    if (bytes.length > MAX_MESSAGE_BYTES) {
-      throw new ShoalError('LIMIT_EXCEEDED', `a message of ${bytes.length} bytes is over the limit of 1 GiB`);
-    }
     if (limited) this.requireRoom(bytes.length);
     this.keep(bytes);
     this.link?.send([bytes]);

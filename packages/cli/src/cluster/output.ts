@@ -1,6 +1,6 @@
 import { DRIVER_SOURCE, type LogLine, MASTER_SOURCE } from '@shoal/cluster';
 import { printable } from '@shoal/status';
-import { type LogEntry, textLine } from '../terminal/log-formats.ts';
+import { type LogEntry, logAsText } from '../terminal/log-formats.ts';
 
 const WARNING = 'shoal: ';
 
@@ -20,7 +20,7 @@ export function toLogEntry({ source, text }: LogLine): LogEntry {
 }
 
 export function formatLogLine(line: LogLine): string {
-  return textLine(toLogEntry(line)).slice(0, -1);
+  return logAsText(toLogEntry(line)).slice(0, -1);
 }
 
 export function formatTable(rows: readonly (readonly unknown[])[]): string {

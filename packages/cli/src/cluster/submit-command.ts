@@ -1,5 +1,5 @@
 import type { ClusterClient, JobEnd, SubmitOptions } from '@shoal/cluster';
-import { requireJobFile } from '@shoal/driver';
+import { requireJobFiles } from '@shoal/driver';
 import { reviveError } from '@shoal/wire';
 import { EXIT } from '../exit-codes.ts';
 import { abortOnInterrupt } from '../interrupts.ts';
@@ -21,7 +21,7 @@ interface SubmitFlags extends ClientFlags, JobFlags, Pick<SubmitOptions, 'name' 
 
 export async function submit(path: string, args: string[], flags: SubmitFlags): Promise<void> {
   try {
-    requireJobFile(path);
+    requireJobFiles(path, flags.include);
   } catch (error) {
     process.exitCode = EXIT.usage;
     await print(formatError(error), process.stderr);

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { requireJobFile } from '@shoal/driver';
+import { requireJobFiles } from '@shoal/driver';
 import { EngineRun, type EngineRunOptions } from '@shoal/engines';
 import { createTrace } from '@shoal/status/trace';
 import { resolvePorts, reviveError } from '@shoal/wire';
@@ -27,7 +27,7 @@ const ENGINE_NAMES = { slurm: 'Slurm', kubernetes: 'Kubernetes' };
 export async function runOnEngine(path: string, args: string[], flags: EngineFlags): Promise<number> {
   const reporter = new Reporter(flags);
   try {
-    requireJobFile(path);
+    requireJobFiles(path, flags.include);
   } catch (error) {
     reporter.fail(error, false);
     return EXIT.usage;

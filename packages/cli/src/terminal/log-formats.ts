@@ -1,3 +1,4 @@
+import { jsonLine } from '@shoal/base';
 import { type JobStatus, printable } from '@shoal/status';
 import { oneLine } from './live-view.ts';
 
@@ -12,12 +13,12 @@ export interface LogEntry {
   readonly status?: JobStatus;
 }
 
-export function textLine({ level, message, source, status }: LogEntry): string {
+export function logAsText({ level, message, source, status }: LogEntry): string {
   const prefix = source !== undefined ? `[${oneLine(source)}] ` : level === 'warn' || status ? 'shoal: ' : '';
   return `${prefix}${printable(message)}\n`;
 }
 
-export function jsonLine({ level, message, source, code, status }: LogEntry): string {
+export function logAsJson({ level, message, source, code, status }: LogEntry): string {
   const isTask = source !== undefined && !/^(evaluator-\d+|threads)$/.test(source);
   const entry = {
     time: new Date().toISOString(),
@@ -33,7 +34,5 @@ export function jsonLine({ level, message, source, code, status }: LogEntry): st
       groups: status.groups.map(({ members: _members, operators: _operators, ...group }) => group),
     },
   };
-  // JSON leaves these as they are, and a terminal that shows the log would obey them.
-  const spell = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return `${JSON.stringify(entry).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, spell)}\n`;
+  return jsonLine(entry);
 }

@@ -7,7 +7,7 @@ import { dashboardChannel } from '../dashboard/channel.ts';
 import { formatError } from '../presentation.ts';
 import { reportFailedWrites } from '../standard-streams.ts';
 import { liveView } from './live-view.ts';
-import { jsonLine, type LogEntry, textLine } from './log-formats.ts';
+import { type LogEntry, logAsJson, logAsText } from './log-formats.ts';
 import { ProgressLines } from './progress-lines.ts';
 import { Screen } from './screen.ts';
 
@@ -131,8 +131,8 @@ export class Reporter {
   }
 
   private format(entry: LogEntry): string {
-    if (this.flags.logFormat === 'json') return jsonLine(entry);
-    const text = textLine(entry);
+    if (this.flags.logFormat === 'json') return logAsJson(entry);
+    const text = logAsText(entry);
     const style = this.colour && ({ warn: 'yellow', error: 'red' } as const)[entry.level as 'warn' | 'error'];
     return style ? text.replace(/.+/, (title) => styleText(style, title, { validateStream: false })) : text;
   }

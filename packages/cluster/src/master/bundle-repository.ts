@@ -13,22 +13,18 @@ export class BundleRepository {
     private readonly shared: boolean,
   ) {}
 
-  /** Makes sure that the next leader will find the bundle. Add its job as soon as this resolves, or it may be released. */
+  /** Makes sure that the next leader will find the bundle. */
   async retain(id: string): Promise<void> {
     if (!this.shared && (await this.files.has(id))) return;
     const bytes = await this.read(id);
     const { store } = this.records;
-    // Another job's end may release it while it is being written.
-    while (this.shared && !store.get(PREFIX + id)) {
-      const totalBytes = store.entries(PREFIX).reduce((sum, [, { length }]) => sum + length, bytes.length);
-      if (totalBytes > LIMITS.sharedBundleBytes) {
-        throw new ShoalError(
-          'LIMIT_EXCEEDED',
-          `the bundles of live jobs may take ${LIMITS.sharedBundleBytes} bytes in etcd`,
-        );
-      }
-      await store.write([[PREFIX + id, bytes]]);
+    if (!this.shared || store.get(PREFIX + id)) return;
+    const totalBytes = store.entries(PREFIX).reduce((sum, [, { length }]) => sum + length, bytes.length);
+    if (totalBytes > LIMITS.sharedBundleBytes) {
+      const problem = `the bundles of live jobs may take ${LIMITS.sharedBundleBytes} bytes in etcd`;
+      throw new ShoalError('LIMIT_EXCEEDED', problem);
     }
+    await store.write([[PREFIX + id, bytes]]);
   }
 
   async put(id: string, bytes: Uint8Array): Promise<void> {

@@ -31,7 +31,7 @@ type DriverMethod = 'launch' | 'stop' | 'acknowledge' | 'offers' | 'publish' | '
 const USER_CALLS: Handlers<Exclude<Method, WorkerMethod | DriverMethod>> = {
   master: ({ term }) => summarizeMaster(term),
   workers: ({ term }) => term.workers.list(),
-  jobs: ({ term }) => Array.from(term.jobs.records.values(), (record) => summarizeJob(term, record)),
+  jobs: ({ term }) => Array.from(term.jobs.all.values(), (record) => summarizeJob(term, record)),
   overview: ({ term, principal }) => summarizeCluster(term, principal),
   metrics({ term }, { tier, prefix }) {
     term.sample();
@@ -56,7 +56,7 @@ const USER_CALLS: Handlers<Exclude<Method, WorkerMethod | DriverMethod>> = {
   },
   async restart(caller, { job, id }) {
     const { term, principal } = caller;
-    if (term.jobs.records.has(id)) return summarizeJob(term, term.jobs.find(id, principal));
+    if (term.jobs.all.has(id)) return summarizeJob(term, term.jobs.find(id, principal));
     const record = term.jobs.find(job, principal);
     if (record.attachment) {
       throw new ShoalError(

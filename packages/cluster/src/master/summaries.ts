@@ -37,7 +37,7 @@ export function snapshotOf(cluster: ClusterState, record: JobRecord): JobSnapsho
 
 export function summarizeCluster(cluster: ClusterState, caller: Principal): ClusterOverview {
   const { context, startedAt, workers } = cluster;
-  const jobs = Array.from(cluster.jobs.records.values(), (record) => ({
+  const jobs = Array.from(cluster.jobs.all.values(), (record) => ({
     ...summarizeJob(cluster, record),
     controllable: mayControl(caller, record),
   }));
@@ -76,7 +76,7 @@ export function summarizeMaster({ context, startedAt, workers, jobs, allocator }
 /** The current value of every metric. */
 export function samplesOf(cluster: ClusterState): Sample[] {
   const { workers, queuedRequests, capacity, used } = summarizeMaster(cluster);
-  const records = [...cluster.jobs.records.values()];
+  const records = [...cluster.jobs.all.values()];
   const { user, system } = process.cpuUsage();
   return [
     { name: 'shoal_workers', value: workers, help: 'Workers that take work' },

@@ -94,6 +94,7 @@ export const SETUP = z.object({
 const exit = z.object({
   reason: z.string(),
   clean: z.boolean(),
+  silent: z.boolean().optional(),
   ownFault: z.boolean().optional(),
   stderr: z.string().optional(),
   status: z.object({ state: z.string(), reason: z.string(), source: z.string() }).optional(),

@@ -57,16 +57,21 @@ export class OfferFeed {
   hear(event: OfferEvent): void {
     if (event.type === 'offer') {
       if (this.subscribed) this.unseen.push(this.toOffer(event));
+      this.wake();
     } else if (event.type === 'rescind') this.rescind(event.id);
     else if (event.type === 'reset') for (const id of this.open.keys()) this.rescind(id);
     else this.fail(reviveError(event.error));
-    this.arrival.resolve();
-    this.arrival = deferred();
   }
 
   fail(error: Error): void {
     this.failure ??= error;
     this.hear({ type: 'reset' });
+    this.wake();
+  }
+
+  private wake(): void {
+    this.arrival.resolve();
+    this.arrival = deferred();
   }
 
   private rescind(id: string): void {

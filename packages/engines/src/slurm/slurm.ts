@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { jsonLine } from '@shoal/base';
 import { onLines } from '@shoal/host';
 import { externalHosts } from '@shoal/wire';
 import { ENGINE_WAIT_MS, type Engine, type RunContext } from '../engine.ts';
@@ -68,7 +69,7 @@ export class Slurm implements Engine {
     const { child, ended } = this.srun;
     const boot: SlurmBoot = { token, port: this.head.port, ports, address, hosts: externalHosts() };
     // Unlike arguments and the environment, stdin is neither shown to other users nor stored by Slurm.
-    child.stdin.write(`${JSON.stringify(boot)}\n`);
+    child.stdin.write(jsonLine(boot));
     let reason = 'it gave no reason';
     const relay = (line: string): void => {
       if (signal.aborted || NO_BINDING.test(line)) return;

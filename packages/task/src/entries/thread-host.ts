@@ -1,7 +1,7 @@
 /** The process whose worker threads are a host's evaluators. Its own thread only holds the lifeline. */
 import { readFileSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
-import { entryUrl, hideAllocatorSettings } from '@shoal/base';
+import { entryUrl, hideAllocatorSettings, jsonLine } from '@shoal/base';
 import { onEviction } from '../evaluator/eviction.ts';
 import { setHeapStartFlag } from '../evaluator/heap-start.ts';
 import { holdLifeline, type LifelineBoot } from '../evaluator/lifeline.ts';
@@ -40,7 +40,7 @@ const relays = new Map<string, (notice: AgentNotice) => void>();
 onEviction(() => handle({ evict: { drainMs: 0 } }));
 
 function report(exit: ThreadExit): void {
-  lifeline.write(`${JSON.stringify(exit)}\n`);
+  lifeline.write(jsonLine(exit));
 }
 
 function start(boot: EvaluatorBoot, memoryMb: number | undefined): void {

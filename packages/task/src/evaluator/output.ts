@@ -1,6 +1,7 @@
 import { writeSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { threadId } from 'node:worker_threads';
+import { jsonLine } from '@shoal/base';
 
 /** The agent reads one `OutputPiece` per line here, as JSON. */
 export const OUTPUT_FD = 4;
@@ -37,7 +38,7 @@ export function labelOutput(initial: string): (label: string) => void {
 }
 
 function writePiece(piece: OutputPiece): void {
-  const bytes = Buffer.from(`${JSON.stringify(piece)}\n`);
+  const bytes = Buffer.from(jsonLine(piece));
   try {
     for (let written = 0; written < bytes.length; ) written += writeSync(OUTPUT_FD, bytes, written);
   } catch {

@@ -44,7 +44,7 @@ export class AttachedJob extends LiveJob {
   }
 
   begin(): void {
-    if (this.killed) this.stop();
+    if (this.aborted) this.stop();
     else if (this.record.unsubscribed) this.unsubscribe();
     else this.awaitDriver(Math.max(this.failoverMs, FIND_NEW_MASTER_MS));
   }
@@ -52,7 +52,7 @@ export class AttachedJob extends LiveJob {
   /** Reconciles the two sides: returns what runs, and sends a status for all else that the driver takes to be running. */
   subscribe(connection: PeerConnection<ToSubscriber>, { running, boot }: Params<'subscribe'>): string[] {
     if (this.ending) throw refusalOf(this.ending);
-    if (!this.killed) clearTimeout(this.timer);
+    if (!this.aborted) clearTimeout(this.timer);
     if (this.connection !== connection) this.connection?.close();
     this.connection = connection;
     this.status.connected();
@@ -77,11 +77,11 @@ export class AttachedJob extends LiveJob {
     if (this.connection !== connection || !this.active) return;
     this.connection = undefined;
     this.services.allocator.unsubscribe(this.record.id);
-    if (!this.killed) this.awaitDriver(this.failoverMs);
+    if (!this.aborted) this.awaitDriver(this.failoverMs);
   }
 
   unsubscribe(): void {
-    if (this.killed || !this.active) return;
+    if (this.aborted || !this.active) return;
     this.record.unsubscribed = true;
     this.save();
     this.finish({ state: 'closed' });
@@ -90,20 +90,20 @@ export class AttachedJob extends LiveJob {
   /** The driver is told last, since it would give up the evaluators that are still winding down. */
   protected stop(): void {
     const { graceMs = DEFAULT_GRACE_MS } = this.evaluators.setup.boot;
-    this.evaluators.withdraw(refusalOf(this.killedEnding()));
+    this.evaluators.withdraw(refusalOf(this.abortedEnding()));
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.finish(this.killedEnding()), closingTimeMs(graceMs));
+    this.timer = setTimeout(() => this.finish(this.abortedEnding()), closingTimeMs(graceMs));
     for (const workerId of this.workerIds) this.evict(workerId);
     this.finishIfEmpty();
   }
 
   override workerRegistered(workerId: string): void {
     super.workerRegistered(workerId);
-    if (this.killed) this.evict(workerId);
+    if (this.aborted) this.evict(workerId);
   }
 
   protected override onExit(id: string, exit: Exit): void {
-    if (this.killed) this.finishIfEmpty();
+    if (this.aborted) this.finishIfEmpty();
     else super.onExit(id, exit);
   }
 
@@ -112,7 +112,7 @@ export class AttachedJob extends LiveJob {
   }
 
   private finishIfEmpty(): void {
-    if (this.services.processes.countOf(this.record.id) === 0) this.finish(this.killedEnding());
+    if (this.services.processes.countOf(this.record.id) === 0) this.finish(this.abortedEnding());
   }
 
   protected override finish(ending: Ending): void {

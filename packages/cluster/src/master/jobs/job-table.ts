@@ -42,9 +42,11 @@ export interface JobTableServices extends Omit<JobServices, 'note' | 'ended'> {
 
 /** Every job that the master knows, oldest first. */
 export class JobTable {
-  readonly records = new Map<string, JobRecord>();
+  readonly all = new Map<string, JobRecord>();
   readonly live = new Map<string, LiveJob>();
   private readonly liveNames = new Map<string, JobRecord>();
+  /** Those whose bundles are being stored. */
+  private readonly arriving = new Set<JobSettings>();
   /** Emits `log/ID` and `end/ID`. */
   private readonly changes = new EventEmitter().setMaxListeners(0);
   private readonly forJobs: JobServices;
@@ -64,14 +66,14 @@ export class JobTable {
     // An earlier master may have died while it erased an ended job's keys.
     this.writeInParts(this.services.records.erasing('live/').filter(([key]) => !this.live.has(key.split('/')[1])));
     for (const job of [...this.live.values()]) job.begin();
-    this.services.logs.keepOnly((jobId) => this.records.has(jobId));
+    this.services.logs.keepOnly((jobId) => this.all.has(jobId));
   }
 
   /** By id, or by name: the latest that the principal may control, which is the live one if it may control that. */
   find(reference: string, asker: Principal): JobRecord {
     const named = (): JobRecord | undefined =>
-      [...this.records.values()].findLast((record) => record.settings.name === reference && mayControl(asker, record));
-    const direct = this.records.get(reference) ?? this.liveNames.get(reference);
+      [...this.all.values()].findLast((record) => record.settings.name === reference && mayControl(asker, record));
+    const direct = this.all.get(reference) ?? this.liveNames.get(reference);
     const record = direct && mayControl(asker, direct) ? direct : (named() ?? direct);
     if (!record) throw new ShoalError('NOT_FOUND', `the master knows no job ${reference}`);
     if (!mayControl(asker, record))
@@ -81,34 +83,14 @@ export class JobTable {
 
   /** Returns the job that is already there if the same principal has given this id before. */
   async add(id: string, principal: string, settings: JobSettings, attachment?: Attachment): Promise<JobRecord> {
-    if (!this.records.has(id)) await this.services.bundles.retain(settings.bundle);
-    const known = this.records.get(id);
-    if (known?.principal === principal) return known;
-    if (known) throw new ShoalError('DUPLICATE_JOB', `the id ${id} is taken`);
-    const namesake = this.liveNames.get(settings.name);
-    if (namesake) {
-      throw new ShoalError('DUPLICATE_JOB', `job ${namesake.id} is still live under the name ${settings.name}`);
+    this.arriving.add(settings);
+    try {
+      if (!this.all.has(id)) await this.services.bundles.retain(settings.bundle);
+      return this.admit(id, principal, settings, attachment);
+    } finally {
+      this.arriving.delete(settings);
+      if (this.all.get(id)?.settings !== settings) this.releaseBundles();
     }
-    if (this.live.size >= LIMITS.liveJobs) {
-      throw new ShoalError('LIMIT_EXCEEDED', `a master takes at most ${LIMITS.liveJobs} live jobs`);
-    }
-    this.services.workers.requirePlatform(settings.native);
-    const start = attachment ? ({ state: 'running', runs: 1 } as const) : ({ state: 'queued', runs: 0 } as const);
-    const record = {
-      id,
-      principal,
-      settings,
-      attachment,
-      submittedAt: Date.now(),
-      keeperToken: createToken(),
-      ...start,
-    };
-    const entry: Change[] = [[JOB_PREFIX + id, encode(record)]];
-    this.services.records.quota.admit(entry);
-    this.services.records.write(entry);
-    this.services.logger.info(`job ${id} (${settings.name}) came from ${principal}`);
-    this.register(record)?.begin();
-    return record;
   }
 
   log(jobId: string, sender: string, number: number, lines: [source: string, text: string][]): void {
@@ -144,20 +126,55 @@ export class JobTable {
   /** Forgets the ended jobs that are too old or too many, and returns the bundles of the rest. */
   sweep(now: number, roomBytes = 0): Set<string> {
     const { records, logs, keepJobs, keepJobsMs } = this.services;
-    const ended = [...this.records.values()].flatMap(({ id, endedAt }) => (endedAt ? [{ id, endedAt }] : []));
+    const ended = [...this.all.values()].flatMap(({ id, endedAt }) => (endedAt ? [{ id, endedAt }] : []));
     let resultBytes = roomBytes;
     for (const [rank, { id, endedAt }] of ended.sort((a, b) => b.endedAt - a.endedAt).entries()) {
       for (const prefix of KEPT_PREFIXES) resultBytes += records.store.get(prefix + id)?.length ?? 0;
       if (rank < keepJobs && now - endedAt < keepJobsMs && resultBytes <= LIMITS.keptResultBytes) continue;
-      this.records.delete(id);
+      this.all.delete(id);
       records.write(KEPT_PREFIXES.map((prefix) => [prefix + id, undefined]));
       logs.remove(id);
     }
-    return bundlesOf(this.records);
+    return bundlesOf(this.all);
+  }
+
+  private admit(id: string, principal: string, settings: JobSettings, attachment?: Attachment): JobRecord {
+    const known = this.all.get(id);
+    if (known?.principal === principal) return known;
+    if (known) throw new ShoalError('DUPLICATE_JOB', `the id ${id} is taken`);
+    const namesake = this.liveNames.get(settings.name);
+    if (namesake) {
+      throw new ShoalError('DUPLICATE_JOB', `job ${namesake.id} is still live under the name ${settings.name}`);
+    }
+    if (this.live.size >= LIMITS.liveJobs) {
+      throw new ShoalError('LIMIT_EXCEEDED', `a master takes at most ${LIMITS.liveJobs} live jobs`);
+    }
+    this.services.workers.requirePlatform(settings.native);
+    const start = attachment ? ({ state: 'running', runs: 1 } as const) : ({ state: 'queued', runs: 0 } as const);
+    const record = {
+      id,
+      principal,
+      settings,
+      attachment,
+      submittedAt: Date.now(),
+      keeperToken: createToken(),
+      ...start,
+    };
+    const entry: Change[] = [[JOB_PREFIX + id, encode(record)]];
+    this.services.records.quota.admit(entry);
+    this.services.records.write(entry);
+    this.services.logger.info(`job ${id} (${settings.name}) came from ${principal}`);
+    this.register(record)?.begin();
+    return record;
+  }
+
+  private releaseBundles(): void {
+    const arriving = Array.from(this.arriving, ({ bundle }) => bundle);
+    this.services.bundles.release(() => new Set([...bundlesOf(this.liveNames), ...arriving]));
   }
 
   private register(record: JobRecord): LiveJob | undefined {
-    this.records.set(record.id, record);
+    this.all.set(record.id, record);
     if (record.endedAt !== undefined) return undefined;
     const job = record.attachment ? new AttachedJob(record, this.forJobs) : new SubmittedJob(record, this.forJobs);
     this.live.set(record.id, job);
@@ -166,7 +183,7 @@ export class JobTable {
   }
 
   private end(jobId: string, ending: Ending): void {
-    const { workers, bundles, logger } = this.services;
+    const { workers, logger } = this.services;
     const { record, workerIds, status } = this.live.get(jobId) as LiveJob;
     this.live.delete(jobId);
     this.liveNames.delete(record.settings.name);
@@ -176,7 +193,7 @@ export class JobTable {
       this.recordEnd(record, failure('failed', error as ShoalError));
     }
     this.recordStatus(jobId, status.latest);
-    bundles.release(() => bundlesOf(this.liveNames));
+    this.releaseBundles();
     for (const workerId of workerIds) workers.send(workerId, { type: 'jobEnded', jobId });
     logger.info(`job ${jobId} (${record.settings.name}) ${record.state}`);
     for (const event of ['log', 'end']) this.changes.emit(`${event}/${jobId}`);

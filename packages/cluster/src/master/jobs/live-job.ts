@@ -25,13 +25,14 @@ export abstract class LiveJob implements ProcessOwner {
     protected readonly services: JobServices,
   ) {}
 
-  /** It has been killed, or has its outcome. */
+  /** It has been aborted, or has its outcome. */
   get stopping(): boolean {
-    return this.killed || this.record.error !== undefined || this.ending !== undefined;
+    return this.aborted || this.ending !== undefined;
   }
 
-  protected get killed(): boolean {
-    return this.record.killedBy !== undefined;
+  /** Somebody has killed it, or a master has failed it. */
+  protected get aborted(): boolean {
+    return this.record.killedBy !== undefined || this.record.error !== undefined;
   }
 
   /** It has no outcome yet, and this master is still in charge of it. */
@@ -42,11 +43,11 @@ export abstract class LiveJob implements ProcessOwner {
   /** Starts the job, or takes it up where an earlier master left it. */
   abstract begin(): void;
 
-  /** `record.killedBy` or `record.error` has been set. */
+  /** Closes a job that has been aborted. */
   protected abstract stop(): void;
 
   kill(principal: string): void {
-    if (this.killed || this.ending) return;
+    if (this.aborted || this.ending) return;
     this.record.killedBy = principal;
     this.save();
     this.askForStatus();
@@ -55,8 +56,7 @@ export abstract class LiveJob implements ProcessOwner {
 
   /** Closes the job as `kill` does. It ends with this error even if its driver still has a result. */
   fail(error: ShoalError): void {
-    const alreadyFailing = this.killed || this.record.error || this.ending?.error;
-    if (alreadyFailing || this.released) return;
+    if (this.aborted || this.ending?.error || this.released) return;
     this.record.error = failure('failed', error).error;
     this.save();
     this.askForStatus();
@@ -115,7 +115,7 @@ export abstract class LiveJob implements ProcessOwner {
     this.evaluators?.events.exit(id, exit);
   }
 
-  protected killedEnding(): Ending {
+  protected abortedEnding(): Ending {
     const { settings, killedBy, error } = this.record;
     if (error) return { state: 'failed', error };
     return failure('killed', new ShoalError('JOB_KILLED', `${settings.name} was killed by ${killedBy}`));
@@ -137,7 +137,7 @@ export abstract class LiveJob implements ProcessOwner {
     this.endIfEmpty();
   }
 
-  /** The job may be gone before its driver can send a final one. */
+  /** The job may be gone before its driver can send its final status. */
   private askForStatus(): void {
     this.status.poll();
   }
@@ -146,7 +146,7 @@ export abstract class LiveJob implements ProcessOwner {
     const hasProcesses = this.services.processes.countOf(this.record.id) > 0;
     if (!this.ending || this.released || hasProcesses) return;
     this.abandon();
-    this.services.ended(this.record.id, this.record.error ? this.killedEnding() : this.ending);
+    this.services.ended(this.record.id, this.record.error ? this.abortedEnding() : this.ending);
   }
 }
 

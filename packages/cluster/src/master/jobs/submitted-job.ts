@@ -54,7 +54,7 @@ export class SubmittedJob extends LiveJob {
       this.hasDriver ? this.finishWithin(closingTimeMs(this.graceMs)) : this.finishWithOutcome(),
     );
     if (!this.hasDriver) this.startDriverOrEnd();
-    else if (this.killed) this.stop();
+    else if (this.aborted) this.stop();
     else this.countRun();
   }
 
@@ -130,7 +130,7 @@ export class SubmittedJob extends LiveJob {
   /** For when there is no driver. */
   private startDriverOrEnd(): void {
     const { supervisor, record } = this;
-    if (supervisor.ended || this.killed) {
+    if (supervisor.ended || this.aborted) {
       this.finishWithOutcome();
       return;
     }
@@ -150,7 +150,7 @@ export class SubmittedJob extends LiveJob {
   }
 
   private requestDriver(): void {
-    if (!this.active || this.killed) return;
+    if (!this.active || this.aborted) return;
     const { allocator, processes, note } = this.services;
     const { id: jobId, settings } = this.record;
     const { cpus = DEFAULT_DRIVER.cpus, memoryMb = DEFAULT_DRIVER.memoryMb } = settings.driver ?? {};
@@ -195,8 +195,8 @@ export class SubmittedJob extends LiveJob {
     if (this.driverRequest) this.services.allocator.cancel(this.driverRequest);
     const end = (outcome: JobOutcome | undefined): void => {
       if (outcome && 'json' in outcome) this.finish(success(String(outcome.json)));
-      else if (outcome && !this.killed) this.finish(failedWith(outcome.error));
-      else this.finish(this.killedEnding());
+      else if (outcome && !this.aborted) this.finish(failedWith(outcome.error));
+      else this.finish(this.abortedEnding());
     };
     if (this.supervisor.ended) this.supervisor.outcome.then(end);
     else end(undefined);
