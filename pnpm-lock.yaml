@@ -198,9 +198,6 @@ importers:
       '@shoal/cluster':
         specifier: workspace:*
         version: link:../cluster
-      '@shoal/driver':
-        specifier: workspace:*
-        version: link:../driver
       '@shoal/status':
         specifier: workspace:*
         version: link:../status
@@ -279,9 +276,6 @@ importers:
       '@shoal/cluster':
         specifier: workspace:*
         version: link:../cluster
-      '@shoal/driver':
-        specifier: workspace:*
-        version: link:../driver
       '@shoal/host':
         specifier: workspace:*
         version: link:../host

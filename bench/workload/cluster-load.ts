@@ -11,7 +11,7 @@ import { Subscriber } from '../../packages/cluster/src/client/subscriber.ts';
 import { findEndpoint } from '../../packages/cluster/src/protocol/endpoint.ts';
 import { MasterLink } from '../../packages/cluster/src/protocol/master-link.ts';
 import type { ToWorker } from '../../packages/cluster/src/protocol/messages.ts';
-import { Reporter } from '../../packages/cluster/src/worker/reporter.ts';
+import { ReportQueue } from '../../packages/cluster/src/worker/report-queue.ts';
 import { DEFAULT_TUNING } from '../../packages/task/src/tuning.ts';
 
 export interface LoadResult {
@@ -38,14 +38,14 @@ let cycles = 0;
 function join(number: number): Promise<unknown> {
   const id = `simulated-${number}`;
   const spec = { id, host: id, location: `/rack${number % 25}`, capacity: { cpus: 8, memoryMb: 16_384 } };
-  const reporter = new Reporter((report) => link.call('report', report));
+  const reports = new ReportQueue((report) => link.call('report', report));
   const link = new MasterLink<ToWorker>(endpoint, {
     connectTimeoutMs: PATIENCE_MS,
     reconnectTimeoutMs: 0,
     event(order): void {
       if (order.type !== 'start') return;
       used.add(id);
-      reporter.exit(order.key, FINISHED);
+      reports.exit(order.key, FINISHED);
     },
   });
   return link.call('register', { ...spec, address: '', leaving: false, processes: [], jobs: [] });

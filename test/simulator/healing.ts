@@ -3,7 +3,6 @@
  * broken links and driver restarts. It is held against the same spawn without faults.
  */
 import assert from 'node:assert/strict';
-import type { Healing } from '../../packages/registry/src/healing.ts';
 import type { Roster } from '../../packages/registry/src/roster.ts';
 import type { Fault } from '../../packages/task/src/groups/messages.ts';
 import { allReduce, reduceScatter } from '../../packages/task/src/operators/declare.ts';
@@ -75,10 +74,6 @@ class HealingSpawn {
     return this.world.registry.roster(this.group) as Roster;
   }
 
-  private get healing(): Healing {
-    return this.world.registry.healingOf(this.roster);
-  }
-
   async run(): Promise<void> {
     const { world, random } = this;
     // Before the first event, so that no driver restart can undo it.
@@ -88,7 +83,7 @@ class HealingSpawn {
     if (this.problems.length > 0) throw this.problems[0];
     const states = this.roster.seats.map(({ state }) => state);
     assert.deepEqual(states, Array(this.size).fill('finished'), `the spawn did not finish: its tasks are ${states}`);
-    assert.equal(this.healing.checkpoint?.number, ROUNDS, 'the driver missed the last checkpoint');
+    assert.equal(this.roster.healing.checkpoint?.number, ROUNDS, 'the driver missed the last checkpoint');
   }
 
   private anyPlace(): Place {
@@ -106,21 +101,21 @@ class HealingSpawn {
   private lose(task: SimulatedTask, error: unknown): void {
     const { roster, world } = this;
     if (error instanceof assert.AssertionError) this.problems.push(error);
-    if (this.healing.loss) return;
+    if (this.roster.healing.loss) return;
     const fault: Fault | undefined = error ? roster.brokenLink : { code: 'MEMBER_FAILED', message: `${task.id} died` };
     if (!fault) return void this.problems.push(error);
-    this.healing.lose(fault);
+    this.roster.healing.lose(fault);
     for (const other of world.live.values()) other.evaluator.fromDriver(() => other.over || other.groups.fail(fault));
   }
 
   private recover(): void {
     const { roster, world } = this;
-    if (!this.healing.loss || world.live.size > 0 || this.problems.length > 0) return;
+    if (!this.roster.healing.loss || world.live.size > 0 || this.problems.length > 0) return;
     const before = roster.seats.map(({ contact }) => world.evaluators.get(contact.evaluatorId) as SimulatedEvaluator);
     const next = before.map((evaluator) => (evaluator.dead ? world.allocate(this.anyPlace()) : evaluator));
     const ids = next.map(({ contact }) => contact.evaluatorId);
-    this.healing.count(ids);
-    const line = this.healing.resume(ids, world.timeline.now);
+    this.roster.healing.count(ids);
+    const line = this.roster.healing.resume(ids, world.timeline.now);
     this.count(line.match(/resumes|every copy|no checkpoint/)?.[0] as string);
     roster.reopen();
     this.submit(next);
@@ -167,7 +162,7 @@ class HealingSpawn {
     if (this.restored.has(epoch)) return;
     this.restored.set(epoch, round);
     const { counted, roster } = this;
-    if (roster.epoch === epoch) assert.equal(this.healing.recoveries.at(-1)?.checkpoint ?? 0, round);
+    if (roster.epoch === epoch) assert.equal(this.roster.healing.recoveries.at(-1)?.checkpoint ?? 0, round);
     if (round < counted.round) {
       assert.ok(this.mayHaveLost(counted.epoch), `checkpoint ${counted.round} counted, and ${round} was restored`);
     }

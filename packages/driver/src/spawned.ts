@@ -1,5 +1,5 @@
 import { messageOf, ShoalError } from '@shoal/base';
-import type { Healing, Roster } from '@shoal/registry';
+import type { Roster } from '@shoal/registry';
 import { GroupHandle } from '@shoal/registry';
 import type { Fault, TaskAddress } from '@shoal/task';
 import type { EvaluatorHandle } from './evaluators/evaluator-handle.ts';
@@ -46,12 +46,8 @@ export class Spawned {
     return this.members.filter((evaluator) => evaluator !== undefined);
   }
 
-  private get healing(): Healing {
-    return this.parts.registry.healingOf(this.roster);
-  }
-
   get isRecovering(): boolean {
-    return this.healing.loss !== undefined;
+    return this.roster.healing.loss !== undefined;
   }
 
   /** Its evaluators are being closed, by this driver or an earlier one. */
@@ -124,7 +120,7 @@ export class Spawned {
   }
 
   private lose(loss: Fault): void {
-    this.healing.lose(loss);
+    this.roster.healing.lose(loss);
     this.parts.settings.logger.warn(`${this.roster.declaration.spec.name}: ${loss.message}`);
   }
 
@@ -154,7 +150,7 @@ export class Spawned {
       const message = messageOf(failure ?? dead?.failure ?? `${dead?.id} was killed`);
       this.lose({ code: failure?.code ?? 'EVALUATOR_FAILED', message });
     }
-    const line = this.healing.resume(this.livingIds(), Date.now());
+    const line = this.roster.healing.resume(this.livingIds(), Date.now());
     this.parts.settings.logger.warn(`${roster.declaration.spec.name}: ${line}`);
     roster.reopen();
     this.submit(plan);
@@ -162,8 +158,8 @@ export class Spawned {
 
   private countLoss(): void {
     const { name, retries = 0 } = this.roster.declaration.spec;
-    const losses = this.healing.count(this.livingIds());
-    const { loss } = this.healing;
+    const losses = this.roster.healing.count(this.livingIds());
+    const { loss } = this.roster.healing;
     if (!loss || losses <= retries) return;
     const { code, message, taskId } = loss.fault;
     const problem = `${name} has had ${losses} losses with no new checkpoint between them, and retries is ${retries}`;

@@ -56,6 +56,6 @@ class HeadScheduler extends PriorityScheduler {
   }
 
   override enqueue(request: ResourceRequest): void {
-    super.enqueue(request.each.cpus === DRIVER_SHARE.cpus ? { ...request, hosts: [this.head] } : request);
+    super.enqueue(request.isDriver ? { ...request, hosts: [this.head] } : request);
   }
 }

@@ -44,7 +44,7 @@ export interface AgentBoot {
 }
 
 export type ToAgent =
-  | { readonly type: 'start'; readonly site: Omit<EvaluatorBoot, keyof JobBoot>; readonly memoryMb?: number }
+  | { readonly type: 'start'; readonly boot: Omit<EvaluatorBoot, keyof JobBoot>; readonly memoryMb?: number }
   | { readonly type: 'kill'; readonly evaluatorId: string }
   | { readonly type: 'redirect'; readonly move: DriverMove }
   | { readonly type: 'printed'; readonly cost: number }

@@ -1,4 +1,3 @@
-export type { Healing } from './healing.ts';
 export { GroupHandle, type GroupState, Registry } from './registry.ts';
 export { isLive, type Roster, type Seat } from './roster.ts';
 export type * from './types.ts';

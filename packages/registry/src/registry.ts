@@ -10,7 +10,7 @@ import {
   type SplitChoice,
 } from '@shoal/task';
 import { toDeclaration } from './declaration.ts';
-import { Healing, type HealingState } from './healing.ts';
+import type { HealingState } from './healing.ts';
 import { isLive, Roster, type RosterPorts, type RosterState, type Seat } from './roster.ts';
 import { collectChoice, declareSubgroup, findMismatch, subgroupsOf } from './subgroups.ts';
 import type { DeclaredGroup, GroupOptions } from './types.ts';
@@ -35,7 +35,6 @@ export class Registry {
   private readonly rosters = new Map<number, Roster>();
   /** By declared group, those that were split from it, at any depth. */
   private readonly subgroups = new Map<number, Set<number>>();
-  private readonly healings = new WeakMap<Roster, Healing>();
   private readonly names = new Set<string>();
   private readonly seatsByTask = new Map<string, Map<Roster, Seat>>();
   /** By name, the groups of an earlier driver that this one has not declared again. */
@@ -61,7 +60,7 @@ export class Registry {
     Object.assign(this.counters, counters);
     for (const { healing, ...state } of states) {
       const roster = Roster.restore(state, this.ports);
-      Object.assign(this.healingOf(roster), healing);
+      Object.assign(roster.healing, healing);
       this.add(roster);
       const { name, origin } = roster.declaration.spec;
       if (!origin) this.inherited.set(name, roster);
@@ -71,11 +70,7 @@ export class Registry {
   /** Encode it at once: it shares the group's own objects. Undefined for a group that was removed. */
   save(group: number): GroupState | undefined {
     const roster = this.rosters.get(group);
-    return roster && { ...roster.save(), healing: { ...this.healingOf(roster) } };
-  }
-
-  healingOf(roster: Roster): Healing {
-    return getOrInsert(this.healings, roster, () => new Healing(() => this.onChange?.(roster.declaration.spec.id)));
+    return roster && { ...roster.save(), healing: { ...roster.healing } };
   }
 
   has(name: string): boolean {
@@ -136,7 +131,7 @@ export class Registry {
     });
     const seats = new Map<Roster, Seat>();
     for (const { roster, index } of openings) {
-      const placed = roster.declaration.spec.retries ? this.healingOf(roster).place(index, contact) : contact;
+      const placed = roster.declaration.spec.retries ? roster.healing.place(index, contact) : contact;
       seats.set(roster, roster.admit(taskId, placed, index));
     }
     this.seatsByTask.set(taskId, seats);
@@ -162,7 +157,7 @@ export class Registry {
       this.onChange?.(request.group);
       if (choices) this.split(roster, request.round, choices);
     } else if (request.type === 'checkpoints') {
-      const warning = this.healingOf(roster).hear(seat.contact.evaluatorId, request);
+      const warning = roster.healing.hear(seat.contact.evaluatorId, request);
       if (warning) this.warn(`${roster.declaration.spec.name}: ${warning}`);
     } else if (request.type === 'left') {
       seats?.delete(roster);

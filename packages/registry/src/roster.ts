@@ -15,6 +15,7 @@ import {
   type SplitChoice,
 } from '@shoal/task';
 import type { Declaration } from './declaration.ts';
+import { Healing } from './healing.ts';
 import { SeatIndex, type SeatState } from './seat-index.ts';
 
 /** One submission of a task to a group. A task that is submitted again gets a new seat at the same index. */
@@ -48,6 +49,7 @@ export interface RosterPorts {
 
 /** Who is in one group, and when its epochs begin and end. Messages in, messages out: it has no sockets or clocks. */
 export class Roster {
+  readonly healing = new Healing(() => this.changed());
   /** In rank order. */
   seats: Seat[] = [];
   /** The members of the current epoch, which is 0 until the group starts. */

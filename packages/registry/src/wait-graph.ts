@@ -44,7 +44,7 @@ export class WaitGraph {
   readonly edges: Edge[] = [];
   /** The deadlocked tasks: idle, and waiting only for each other or for members that have finished. */
   readonly deadlocked: ReadonlySet<string>;
-  /** Undefined is the operator's own root, and null some other. */
+  /** The roots that members named. Undefined is the operator's default, and null one known only to differ. */
   private readonly rootsByRound = new Map<string, Set<string | undefined | null>>();
   private readonly finished = new Set<string>();
 

@@ -12,7 +12,7 @@ test('a broken subgroup ends with its last task, while its spawn recovers', () =
   for (const id of ids) registry.running(id);
   const choice = { key: 'row', order: 0, operators: [] };
   for (const id of ids) registry.request(id, { type: 'split', group, epoch: 1, round: 0, choice });
-  const tallies = [...registry.all()].map((roster) => new GroupTally(roster, registry.healingOf(roster)));
+  const tallies = [...registry.all()].map((roster) => new GroupTally(roster));
   const context = { now: 0, intervalMs: 500, tuning: DEFAULT_TUNING, hostOf: () => 'h' };
   const shown = () =>
     tallies
@@ -20,7 +20,7 @@ test('a broken subgroup ends with its last task, while its spawn recovers', () =
       .flatMap((status) => (hasEnded(status) ? [] : `${status.name} ${status.state}`));
 
   registry.lost('a', 'a died');
-  registry.healingOf(registry.roster(group)).lose({ code: 'MEMBER_FAILED', message: 'a died' });
+  registry.roster(group).healing.lose({ code: 'MEMBER_FAILED', message: 'a died' });
   expect(shown()).toEqual(['train broken', 'train/0:row broken']);
   registry.lost('b', 'b was closed');
   expect(shown()).toEqual(['train broken']);

@@ -1,5 +1,5 @@
 import { getOrInsert } from '@shoal/base';
-import { type Healing, isLive, type Roster, type Seat } from '@shoal/registry';
+import { isLive, type Roster, type Seat } from '@shoal/registry';
 import type { ActivityReport, OperatorActivity, Tuning } from '@shoal/task';
 import type { GroupStatus, GroupWait, MemberStatus, OperatorStatus, Traffic } from './job-status.ts';
 import { findStraggler, MemberRates } from './member-rates.ts';
@@ -53,10 +53,7 @@ export class GroupTally {
   private readonly hosts = new WeakMap<Seat, string>();
   private routes: { readonly epoch: number; readonly finder: RouteFinder } | undefined;
 
-  constructor(
-    readonly roster: Roster,
-    private readonly healing: Healing,
-  ) {}
+  constructor(readonly roster: Roster) {}
 
   /** Returns what the report adds to the job's totals. */
   add(taskId: string, { ms, waitedMs, operators }: ActivityReport, now: number): Pick<Traffic, 'rounds' | 'bytes'> {
@@ -95,7 +92,7 @@ export class GroupTally {
   describe(context: SnapshotContext, wait: GroupWait | undefined): GroupStatus {
     const { roster, state } = this;
     const { spec, size } = roster.declaration;
-    const { checkpoint, recoveries, loss } = this.healing;
+    const { checkpoint, recoveries, loss } = this.roster.healing;
     const mayGoOn = roster.seats.some(isLive) || spec.elastic || loss !== undefined;
     const fresh = new Map([...this.rates].filter(([, rates]) => rates.isFresh(context.now, context.intervalMs)));
     const members = (roster.epoch === 0 ? roster.seats : roster.members).map((seat): MemberStatus => {

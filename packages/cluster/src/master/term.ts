@@ -85,7 +85,7 @@ export class Term {
     this.history.record(now, samplesOf(this));
   }
 
-  /** Leaves the jobs running and the store open. */
+  /** Ends the term. The jobs go on running, and the store stays open. */
   close(fault?: unknown): void {
     this.end.resolve(fault);
     this.closer.abort();

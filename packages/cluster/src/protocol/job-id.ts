@@ -4,3 +4,8 @@ import { randomBytes } from 'node:crypto';
 export function newJobId(): string {
   return randomBytes(6).toString('hex');
 }
+
+/** A job's processes are its evaluators and its drivers: `driver-1`, and one more for each restart. */
+export function isDriverId(processId: string): boolean {
+  return processId.startsWith('driver');
+}

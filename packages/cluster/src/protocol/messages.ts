@@ -75,7 +75,7 @@ export type ToWorker =
 
 export type ToSubscriber =
   /** Sent again on each new subscription until it is acknowledged. */
-  | { readonly type: 'status'; readonly evaluatorId: string; readonly exit: Exit }
+  | { readonly type: 'exit'; readonly evaluatorId: string; readonly exit: Exit }
   | { readonly type: 'offer'; readonly event: OfferEvent }
   /** Whether to publish the job's status. */
   | { readonly type: 'watch'; readonly on: boolean }

@@ -1,4 +1,5 @@
 /** The parameters of each call to a master. What comes from outside is checked here before anything else sees it. */
+
 import { messageOf, normalizeLocation, ShoalError } from '@shoal/base';
 import { isBundleId } from '@shoal/bundle';
 import type { Exit } from '@shoal/host';
@@ -8,6 +9,7 @@ import * as z from 'zod';
 import { LIMITS } from '../limits.ts';
 import { TIERS } from '../metrics/history.ts';
 import { LEAST_CPUS } from '../scheduling/resources.ts';
+import { isDriverId } from './job-id.ts';
 import type { JobSettings } from './views.ts';
 
 const id = z.string().regex(/^\w[\w.-]{0,127}$/, 'must be up to 128 letters, digits and any of _.-');
@@ -37,7 +39,7 @@ const location = name.transform((value, context) => {
     return z.NEVER;
   }
 });
-const evaluatorId = id.refine((value) => !value.startsWith('driver'), 'must not start with "driver"');
+const evaluatorId = id.refine((value) => !isDriverId(value), 'must not start with "driver"');
 const evaluatorIds = z.array(evaluatorId).max(LIMITS.evaluatorsPerJob);
 const env = z.record(z.string().regex(/^(?!SHOAL_)[A-Za-z_]\w*$/), text);
 const nodeFlags = z.array(text).readonly();

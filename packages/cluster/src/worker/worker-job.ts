@@ -5,12 +5,13 @@ import { bundleEnvironment, checkPlatform, prepareWorkFolder } from '@shoal/bund
 import { type DriverBoot, startDriverProcess } from '@shoal/driver';
 import { type Exit, HostAgent, NEVER_STARTED } from '@shoal/host';
 import { DEFAULT_GRACE_MS, EVICTABLE } from '@shoal/task';
+import { isDriverId } from '../protocol/job-id.ts';
 import { JOB_IDENTITY, type StartOrder, type ToWorker } from '../protocol/messages.ts';
 import { DRIVER_SOURCE } from '../protocol/views.ts';
 
 /** What a job needs of its worker. */
 export interface WorkerContext {
-  readonly site: { readonly host: string; readonly location: string; readonly machine: string };
+  readonly place: { readonly host: string; readonly location: string; readonly machine: string };
   /** In place of the job's own, since the firewall is this host's. */
   readonly ports?: string;
   readonly trace?: DriverBoot['trace'];
@@ -113,7 +114,7 @@ export class WorkerJob {
   private async prepare(): Promise<JobFolders> {
     const { worker } = this;
     const code = await worker.unpack(this.bundle);
-    await checkPlatform(code, worker.site.host);
+    await checkPlatform(code, worker.place.host);
     if (this.closed) throw new Error('its job has ended');
     return { code, cwd: worker.workingFolder?.(code) ?? (await prepareWorkFolder(code, this.folder)) };
   }
@@ -121,7 +122,7 @@ export class WorkerJob {
   private killOverdue(reason: string, graceMs: number): void {
     for (const [id, jobProcess] of [...this.processes]) {
       // A driver gets no notice, so it is not late.
-      if (jobProcess.launched && !id.startsWith(DRIVER_SOURCE))
+      if (jobProcess.launched && !isDriverId(id))
         this.worker.output(id, `was killed, because it did not stop within ${graceMs} ms of its notice`);
       this.kill(id, { reason, status: LOST });
     }
@@ -151,7 +152,7 @@ export class WorkerJob {
       this.agent.adoptDriver(id, driver);
     } else {
       const ports = worker.ports ?? wanted.boot.ports;
-      const boot = { ...wanted.boot, ...worker.site, ports, needsPort: true, id };
+      const boot = { ...wanted.boot, ...worker.place, ports, needsPort: true, id };
       this.agent.start(boot, { isolation: wanted.isolation, memoryMb: wanted.heapMb, cwd: folder, env });
     }
   }

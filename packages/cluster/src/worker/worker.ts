@@ -15,7 +15,7 @@ import type { Params } from '../protocol/schemas.ts';
 import type { WorkerSpec } from '../scheduling/ledger.ts';
 import { describeResources } from '../scheduling/resources.ts';
 import { measureCapacity } from './capacity.ts';
-import { Reporter } from './reporter.ts';
+import { ReportQueue } from './report-queue.ts';
 import { WorkerJob } from './worker-job.ts';
 
 const LAST_REPORT_MS = 1000;
@@ -91,7 +91,7 @@ class RunningWorker {
   /** From the order to start until the master has recorded the end. */
   private readonly processes = new Map<string, ProcessKey>();
   private readonly drained = deferred();
-  private readonly reporter = new Reporter((report) => this.deliver(report));
+  private readonly reports = new ReportQueue((report) => this.deliver(report));
   private readonly link: MasterLink<ToWorker>;
   private readonly sweeper = setInterval(() => this.sweep(), SWEEP_MS);
   private swept: Promise<unknown> | undefined;
@@ -166,15 +166,15 @@ class RunningWorker {
     const job =
       this.jobs.get(jobId) ??
       new WorkerJob(bundle, join(folder, jobId), {
-        site: { host, location, machine },
+        place: { host, location, machine },
         masters: { addresses: endpoint.addresses, giveUpAfterMs: masterTimeoutMs },
         ports: this.config.ports,
         trace: this.config.trace,
         masterHost: () => this.masterHost,
         workingFolder: this.config.workingFolder,
         unpack: (id) => bundles.unpack(id, () => this.link.call('getBundle', { id })),
-        output: (source, text) => this.reporter.line(jobId, source, text),
-        exit: (id, exit) => this.reporter.exit([jobId, id], exit),
+        output: (source, text) => this.reports.line(jobId, source, text),
+        exit: (id, exit) => this.reports.exit([jobId, id], exit),
       });
     this.jobs.set(jobId, job);
     this.processes.set(key.join('/'), key);
@@ -214,7 +214,7 @@ class RunningWorker {
     this.closing = true;
     clearInterval(this.sweeper);
     await Promise.all([...this.jobs.keys()].map((jobId) => this.closeJob(jobId, this.lossReason)));
-    if (!failure) await Promise.race([this.reporter.flushed(), sleep(LAST_REPORT_MS, undefined, { ref: false })]);
+    if (!failure) await Promise.race([this.reports.flushed(), sleep(LAST_REPORT_MS, undefined, { ref: false })]);
     this.link.close();
     await this.swept;
     await rm(this.config.folder, { recursive: true, force: true }).catch((error) => this.warnCleanupFailed(error));

@@ -147,7 +147,7 @@ export class StatusBoard {
   private tallyOf(roster: Roster): GroupTally {
     const known = this.tallies.get(roster);
     if (known) return known;
-    const tally = new GroupTally(roster, this.registry.healingOf(roster));
+    const tally = new GroupTally(roster);
     this.tallies.set(roster, tally);
     // Amortised: a sweep visits every tally, so it runs once in that many new groups.
     if (roster.declaration.spec.id % Math.max(MAX_LISTED_GROUPS, this.tallies.size >> 1) === 0) this.dropFinished();
@@ -208,7 +208,7 @@ export class StatusBoard {
   }
 }
 
-/** No task is in it, and none is to come. */
+/** It has started or failed, and no task is left in it. */
 function isOver({ epoch, ended, seats }: Roster): boolean {
   return (epoch > 0 || ended !== undefined) && !seats.some(isLive);
 }

@@ -65,7 +65,7 @@ export class DriverSupervisor {
     return this.credentials?.attempt ?? -1;
   }
 
-  /** Of the latest driver. */
+  /** Of the latest driver. Their key is part of the master's stored format. */
   get credentials(): DriverCredentials {
     return this.read('pass') as DriverCredentials;
   }

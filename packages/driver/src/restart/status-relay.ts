@@ -13,7 +13,7 @@ export class StatusRelay {
   /** `turn` tells the driver, if there is a link to one, whether to send. */
   constructor(private readonly turn: (on: boolean) => void) {}
 
-  /** A new link starts without. */
+  /** A driver sends no status on a new link until it is asked to. */
   connected(): void {
     if (this.watchers.size > 0) this.turn(true);
   }

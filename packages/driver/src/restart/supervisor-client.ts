@@ -118,7 +118,7 @@ export class SupervisorClient implements Runtime, Provider {
   forget(evaluatorId: string): void {
     this.forgotten.push(evaluatorId);
     this.journal.touch(NO_CHANGES);
-    // No further exit follows a kill that was asked for after the first.
+    // If it was killed after its exit had come, no second exit will clear that.
     this.journal.after(() => this.killed.delete(evaluatorId));
   }
 

@@ -96,7 +96,7 @@ export type SupervisorEvent =
   | { readonly type: 'state'; readonly key: string; readonly value: Uint8Array }
   | { readonly type: 'exit'; readonly evaluatorId: string; readonly exit: Exit }
   | { readonly type: 'offer'; readonly event: OfferEvent }
-  /** Whether to send the job's status. A new link starts without. */
+  /** Whether to send the job's status. On a new link it is off. */
   | { readonly type: 'watch'; readonly on: boolean }
   /** Close the job, as Ctrl-C does. */
   | { readonly type: 'interrupt' };

@@ -6,12 +6,12 @@ import { costOfLine, type Exit, Launcher, NEVER_STARTED, OUTPUT_ACK_INTERVAL, Re
 import type { DriverMove } from '@shoal/task';
 import { externalHosts } from '@shoal/wire';
 import type { EvaluatorRequest } from '../types.ts';
+import { HostBalancer, type LocatedHost } from './host-balancer.ts';
 import { HostSupply } from './host-supply.ts';
 import type { JobCode, Provider, RuntimeContext } from './runtime.ts';
-import { type Site, Sites } from './sites.ts';
 
 interface HostsSettings extends Pick<Launcher, 'command' | 'nodes'> {
-  readonly sites: readonly Site[];
+  readonly locatedHosts: readonly LocatedHost[];
   readonly code: JobCode;
 }
 
@@ -25,7 +25,7 @@ interface HostState {
 
 /** Runs an agent on each host that is needed, and has the agents start the evaluators. */
 export class HostsProvider implements Provider {
-  private readonly sites: Sites;
+  private readonly balancer: HostBalancer;
   private readonly isolation: AgentBoot['isolation'];
   private readonly links: Worker;
   private readonly port = deferred<number>();
@@ -41,13 +41,13 @@ export class HostsProvider implements Provider {
   private failure: ShoalError | undefined;
 
   constructor(
-    { sites, command, nodes, code }: HostsSettings,
+    { locatedHosts, command, nodes, code }: HostsSettings,
     private readonly context: RuntimeContext,
   ) {
     const { isolation, boot } = context;
     if (isolation === 'inline') throw invalid('isolation', "'process' or 'thread' on other hosts", isolation);
     this.isolation = isolation;
-    this.sites = new Sites(sites);
+    this.balancer = new HostBalancer(locatedHosts);
     this.launcher = new Launcher(command, nodes);
     this.supply = new HostSupply(code, context);
     this.links = new Worker(entryUrl('agent-links-thread'), { workerData: boot, execArgv: [] });
@@ -58,19 +58,19 @@ export class HostsProvider implements Provider {
 
   async launch(ids: readonly string[], request: EvaluatorRequest): Promise<void> {
     if (this.failure) throw this.failure;
-    const starts = this.sites.place(ids, request).map(async (site, index) => {
+    const starts = this.balancer.place(ids, request).map(async (place, index) => {
       const id = ids[index];
-      const { agent, ready } = this.byHost.get(site.host) ?? this.startAgent(site.host);
+      const { agent, ready } = this.byHost.get(place.host) ?? this.startAgent(place.host);
       await ready;
-      if (this.sites.hostOf(id) === undefined) return;
+      if (this.balancer.hostOf(id) === undefined) return;
       this.started.add(id);
-      this.send(agent, { type: 'start', site: { ...site, id, machine: agent.id }, memoryMb: request.memoryMb });
+      this.send(agent, { type: 'start', boot: { ...place, id, machine: agent.id }, memoryMb: request.memoryMb });
     });
     await Promise.all(starts);
   }
 
   kill(evaluatorId: string): void {
-    const state = this.byHost.get(this.sites.hostOf(evaluatorId) ?? '');
+    const state = this.byHost.get(this.balancer.hostOf(evaluatorId) ?? '');
     if (state && this.started.has(evaluatorId)) this.send(state.agent, { type: 'kill', evaluatorId });
     else this.exited(evaluatorId, NEVER_STARTED);
   }
@@ -149,11 +149,11 @@ export class HostsProvider implements Provider {
     this.command({ type: 'drop', agent: agentId });
     this.stopping.push(agent.stop(false));
     const exit = { reason: `was lost with ${host}: ${reason}`, clean: false, silent: true };
-    for (const id of this.sites.lose(host)) if (this.started.has(id)) this.exited(id, exit);
+    for (const id of this.balancer.lose(host)) if (this.started.has(id)) this.exited(id, exit);
   }
 
   private exited(evaluatorId: string, exit: Exit): void {
-    this.sites.release(evaluatorId);
+    this.balancer.release(evaluatorId);
     this.started.delete(evaluatorId);
     this.context.exit(evaluatorId, exit);
   }

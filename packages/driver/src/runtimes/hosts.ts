@@ -1,7 +1,7 @@
 import { checkOptionNames, invalid, normalizeLocation } from '@shoal/base';
+import type { LocatedHost } from './host-balancer.ts';
 import { mergeCode } from './job-code.ts';
 import type { JobCode, Provider, Runtime } from './runtime.ts';
-import type { Site } from './sites.ts';
 
 const SSH = ['ssh', '-T', '-o', 'BatchMode=yes', '-o', 'ConnectTimeout=10'];
 
@@ -32,7 +32,7 @@ export function hosts(names: readonly string[], options: HostsOptions = {}): Run
     if (list !== undefined && !isWords(list)) throw invalid(name, 'an array of strings', list);
   }
   if (modules?.some((url) => !url.startsWith('file:'))) throw invalid('modules', 'an array of file: URLs', modules);
-  const sites = names.map(toSite);
+  const locatedHosts = names.map(toLocatedHost);
   const [program, ...args] = launcher;
   // ssh runs no command for a host whose configuration has one.
   const command = program === 'ssh' ? [program, '-o', 'RemoteCommand=none', ...args] : launcher;
@@ -41,7 +41,7 @@ export function hosts(names: readonly string[], options: HostsOptions = {}): Run
     exposed: true,
     async open(context): Promise<Provider> {
       const { HostsProvider } = await import('./hosts-provider.ts');
-      return new HostsProvider({ sites, command, nodes, code: mergeCode(options, context.code) }, context);
+      return new HostsProvider({ locatedHosts, command, nodes, code: mergeCode(options, context.code) }, context);
     },
   };
 }
@@ -50,7 +50,7 @@ function isWords(list: unknown): boolean {
   return Array.isArray(list) && list.every((word) => typeof word === 'string');
 }
 
-function toSite(name: string): Site {
+function toLocatedHost(name: string): LocatedHost {
   // A launcher would take a leading dash for an option.
   const match = typeof name === 'string' ? /^([^\s=-][^\s=]*)(?:=(.*))?$/.exec(name.trim()) : null;
   if (!match) throw invalid('each host', "a name such as 'n1' or 'n1=/dc1/rack2'", name);

@@ -1,18 +1,18 @@
 import { hostname } from 'node:os';
 import { HostAgent, type LaunchEvents, NEVER_STARTED } from '@shoal/host';
 import { applyEnvironment } from '../environment.ts';
+import { HostBalancer } from './host-balancer.ts';
 import type { Provider, RuntimeContext } from './runtime.ts';
-import { Sites } from './sites.ts';
 
 type Agent = Pick<HostAgent, 'start' | 'kill' | 'redirect' | 'close'>;
 
 export async function provideLocally(locations: readonly string[], context: RuntimeContext): Promise<Provider> {
   const host = hostname();
-  const sites = new Sites(locations.map((location) => ({ host, location })));
+  const balancer = new HostBalancer(locations.map((location) => ({ host, location })));
   const events: LaunchEvents = {
     output: context.output,
     exit(id, exit): void {
-      sites.release(id);
+      balancer.release(id);
       context.exit(id, exit);
     },
   };
@@ -21,11 +21,11 @@ export async function provideLocally(locations: readonly string[], context: Runt
   const agent = context.isolation === 'inline' ? await inlineAgent(context, events) : new HostAgent(events);
   return {
     async launch(ids, request): Promise<void> {
-      for (const [index, site] of sites.place(ids, request).entries()) {
-        agent.start({ ...boot, ...site, id: ids[index], machine: host }, { isolation, memoryMb: request.memoryMb });
+      for (const [index, place] of balancer.place(ids, request).entries()) {
+        agent.start({ ...boot, ...place, id: ids[index], machine: host }, { isolation, memoryMb: request.memoryMb });
       }
     },
-    kill: (id) => (sites.hostOf(id) === undefined ? context.exit(id, NEVER_STARTED) : agent.kill(id)),
+    kill: (id) => (balancer.hostOf(id) === undefined ? context.exit(id, NEVER_STARTED) : agent.kill(id)),
     redirect: (move) => agent.redirect(move),
     close: () => agent.close(),
   };

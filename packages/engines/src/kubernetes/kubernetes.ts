@@ -9,7 +9,6 @@ import {
   headPod,
   type KubernetesOptions,
   nativeName,
-  nativeSecret,
   type PodTemplate,
   RUN_LABEL,
   secret,
@@ -50,7 +49,7 @@ export class Kubernetes implements Engine {
       headJob(name, await this.patch(headPod(name, options))),
       secret(name, '(the Job)', { boot: '(the token)', archive: '(Shoal)' }),
       workerSet(name, '(the Job)', workers, await this.patch(workerPod(name, options, "(the Job's Pod)"))),
-      nativeSecret(name, '(the Job)', { native: '(koffi)' }),
+      secret(name, '(the Job)', { native: '(koffi)' }, nativeName(name)),
     ].map((item) => ({ ...item, metadata: { ...item.metadata, namespace: options.namespace } }));
     return JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, undefined, 2);
   }
@@ -84,7 +83,7 @@ export class Kubernetes implements Engine {
     const podBoot: PodBoot = { name, token, cwd: process.cwd(), ports, orphanTimeoutMs, traced: trace !== undefined };
     const boot = Buffer.from(JSON.stringify(podBoot));
     await kubectl.create(secret(name, uid, { boot: boot.toString('base64'), archive: archive.toString('base64') }));
-    await kubectl.create(nativeSecret(name, uid, { native }));
+    await kubectl.create(secret(name, uid, { native }, nativeName(name)));
 
     const tunnel = new Tunnel(run, kubectl, this.headPorts, orphanTimeoutMs);
     const { metadata, status } = await interruptible(this.watch(kubectl, tunnel), { signal }, () => '');

@@ -61,29 +61,20 @@ export function workerPod(name: string, options: KubernetesOptions, headIp: stri
   return { metadata, spec: { ...spec, tolerations, topologySpreadConstraints: [{ ...spread, labelSelector }] } };
 }
 
-/** Owns the other two, and is deleted as soon as its one Pod has ended. */
+/** Owns the run's other objects, and is deleted as soon as its one Pod has ended. */
 export function headJob(name: string, template: PodTemplate): Manifest {
   const spec = { backoffLimit: 0, ttlSecondsAfterFinished: 0, template };
   return { apiVersion: 'batch/v1', kind: 'Job', metadata: { name, labels: labels(name) }, spec };
 }
 
-export function secret(name: string, jobUid: string, data: { boot: string; archive: string }): Manifest {
-  return { apiVersion: 'v1', kind: 'Secret', metadata: owned(name, jobUid), immutable: true, data };
-}
-
-export function nativeName(name: string): string {
-  return `${name}-native`;
+export function secret(name: string, jobUid: string, data: object, ownName = name): Manifest {
+  const metadata = { ...owned(name, jobUid), name: ownName };
+  return { apiVersion: 'v1', kind: 'Secret', metadata, immutable: true, data };
 }
 
 /** Shoal's native part has a Secret of its own, since one holds at most 1 MiB. */
-export function nativeSecret(name: string, jobUid: string, data: { native?: string }): Manifest {
-  return {
-    apiVersion: 'v1',
-    kind: 'Secret',
-    metadata: { ...owned(name, jobUid), name: nativeName(name) },
-    immutable: true,
-    data,
-  };
+export function nativeName(name: string): string {
+  return `${name}-native`;
 }
 
 /** Unlike a Job, a ReplicaSet replaces a Pod at once, however often. */

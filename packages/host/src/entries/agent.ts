@@ -48,7 +48,7 @@ export async function serve(boot: AgentBoot, bootstrap: Bootstrap): Promise<void
     else if (message.type === 'printed') countOutput(-message.cost);
     else if (message.type === 'close') void quit();
     else if (message.type === 'redirect') agent.redirect(message.move);
-    else agent.start({ ...job, ...message.site }, { ...place, isolation, memoryMb: message.memoryMb });
+    else agent.start({ ...job, ...message.boot }, { ...place, isolation, memoryMb: message.memoryMb });
   };
   const uplink = new ReconnectingLink({
     connect: (signal) => dial(address, token, { connectTimeoutMs: livenessTimeoutMs / 4, signal }),

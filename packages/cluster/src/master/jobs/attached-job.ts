@@ -49,14 +49,14 @@ export class AttachedJob extends LiveJob {
     else this.awaitDriver(Math.max(this.failoverMs, FIND_NEW_MASTER_MS));
   }
 
-  /** Reconciles the two sides: returns what runs, and sends a status for all else that the driver takes to be running. */
+  /** Reconciles the two sides: returns what runs, and sends an exit for all else that the driver takes to be running. */
   subscribe(connection: PeerConnection<ToSubscriber>, { running, boot }: Params<'subscribe'>): string[] {
     if (this.ending) throw refusalOf(this.ending);
     if (!this.aborted) clearTimeout(this.timer);
     if (this.connection !== connection) this.connection?.close();
     this.connection = connection;
     this.status.connected();
-    for (const [evaluatorId, exit] of this.unacknowledged) connection.send({ type: 'status', evaluatorId, exit });
+    for (const [evaluatorId, exit] of this.unacknowledged) connection.send({ type: 'exit', evaluatorId, exit });
     for (const id of running) if (!this.evaluators.knows(id)) this.sendExit(id, UNKNOWN);
     const { driver, attempt = 0 } = boot;
     this.evaluators.redirect({ driver, attempt });
@@ -124,7 +124,7 @@ export class AttachedJob extends LiveJob {
     if (this.unacknowledged.has(evaluatorId) || this.released) return;
     this.unacknowledged.set(evaluatorId, exit);
     this.services.records.put(livePrefix(this.record.id) + evaluatorId, [evaluatorId, exit]);
-    this.connection?.send({ type: 'status', evaluatorId, exit });
+    this.connection?.send({ type: 'exit', evaluatorId, exit });
   }
 
   private awaitDriver(timeoutMs: number): void {

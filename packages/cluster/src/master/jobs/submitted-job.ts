@@ -4,6 +4,7 @@ import type { Exit } from '@shoal/host';
 import { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from '@shoal/task';
 import type { ErrorRecord } from '@shoal/wire';
 import { LIMITS } from '../../limits.ts';
+import { isDriverId } from '../../protocol/job-id.ts';
 import { FAILOVER_SILENCE_MS, SILENCE_MS, type StartOrder } from '../../protocol/messages.ts';
 import type { EvaluatorSetup } from '../../protocol/schemas.ts';
 import { check, SETTINGS, SETUP } from '../../protocol/schemas.ts';
@@ -75,7 +76,7 @@ export class SubmittedJob extends LiveJob {
   }
 
   protected override processFor(placement: Placement): StartOrder['process'] {
-    if (!placement.id.startsWith('driver')) return super.processFor(placement);
+    if (!isDriverId(placement.id)) return super.processFor(placement);
     const { id: jobId, keeperToken, settings } = this.record;
     const { args, isolation, plaintext, restarts, graceMs, env, nodeFlags, inspectTask, cpuProf } = settings;
     const options = { args, isolation, plaintext, restarts, graceMs, env, nodeFlags, inspectTask, cpuProf };
@@ -94,7 +95,7 @@ export class SubmittedJob extends LiveJob {
   }
 
   protected override onExit(id: string, exit: Exit): void {
-    if (!id.startsWith('driver')) super.onExit(id, exit);
+    if (!isDriverId(id)) super.onExit(id, exit);
     if (id !== this.driverId) return;
     this.services.allocator.unsubscribe(this.record.id);
     if (!this.supervisor.ended) {

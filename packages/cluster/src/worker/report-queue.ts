@@ -13,7 +13,7 @@ type Report = Params<'report'>;
 type Item = { readonly line: Report['lines'][number] } | { readonly exit: Report['exits'][number] };
 
 /** Takes output and exits to the master in order, one report at a time, and holds them while there is no master. */
-export class Reporter {
+export class ReportQueue {
   private readonly items = new Fifo<Item>();
   private backlog = 0;
   /** For each job, the lines that had no room. */

@@ -1,18 +1,18 @@
 import { expect, test } from 'vitest';
-import { Reporter } from './reporter.ts';
+import { ReportQueue } from './report-queue.ts';
 
 const EXIT = { reason: 'exited with code 0', clean: true };
 
 function reporting(limits) {
   const reports = [];
-  return { reports, reporter: new Reporter(async (report) => void reports.push(report), limits) };
+  return { reports, queue: new ReportQueue(async (report) => void reports.push(report), limits) };
 }
 
 test('reports are bounded and in order, and an exit never comes before its lines', async () => {
-  const { reports, reporter } = reporting({ line: 10, report: 50, backlog: 1000 });
-  for (const text of ['one', '', 'x'.repeat(25)]) reporter.line('job', 't', text);
-  reporter.exit(['job', 'e'], EXIT);
-  await reporter.flushed();
+  const { reports, queue } = reporting({ line: 10, report: 50, backlog: 1000 });
+  for (const text of ['one', '', 'x'.repeat(25)]) queue.line('job', 't', text);
+  queue.exit(['job', 'e'], EXIT);
+  await queue.flushed();
   expect(
     reports.map(({ number, lines, exits }) => [number, lines.map(([, , text]) => text.length), exits.length]),
   ).toEqual([
@@ -22,10 +22,10 @@ test('reports are bounded and in order, and an exit never comes before its lines
 });
 
 test('lines beyond the backlog are counted in the log, and exits are never dropped', async () => {
-  const { reports, reporter } = reporting({ line: 100, report: 1000, backlog: 60 });
-  for (let number = 0; number < 10; number++) reporter.line('job', 't', `line ${number}`);
-  reporter.exit(['job', 'e'], EXIT);
-  await reporter.flushed();
+  const { reports, queue } = reporting({ line: 100, report: 1000, backlog: 60 });
+  for (let number = 0; number < 10; number++) queue.line('job', 't', `line ${number}`);
+  queue.exit(['job', 'e'], EXIT);
+  await queue.flushed();
   const texts = reports[0].lines.map(([, , text]) => text);
   expect(texts).toEqual(['line 0', 'line 1', 'line 2', expect.stringMatching(/^7 lines were dropped/)]);
   expect(reports[0].exits).toEqual([['job', 'e', EXIT]]);
