@@ -1,7 +1,9 @@
+import { join } from 'node:path';
 import { local } from 'shoal';
 import { describe, expect, test } from 'vitest';
 import { MISTAKES, tasks as mistakes } from './jobs/operator-mistakes.ts';
 import { ARRAY_TYPES, arrayOf, tasks, withChecksums } from './jobs/operator-values.ts';
+import { testFolder } from './support/folder.ts';
 import { SETTINGS, warmEvaluators } from './support/warm-evaluators.ts';
 
 const TOPOLOGIES = ['auto', 'flat', 'chain', { fanOut: 2 }];
@@ -162,6 +164,10 @@ describe.each(SETTINGS)('under $isolation, with $tuning', ({ isolation, window, 
       );
     });
 
+    test('a result may overwrite an input that is still being sent', async () => {
+      expect(await run(tasks.overInputs, 3)).toEqual(Array(3).fill({ allToAll: 0, scan: 0, record: 0 }));
+    });
+
     test('101 MiB arrive whole', async () => {
       const [sent, ...received] = await run(tasks.broadcastBytes, 3, 101 * MiB);
       expect(received).toEqual([sent, sent]);
@@ -216,6 +222,7 @@ describe.each(SETTINGS)('under $isolation, with $tuning', ({ isolation, window, 
     test('two pending calls cannot fill one array', async () => {
       const refusal = expect.stringContaining('into is being filled by another call');
       expect((await run(mistakes.sharesInto, 2))[1]).toEqual([Float32Array.of(7), refusal]);
+      expect((await run(mistakes.sharesIntoBehindAny, 2))[1]).toEqual([Float32Array.of(7), refusal]);
     });
 
     // A scan of the queue for each would take minutes.
@@ -263,6 +270,14 @@ describe.each(SETTINGS)('under $isolation, with $tuning', ({ isolation, window, 
       expect(outcomes.flat().map(({ code }) => code)).toEqual(['REDUCER_FAILED', ...Array(5).fill('GROUP_BROKEN')]);
       for (const { message } of outcomes.flat()) expect(message).toContain('these do not add up');
     });
+
+    test.runIf(isolation !== 'inline' && Object.keys(tuning).length === 0)(
+      'a call whose group breaks while it reads a ring rejects as any other',
+      async () => {
+        const [codes] = await run(mistakes.breaksWhileReading, 2, join(testFolder(), 'sent'));
+        expect(codes).toEqual(['SHAPE_MISMATCH', 'GROUP_BROKEN']);
+      },
+    );
 
     test('an async reducer is refused, and its rejection ends no evaluator', async () => {
       const [{ code, message }] = await run(mistakes.reducerRejects, 2);

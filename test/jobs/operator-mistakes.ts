@@ -1,3 +1,4 @@
+import { existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { broadcast, defineTasks } from 'shoal';
 import { member, operatorsWith, outcomeOf } from './operator-set.ts';
@@ -107,6 +108,40 @@ export const tasks = defineTasks(import.meta.url, {
     const calls = [1, 2].map(() => outcomeOf(ops.channel.receive('m0', { into })));
     await ops.barrier();
     return (await Promise.all(calls)).map(({ value, message }) => value ?? message);
+  }),
+
+  sharesIntoBehindAny: member(async ({ ops, rank }) => {
+    if (rank === 0) {
+      await ops.barrier();
+      for (const value of ['first', Float32Array.of(7)]) await ops.channel.send('m1', value);
+      return undefined;
+    }
+    const into = new Float32Array(1);
+    const first = ops.channel.receiveAny();
+    const calls = ['m0', 'm1'].map((from) => outcomeOf(ops.channel.receive(from, { into })));
+    await ops.barrier();
+    await first;
+    return (await Promise.all(calls)).map(({ value, message }) => value ?? message);
+  }),
+
+  /** A frame that breaks the group lies ahead of the one that a small call reads. */
+  breaksWhileReading: member(async ({ ops, rank }, marker: string) => {
+    const one = new Float64Array(1);
+    const root = { root: 'm1' };
+    for (let round = 0; round < 3; round++) {
+      await (rank === 1 ? ops.broadcast.send(one, root) : ops.broadcast.receive(root));
+      await ops.barrier();
+    }
+    if (rank === 1) {
+      await ops.channel.receive('m0');
+      await Promise.allSettled([ops.reduce.send(new Float64Array(3)), ops.broadcast.send(one, root)]);
+      return writeFileSync(marker, '');
+    }
+    await ops.channel.send('m1', 'go');
+    const reduced = outcomeOf(ops.reduce.receive({ own: new Float64Array(2) }));
+    for (const end = Date.now() + 2000; !existsSync(marker) && Date.now() < end; );
+    const received = outcomeOf(ops.broadcast.receive(root));
+    return [(await reduced).code, (await received).code];
   }),
 
   abortsMany: member(async ({ ops, task }, count: number) => {

@@ -146,6 +146,26 @@ export const tasks = defineTasks(import.meta.url, {
     return { results, filled: [gathered, all, exchanged].map((array) => [...array]), areViews };
   }),
 
+  /** Counts the wrong elements of results that go over their inputs, which a record's columns do too. */
+  overInputs: member(async ({ ops, rank, size, members }) => {
+    const length = 131_072;
+    const wrong = (array: Int32Array, expected: number) => array.filter((item) => item !== expected).length;
+    const counts = { allToAll: 0, scan: 0, record: 0 };
+    for (let round = 0; round < 10; round++) {
+      const all = new Int32Array(size * length).fill(rank);
+      const shares = members.map((_, to) => all.subarray(to * length, (to + 1) * length));
+      await ops.barrier();
+      await ops.allToAll(shares, { into: all, borrow: true });
+      for (const [from, share] of shares.entries()) counts.allToAll += wrong(share, from);
+      const ones = new Int32Array(length).fill(1);
+      await ops.barrier();
+      counts.record += wrong((await ops.scan({ ones })).ones, rank + 1);
+      await ops.barrier();
+      counts.scan += wrong(await ops.scan(ones, { into: ones, borrow: true }), rank + 1);
+    }
+    return counts;
+  }),
+
   overlapping: member(async ({ ops, rank }) => {
     const calls = Array.from({ length: 12 }, (_, round) => {
       const value = new Float64Array(round % 3 === 0 ? 50_000 : 2).fill(round + rank);

@@ -9,6 +9,8 @@ export interface Call {
   readonly input?: () => Loose;
   readonly expected?: Loose;
   readonly takesInto?: boolean;
+  /** Its result is a list or a map of values, which fill an `into` end to end. */
+  readonly collects?: boolean;
   /** For a call that only sends, or only receives: the task ids at the other end. */
   readonly to?: readonly string[];
   readonly from?: readonly string[];
@@ -96,7 +98,7 @@ const CALLS: Record<OperatorKind, (scene: Scene) => Call | Call[]> = {
     if (rank !== root) return sends(scene, () => uneven(rank));
     const own = shared.chance(0.5);
     const entries = members.flatMap((id, from) => (own || from !== root ? [[id, uneven(from)] as const] : []));
-    return receivesWithOwn(scene, own ? () => uneven(rank) : undefined, new Map(entries));
+    return { ...receivesWithOwn(scene, own ? () => uneven(rank) : undefined, new Map(entries)), collects: true };
   },
   allReduce: (scene) => ({ ...exchanges(scene, () => scene.value(scene.rank), scene.total()), takesInto: true }),
   scan: (scene) => scans(scene, scene.rank + 1),
@@ -109,12 +111,12 @@ const CALLS: Record<OperatorKind, (scene: Scene) => Call | Call[]> = {
   allGather(scene) {
     const { rank, members, uneven } = scene;
     const expected = members.map((_, from) => uneven(from));
-    return exchanges(scene, () => uneven(rank), expected);
+    return { ...exchanges(scene, () => uneven(rank), expected), collects: true };
   },
   allToAll(scene) {
     const { rank, members, uneven } = scene;
     const expected = members.map((_, from) => uneven(from, rank));
-    return exchanges(scene, () => members.map((_, to) => uneven(rank, to)), expected);
+    return { ...exchanges(scene, () => members.map((_, to) => uneven(rank, to)), expected), collects: true };
   },
   /** Everyone sends the same distance round, which may be none, and then receives. */
   channel({ op, rank, members, shared, step, uneven }) {

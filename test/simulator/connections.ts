@@ -14,12 +14,16 @@ export interface Connection {
   readonly forward: Link;
   /** Without it, frames are acknowledged as they arrive. */
   readonly backward: Link | undefined;
+  /** It reads a borrowed segment as late as a socket may: just before that arrives. */
+  readonly readsLate: boolean;
   onFrame(bytes: number): void;
 }
 
 export class SimulatedPipe extends MemoryPipe {
   /** The epochs of the data frames that have not arrived. */
   readonly inFlight: number[];
+  /** A borrowed segment that has not been read. Its frame is the last data frame in flight. */
+  private readonly borrowed: Uint8Array[];
 
   constructor(
     sink: FrameSink,
@@ -28,9 +32,12 @@ export class SimulatedPipe extends MemoryPipe {
     readonly connection: Connection,
   ) {
     const inFlight: number[] = [];
+    const borrowed: Uint8Array[] = [];
     const counting: FrameSink = {
       frame(frame, stable) {
         if (frame.kind !== CREDIT) inFlight.shift();
+        const segment = inFlight.length === 0 && borrowed.pop();
+        if (segment) new Uint8Array(frame.buffer, frame.start, frame.length).set(segment);
         sink.frame(frame, stable);
       },
     };
@@ -40,9 +47,15 @@ export class SimulatedPipe extends MemoryPipe {
     };
     super(counting, segmentBytes, schedule, capacity);
     this.inFlight = inFlight;
+    this.borrowed = borrowed;
   }
 
-  override write(head: FrameHead, bytes: Uint8Array): void {
+  override accepts(): boolean {
+    return this.borrowed.length === 0 && super.accepts();
+  }
+
+  override write(head: FrameHead, bytes: Uint8Array, isBorrowed = false): void {
+    if (isBorrowed && this.connection.readsLate) this.borrowed.push(bytes);
     if (head.kind !== CREDIT) this.inFlight.push(head.epoch);
     super.write(head, bytes);
   }

@@ -5,7 +5,7 @@ import type { ShoalError } from '../../packages/base/src/errors.ts';
 import type { Group } from '../../packages/task/src/operators/types.ts';
 import { type Call, callsFor } from './calls.ts';
 import { LINK_FAULTS, type LinkFault } from './connections.ts';
-import { type Loose, makeValue, spoil } from './model.ts';
+import { intoFor, type Loose, makeValue, spoil } from './model.ts';
 import type { FaultKind, GroupPlan, Plan, Step } from './plan.ts';
 import { hash, type Random } from './random.ts';
 import type { Moment, Referee } from './referee.ts';
@@ -149,7 +149,7 @@ export class Member {
     const hearsNobody = step.operator.kind === 'scan' && group.rank === 0;
     const odd = mayDiffer && !hearsNobody && this.strikes('mismatch', plan, index);
     const makeInput = odd ? () => makeValue('inexact', 41 + group.rank, 0) : call.input;
-    const input = makeInput?.();
+    let input = makeInput?.();
     let into: Loose;
     if (call.takesInto && !odd && ArrayBuffer.isView(call.expected) && random.chance(0.5)) {
       into =
@@ -158,8 +158,12 @@ export class Member {
           : (call.expected as Loose).slice();
       if (into !== input) spoil(into);
     }
+    const pieces = call.collects ? [...call.expected.values()] : [];
+    const collects = ArrayBuffer.isView(pieces[0]) && random.chance(0.5);
+    const isInPlace = collects ? random.chance(0.5) : into === input;
+    if (collects) ({ into, input } = intoFor(pieces, input, isInPlace));
     const outcome = this.start(moment, call, input, { borrow, into }, mistake);
-    if (!borrow && into !== input) spoil(input);
+    if (!borrow && !isInPlace) spoil(input);
     const { value, error } = await outcome.then(
       (value) => ({ value, error: undefined }),
       (error) => ({ value: undefined, error }),
@@ -172,8 +176,13 @@ export class Member {
       if (!error && plan.elastic) referee.ledger.checkNothingSkipped(task, moment, call);
       if (error) referee.error(moment, error);
       else referee.value(moment, group.members.length, value, call.expected);
-      if (into && !error) assert.equal(value, into);
-      if (borrow && into !== input) assert.deepEqual(input, makeInput?.(), 'a borrowed input was changed');
+      if (collects && !error)
+        assert.deepEqual(
+          [...into],
+          pieces.flatMap((piece) => [...piece]),
+        );
+      else if (into && !error) assert.equal(value, into);
+      if (borrow && !isInPlace) assert.deepEqual(input, makeInput?.(), 'a borrowed input was changed');
     });
     for (const mine of [input, value, into]) spoil(mine);
     const left = into?.slice();

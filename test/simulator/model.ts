@@ -88,3 +88,18 @@ export function spoil(value: Loose): void {
     if (Array.isArray(value)) value.length = 0;
   }
 }
+
+/** An array for `pieces` end to end. In place, the input, which is an array or a list of them, moves into its memory. */
+export function intoFor(pieces: Loose[], input: Loose, isInPlace: boolean): { into: Loose; input: Loose } {
+  const lengthOf = (arrays: Loose[]): number => arrays.reduce((sum, { length }) => sum + length, 0);
+  const inputs = isInPlace && input ? [input].flat() : [];
+  const memory = new pieces[0].constructor(Math.max(lengthOf(pieces), lengthOf(inputs)));
+  spoil(memory);
+  const views = inputs.map((array, index) => {
+    const start = lengthOf(inputs.slice(0, index));
+    memory.set(array, start);
+    return memory.subarray(start, start + array.length);
+  });
+  const moved = Array.isArray(input) ? views : views[0];
+  return { into: memory.subarray(0, lengthOf(pieces)), input: isInPlace ? moved : input };
+}

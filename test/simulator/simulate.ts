@@ -44,7 +44,14 @@ export function makeConditions(random: Random): Conditions {
     return () => random.between(1, most);
   };
   const disk = random.chance(0.4) ? random : undefined;
-  return { tuning, pipeFrames: random.pick([1, 2, 16]), delays, disk, slowAcknowledgements: random.chance(0.7) };
+  return {
+    tuning,
+    pipeFrames: random.pick([1, 2, 16]),
+    delays,
+    disk,
+    slowAcknowledgements: random.chance(0.7),
+    readsLate: random.chance(0.5),
+  };
 }
 
 /** Links so slow that a few bytes are worth a pipeline, and so uneven that each algorithm is sometimes the best. */

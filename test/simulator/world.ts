@@ -19,6 +19,7 @@ export interface Conditions {
   readonly tuning: Tuning;
   /** How many frames a pipe holds. */
   readonly pipeFrames: number;
+  readonly readsLate?: boolean;
   /** Called once per link. Returns its delay for each message, at least 1. */
   delays(plane: 'data' | 'control'): () => number;
   /** Carries frames in the place of links with `delays`. */
@@ -116,6 +117,7 @@ export class SimulatedEvaluator implements GroupHost {
       isDown: peer.dead || this.unnoticed.has(peer),
       forward: conditions.dataLink?.(this.contact, peer.contact) ?? timeline.link(conditions.delays('data')),
       backward: conditions.slowAcknowledgements ? timeline.link(conditions.delays('data')) : undefined,
+      readsLate: conditions.readsLate ?? false,
       onFrame: (bytes) => conditions.onFrame?.(this.contact, peer.contact, bytes),
     });
     this.pipes.set(pipe, peer);

@@ -13,7 +13,7 @@ import { BackgroundSends } from './background-sends.ts';
 import { operatorAt } from './built-in-operators.ts';
 import { Call, CallList } from './call.ts';
 import { checkOperatorOptions } from './call-options.ts';
-import { arraysBeingFilled, requireUnused } from './filled-arrays.ts';
+import { arraysBeingFilled, releaseInto, requireUnused } from './filled-arrays.ts';
 import type { Fault, QueuePlace, WaitingCall } from './messages.ts';
 import type { CallSite, Pacer } from './pacer.ts';
 import type { QueueOwner } from './queue-owner.ts';
@@ -142,7 +142,7 @@ export class CallQueue implements LaneListener {
     this.poller.remove(this.lane);
     for (const { unwatch, work } of this.calls.take()) {
       unwatch?.();
-      if (work.into) arraysBeingFilled.delete(work.into);
+      releaseInto(work);
     }
   }
 
@@ -250,7 +250,7 @@ export class CallQueue implements LaneListener {
     const { earlyError, lane } = this;
     const hasFailed = lane.round >= this.faultRound;
     if (work.uncapturedBytes > 0 && !hasFailed && (lane.isRunning || !hasStarted)) work.capture?.(lane);
-    if (work.into) arraysBeingFilled.add(work.into);
+    if (work.into) arraysBeingFilled.set(work.into, work);
     if (this.idle) this.poller.add(lane);
     this.calls.push(call);
     this.earlyError = undefined;
@@ -341,7 +341,7 @@ export class CallQueue implements LaneListener {
     call.settled = true;
     call.round = round;
     call.resume();
-    if (call.work.into) arraysBeingFilled.delete(call.work.into);
+    releaseInto(call.work);
     if (call.parked) this.background.remove(call);
     this.poller.settled();
     if (this.idle) {

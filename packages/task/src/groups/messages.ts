@@ -79,7 +79,7 @@ export interface PackedMembers {
 
 export interface EpochNotice extends Omit<Epoch, 'members'> {
   readonly type: 'epoch';
-  /** Sendable, so that the driver encodes it once and not for each member. */
+  /** Packed, so that the driver encodes it once and not for each member. */
   readonly members: PackedMembers;
   /** A subgroup's one epoch comes with it, just before the `split` that names the subgroup. */
   readonly spec?: GroupSpec;

@@ -16,7 +16,9 @@ export interface Lane {
   /** The same to several ranks. Those on this host read one copy. */
   sendToEach(targets: readonly number[], tag: number, array: NumericArray): void;
   from(rank: number): Inbound;
-  /** Copies what has not left yet, so that the caller may change it. */
+  /** Call it before sends that `captureUnsent` may follow, which cannot take back a segment that a socket has borrowed. */
+  expectCapture(): void;
+  /** Copies what has not left yet, so that the caller or the result may overwrite it. */
   captureUnsent(): void;
 }
 
@@ -33,7 +35,7 @@ export interface Work<Result = unknown> {
   readonly into: NumericArray | undefined;
   /** How much of the caller's memory it still reads, although the caller may change that once the call has returned. */
   readonly uncapturedBytes: number;
-  /** Copies that. It may come before the first `advance`. */
+  /** Copies that, and needs no `expectCapture`. It may come before the first `advance`. */
   capture?(lane: Lane): void;
   /** Does what can be done, and returns whether it is done. `from` is the only rank with news, or ANY_RANK. */
   advance(lane: Lane, from: number): boolean;

@@ -19,8 +19,8 @@ export interface OutboundOwner {
   readonly round: number;
   readonly root: number;
   progress: number;
-  /** What is queued is the caller's memory, which no pipe may keep reading. */
-  readonly holdsCallerMemory: boolean;
+  /** The caller or the result may overwrite what is queued, so no pipe may keep reading it. */
+  readonly queuedMayChange: boolean;
   /** A stream that held bytes back has sent them all. */
   drained(outbound: Outbound): void;
   /** A queued chunk has lost its memory. */
@@ -166,7 +166,7 @@ export class Outbound implements PipeWriter {
     if (end === chunk.length) this.queue.shift();
     this.credit -= length;
     this.remaining -= length;
-    this.pipe.write(this.head, segment, this.remaining > 0 && !owner.holdsCallerMemory, this.key, offset);
+    this.pipe.write(this.head, segment, this.remaining > 0 && !owner.queuedMayChange, this.key, offset);
     this.head.kind = MORE;
     owner.progress++;
     return true;

@@ -36,7 +36,7 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
   root = 0;
   /** Changes whenever bytes move, so that a slow transfer is not taken for a stall. */
   progress = 0;
-  holdsCallerMemory = false;
+  queuedMayChange = false;
   /** How many of the next call's first messages the short path has sent already. */
   sentAhead = 0;
   private work: Work | undefined = undefined;
@@ -85,7 +85,7 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
     this.work = work;
     this.isFlushing = false;
     this.intoBytes = work.into === undefined ? 0 : work.into.byteLength;
-    this.holdsCallerMemory = work.uncapturedBytes > 0;
+    this.queuedMayChange = work.uncapturedBytes > 0;
     this.wake(ANY_RANK);
   }
 
@@ -153,8 +153,12 @@ export class StreamLane implements Lane, InboundOwner, OutboundOwner, PolledLane
     return this.inbounds[rank] ?? this.adoptInbound(rank);
   }
 
+  expectCapture(): void {
+    this.queuedMayChange = true;
+  }
+
   captureUnsent(): void {
-    this.holdsCallerMemory = false;
+    this.queuedMayChange = false;
     if (this.backedUp.length === 0) return;
     const starts = new Map<Uint8Array, number>();
     for (const [chunk, start] of this.backedUp.flatMap((outbound) => outbound.unsent())) {

@@ -1,5 +1,6 @@
 import { type CallOptions, ShoalError } from '@shoal/base';
 import type { CallQueue } from '../groups/call-queue.ts';
+import { releaseInto } from '../groups/filled-arrays.ts';
 import { ANY_RANK, type Work } from '../lanes/lane.ts';
 import { type Binding, intoOf } from './binding.ts';
 
@@ -53,12 +54,14 @@ export class AnyReceiver {
   /** A receive that must not take a value ahead of the calls that are waiting. */
   receiveInTurn(from: string, options: CallOptions | undefined): Promise<unknown> {
     const copy = options && { ...options };
-    return this.queue.call(options, () =>
-      this.workOf(
-        () => true,
-        () => this.receive(from, copy),
-      ),
-    );
+    return this.queue.call(options, () => {
+      const receive = (): Promise<unknown> => {
+        releaseInto(work);
+        return this.receive(from, copy);
+      };
+      const work = { ...this.workOf(() => true, receive), into: intoOf(options as object) };
+      return work;
+    });
   }
 
   private workOf(isReady: () => boolean, receive: () => Promise<unknown>): Work {

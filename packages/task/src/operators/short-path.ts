@@ -120,7 +120,8 @@ export class ShortPath {
     lane.root = root;
     const { meter } = queue;
     if (meter !== undefined) meter.started(lane.round);
-    const result = this.send(value, own) && this.receive() ? this.result(this) : DECLINED;
+    // Reading a ring passes on other calls' frames, and one of those may break the group.
+    const result = this.send(value, own) && this.receive() && queue.isClear ? this.result(this) : DECLINED;
     this.own = this.into = undefined;
     if (result === DECLINED) return undefined;
     const { inbounds, frames } = this;

@@ -23,6 +23,7 @@ export class Collecting extends Sending<unknown> {
   /** The caller's own value is in the result, or is a copy that can be. */
   private isPlaced: boolean;
   private fillsInto = false;
+  private overwritesSent = false;
 
   constructor(
     private readonly collection: Collection,
@@ -57,6 +58,9 @@ export class Collecting extends Sending<unknown> {
     const { sources } = this.collection;
     let only = from;
     if (!this.hasSent) {
+      const { into } = this;
+      this.overwritesSent = into !== undefined && this.values.some((value) => liesIn(value, into.buffer));
+      if (this.overwritesSent) lane.expectCapture();
       super.advance(lane, from);
       this.rank = lane.rank;
       for (let rank = 0; rank < lane.size; rank++) this.arrivals.push(new Arrival());
@@ -112,8 +116,7 @@ export class Collecting extends Sending<unknown> {
 
   private cutUp(lane: Lane, into: NumericArray): void {
     const own = this.own as NumericArray | undefined;
-    const isInInto = (value: Sendable): boolean => ArrayBuffer.isView(value) && value.buffer === into.buffer;
-    if (!lane.flushed && this.values.some(isInInto)) lane.captureUnsent();
+    if (this.overwritesSent) lane.captureUnsent();
     let start = 0;
     for (let rank = 0; rank < lane.size; rank++) {
       const isOwn = rank === lane.rank;
@@ -128,4 +131,8 @@ export class Collecting extends Sending<unknown> {
       start = end;
     }
   }
+}
+
+function liesIn(value: Sendable, buffer: ArrayBufferLike): boolean {
+  return ArrayBuffer.isView(value) ? value.buffer === buffer : value.parts.some((part) => part.buffer === buffer);
 }

@@ -135,15 +135,16 @@ export class Reducing implements Work {
     this.whole = whole;
     this.inShares = plan.scatters || (isArray && whole >= plan.sharesFromBytes);
     if (into && into !== input && overlap(into, input)) input = captureArray(input);
+    // A whole operand is about to be overwritten, and so must not be read by a send any more.
+    const overwritesSent = !this.inShares && (into === input || !isArray);
+    if (overwritesSent) lane.expectCapture();
     if (this.inShares) for (const to of targets) lane.send(to, type, shareOf(input, lane.size, to), whole);
     else lane.sendToEach(targets, type, input);
     this.own = this.inShares ? shareOf(input, lane.size, lane.rank) : input;
     this.output = isArray ? (into ?? newArray(type, plan.scatters ? this.own.byteLength : whole)) : input;
     this.combined = this.inShares && !plan.scatters ? shareOf(this.output, lane.size, lane.rank) : this.output;
-    if (this.output !== input) return;
-    this.own = this.combined;
-    // A whole operand is about to be overwritten, and so must not be read by a send any more.
-    if (!this.inShares && !lane.flushed) lane.captureUnsent();
+    if (this.output === input) this.own = this.combined;
+    if (overwritesSent) lane.captureUnsent();
   }
 
   private agree(lane: Lane): boolean {
