@@ -16,19 +16,23 @@ async function fakeEtcd(clusterId: string) {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
-test('a master refuses members of two etcd clusters, and then its folder without etcd', async () => {
+test('a master that etcd has never served leaves its folder as it was', async () => {
   const options = { state: testFolder(), listen: '127.0.0.1:0', token: TOKEN };
   const urls = [await fakeEtcd('1'), await fakeEtcd('2')];
-  await expect(startMaster({ ...options, etcd: { urls } })).rejects.toThrow('different etcd clusters');
-  await expect(startMaster(options)).rejects.toThrow('a master with etcd');
+  for (const [etcd, problem] of [
+    [{ urls }, 'different etcd clusters'],
+    [{ urls: ['127.0.0.1:2379'] }, 'like http://HOST:2379'],
+    [{ urls, prefix: '' }, 'the etcd prefix'],
+  ] as const) {
+    await expect(startMaster({ ...options, etcd })).rejects.toThrow(problem);
+  }
+  await (await startMaster(options)).close();
 });
 
-test('a mistyped URL of etcd leaves the folder as it was', async () => {
+test('a master without etcd refuses the folder of a standby', async () => {
   const options = { state: testFolder(), listen: '127.0.0.1:0', token: TOKEN };
-  await expect(startMaster({ ...options, etcd: { urls: ['127.0.0.1:2379'] } })).rejects.toThrow(
-    'like http://HOST:2379',
-  );
-  await (await startMaster(options)).close();
+  await (await startMaster({ ...options, etcd: { urls: [await fakeEtcd('1')] } })).close();
+  await expect(startMaster(options)).rejects.toThrow('a master with etcd');
 });
 
 test('a master on etcd refuses a folder whose jobs it would lose', async () => {

@@ -66,7 +66,8 @@ test('a standby says what it waits for, and can be called off', async () => {
   await expect(standby).rejects.toThrow('the master at first:1 leads');
 });
 
-test('a wrong path and a missing etcd get clear errors', async () => {
+test('bad URLs and a missing etcd get clear errors', async () => {
+  await expect(lead('p', {}, ['127.0.0.1:2379'])).rejects.toThrow('like http://HOST:2379');
   await expect(lead('p', {}, [`${URLS[0]}/elsewhere`])).rejects.toThrow('refused kv/range: 404');
   await expect(lead('p', {}, ['http://127.0.0.1:2'])).rejects.toThrow(/cannot reach etcd.*ECONNREFUSED/);
 });

@@ -22,7 +22,7 @@ export {
   interruptible,
   watchCall,
 } from './interruption.ts';
-export { jsonLine } from './json-line.ts';
+export { jsonLine, oneLineJson } from './json-line.ts';
 export { isLinux } from './linux.ts';
 export { matchesLocation, normalizeLocation, patternsMatching } from './location.ts';
 export { getOrInsert, groupBy } from './maps.ts';

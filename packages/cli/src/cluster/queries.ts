@@ -1,3 +1,4 @@
+import { oneLineJson } from '@shoal/base';
 import { type JobDetail, type JobSummary, type LogLine, MASTER_SOURCE, type WorkerSummary } from '@shoal/cluster';
 import { formatDuration } from '@shoal/status';
 import { reviveError } from '@shoal/wire';
@@ -7,7 +8,7 @@ import { formatFields, formatLogLine, formatTable, print } from './output.ts';
 
 /** Prints an answer as JSON, or in the way that suits a person. */
 function show<T>(flags: ClientFlags, answer: T, format: (answer: T) => string): Promise<unknown> {
-  return print(flags.json ? JSON.stringify(answer) : format(answer));
+  return print(flags.json ? oneLineJson(answer) : format(answer));
 }
 
 export async function showJobs(job: string | undefined, flags: ClientFlags): Promise<void> {
@@ -45,7 +46,7 @@ function formatWorkers(workers: WorkerSummary[]): string {
 }
 
 export function showLogs(job: string, flags: ClientFlags & { follow?: boolean }): Promise<void> {
-  const format = (line: LogLine): string => (flags.json ? JSON.stringify(line) : formatLogLine(line));
+  const format = (line: LogLine): string => (flags.json ? oneLineJson(line) : formatLogLine(line));
   return withClient(flags, async (client) => {
     const before = await client.job(job);
     for await (const lines of client.logPages(before.id, { follow: flags.follow })) {

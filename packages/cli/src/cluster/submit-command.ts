@@ -1,3 +1,4 @@
+import { oneLineJson } from '@shoal/base';
 import type { ClusterClient, JobEnd, SubmitOptions } from '@shoal/cluster';
 import { requireJobFiles } from '@shoal/driver';
 import { reviveError } from '@shoal/wire';
@@ -38,7 +39,7 @@ export async function submit(path: string, args: string[], flags: SubmitFlags): 
     const submitted = client.submit(path, options);
     if (flags.wait) return followToEnd(client, submitted, flags);
     const job = await submitted;
-    await print(flags.json ? JSON.stringify(job) : job.id);
+    await print(flags.json ? oneLineJson(job) : job.id);
     return EXIT.success;
   });
 }
@@ -62,7 +63,7 @@ async function reportEnd(
   printResult: (json: string) => Promise<unknown> = print,
 ): Promise<number> {
   if (error) await print(formatError(reviveError(error)), process.stderr);
-  if (flags.json) await printResult(JSON.stringify({ job, error, result: error ? undefined : JSON.parse(json) }));
+  if (flags.json) await printResult(oneLineJson({ job, error, result: error ? undefined : JSON.parse(json) }));
   else if (!error) await printResult(json);
   return error ? EXIT.failure : EXIT.success;
 }

@@ -16,7 +16,7 @@ import { SubmittedJob } from './jobs/submitted-job.ts';
 import { type MasterOptions, type MasterSettings, resolveMasterOptions } from './options.ts';
 import { loadOrCreateToken, type Principal, Principals } from './principals.ts';
 import { serveLink } from './serve-link.ts';
-import { requireSameKind } from './state-kind.ts';
+import { markForEtcd, requireSameKind } from './state-kind.ts';
 import { Term } from './term.ts';
 
 /** What `startMaster` returns. It keeps the process alive until `close`. */
@@ -49,7 +49,7 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     // With etcd this store holds no jobs, and its lock keeps two masters out of one folder.
     const store = await openFileStore(join(folder, 'state'));
     undo.push(() => store.close());
-    await requireSameKind(store, folder, settings.etcd !== undefined);
+    requireSameKind(store, folder, settings.etcd !== undefined);
     const token = settings.token ?? (await loadOrCreateToken(folder));
     const principals = new Principals(token, settings.credentials);
     const acceptor = new Acceptor(principals);
@@ -74,12 +74,14 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     const address = describeAddress({ ...listener.address, host: listenAddress.host || hostname() });
     const context = { settings, folder, address, exposed: !isLoopback(listenAddress.host), logs, bundleFiles };
     const closer = new AbortController();
+    undo.push(() => closer.abort());
     const ready = deferred();
     const serving = settings.etcd
       ? leadWhenElected(settings.etcd, context, acceptor, closer.signal, ready.resolve)
       : lead(context, store, acceptor, closer.signal, ready.resolve);
     const ended = serving.finally(undoAll);
     await Promise.race([ready.promise, ended]);
+    if (settings.etcd) await markForEtcd(store);
     return {
       address,
       port: listener.address.port,

@@ -4,7 +4,7 @@ import { resolvePorts } from '@shoal/wire';
 import { DEFAULT_PORT } from '../protocol/endpoint.ts';
 import { PriorityScheduler } from '../scheduling/priority-scheduler.ts';
 import type { Scheduler } from '../scheduling/scheduler.ts';
-import { checkAccess, type EtcdAccess } from '../store/etcd/access.ts';
+import type { EtcdAccess } from '../store/etcd/access.ts';
 import type { Credentials } from './principals.ts';
 
 /** For `startMaster`. */
@@ -76,10 +76,6 @@ export function resolveMasterOptions(options: MasterOptions): MasterSettings {
   }
   // Workers show a sign of life once a second.
   checkInteger('workerTimeoutMs', workerTimeoutMs, 2000);
-  if (etcd) {
-    const { urls, prefix: _prefix, ...access } = etcd;
-    checkAccess(urls, access);
-  }
   if (etcd && token === undefined) {
     throw new ShoalError('INVALID_ARGUMENT', 'masters that share etcd must share a token too: set SHOAL_TOKEN');
   }

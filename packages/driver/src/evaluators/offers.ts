@@ -43,7 +43,7 @@ export class OfferFeed {
         if (this.failure) throw this.failure;
         if (options.signal?.aborted) throw abortError(options.signal);
         const offer = this.unseen.shift();
-        if (!offer) await interruptible(this.arrival.promise, options, () => 'waiting for an offer');
+        if (!offer) await interruptible(this.awaitOpenOffer(), options, () => 'waiting for an offer');
         else if (!offer.rescinded.aborted) yield offer;
       }
     } finally {
@@ -57,21 +57,22 @@ export class OfferFeed {
   hear(event: OfferEvent): void {
     if (event.type === 'offer') {
       if (this.subscribed) this.unseen.push(this.toOffer(event));
-      this.wake();
     } else if (event.type === 'rescind') this.rescind(event.id);
     else if (event.type === 'reset') for (const id of this.open.keys()) this.rescind(id);
     else this.fail(reviveError(event.error));
+    this.arrival.resolve();
+    this.arrival = deferred();
   }
 
   fail(error: Error): void {
     this.failure ??= error;
     this.hear({ type: 'reset' });
-    this.wake();
   }
 
-  private wake(): void {
-    this.arrival.resolve();
-    this.arrival = deferred();
+  /** An offer that is rescinded before it is seen must not end the wait, or that would start its timeout again. */
+  private async awaitOpenOffer(): Promise<void> {
+    do await this.arrival.promise;
+    while (this.subscribed && !this.failure && this.unseen.every(({ rescinded }) => rescinded.aborted));
   }
 
   private rescind(id: string): void {

@@ -46,7 +46,7 @@ export class JobTable {
   readonly live = new Map<string, LiveJob>();
   private readonly liveNames = new Map<string, JobRecord>();
   /** Those whose bundles are being stored. */
-  private readonly arriving = new Set<JobSettings>();
+  private readonly arriving = new Set<{ readonly bundle: string }>();
   /** Emits `log/ID` and `end/ID`. */
   private readonly changes = new EventEmitter().setMaxListeners(0);
   private readonly forJobs: JobServices;
@@ -83,12 +83,14 @@ export class JobTable {
 
   /** Returns the job that is already there if the same principal has given this id before. */
   async add(id: string, principal: string, settings: JobSettings, attachment?: Attachment): Promise<JobRecord> {
-    this.arriving.add(settings);
+    // An object of its own, since restarts of one job share their settings.
+    const arrival = { bundle: settings.bundle };
+    this.arriving.add(arrival);
     try {
       if (!this.all.has(id)) await this.services.bundles.retain(settings.bundle);
       return this.admit(id, principal, settings, attachment);
     } finally {
-      this.arriving.delete(settings);
+      this.arriving.delete(arrival);
       if (this.all.get(id)?.settings !== settings) this.releaseBundles();
     }
   }

@@ -1,7 +1,7 @@
 /** etcd's JSON gateway. Bytes travel as base64 and 64-bit numbers as text, and a zero or false field is left out. */
 import { setTimeout as delay } from 'node:timers/promises';
 import { deferred, messageOf, ShoalError } from '@shoal/base';
-import type { EtcdAccess } from './access.ts';
+import { checkAccess, type EtcdAccess } from './access.ts';
 import { MemberClient } from './member-client.ts';
 
 export interface KeyValue {
@@ -48,6 +48,7 @@ export class Gateway {
   #first: { readonly member: string; readonly clusterId: string } | undefined;
 
   constructor(urls: readonly string[], access: EtcdAccess = {}) {
+    checkAccess(urls, access);
     this.members = urls.map((url) => url.replace(/\/+$/, ''));
     this.#clients = new Map(this.members.map((url) => [url, new MemberClient(url, access)]));
   }
