@@ -118,10 +118,11 @@ export const tasks = defineTasks(import.meta.url, {
     }
     const into = new Float32Array(1);
     const first = ops.channel.receiveAny();
-    const calls = ['m0', 'm1'].map((from) => outcomeOf(ops.channel.receive(from, { into })));
+    const filling = ops.channel.receive('m0', { into });
+    const { message } = await outcomeOf(ops.channel.receive('m0', { into, timeoutMs: 1000 }));
     await ops.barrier();
     await first;
-    return (await Promise.all(calls)).map(({ value, message }) => value ?? message);
+    return [await filling, message];
   }),
 
   /** A frame that breaks the group lies ahead of the one that a small call reads. */
