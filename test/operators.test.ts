@@ -357,3 +357,23 @@ describe('between two sites whose hosts alternate', () => {
     }
   });
 });
+
+describe('shapes that differ between two hosts', () => {
+  const { run } = warmEvaluators(4, { isolation: 'thread', runtime: local({ locations: ['/dc/a', '/dc/b'] }) });
+
+  test('are named by a host whose array is the shorter', async () => {
+    const shapes = [4, 3, 4].map((length) => ['Float32Array', length]);
+    const outcomes = await run(mistakes.shapes, 3, { operator: 'allReduce', shapes });
+    expect(outcomes).toMatchObject(Array(3).fill({ code: 'SHAPE_MISMATCH', taskId: 'm1' }));
+  });
+
+  test('are not hidden by a later round of a scan', async () => {
+    const messages = await run(mistakes.scansOfTwoSizes, 4);
+    expect(messages.slice(2)).toEqual(Array(2).fill(expect.stringContaining('m2 passed Float32Array(10), but m1')));
+  });
+
+  test('are not taken for different roots', async () => {
+    const [atRoot] = await run(mistakes.recordsOfTwoSizes, 4);
+    expect(atRoot).toMatchObject({ code: 'SHAPE_MISMATCH', taskId: 'm3' });
+  });
+});

@@ -15,6 +15,11 @@ test.each([
   expect(results).toEqual(sharers.map((count) => ({ sharers: count, intact: true })));
 });
 
+test('a small shared broadcast does not wait for the threads that receive it', async () => {
+  const driver = await testDriver({ isolation: 'thread', stallMs: 100, deadlockMs: 300 });
+  expect(await driver.spawn(tasks.shareAhead, { count: 3, operators })).toEqual([[7], [7], [7]]);
+});
+
 test.each(['thread', 'process'] as const)('under %s, shared copies that nobody holds are freed', async (isolation) => {
   const driver = await testDriver({ isolation });
   const growth = await driver.spawn(tasks.shareInLoop, { count: 2, operators, input: () => 100 });

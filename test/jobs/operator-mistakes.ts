@@ -29,6 +29,7 @@ export const MISTAKES = {
   'too few values': [(ops) => ops.allToAll([1, 2]), (ops) => ops.allToAll([1])],
   'a negative timeout': [(ops) => ops.barrier(), (ops) => ops.barrier({ timeoutMs: -1 })],
   "the root's call": [(ops) => ops.gather.receive(), (ops) => ops.gather.receive()],
+  'a clamped into': [(ops) => ops.allGather(1), (ops) => ops.allGather(1, { into: new Uint8ClampedArray(2) })],
   'an into that is too long for its input': [
     (ops) => ops.allReduce(new Float64Array(2)),
     (ops) => ops.allReduce(new Float64Array(2), { into: new Float64Array(3) }),
@@ -46,6 +47,24 @@ export const tasks = defineTasks(import.meta.url, {
     const [type, length] = shapes[rank];
     const value = new globalThis[type](length);
     return outcomeOf(ops[operator](value));
+  }),
+
+  /** Those with the large array finish their round and start the next, while rank 2 is late. */
+  scansOfTwoSizes: member(async ({ ops, rank }) => {
+    await ops.scan(1);
+    if (rank === 2) await sleep(100);
+    const first = await outcomeOf(ops.scan(new Float32Array(rank < 2 ? 100_000 : 10)));
+    await outcomeOf(ops.scan(1));
+    return first.message;
+  }),
+
+  /** Only one sender's column is small enough to go with its shape. The root is late. */
+  recordsOfTwoSizes: member(async ({ ops, rank }) => {
+    if (rank === 0) return sleep(100).then(() => outcomeOf(ops.reduce.receive()));
+    for (let round = 0; round < 3; round++) {
+      await outcomeOf(ops.reduce.send({ weights: new Float32Array(rank === 3 ? 10 : 4096) }));
+    }
+    return undefined;
   }),
 
   /** Calls come too fast for each to capture a stack. */

@@ -31,6 +31,13 @@ export const tasks = defineTasks(import.meta.url, {
       ),
     };
   },
+  /** The others receive only after a call that the root makes once its send has resolved. */
+  async shareAhead(task) {
+    const { ops, rank } = await task.group(operators);
+    const sent = rank === 0 ? await ops.model.send(Int32Array.of(7)) : undefined;
+    await ops.meet();
+    return [...(sent ?? (await ops.model.receive()))];
+  },
   /** Returns how far resident memory rose, in models. */
   async shareInLoop(task, rounds: number) {
     const { ops, rank } = await task.group(operators);

@@ -148,7 +148,7 @@ export class Member {
     // The first rank of a scan hears from nobody, so its result is right whatever it passes.
     const hearsNobody = step.operator.kind === 'scan' && group.rank === 0;
     const odd = mayDiffer && !hearsNobody && this.strikes('mismatch', plan, index);
-    const makeInput = odd ? () => makeValue('inexact', 41 + group.rank, 0) : call.input;
+    const makeInput = odd ? oddInput(step, group.rank, random) : call.input;
     let input = makeInput?.();
     let into: Loose;
     if (call.takesInto && !odd && ArrayBuffer.isView(call.expected) && random.chance(0.5)) {
@@ -234,4 +234,12 @@ export class Member {
     this.world.timeline.after(this.random.between(1, 8), () => controller.abort('enough'));
     return controller.signal;
   }
+}
+
+/** Another type or another length than the step's, which no other odd member has either. */
+function oddInput({ form, length }: Step, rank: number, random: Random): () => Loose {
+  const hasLength = form !== 'number' && form !== 'bigint';
+  if (!hasLength || random.chance(0.3)) return () => makeValue('inexact', 41 + rank, 0);
+  const isShorter = length > rank && random.chance(0.5);
+  return () => makeValue(form, isShorter ? length - rank - 1 : length + rank + 1, 0);
 }

@@ -71,6 +71,8 @@ const TOPOLOGIES: Topology[] = ['auto', 'auto', 'auto', 'flat', 'chain', { fanOu
 /** Those whose algorithms differ once a group is wide, and which such a group therefore uses most. */
 const WIDE_KINDS: OperatorKind[] = ['broadcast', 'reduce', 'allReduce', 'allReduce', 'reduceScatter', 'allToAll'];
 const WIDE_SIZE = 11;
+/** Members can leave these before anyone finds that their shapes differ, so `reduce` and the scans come most often. */
+const REDUCING_KINDS: OperatorKind[] = ['reduce', 'reduce', 'scan', 'exclusiveScan', 'allReduce', 'reduceScatter'];
 
 export function makePlan(
   random: Random,
@@ -82,15 +84,17 @@ export function makePlan(
   const places = new Map(taskIds.map((taskId) => [taskId, makePlace(random, spread)]));
   const count = random.pick([1, 1, 2, 3]);
   const elastic = random.chance(0.3);
+  const hasOddShapes = !elastic && random.chance(0.15);
   // Only the last group is elastic: tasks that wait for each other's regroup in two groups would deadlock by design.
   const groups = Array.from({ length: count }, (_, index) => {
     const members = index === 0 ? taskIds : random.shuffled(taskIds).slice(0, random.between(1, size));
-    return makeGroup(random, `g${index}`, members, elastic && index === count - 1);
+    return makeGroup(random, `g${index}`, members, elastic && index === count - 1, hasOddShapes);
   });
-  const faults = Array.from({ length: random.pick(elastic ? [0, 1, 2, 3, 4] : [0, 0, 0, 1, 1, 2]) }, () => {
+  const faultCount = random.pick(elastic || hasOddShapes ? [0, 1, 2, 3, 4] : [0, 0, 0, 1, 1, 2]);
+  const faults = Array.from({ length: faultCount }, () => {
     const { name, taskIds, steps } = elastic && random.chance(0.7) ? groups[count - 1] : random.pick(groups);
     const likely: FaultKind[] = elastic ? ['kill', 'kill', 'link', 'regroup'] : ['link'];
-    const kind = random.pick(random.chance(elastic ? 0.6 : 0.3) ? likely : FAULTS);
+    const kind = hasOddShapes ? 'mismatch' : random.pick(random.chance(elastic ? 0.6 : 0.3) ? likely : FAULTS);
     // A link is most dangerous to lose as a member returns or regroups.
     const step = kind === 'link' && random.chance(0.5) ? steps.length : random.between(-1, steps.length);
     return { kind, taskId: random.pick(taskIds), group: name, step };
@@ -112,12 +116,12 @@ function makePlace(random: Random, spread: readonly number[]): Place {
   return { location, machine: `${location}:${random.between(1, spread[2])}` };
 }
 
-function makeGroup(random: Random, name: string, taskIds: string[], elastic: boolean): GroupPlan {
+function makeGroup(random: Random, name: string, taskIds: string[], elastic: boolean, reduces: boolean): GroupPlan {
   const operators: Record<string, Operator> = {};
   const roots: Record<string, string> = {};
   for (let index = random.between(1, 3); index > 0; index--) {
     const isWide = taskIds.length >= WIDE_SIZE && random.chance(0.7);
-    const kind = random.pick(isWide ? WIDE_KINDS : KINDS);
+    const kind = random.pick(reduces ? REDUCING_KINDS : isWide ? WIDE_KINDS : KINDS);
     operators[`${kind}${index}`] = makeOperator(random, kind, isWide ? 'auto' : random.pick(TOPOLOGIES));
     if (hasRoot({ kind }) && random.chance(0.4)) roots[`${kind}${index}`] = random.pick(taskIds);
   }

@@ -104,6 +104,8 @@ export class Referee {
     if (this.isLinkFailure(error)) return;
     const accountsForIt = (fault: FaultPlan): boolean => {
       if (!CODES[fault.kind].includes(error.code)) return false;
+      // Whoever hears of a mismatch, however late, is told the shapes.
+      if (fault.kind === 'mismatch' && !/ passed .*, but /.test(error.message)) return false;
       if (fault.kind === 'return')
         return fault.group < group.name || (fault.group === group.name && fault.step <= index);
       // A failed member is named, and a broken epoch is no other group's business.

@@ -47,6 +47,12 @@ test('a large allReduce sends 2(n - 1)/n of the array from each member of a host
   expect(busiest).toBe((2 * 6 * valueBytes) / 7);
 });
 
+test('an allToAll sends no tiny frames, whatever it is told of the links', async () => {
+  const tuning = { links: { network: { megabits: 1, latencyMs: 0.0001 } } };
+  const { frames } = await measure('allToAll', placesOf(3, { perHost: 1 }), 3 * 2 ** 16, { tuning });
+  expect(new Set(frames.map(({ bytes }) => bytes))).toEqual(new Set([2 ** 14]));
+});
+
 test('small values take few steps', async () => {
   const stepsOf = async (kind, members, perHost, bytes = 8) =>
     (await measure(kind, placesOf(members, { perHost }), bytes)).steps;

@@ -4,6 +4,8 @@ import { ShoalError } from './errors.ts';
 /** The longest delay that a timer can hold. */
 const MAX_DURATION_MS = 2 ** 31 - 1;
 const BRIEFLY = { depth: 1, maxArrayLength: 8, maxStringLength: 80, breakLength: Number.POSITIVE_INFINITY };
+/** Objects that are passed for options by mistake, and whose names would not show it. */
+const NOT_OPTIONS = [AbortSignal, Array, Map];
 
 export function invalid(name: string, expected: string, got: unknown): ShoalError {
   const shown =
@@ -24,7 +26,7 @@ export function isDetached(view: ArrayBufferView): boolean {
 
 /** A job's types are not checked when it runs, so a misspelt option would have no effect and no error. */
 export function checkOptionNames(options: unknown, names: readonly string[], owner = 'the options'): void {
-  if (typeof options !== 'object' || options === null || options instanceof AbortSignal) {
+  if (typeof options !== 'object' || options === null || NOT_OPTIONS.some((kind) => options instanceof kind)) {
     throw invalid(owner, `an object such as { ${names[0]} }`, options);
   }
   for (const name in options) {

@@ -1,4 +1,4 @@
-import { checkDuration, checkInteger, checkOptionNames, invalid } from '@shoal/base';
+import { checkInteger, checkOptionNames, invalid } from '@shoal/base';
 
 /** Within a host, between the hosts of a site, and between sites. A site is the first name of a location. */
 export type LinkKind = 'local' | 'network' | 'far';
@@ -48,17 +48,26 @@ export const DEFAULT_TUNING: Tuning = {
   sharedMemory: true,
 };
 
-export function checkTuning({ sharedMemory, spinMs, links = {}, ...wholeNumbers }: Tuning): void {
+/** A member that polls runs no timers and hears of no failure, so a longer poll would make those late. */
+const MAX_SPIN_MS = 100;
+
+export function checkTuning({ sharedMemory, spinMs, segmentBytes, links = {}, ...wholeNumbers }: Tuning): void {
   checkLinks(links);
   if (typeof sharedMemory !== 'boolean') throw invalid('tuning.sharedMemory', 'true or false', sharedMemory);
-  checkDuration('tuning.spinMs', spinMs ?? null);
+  if (!(typeof spinMs === 'number' && spinMs >= 0 && spinMs <= MAX_SPIN_MS))
+    throw invalid('tuning.spinMs', `a number of milliseconds from 0 to ${MAX_SPIN_MS}`, spinMs);
+  if (
+    !(
+      typeof segmentBytes === 'number' &&
+      segmentBytes % 8 === 0 &&
+      segmentBytes >= 8 &&
+      segmentBytes <= DEFAULT_TUNING.segmentBytes
+    )
+  )
+    throw invalid('tuning.segmentBytes', `a multiple of 8 from 8 to ${DEFAULT_TUNING.segmentBytes}`, segmentBytes);
   for (const [name, value] of Object.entries(wholeNumbers)) {
     const isLeftOut = value === undefined && DEFAULT_TUNING[name as keyof Tuning] === undefined;
     if (!isLeftOut) checkInteger(`tuning.${name}`, value, 0);
-  }
-  const { segmentBytes } = wholeNumbers;
-  if (segmentBytes === 0 || segmentBytes % 8 !== 0 || segmentBytes > DEFAULT_TUNING.segmentBytes) {
-    throw invalid('tuning.segmentBytes', `a multiple of 8 up to ${DEFAULT_TUNING.segmentBytes}`, segmentBytes);
   }
 }
 
@@ -68,7 +77,7 @@ function checkLinks(links: NonNullable<Tuning['links']>): void {
     checkOptionNames(speed, Object.keys(DEFAULT_LINKS.far), `tuning.links.${kind}`);
     for (const [name, value = 1] of Object.entries(speed)) {
       if (!(Number.isFinite(value) && value > 0))
-        throw invalid(`tuning.links.${kind}.${name}`, 'a number above 0', value);
+        throw invalid(`tuning.links.${kind}.${name}`, 'a finite number above 0', value);
     }
   }
 }

@@ -5,11 +5,12 @@
  */
 import { decode, encode } from '@shoal/codec';
 import type { Accept, Sink, StepLane, Steps } from '../lanes/steps.ts';
+import { Summary } from '../reducers/summary.ts';
 import type { Tree } from '../topology/tree.ts';
 import { allocate, allocateOwn, copyOf } from '../values/allocate.ts';
 import type { NamedReducer } from '../values/element-types.ts';
 import { sliceOf } from '../values/memory.ts';
-import { combineEncoded, combinerOf, describeShape, isEncoded, type Operand } from '../values/operand.ts';
+import { combineEncoded, combinerOf, describeShape, isEncoded, type Operand, SUMMARY } from '../values/operand.ts';
 
 /** Set on a type when the message holds only the length. */
 const ANNOUNCED = 0x40;
@@ -74,6 +75,13 @@ export class Subtotal {
     if (this.others.length > 0) throw new ShapeMismatch(this.shapes());
   }
 
+  /** Whether shapes differ within the subtree, those of arrays and records included. */
+  get isMixed(): boolean {
+    if (this.others.length > 0) return true;
+    const mayVary = this.type === SUMMARY && this.agreeing.length > 0;
+    return mayVary && Summary.decode(this.bytes as Uint8Array).variants.length > 1;
+  }
+
   private *combineRoots(tag: number, own: Uint8Array): Steps<void> {
     const { lane, tree } = this;
     this.type = -1;
@@ -120,8 +128,9 @@ export class Subtotal {
   }
 
   private placeFor(type: number, byteLength: number): Uint8Array {
-    const { place } = this;
-    this.place = typeof place === 'function' ? place(type, byteLength) : (place ?? allocateOwn(byteLength));
+    const place = typeof this.place === 'function' ? this.place(type, byteLength) : this.place;
+    // Roots combine from the first one's subtotal, whose length may not be this member's.
+    this.place = place?.length === byteLength ? place : allocateOwn(byteLength);
     return this.place;
   }
 

@@ -11,6 +11,9 @@ import { type Parcel, receiveBundle, sendBundle } from './bundles.ts';
 import { PacedSteps } from './paced-steps.ts';
 import { receivePayload, sendPayload } from './transfer.ts';
 
+/** As a share of the largest segment. With less, a mistaken `tuning.links` would cut values into frames of a few bytes. */
+const LEAST_IN_FLIGHT = 1 / 64;
+
 /** Both lists are by rank. The member's own value stays as it is. */
 export function* exchangeAll(lane: StepLane, routes: Routes, outgoing: readonly Payload[]): Steps<Payload[]> {
   const { rank, size } = lane;
@@ -45,7 +48,11 @@ export function* exchangeAll(lane: StepLane, routes: Routes, outgoing: readonly 
   for (const from of far) incoming[from] ??= receivePayload(lane, from);
   const position = site.indexOf(rank);
   const inFlight = model.bytesInFlight(placement.linkBetween(site[0], site[site.length - 1]));
-  const steps = new PacedSteps(lane, inFlight, Math.max(...outgoing.map(sizeOf)));
+  const steps = new PacedSteps(
+    lane,
+    Math.max(inFlight, model.maxSegmentBytes * LEAST_IN_FLIGHT),
+    Math.max(...outgoing.map(sizeOf)),
+  );
   for (let step = 1; step < site.length; step++) {
     const to = site[(position + step) % site.length];
     const from = site[(position - step + site.length) % site.length];

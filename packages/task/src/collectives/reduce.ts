@@ -1,5 +1,5 @@
 /** The agreement combines small values. A large array goes up a pipeline beside it, without waiting for its verdict. */
-import type { StepLane, Steps } from '../lanes/steps.ts';
+import { acceptSignal, type StepLane, type Steps } from '../lanes/steps.ts';
 import type { Pattern, Schedule } from '../topology/planner.ts';
 import type { Routes } from '../topology/routes.ts';
 import { allocate } from '../values/allocate.ts';
@@ -30,6 +30,10 @@ export function* sendReduce(
     const output = spare || isLeaf ? input : allocate(input.length);
     run.reduce({ input, output, combine: combinerOf(reducer, type) }, schedule, evenCut(schedule), false);
   });
+  if (!subtotal.isMixed) return;
+  // Its children may send more or fewer messages than it would read, so it goes no further: the root breaks the group.
+  lane.receive(routes.tree.parent, acceptSignal);
+  yield;
 }
 
 export function* receiveReduce(

@@ -14,9 +14,9 @@ export interface StepPlan<Raw, Result> extends Partial<Pick<Work, 'isSend' | 'pa
   flushed?(): void;
   /**
    * Members may leave the call before one of them finds that their shapes differ. A message of another round is a sign
-   * of that, so the call waits for the error that is on its way.
+   * of that, so the call waits for the error that is on its way. This says which messages the shapes decide.
    */
-  readonly mayDisagree?: boolean;
+  readonly mayDisagreeOn?: 'segments' | 'receives';
 }
 
 /** What the call still wants from one rank. */
@@ -113,7 +113,7 @@ export class SteppedWork<Raw, Result> implements Work<Result>, StepLane {
     if (!posted) return;
     const inbound = this.lane.from(rank);
     while (posted.sink || posted.accepts.length > 0 || posted.segments > 0) {
-      if ((this.plan.mayDisagree && showsDisagreement(inbound, posted)) || !inbound.open()) return;
+      if (this.showsDisagreement(inbound, posted) || !inbound.open()) return;
       const isSegment = inbound.tag === SEGMENT;
       // Without a receive, the message waits until the algorithm has got that far.
       posted.sink ??= isSegment
@@ -128,13 +128,14 @@ export class SteppedWork<Raw, Result> implements Work<Result>, StepLane {
     }
     if (posted.segments === 0) this.posted.delete(rank);
   }
-}
 
-/** Whether the sender has left segments of an earlier round, or has gone on to a later one without sending any. */
-function showsDisagreement(inbound: Inbound, { accepts, sink }: Posted): boolean {
-  const frame = sink || inbound.isOpen ? undefined : inbound.peek();
-  const ahead = frame ? roundsAhead(frame, (inbound.owner as InboundOwner).round) : 0;
-  return ahead < 0 ? frame?.tag === SEGMENT : ahead > 0 && accepts.length === 0;
+  /** Whether the sender has left segments of an earlier round, or has gone on to a later one without what is due. */
+  private showsDisagreement(inbound: Inbound, { accepts, sink }: Posted): boolean {
+    const { mayDisagreeOn } = this.plan;
+    const frame = !mayDisagreeOn || sink || inbound.isOpen ? undefined : inbound.peek();
+    const ahead = frame ? roundsAhead(frame, (inbound.owner as InboundOwner).round) : 0;
+    return ahead < 0 ? frame?.tag === SEGMENT : ahead > 0 && (accepts.length === 0 || mayDisagreeOn === 'receives');
+  }
 }
 
 /** Returns whether the message is whole. */

@@ -6,7 +6,7 @@ import type { Membership } from '../groups/membership.ts';
 import type { StepPlan } from '../lanes/stepped-work.ts';
 import type { Steps } from '../lanes/steps.ts';
 import { Routes } from '../topology/routes.ts';
-import { arrayTypeOf } from '../values/arrays.ts';
+import { arrayTypeOf, PLAIN_ARRAY } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
 import {
   BORROW,
@@ -117,8 +117,7 @@ export function sendingPayload(
 
 export function intoOf(options: { into?: unknown } | undefined): NumericArray | undefined {
   const into = options?.into;
-  if (into !== undefined && arrayTypeOf(into) === undefined)
-    throw invalid('into', 'a typed array that is not detached', into);
+  if (into !== undefined && arrayTypeOf(into) === undefined) throw invalid('into', PLAIN_ARRAY, into);
   return into as NumericArray | undefined;
 }
 

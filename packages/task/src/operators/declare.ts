@@ -24,8 +24,8 @@ export function broadcast<T>(options?: OperatorOptions<T>): Operator<Broadcast<T
 }
 
 /** For a large read-only array, such as a model or an index, that a host's threads need only one copy of. */
-export function sharedBroadcast<T extends NumericArray>(): Operator<SharedBroadcast<T>> {
-  return operatorOf('sharedBroadcast', undefined);
+export function sharedBroadcast<T extends NumericArray>(options?: never): Operator<SharedBroadcast<T>> {
+  return operatorOf('sharedBroadcast', refuse(options));
 }
 
 /** The root gets the other members' values combined. */
@@ -51,9 +51,9 @@ export function allReduce<T>(reducer: Reducer<T>, options?: OperatorOptions<T>):
 }
 
 /** Each member gets its even share of the reduced array, by rank, the first shares one element larger. */
-export function reduceScatter<T extends NumericArray>(reducer: NamedReducer): Operator<AllReduce<T>> {
+export function reduceScatter<T extends NumericArray>(reducer: NamedReducer, options?: never): Operator<AllReduce<T>> {
   if (!NAMED_REDUCERS.includes(reducer)) throw invalid('the reducer', NAMES, reducer);
-  return operatorOf('reduceScatter', undefined, reducer);
+  return operatorOf('reduceScatter', refuse(options), reducer);
 }
 
 /** Rank r gets the values of ranks 0 to r combined, in rank order. */
@@ -82,11 +82,16 @@ export function channel<T>(options?: OperatorOptions<T>): Operator<Channel<T>> {
 }
 
 /** No member's call resolves until all have called. */
-export function barrier(): Operator<Barrier> {
-  return operatorOf('barrier', undefined);
+export function barrier(options?: never): Operator<Barrier> {
+  return operatorOf('barrier', refuse(options));
 }
 
 const NAMES = "'sum', 'product', 'min' or 'max'";
+
+/** A job's types are not checked when it runs, and a `topology` here would have no effect. */
+function refuse(options: unknown): undefined {
+  if (options !== undefined) throw invalid('the options', 'left out, since this operator takes none', options);
+}
 
 function checkReducer<T>(reducer: Reducer<T>, options: OperatorOptions<T> | undefined): Operator['reducer'] {
   if (typeof reducer === 'function') return reducer as Operator['reducer'];
@@ -102,8 +107,10 @@ function operatorOf<T, Handle>(
 ): Operator<Handle> {
   checkOptionNames(options, ['topology', 'codec']);
   const { topology = 'auto', codec } = options;
-  if (typeof topology === 'object' && topology !== null) checkInteger('fanOut', topology.fanOut, 1);
-  else if (!['auto', 'flat', 'chain'].includes(topology)) {
+  if (typeof topology === 'object' && topology !== null) {
+    checkOptionNames(topology, ['fanOut'], "a topology's options");
+    checkInteger('fanOut', topology.fanOut, 1);
+  } else if (!['auto', 'flat', 'chain'].includes(topology)) {
     throw invalid('topology', "'auto', 'flat', 'chain' or { fanOut }", topology);
   }
   const isCodec =

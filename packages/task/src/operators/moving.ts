@@ -131,10 +131,10 @@ export function bindGather(binding: Binding): Gather<unknown> {
       collects(options) ??
       (queue.call(options, (lane) => {
         binding.requireRoot(true, 'receive');
-        const hasOwn = options !== undefined && 'own' in options;
+        const hasOwn = 'own' in (options ?? {});
         const into = intoOf(options);
-        if (direct) return new Collecting(direct, [], hasOwn ? binding.packOwn(options.own) : undefined, into, false);
-        const own = hasOwn ? toPayload(options.own, codec, COPY_TO_KEEP) : undefined;
+        if (direct) return new Collecting(direct, [], hasOwn ? binding.packOwn(options?.own) : undefined, into, false);
+        const own = hasOwn ? toPayload(options?.own, codec, COPY_TO_KEEP) : undefined;
         const finish = (payloads: Payload[]): unknown => {
           if (own) payloads[ownRank] = own;
           return present(collect(unpackAll(payloads.filter(Boolean), binding), into), hasOwn);

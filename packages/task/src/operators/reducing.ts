@@ -9,7 +9,7 @@ import { NOBODY } from '../collectives/transfer.ts';
 import { type StepPlan, SteppedWork } from '../lanes/stepped-work.ts';
 import type { StepLane } from '../lanes/steps.ts';
 import { allocate, allocateOwn } from '../values/allocate.ts';
-import { arrayTypeOf, bytesOf, fits, Misfit } from '../values/arrays.ts';
+import { arrayTypeOf, bytesOf, fits, Misfit, PLAIN_ARRAY } from '../values/arrays.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import type { NamedReducer, NumericArray } from '../values/element-types.ts';
 import { describeShape, fromOperand, isArrayType, type Operand, toOperand } from '../values/operand.ts';
@@ -55,7 +55,7 @@ export function bindReduce(binding: Binding): Reduce<unknown> {
       const own = captureOperand(toOperand(value, reducer), captureFor(options));
       return new SteppedWork(lane, (lane) => ({
         ...sending(sendReduce(lane, routes, reducer, own, !options?.borrow), own.bytes.length, options),
-        mayDisagree: true,
+        mayDisagreeOn: 'segments',
       }));
     });
     receive = withComposites(reducer, (lane, value, options) => {
@@ -100,7 +100,7 @@ function receiveNamed(
     return output;
   };
   const finish = (result: Operand): unknown => filled ?? deliver(fromOperand(result, value), into);
-  return { steps: receiveReduce(lane, routes, reducer, prepared?.own, place), into, finish, mayDisagree: true };
+  return { steps: receiveReduce(lane, routes, reducer, prepared?.own, place), into, finish, mayDisagreeOn: 'segments' };
 }
 
 export function bindAllReduce(binding: Binding): AllReduce<unknown> {
@@ -138,7 +138,7 @@ export function bindReduceScatter(binding: Binding): AllReduce<unknown> {
     short?.call(value, undefined, options) ??
     queue.call(options, (lane) => {
       const type = arrayTypeOf(value);
-      if (type === undefined) throw invalid('the value', 'a typed array', value);
+      if (type === undefined) throw invalid('the value', PLAIN_ARRAY, value);
       const into = intoOf(options);
       if (into) {
         const { length, BYTES_PER_ELEMENT } = value as NumericArray;

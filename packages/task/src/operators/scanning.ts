@@ -39,6 +39,7 @@ export function bindScan(binding: Binding): AllReduce<unknown> {
         : scanByDoubling(lane, namedPrefixes(lane, reducer, own), own.bytes, exclusive),
       into,
       finish,
+      mayDisagreeOn: 'receives',
     }));
   });
   return (value, options) =>

@@ -1,7 +1,7 @@
 import { checkInteger, invalid, listNames, ShoalError } from '@shoal/base';
 import { evenShare } from '../collectives/even-shares.ts';
 import type { Membership } from '../groups/membership.ts';
-import { arrayTypeOf } from '../values/arrays.ts';
+import { arrayTypeOf, PLAIN_ARRAY } from '../values/arrays.ts';
 import type { NumericArray } from '../values/element-types.ts';
 import type { ScatterOptions } from './types.ts';
 
@@ -10,7 +10,7 @@ export type Items = readonly unknown[] | NumericArray;
 /** A scatter's items, cut up by rank. Members that `order` leaves out get an empty share. */
 export function cutShares(items: Items, membership: Membership, options: ScatterOptions | undefined): Items[] {
   if (!Array.isArray(items) && arrayTypeOf(items) === undefined)
-    throw invalid('the items', 'an array or a typed array', items);
+    throw invalid('the items', `an array, or ${PLAIN_ARRAY}`, items);
   const { size, rank: root } = membership;
   if (options?.counts !== undefined || options?.order !== undefined || size === 1)
     return cutAsAsked(items, membership, options);

@@ -4,7 +4,7 @@ import { type Mailbox, type SharedArray, shareWithAll } from '../collectives/sha
 import type { Lane, Work } from '../lanes/lane.ts';
 import { SteppedWork } from '../lanes/stepped-work.ts';
 import { listWith } from '../topology/placement.ts';
-import { arrayOver, arrayTypeOf, bytesOf } from '../values/arrays.ts';
+import { arrayOver, arrayTypeOf, bytesOf, PLAIN_ARRAY } from '../values/arrays.ts';
 import { copyBytes } from '../values/copy-bytes.ts';
 import type { NumericArray } from '../values/element-types.ts';
 import { accountFor } from '../values/shared-memory.ts';
@@ -16,10 +16,13 @@ export function bindSharedBroadcast(binding: Binding): SharedBroadcast<NumericAr
   const share = (lane: Lane, own?: SharedArray): Work<NumericArray> => {
     const name = `shoal shared ${membership.epoch} ${index} ${queue.issued}`;
     const sharers = membership.layout.hasThreads ? listWith(routes.hosts, lane.rank) : [lane.rank];
+    const sent = own && arrayIn(own);
     return new SteppedWork(lane, (lane) => ({
       steps: shareWithAll(lane, routes, sharers, (leader) => openMailbox(`${name} ${leader}`), own),
-      finish: ({ type, memory }) => arrayOver(new Uint8Array(accountFor(memory)), type),
+      finish: (received: SharedArray) => sent ?? arrayIn(received),
       isSend: own !== undefined,
+      // Only neighbours have to answer. Without them it resolves once its bytes have left, which a write cannot change.
+      parkedBytes: sharers.length > 1 ? sent?.byteLength : undefined,
     }));
   };
   return {
@@ -27,7 +30,7 @@ export function bindSharedBroadcast(binding: Binding): SharedBroadcast<NumericAr
       queue.call(options, (lane) => {
         binding.requireRoot(true, 'send');
         const type = arrayTypeOf(array);
-        if (type === undefined) throw invalid('the value', 'a typed array', array);
+        if (type === undefined) throw invalid('the value', PLAIN_ARRAY, array);
         const memory = new SharedArrayBuffer(array.byteLength);
         copyBytes(new Uint8Array(memory), 0, bytesOf(array));
         return share(lane, { type, memory });
@@ -40,6 +43,10 @@ export function bindSharedBroadcast(binding: Binding): SharedBroadcast<NumericAr
         return share(lane);
       }),
   };
+}
+
+function arrayIn({ type, memory }: SharedArray): NumericArray {
+  return arrayOver(new Uint8Array(accountFor(memory)), type);
 }
 
 function openMailbox(name: string): Mailbox {

@@ -44,7 +44,7 @@ export class CostModel {
   readonly links: Readonly<Record<LinkKind, LinkCost>>;
   /** The same for models that choose alike. */
   readonly key: string;
-  private readonly maxSegmentBytes: number;
+  readonly maxSegmentBytes: number;
 
   constructor({ links, segmentBytes }: Pick<Tuning, 'links' | 'segmentBytes'>) {
     const costOf = (kind: LinkKind): LinkCost => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkTuning, DEFAULT_TUNING } from '../tuning.ts';
+import { DEFAULT_TUNING } from '../tuning.ts';
 import { layoutOf, type Topology } from './layout.ts';
 import { Routes } from './routes.ts';
 
@@ -33,15 +33,4 @@ test('a faster network takes larger segments', () => {
   const segmentAt = (megabits: number) =>
     plannerOf(6, { links: { network: { megabits } } }).choose('rooted', 2 ** 22)?.segmentBytes as number;
   expect(segmentAt(9000) / segmentAt(1000)).toBeCloseTo(3, 0);
-});
-
-test.each([
-  [{ wan: {} }, 'one of local, network, far'],
-  [{ far: { latency: 1 } }, 'one of latencyMs, megabits'],
-  [{ far: { megabits: 0 } }, 'tuning.links.far.megabits must be a number above 0'],
-  [{ local: { latencyMs: '1' } }, 'tuning.links.local.latencyMs must be a number above 0'],
-  [{ far: null }, 'tuning.links.far must be an object'],
-  [null, 'tuning.links must be an object'],
-])('links of %j are refused', (links, message) => {
-  expect(() => checkTuning({ ...DEFAULT_TUNING, links: links as never })).toThrow(message);
 });

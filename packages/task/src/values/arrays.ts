@@ -14,6 +14,9 @@ const TYPES_BY_PROTOTYPE = new Map<object, number>([
 let lastPrototype: object = Buffer.prototype;
 let lastType = BUFFER;
 
+/** What `arrayTypeOf` accepts, for a message. */
+export const PLAIN_ARRAY = 'a typed array that is not clamped, detached or of a subclass';
+
 /** Undefined for anything but a numeric array of this realm. The codec refuses subclasses and detached arrays. */
 export function arrayTypeOf(value: unknown): number | undefined {
   if (!ArrayBuffer.isView(value) || isDetached(value)) return undefined;

@@ -1,6 +1,7 @@
 import { listNames, messageOf, ShoalError } from '@shoal/base';
 import type { Codec } from '@shoal/codec';
 import { jobCodec } from '@shoal/wire';
+import { Summary } from '../reducers/summary.ts';
 import { allocateOwn, copyOf } from './allocate.ts';
 import { arrayOver, arrayTypeOf, BUFFER, bytesOf, describeValue, elementTypeOf, fits, Misfit } from './arrays.ts';
 import { copyBytes } from './copy-bytes.ts';
@@ -68,7 +69,7 @@ export function deliver(value: unknown, into: NumericArray | undefined): unknown
   if (!into) return value;
   const type = arrayTypeOf(value);
   if (type === undefined || !fits(into, type, (value as NumericArray).byteLength))
-    throw new Misfit(into, describeValue(value));
+    throw new Misfit(into, value instanceof Summary ? 'an array or a record' : describeValue(value));
   copyBytes(bytesOf(into), 0, bytesOf(value as NumericArray));
   return into;
 }
