@@ -1,11 +1,11 @@
 import { availableParallelism } from 'node:os';
 import { listNames, withAllocatorSettings } from '@shoal/base';
 import type { AgentNotice, DriverMove, EvaluatorBoot, Eviction, ThreadCommand, ThreadExit } from '@shoal/task';
-import { BUNDLE_LAYOUT, HEAP_START_FLAG } from '@shoal/task';
+import { BUNDLE_LAYOUT, canLeadProcessGroup, HEAP_START_FLAG } from '@shoal/task';
 import type { TcpAddress } from '@shoal/wire';
 import PQueue from 'p-queue';
 import { type Exit, type LaunchEvents, NEVER_STARTED } from './exit.ts';
-import { localNodeFlags, splitHeapLimit } from './node-flags.ts';
+import { localNodeFlags, splitHeapLimit, startsPlainly } from './node-flags.ts';
 import { describeEnd } from './subprocess.ts';
 import { type SupervisedOptions, SupervisedProcess } from './supervised-process.ts';
 
@@ -118,7 +118,8 @@ export class HostAgent {
   private startProcess(given: EvaluatorBoot, setup: ProcessSetup, memoryMb?: number): SupervisedProcess {
     const { output, answersHeartbeats: answered } = this.options;
     const heapLimit = memoryMb === undefined ? [] : [`--max-old-space-size=${memoryMb}`];
-    const boot = { ...given, ...this.move, answered };
+    const sharesSession = startsPlainly(setup.nodeFlags, setup.env) && canLeadProcessGroup();
+    const boot = { ...given, ...this.move, answered, sharesSession };
     const child = new SupervisedProcess({
       entry: 'evaluator-process',
       name: boot.id,

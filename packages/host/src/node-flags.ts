@@ -25,6 +25,7 @@ const REPLACES_ENTRY =
 const PRIVATE =
   /^--(inspect(-.+)?|debug-port|env-file(-if-exists)?|title|(cpu|heap)-prof-name|report-filename|localstorage-file|snapshot-blob|entry-url|(experimental-)?permission|allow-(?!natives).+)$/;
 const PRELOAD = /^--(import|require|(experimental-)?loader)$/;
+const DENIES_ADDONS = /^--(no-addons|(experimental-)?permission)$/;
 const TYPESCRIPT_LOADER = /(^|\/node_modules\/)(tsx|ts-node|jiti|esbuild-register|@swc-node\/register)(\/|$)/;
 
 function nameOf(flag: string): string {
@@ -123,6 +124,14 @@ function canPreload(flag: string, cwd: string): boolean {
   if (!name) return true;
   const folders = createRequire(resolve(cwd, 'index.js')).resolve.paths(name);
   return folders?.some((folder) => existsSync(join(folder, name))) ?? true;
+}
+
+/** Whether the entry is the first code to run, so that nothing has started a child before it, and may load addons. */
+export function startsPlainly(flags: readonly string[], env: NodeJS.ProcessEnv | undefined): boolean {
+  const words = [...flags, ...(env?.NODE_OPTIONS?.match(/[^\s"]+/g) ?? [])];
+  return !words
+    .map((word) => nameOf(LONG_NAMES[word] ?? word))
+    .some((name) => PRELOAD.test(name) || DENIES_ADDONS.test(name));
 }
 
 /** Takes out the heap limit, which in a process of threads would override each thread's own. */

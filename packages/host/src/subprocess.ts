@@ -8,6 +8,8 @@ export interface SubprocessOptions {
   readonly env?: NodeJS.ProcessEnv;
   /** How many, counting stdin, stdout and stderr. */
   readonly pipes?: number;
+  /** It stays in this session, and makes its own process group. */
+  readonly sharesSession?: boolean;
   /** What the reaper does with it if this process is killed. Default: nothing. */
   readonly ifOrphaned?: 'killGroup' | 'terminate';
 }
@@ -19,14 +21,20 @@ export interface ProcessEnd {
   readonly error?: NodeJS.ErrnoException;
 }
 
-/** A child in a session of its own, so that a Ctrl-C reaches only this process, which then ends things in order. */
+/** A child in a process group of its own, so that a Ctrl-C reaches only this process, which then ends things in order. */
 export class Subprocess {
   readonly child: ChildProcessWithoutNullStreams;
   /** Resolves once it has exited and its pipes have closed. Never rejects. */
   readonly closed: Promise<ProcessEnd>;
 
-  constructor([program, ...args]: readonly string[], { cwd, env, pipes = 3, ifOrphaned }: SubprocessOptions = {}) {
-    const child = spawn(program, args, { cwd, env, detached: true, stdio: Array<'pipe'>(pipes).fill('pipe') });
+  constructor([program, ...args]: readonly string[], options: SubprocessOptions = {}) {
+    const { cwd, env, pipes = 3, sharesSession, ifOrphaned } = options;
+    const child = spawn(program, args, {
+      cwd,
+      env,
+      detached: !sharesSession,
+      stdio: Array<'pipe'>(pipes).fill('pipe'),
+    });
     this.child = child;
     this.closed = new Promise((resolve) => {
       child.on('error', (error) => resolve({ error })).on('close', (code, signal) => resolve({ code, signal }));

@@ -21,7 +21,7 @@ export interface SupervisedOptions extends Pick<SubprocessOptions, 'cwd' | 'env'
   /** Labels the output that belongs to no task. */
   readonly name: string;
   /** Goes to the process's stdin, so that the token stays out of argv and the environment. */
-  readonly boot: { readonly livenessTimeoutMs: number; readonly answered?: boolean };
+  readonly boot: { readonly livenessTimeoutMs: number; readonly answered?: boolean; readonly sharesSession?: boolean };
   readonly nodeFlags?: readonly string[];
   output(label: string, line: string): void;
   /** A line on the lifeline that is not a heartbeat. */
@@ -42,7 +42,8 @@ export class SupervisedProcess {
 
   constructor({ entry, name, boot, nodeFlags = [], cwd, env, output, message }: SupervisedOptions) {
     const command = [process.execPath, ...nodeFlags, fileURLToPath(entryUrl(entry))];
-    this.subprocess = new Subprocess(command, { cwd, env, pipes: 5, ifOrphaned: 'killGroup' });
+    const { sharesSession } = boot;
+    this.subprocess = new Subprocess(command, { cwd, env, pipes: 5, sharesSession, ifOrphaned: 'killGroup' });
     const { child, closed } = this.subprocess;
     const joiner = new OutputJoiner(name, output);
     const firstBeat = deferred();

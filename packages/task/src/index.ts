@@ -9,6 +9,7 @@ export { closingTimeMs, DEFAULT_GRACE_MS, interruptTimeMs } from './evaluator/gr
 export { HEAP_START_FLAG } from './evaluator/heap-start.ts';
 export { refuseNestedJob } from './evaluator/loading.ts';
 export { divertLines, type OutputPiece } from './evaluator/output.ts';
+export { canLeadProcessGroup } from './evaluator/process-group.ts';
 export type {
   AgentNotice,
   DriverMove,

@@ -25,6 +25,7 @@ import { WatchedPromise } from './watched-promise.ts';
 
 /** An evaluator's last messages may still be on their way when its exit is known. */
 const DRAIN_MS = 250;
+const NOT_NEEDED = 'was no longer needed';
 
 /**
  * What the driver has done with an evaluator, in order. 'allocated': given to the job. 'closing': its task is being
@@ -198,7 +199,7 @@ export class EvaluatorHandle implements TaskEvaluator {
   /** Takes up what the earlier driver had begun, and whose timers died with it. */
   resume(): void {
     if (this.task) this.pool.tasks.resume(this.task);
-    if (this.killReason || this.daemon) this.killBecause('was no longer needed');
+    if (this.killReason || this.daemon) this.discard();
     else if (this.phase === 'stopping') this.awaitStop();
     else if (this.phase === 'closing') void this.close();
   }
@@ -230,6 +231,11 @@ export class EvaluatorHandle implements TaskEvaluator {
     throw new ShoalError(refusal.code, `cannot submit ${taskId}: ${refusal.problem}`, { taskId });
   }
 
+  /** Kills one that holds nothing of the job's, which is no news. */
+  discard(): void {
+    this.killBecause(NOT_NEEDED);
+  }
+
   killBecause(reason: string): void {
     this.killReason ??= reason;
     this.changed();
@@ -258,7 +264,7 @@ export class EvaluatorHandle implements TaskEvaluator {
     this.task?.stop(reason, this.graceMs, abandon);
     if (this.task) this.task.outcome.promise.then(stop, stop);
     else if (this.contact) stop();
-    else this.killBecause('was no longer needed');
+    else this.discard();
     return this.gone.promise;
   }
 
@@ -348,7 +354,7 @@ export class EvaluatorHandle implements TaskEvaluator {
     if (task) pool.tasks.evaluatorLost(task, this.failure);
     const unheard = this.phase === 'allocated' && !pool.events.emit('evaluatorFailed', this, this.failure);
     const diedUnnoticed = unheard && !task;
-    const stoppedBadly = this.phase === 'stopping' && !exit.clean;
+    const stoppedBadly = this.phase === 'stopping' && !exit.clean && this.killReason !== NOT_NEEDED;
     if (diedUnnoticed && this.needsStop && !this.daemon) pool.unreported.add(this);
     if (diedUnnoticed || stoppedBadly) pool.settings.logger.warn(this.failure.message);
     this.gone.resolve();

@@ -205,7 +205,7 @@ export class EvaluatorPool implements EvaluatorOwner {
       for (const evaluator of evaluators) this.events.emit('evaluatorAllocated', evaluator);
       return evaluators;
     } catch (error) {
-      for (const evaluator of evaluators) evaluator.killBecause('was no longer needed');
+      for (const evaluator of evaluators) evaluator.discard();
       await Promise.all(evaluators.map(({ gone }) => gone.promise));
       throw this.closer.signal.reason ?? error;
     }

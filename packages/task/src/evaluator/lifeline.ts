@@ -20,7 +20,7 @@ export function holdLifeline(
   onCommand: (command: unknown) => void,
 ): Socket {
   const socket = new Socket({ fd: LIFELINE_FD });
-  const die = (): void => void process.kill(process.platform === 'win32' ? process.pid : 0, 'SIGKILL');
+  const die = (): void => void process.kill(process.platform === 'win32' ? process.pid : -process.pid, 'SIGKILL');
   const beat = (): void => void socket.write('\n');
   const watchdog = answered ? new Watchdog(livenessTimeoutMs, die) : undefined;
   socket.on('error', die).on('end', die);

@@ -60,6 +60,8 @@ export interface EvaluatorBoot extends JobBoot {
   readonly machine: string;
   /** Peers may count as other machines even if the driver is on loopback, as those of a host's other workers do. */
   readonly needsPort?: boolean;
+  /** Its process has started in the agent's session and process group. */
+  readonly sharesSession?: boolean;
   readonly location: string;
 }
 

@@ -11,6 +11,9 @@ export interface Libc {
   /** Thread 0 is the caller. */
   getAffinity(thread: number, bytes: number, mask: Uint8Array): number;
   setAffinity(thread: number, bytes: number, mask: Uint8Array): number;
+  /** Zero stands for the caller in both. */
+  setProcessGroup(pid: number, group: number): number;
+  ioctl(fd: number, request: number): number;
 }
 
 /** Null where there is none. */
@@ -33,6 +36,8 @@ function bind(): Libc | null {
       getCpu: library.func('int sched_getcpu()'),
       getAffinity: library.func('int sched_getaffinity(int, size_t, void *)'),
       setAffinity: library.func('int sched_setaffinity(int, size_t, void *)'),
+      setProcessGroup: library.func('int setpgid(int, int)'),
+      ioctl: library.func('int ioctl(int, unsigned long)'),
     };
   } catch {
     return null;
